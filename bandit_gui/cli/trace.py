@@ -1,0 +1,52 @@
+"""`bandit-gui trace`: one run, a JSON object per round."""
+
+import argparse
+import json
+import math
+from contextlib import closing
+
+from bandit_gui.cli import options as shared
+from bandit_gui.model.arrays import Floats
+from bandit_gui.model.experiment import MAX_RUNS
+from bandit_gui.model.game import RunSpec
+from bandit_gui.model.playing import start
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    shared.add_experiment(parser)
+    shared.add_run(parser)
+    parser.add_argument("--what-if", action="store_true", help="apply the file's interventions")
+
+
+def run(options: argparse.Namespace) -> int:
+    experiment = shared.experiment_from(options)
+    policy = shared.index_from(options.policy, "--policy", len(experiment.policies))
+    number = shared.index_from(options.run, "--run", MAX_RUNS)
+    shared.require_consent(options, experiment, policy)
+    with closing(start(RunSpec(experiment, policy, number, options.what_if))) as played:
+        history = played.history
+        for choice in played.choices():
+            row = choice.round - 1
+            line = {
+                "round": choice.round,
+                "arm": int(history.arms[row]) + 1,
+                "reward": float(history.rewards[row]),
+                "counts": choice.counts.tolist(),
+                "means": _strict(choice.means),
+                "lower": _strict(choice.lower),
+                "upper": _strict(choice.upper),
+                "index": _strict(choice.index),
+                "probabilities": _strict(choice.probabilities),
+                "pseudo_regret": float(history.pseudo_regret[row]),
+                "realised_regret": float(history.realised_regret[row]),
+                "reason": choice.reason,
+            }
+            print(json.dumps(line, ensure_ascii=False, allow_nan=False))
+        if played.failure is not None:
+            raise played.failure
+    return 0
+
+
+def _strict(values: Floats | None) -> list[float | None] | None:
+    """JSON has no NaN or infinity."""
+    return None if values is None else [v if math.isfinite(v) else None for v in values.tolist()]

@@ -1,0 +1,53 @@
+"""The mathematics of Bandit Explorer, with no Qt.
+
+The names in `__all__` are the public interface, described in docs/library.md.
+"""
+
+from bandit_gui.model.arms import (
+    Bernoulli,
+    Beta,
+    Discrete,
+    Exponential,
+    Gaussian,
+    StudentT,
+    Uniform,
+)
+from bandit_gui.model.environment import Change
+from bandit_gui.model.errors import InputError, PolicyError
+from bandit_gui.model.experiment import Experiment
+from bandit_gui.model.experiment_file import dumps, load, loads, read_policy
+from bandit_gui.model.playing import play
+from bandit_gui.model.policies import IndexPolicy, Policy, RandomisedPolicy, UpperBoundPolicy
+from bandit_gui.model.presets import preset
+from bandit_gui.model.records import parameter
+
+
+def policy(kind: str, **parameters: object) -> Policy:
+    """A policy by the kind and parameters that a file would give: `policy("ucb", sigma=0.5)`."""
+    return read_policy({"kind": kind, **parameters})
+
+
+__all__ = [
+    "Bernoulli",
+    "Beta",
+    "Change",
+    "Discrete",
+    "Experiment",
+    "Exponential",
+    "Gaussian",
+    "IndexPolicy",
+    "InputError",
+    "Policy",
+    "PolicyError",
+    "RandomisedPolicy",
+    "StudentT",
+    "Uniform",
+    "UpperBoundPolicy",
+    "dumps",
+    "load",
+    "loads",
+    "parameter",
+    "play",
+    "policy",
+    "preset",
+]

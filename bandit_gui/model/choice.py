@@ -1,0 +1,91 @@
+"""The record of one decision. Views show it and never recompute it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+
+from bandit_gui.model.arrays import Flags, Floats, Integers
+
+
+class Motive(StrEnum):
+    OPENING = "Opening"
+    EXPLORING = "Exploring"
+    EXPLOITING = "Exploiting"
+    TIE = "Tie"
+    FORCED = "Forced"
+
+
+@dataclass
+class Choice:
+    """What a policy knew in a round and what it did. Arrays are per arm; NaN is "not tried"."""
+
+    round: int
+    arm: int | None  # None where no arm was chosen: the policy failed, or has not been asked
+    counts: Integers
+    means: Floats  # sample means
+    lower: Floats | None = None
+    upper: Floats | None = None
+    index: Floats | None = None  # what the policy maximises
+    probabilities: Floats | None = None
+    estimates: Floats | None = None  # the policy's own, where they are not the sample means
+    terms: dict[str, Floats] = field(default_factory=dict)  # the columns behind the decision
+    density: tuple[Floats, Floats] | None = None  # a belief: values and heights, (arms, points)
+    dropped: Flags | None = None
+    tied: tuple[int, ...] = ()
+    motive: Motive | None = None
+    reason: str = ""
+    working: str = ""  # LaTeX: the formula with this round's numbers
+
+    @property
+    def beliefs(self) -> Floats:
+        """The estimates that the policy goes by."""
+        return self.means if self.estimates is None else self.estimates
+
+    @property
+    def leaders(self) -> Integers:
+        """The tried arms with the best estimate."""
+        beliefs = np.where(np.isnan(self.beliefs), -np.inf, self.beliefs)
+        return np.flatnonzero((beliefs == beliefs.max()) & (beliefs > -np.inf))
+
+    @cached_property
+    def digits(self) -> int:
+        """Enough decimals to tell the winner from the runner-up: late indices lie close."""
+        scores = self.beliefs if self.index is None else self.index
+        top = np.unique(scores[np.isfinite(scores)])[-2:].tolist()
+        if len(top) < 2:
+            return 3
+        return next((d for d in range(3, 8) if f"{top[0]:.{d}f}" != f"{top[1]:.{d}f}"), 8)
+
+    def show(self, value: float) -> str:
+        return fixed(value, self.digits)
+
+
+def fixed(value: float, digits: int = 3) -> str:
+    """A number for reading, with a true minus sign and no "−0.000"."""
+    if math.isnan(value):
+        return "–"
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    text = f"{value:.3e}" if abs(value) >= 1e9 else f"{value:z.{digits}f}"
+    return text.replace("-", "−")
+
+
+def brief(value: float) -> str:
+    """A parameter or reward, with no trailing zeros."""
+    text = f"{value:z.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:z.4g}"
+    return text.replace("-", "−")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(arms: Sequence[int], names: Sequence[str]) -> str:
+    """Two or three arms by name, more by number."""
+    if len(arms) > 3:
+        return f"{len(arms)} arms"
+    return ", ".join(names[arm] for arm in arms[:-1]) + f" and {names[arms[-1]]}"

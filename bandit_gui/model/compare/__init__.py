@@ -1,0 +1,1 @@
+"""Many runs of many policies, in lockstep."""

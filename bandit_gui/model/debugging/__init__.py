@@ -1,0 +1,1 @@
+"""Questions about a played run: breakpoints, watches and checks against a reference."""

@@ -1,0 +1,188 @@
+"""An experiment: everything that a `.bandit` file holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from bandit_gui.model.arms import Arm
+from bandit_gui.model.bounds import Bound, Setting
+from bandit_gui.model.compare.sweep import Sweep
+from bandit_gui.model.debugging.breakpoints import Breakpoint, Watch
+from bandit_gui.model.environment import Change, Environment
+from bandit_gui.model.errors import InputError, within
+from bandit_gui.model.luck import Noise, Purpose, Streams
+from bandit_gui.model.policies import Policy
+from bandit_gui.model.records import Record, parameter
+
+MAX_ARMS = 1_000
+MAX_POLICIES = 32
+MAX_HORIZON = 10_000_000
+MAX_RUNS = 100_000
+MAX_CHANGES = 1_000
+MAX_SEED = 2**63 - 1  # TOML's largest integer
+
+
+@dataclass(frozen=True)
+class Intervention(Record):
+    """A what-if: another arm, another reward or both, in one round of one policy's run."""
+
+    round: int = parameter("Round", "the round to alter", type="integer", low=1)
+    arm: int | None = parameter("Arm", "the arm to play instead", type="index", default=None)
+    reward: float | None = parameter("Reward", "the reward to pay instead", default=None)
+    policy: int = parameter("Policy", "the policy it applies to", type="index", default=0)
+    run: int = parameter("Run", "the run it applies to", type="index", default=0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.arm is None and self.reward is None:
+            raise InputError("give an arm, a reward or both")
+
+
+@dataclass(frozen=True)
+class Experiment(Record):
+    """Arms, policies and how long to play. It is immutable: `but` makes an edited copy.
+
+    With a `testbed`, each run draws every arm's mean from that distribution.
+    """
+
+    arms: Sequence[Arm]
+    policies: Sequence[Policy]
+    horizon: int = parameter("Horizon", "rounds in a run", type="integer", low=1, high=MAX_HORIZON)
+    runs: int = parameter(
+        "Runs", "runs in a comparison", type="integer", low=1, high=MAX_RUNS, default=500
+    )
+    seed: int = parameter("Seed", "fixes the luck", type="integer", low=0, high=MAX_SEED, default=0)
+    title: str = parameter("Title", "its name", type="text", default="", kw_only=True)
+    source: str = parameter(
+        "Source", "where the arms come from", type="text", default="", kw_only=True
+    )
+    reward_name: str = parameter(
+        "Reward name", "what a reward counts, like clicks", type="text", default="", kw_only=True
+    )
+    changes: Sequence[Change] = ()
+    testbed: Arm | None = None
+    sweeps: Sequence[Sweep] = ()
+    interventions: Sequence[Intervention] = ()
+    breakpoints: Sequence[Breakpoint] = ()
+    watches: Sequence[Watch] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for key in ("arms", "policies", "changes", *_ATTACHED, "watches"):
+            object.__setattr__(self, key, tuple(getattr(self, key)))
+        check_sizes(len(self.arms), len(self.policies), len(self.changes))
+        self._check_testbed()
+        self._check_attached()
+        unfit = self.environment.arm_outside_unit_range
+        for number, policy in enumerate(self.policies, 1):
+            if policy.unit_rewards and (unfit is not None or self._testbed_leaves_unit_range()):
+                arm = self.arms[unfit or 0]
+                fits = "gaussian-thompson" if policy.kind == "thompson" else "ucb"
+                raise InputError(
+                    f"policy {number}: {policy.kind} needs rewards in [0, 1], but "
+                    f"{self.names[unfit or 0]} ({arm.kind}) can pay outside that; {fits} would fit"
+                )
+
+    def _check_testbed(self) -> None:
+        if self.testbed is None:
+            return
+        low, high = self.testbed.range
+        for name, arm in zip(self.names, self.arms, strict=True):
+            if low < arm.mean_limits[0] or high > arm.mean_limits[1]:
+                raise InputError(
+                    f"testbed: it can draw means from {low:g} to {high:g}, but the mean of {name} "
+                    f"({arm.kind}) must lie from {arm.mean_limits[0]:g} to {arm.mean_limits[1]:g}"
+                )
+
+    def _testbed_leaves_unit_range(self) -> bool:
+        if self.testbed is None:
+            return False
+        extremes = [arm.with_mean(mean) for arm in self.arms for mean in self.testbed.range]
+        return Environment(extremes).arm_outside_unit_range is not None
+
+    def _check_attached(self) -> None:
+        for key in _ATTACHED:
+            for number, record in enumerate(getattr(self, key), 1):
+                with within(f"{key.removesuffix('s')} {number}"):
+                    for noun, items in (("arm", self.arms), ("policy", self.policies)):
+                        if (index := getattr(record, noun)) is not None and index >= len(items):
+                            raise InputError(f"there is no {noun} {index + 1}, only {len(items)}")
+        for number, forced in enumerate(self.interventions, 1):
+            policy = self.policies[forced.policy]
+            if policy.unit_rewards and forced.reward is not None and not 0 <= forced.reward <= 1:
+                raise InputError(
+                    f"intervention {number}: {policy.kind} needs rewards in [0, 1], "
+                    f"not {forced.reward}"
+                )
+
+    @cached_property
+    def environment(self) -> Environment:
+        """The arms as written. Under a testbed, see `environment_of`."""
+        return Environment(self.arms, self.changes)
+
+    @property
+    def names(self) -> list[str]:
+        return self.environment.names
+
+    def environment_of(self, run: int) -> Environment:
+        if self.testbed is None:
+            return self.environment
+        # A seed of its own keeps the means independent of the rewards' noise.
+        seed = int(Streams(self.seed).at(run, Purpose.TESTBED).integers(MAX_SEED))
+        streams, means = Streams(seed), np.empty(0)
+        while len(means) < len(self.arms):
+            means = np.append(means, self.testbed.rewards(Noise(streams, [len(means)], 1, 0), 0))
+        arms = [arm.with_mean(mean) for arm, mean in zip(self.arms, means, strict=False)]
+        return Environment(arms, self.changes)
+
+    def interventions_in(self, policy: int, run: int) -> tuple[Intervention, ...]:
+        return tuple(i for i in self.interventions if (i.policy, i.run) == (policy, run))
+
+    def bounds(self, policy: int = 0, *, intervened: bool = False) -> list[Bound]:
+        """A policy's bounds, including those whose conditions fail here (see `Bound.unmet`)."""
+        setting = Setting(self.environment, self.horizon, self.testbed is not None, intervened)
+        return self.policies[policy].bounds(setting)
+
+    def with_arm(self, index: int, arm: Arm) -> Self:
+        """Changes are written in an arm's parameters, so they go when its kind does."""
+        same_kind = type(arm) is type(self.arms[index])
+        return self.but(
+            arms=[*self.arms[:index], arm, *self.arms[index + 1 :]],
+            changes=[change for change in self.changes if same_kind or change.arm != index],
+        )
+
+    def with_policy(self, index: int, policy: Policy) -> Self:
+        return self.but(policies=[*self.policies[:index], policy, *self.policies[index + 1 :]])
+
+    def without_arm(self, index: int) -> Self:
+        attached = {k: _renumbered(getattr(self, k), "arm", index) for k in ("changes", *_ATTACHED)}
+        return self.but(arms=[*self.arms[:index], *self.arms[index + 1 :]], **attached)
+
+    def without_policy(self, index: int) -> Self:
+        attached = {key: _renumbered(getattr(self, key), "policy", index) for key in _ATTACHED}
+        return self.but(policies=[*self.policies[:index], *self.policies[index + 1 :]], **attached)
+
+
+# Lists whose records may point at an arm and at a policy.
+_ATTACHED = ("sweeps", "interventions", "breakpoints")
+
+
+def _renumbered(records: Sequence[Any], key: str, removed: int) -> list[Any]:
+    """Drop the records that point at a removed item, and shift those that point past it."""
+    return [
+        record if index is None or index < removed else record.but(**{key: index - 1})
+        for record in records
+        if (index := getattr(record, key)) != removed
+    ]
+
+
+def check_sizes(arms: int, policies: int, changes: int) -> None:
+    if not 2 <= arms <= MAX_ARMS:
+        raise InputError(f"an experiment needs 2 to {MAX_ARMS:,} arms, not {arms:,}")
+    if not 1 <= policies <= MAX_POLICIES:
+        raise InputError(f"an experiment needs 1 to {MAX_POLICIES} policies, not {policies:,}")
+    if changes > MAX_CHANGES:
+        raise InputError(f"an experiment holds at most {MAX_CHANGES:,} changes, not {changes:,}")

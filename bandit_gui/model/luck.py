@@ -1,0 +1,118 @@
+"""Random numbers addressed by seed, run, purpose and round.
+
+Any block of rounds can be drawn at any time, in any order and in any process. That is why
+rewinding needs no saved generator, and why results ignore worker count and other policies.
+"""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats
+
+BLOCK = 512  # rounds drawn at a time; changing it changes every seed's luck
+
+# PCG's own jump, 2^128 over the golden ratio: its multiples lie far apart in the period.
+_JUMP = 0x9E3779B97F4A7C15F39CC0605CEDC835
+
+
+class Purpose(IntEnum):
+    UNIFORM_NOISE = 0
+    NORMAL_NOISE = 1
+    TESTBED = 2
+    USER_CODE = 3
+    DICE = 16  # plus twice the die's number, plus one for normal draws
+    ARM = 1024  # plus the arm's index
+
+
+class Streams:
+    """The independent random streams of one seed."""
+
+    def __init__(self, seed: int) -> None:
+        self._bits = np.random.PCG64DXSM(np.random.SeedSequence(seed))
+        self._origin = self._bits.state
+        self._generator = np.random.Generator(self._bits)
+
+    def at(self, run: int, purpose: int, block: int = 0) -> np.random.Generator:
+        """The generator, moved to the start of a stream. It is shared: draw at once."""
+        address = (run << 12 | purpose) << 16 | block
+        self._bits.state = self._origin
+        self._bits.advance(address * _JUMP % 2**128)
+        return self._generator
+
+    def noise(
+        self, runs: Sequence[int], purpose: int, block: int, rows: int, normal: bool
+    ) -> Floats:
+        """Uniform or standard normal draws, (runs, rows, BLOCK). More rows extend fewer."""
+        out = np.empty((len(runs), rows, BLOCK))
+        for run, cells in zip(runs, out, strict=True):
+            generator = self.at(run, purpose, block)
+            (generator.standard_normal if normal else generator.random)(out=cells)
+        return out
+
+
+class Noise:
+    """What the arms of some runs turn into one block of rewards.
+
+    An arm keeps its noise when it is edited or another is added, so "the same luck" survives.
+    """
+
+    def __init__(self, streams: Streams, runs: Sequence[int], n_arms: int, block: int) -> None:
+        self._streams, self._runs, self._n_arms, self._block = streams, runs, n_arms, block
+
+    @cached_property
+    def uniform(self) -> Floats:
+        purpose = Purpose.UNIFORM_NOISE
+        return self._streams.noise(self._runs, purpose, self._block, self._n_arms, normal=False)
+
+    @cached_property
+    def normal(self) -> Floats:
+        purpose = Purpose.NORMAL_NOISE
+        return self._streams.noise(self._runs, purpose, self._block, self._n_arms, normal=True)
+
+    def sampled(self, arm: int, sampler: str, *parameters: float) -> Floats:
+        """Draws by a method of `numpy.random.Generator`, for laws with no cheap transform."""
+        generators = (self._streams.at(run, Purpose.ARM + arm, self._block) for run in self._runs)
+        return np.array([getattr(g, sampler)(*parameters, size=BLOCK) for g in generators])
+
+
+class Dice:
+    """A policy's own randomness. Asking twice for the same round and die gives the same roll."""
+
+    def __init__(self, seed: int, runs: Sequence[int]) -> None:
+        self.seed = seed
+        self.runs = runs
+        self._streams = Streams(seed)
+        self._blocks: dict[int, tuple[int, Floats]] = {}
+
+    def uniform(self, t: int, die: int = 0) -> Floats:
+        """One draw from [0, 1) for each run. Die 0 breaks ties and samples probabilities."""
+        rolls: Floats = self._rolls(t, die, 1, normal=False)[0]
+        return rolls
+
+    def uniforms(self, t: int, rows: int, die: int) -> Floats:
+        """Draws from [0, 1), (rows, runs). Use a die with one number of rows only."""
+        return self._rolls(t, die, rows, normal=False)
+
+    def normals(self, t: int, rows: int, die: int) -> Floats:
+        """Standard normal draws, (rows, runs)."""
+        return self._rolls(t, die, rows, normal=True)
+
+    def _rolls(self, t: int, die: int, rows: int, normal: bool) -> Floats:
+        block, offset = divmod(t - 1, BLOCK)
+        purpose = _DICE + 2 * die + normal
+        held = self._blocks.get(purpose)
+        if held is None or held[0] != block:
+            noise = self._streams.noise(self.runs, purpose, block, rows, normal)
+            held = self._blocks[purpose] = block, np.ascontiguousarray(noise.T)
+        rolls: Floats = held[1][offset]
+        return rolls
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self  # only a cache, so checkpoints share it
+
+
+_DICE = int(Purpose.DICE)  # enum arithmetic is too slow for every round

@@ -1,0 +1,208 @@
+"""What every policy shares. State has shape (arms, runs), so one run and many use the same code."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.bounds import Bound, Setting
+from bandit_gui.model.choice import Choice, Motive, listed
+from bandit_gui.model.luck import Dice
+from bandit_gui.model.policies.picking import argmax_random_ties, sample
+from bandit_gui.model.records import Record, parameter
+
+POLICY_KINDS: dict[str, type["Policy"]] = {}
+
+
+@dataclass
+class Policy(Record):
+    """A rule for choosing arms. An instance holds settings; `start` makes a copy that plays.
+
+    State may change only in `update`. `choose` can then be asked about any round twice, and a
+    run is rewound by feeding its history to `update`.
+    """
+
+    kind: ClassVar[str] = ""
+    title: ClassVar[str] = ""
+    group: ClassVar[str] = "Basic"  # its heading in the picker
+    idea: ClassVar[str] = ""
+    formula: ClassVar[str] = ""  # LaTeX
+    opens: ClassVar[bool] = True  # plays each arm once first
+    unit_rewards: ClassVar[bool] = False  # refuses arms that can pay outside [0, 1]
+    is_user_code: ClassVar[bool] = False
+
+    label: str = parameter("Label", "what charts call it", type="text", default="", kw_only=True)
+
+    def __init_subclass__(cls) -> None:
+        # A user's subclass, even a copy of a built-in, must not displace the original.
+        if "kind" in vars(cls) and cls.__module__.startswith("bandit_gui."):
+            POLICY_KINDS[cls.kind] = cls
+
+    @property
+    def name(self) -> str:
+        """Its label, or else its title with its settings."""
+        settings = (
+            f"{about.symbol} = {str(value).lower() if about.type == 'flag' else f'{value:g}'}"
+            for key, about in self.parameters().items()
+            if (value := getattr(self, key)) is not None
+        )
+        return self.label or ", ".join([self.title, *settings])
+
+    def bounds(self, setting: Setting) -> list[Bound]:
+        return []
+
+    def located(self, folder: Path) -> Self:
+        """The policy as read from a file in `folder`; only users' code has paths to resolve."""
+        return self
+
+    def relative_to(self, folder: Path) -> Self:
+        """The policy as written to a file in `folder`."""
+        return self
+
+    # Playing
+
+    def start(self, n_arms: int, horizon: int, dice: Dice) -> "Policy":
+        """A fresh copy that plays the runs of `dice` in lockstep."""
+        player = copy.copy(self)
+        player._set_up(n_arms, horizon, dice)
+        return player
+
+    def _set_up(self, n_arms: int, horizon: int, dice: Dice) -> None:
+        self.n_arms, self.horizon, self.dice = n_arms, horizon, dice
+        self.n_runs = len(dice.runs)
+        self.counts: Floats = np.zeros((n_arms, self.n_runs))
+        self.sums: Floats = np.zeros_like(self.counts)
+        self.means: Floats = np.zeros_like(self.counts)  # 0 until tried
+        self.opening = self.opens
+        self._columns = np.arange(self.n_runs)
+        self.reset()
+
+    def reset(self) -> None:
+        """Create any state beyond counts, sums and means."""
+
+    def select(self, t: int) -> Integers:
+        """The arm of each run in round `t`."""
+        if self.opening:
+            untried: Integers = self.counts.argmin(axis=0)
+            return untried
+        return self.choose(t)
+
+    def choose(self, t: int) -> Integers:
+        """The rule itself, once the opening is over."""
+        raise NotImplementedError
+
+    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
+        """Learn the reward of each run's arm in round `t`."""
+        cells = self.cells(arms)
+        counts, sums = self.counts.ravel(), self.sums.ravel()
+        count = counts[cells] = counts[cells] + 1
+        total = sums[cells] = sums[cells] + rewards
+        self.means.ravel()[cells] = total / count
+        if self.opening:
+            self.opening = not self.counts.all()
+
+    def cells(self, arms: Integers) -> Integers:
+        """Where each run's arm lies in a flattened (arms, runs) array."""
+        return arms if self.n_runs == 1 else arms * self.n_runs + self._columns
+
+    def best(self, scores: Floats, t: int) -> Integers:
+        """The arm with the top score in each run; exact ties are broken at random."""
+        return argmax_random_ties(scores, self.dice.uniform(t))
+
+    def snapshot(self) -> Self:
+        return copy.deepcopy(self)
+
+    # Explaining, for a single run
+
+    def explain(self, t: int, names: Sequence[str]) -> Choice:
+        """The decision of round `t`, with the numbers behind it."""
+        arm = int(self.select(t)[0])
+        counts = self.counts[:, 0].astype(np.int64)
+        choice = Choice(t, arm, counts, np.where(counts > 0, self.means[:, 0], np.nan))
+        with np.errstate(divide="ignore", invalid="ignore"):  # untried arms
+            self.measure(t, choice)
+        if self.opening:
+            choice.motive = Motive.OPENING
+            choice.reason = f"{names[arm]} has not been tried, and each arm is played once first."
+        else:
+            choice.motive = Motive.EXPLOITING if arm in choice.leaders else Motive.EXPLORING
+            self.justify(choice, arm, names)
+        return choice
+
+    def measure(self, t: int, choice: Choice) -> None:
+        """Fill in the per-arm numbers."""
+
+    def justify(self, choice: Choice, arm: int, names: Sequence[str]) -> None:
+        """Fill in the reason and the working, and correct the motive."""
+        choice.reason = f"The policy chose {names[arm]}."
+
+    def per_arm(self, values: Any, untried: float = np.nan) -> Floats:
+        """One run's column of `values`. During the opening, untried arms get `untried`."""
+        column: Floats = np.broadcast_to(values, self.counts.shape)[:, 0].astype(float)
+        return np.where(self.counts[:, 0] > 0, column, untried) if self.opening else column
+
+
+@dataclass
+class IndexPolicy(Policy):
+    """Plays the arm with the largest index."""
+
+    index_name: ClassVar[str] = "index"
+
+    def index(self, t: int) -> Floats:
+        raise NotImplementedError
+
+    def choose(self, t: int) -> Integers:
+        return self.best(self.index(t), t)
+
+    def measure(self, t: int, choice: Choice) -> None:
+        choice.index = choice.terms["index"] = self.per_arm(self.index(t), np.inf)
+
+    def justify(self, choice: Choice, arm: int, names: Sequence[str]) -> None:
+        assert choice.index is not None
+        choice.working = self.working(choice, arm)
+        if not note_tie(choice, choice.index, self.index_name, names):
+            choice.reason = self.reason(choice, arm, names)
+
+    def reason(self, choice: Choice, arm: int, names: Sequence[str]) -> str:
+        assert choice.index is not None
+        return f"{names[arm]} has the highest {self.index_name} ({choice.show(choice.index[arm])})."
+
+    def working(self, choice: Choice, arm: int) -> str:
+        return ""
+
+
+@dataclass
+class RandomisedPolicy(Policy):
+    """Draws the arm from a distribution."""
+
+    def probabilities(self, t: int) -> Floats:
+        raise NotImplementedError
+
+    def choose(self, t: int) -> Integers:
+        return sample(self.probabilities(t), self.dice.uniform(t))
+
+    def measure(self, t: int, choice: Choice) -> None:
+        certain = (np.arange(self.n_arms) == choice.arm).astype(float)
+        choice.probabilities = certain if self.opening else self.per_arm(self.probabilities(t))
+        choice.terms["chance"] = choice.probabilities
+
+    def justify(self, choice: Choice, arm: int, names: Sequence[str]) -> None:
+        assert choice.probabilities is not None
+        choice.reason = f"{names[arm]} was drawn, with a {choice.probabilities[arm]:.1%} chance."
+
+
+def note_tie(choice: Choice, scores: Floats, score_name: str, names: Sequence[str]) -> bool:
+    """If several arms share the top score, make that the choice's reason."""
+    assert choice.arm is not None
+    tied = tuple(np.flatnonzero(scores == scores[choice.arm]).tolist())
+    if len(tied) > 1:
+        choice.tied, choice.motive = tied, Motive.TIE
+        choice.reason = (
+            f"{listed(tied, names)} share the highest {score_name} "
+            f"({choice.show(scores[choice.arm])}), and a random draw picked {names[choice.arm]}."
+        )
+    return len(tied) > 1

@@ -1,0 +1,127 @@
+"""Policies that follow the best estimate, always or most of the time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.bounds import Bound, Setting
+from bandit_gui.model.choice import Choice, Motive, brief, fixed
+from bandit_gui.model.policies.base import IndexPolicy, RandomisedPolicy, note_tie
+from bandit_gui.model.records import parameter
+
+
+@dataclass
+class Greedy(IndexPolicy):
+    kind = "greedy"
+    title = "Greedy"
+    idea = "Always play the arm that looks best so far."
+    formula = r"\arg\max_i \; \hat\mu_i"
+    index_name = "estimate"
+
+    def index(self, t: int) -> Floats:
+        return self.means
+
+    def measure(self, t: int, choice: Choice) -> None:
+        choice.index = self.per_arm(self.index(t), np.inf)
+
+    def working(self, choice: Choice, arm: int) -> str:
+        total, mean = brief(self.sums[arm, 0]), choice.show(choice.means[arm])
+        return rf"\hat\mu = \frac{{{total}}}{{{choice.counts[arm]}}} = {mean}"
+
+
+@dataclass
+class CoinGreedy(RandomisedPolicy):
+    """Tosses a coin each round: any arm at random, or the best estimate."""
+
+    def exploration(self, t: int) -> float:
+        """The chance of exploring in round `t`."""
+        raise NotImplementedError
+
+    def values(self) -> Floats:
+        """The estimates to be greedy about."""
+        return self.means
+
+    def explores(self, t: int) -> Floats:
+        return self.dice.uniform(t, die=1) < self.exploration(t)  # type: ignore[return-value]
+
+    def choose(self, t: int) -> Integers:
+        any_arm = (self.dice.uniform(t) * self.n_arms).astype(np.intp)
+        best_arm = self.best(self.values(), t)
+        return np.where(self.explores(t), any_arm, best_arm)
+
+    def probabilities(self, t: int) -> Floats:
+        top = self.values() == self.values().max(axis=0)
+        epsilon = self.exploration(t)
+        chances: Floats = epsilon / self.n_arms + (1 - epsilon) * top / top.sum(axis=0)
+        return chances
+
+    def justify(self, choice: Choice, arm: int, names: Sequence[str]) -> None:
+        assert choice.probabilities is not None
+        epsilon, values = self.exploration(choice.round), self.values()[:, 0]
+        leaders = np.flatnonzero(values == values.max())
+        choice.working = rf"P = \frac{{{brief(epsilon)}}}{{{self.n_arms}}}"
+        if arm in leaders:
+            rest = f"1 - {brief(epsilon)}"
+            shared = rf"\frac{{{rest}}}{{{len(leaders)}}}"
+            choice.working += " + " + (f"({rest})" if len(leaders) == 1 else shared)
+        choice.working += f" = {fixed(choice.probabilities[arm])}"
+        if self.explores(choice.round)[0]:
+            choice.motive = Motive.EXPLORING
+            choice.reason = (
+                f"The coin said explore (a {epsilon:.1%} chance), "
+                f"and {names[arm]} was drawn from all {self.n_arms} arms."
+            )
+        elif not note_tie(choice, values, "estimate", names):
+            choice.reason = (
+                f"The coin said exploit (a {1 - epsilon:.1%} chance), "
+                f"and {names[arm]} has the best estimate ({choice.show(values[arm])})."
+            )
+
+
+@dataclass
+class EpsilonGreedy(CoinGreedy):
+    kind = "epsilon-greedy"
+    title = "ε-greedy"
+    idea = "Be greedy, but with chance ε play any arm at random."
+    formula = r"P_i = \frac{\varepsilon}{K} + (1-\varepsilon)\,[\hat\mu_i \text{ is best}]"
+
+    epsilon: float = parameter(
+        "ε", "the chance of exploring", default=0.1, low=0, high=1, slider=(0, 1)
+    )
+
+    def exploration(self, t: int) -> float:
+        return self.epsilon
+
+    def bounds(self, setting: Setting) -> list[Bound]:
+        k = setting.n_arms
+        return [
+            setting.bound(
+                "ε-greedy lower bound",
+                lambda n: (n - k) * self.epsilon * setting.gaps.sum() / k,
+                source="the cost of its random pulls alone",
+                conditions="every n ≥ K",
+                side="lower",
+                first_round=k,
+            )
+        ]
+
+
+@dataclass
+class DecayingEpsilonGreedy(CoinGreedy):
+    kind = "decaying-epsilon-greedy"
+    title = "Decaying ε-greedy"
+    idea = "ε-greedy that explores less and less as the evidence grows."
+    formula = r"\varepsilon_t = \min\left(1, \frac{cK}{t}\right)"
+
+    c: float = parameter("c", "how long it keeps exploring", default=5.0, low=0, slider=(0, 50))
+
+    def exploration(self, t: int) -> float:
+        return min(1.0, self.c * self.n_arms / t)
+
+    def justify(self, choice: Choice, arm: int, names: Sequence[str]) -> None:
+        super().justify(choice, arm, names)
+        share = rf"\frac{{{brief(self.c)} \cdot {self.n_arms}}}{{{choice.round}}}"
+        epsilon = brief(self.exploration(choice.round))
+        choice.working = rf"\varepsilon_t = \min\left(1, {share}\right) = {epsilon}"

@@ -1,0 +1,54 @@
+"""Policies that draw every arm from a simple distribution."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats
+from bandit_gui.model.choice import Choice, Motive, brief, fixed
+from bandit_gui.model.policies.base import RandomisedPolicy
+from bandit_gui.model.policies.picking import softmax
+from bandit_gui.model.records import parameter
+
+
+@dataclass
+class UniformPolicy(RandomisedPolicy):
+    kind = "uniform"
+    title = "Uniform"
+    idea = "Play any arm with the same chance, like a classic trial. It never learns."
+    formula = r"P_i = \frac{1}{K}"
+    opens = False
+
+    def probabilities(self, t: int) -> Floats:
+        return np.full(self.counts.shape, 1 / self.n_arms)
+
+    def justify(self, choice: Choice, arm: int, names: Sequence[str]) -> None:
+        choice.motive = Motive.EXPLORING
+        choice.reason = f"Every arm has the same chance, and the draw fell on {names[arm]}."
+        choice.working = rf"P = \frac{{1}}{{{self.n_arms}}} = {fixed(1 / self.n_arms)}"
+
+
+@dataclass
+class Softmax(RandomisedPolicy):
+    kind = "softmax"
+    title = "Softmax"
+    idea = "Draw an arm at random, favouring those with better estimates."
+    formula = r"P_i = \frac{e^{\eta\hat\mu_i}}{\sum_j e^{\eta\hat\mu_j}}"
+
+    eta: float = parameter(
+        "η", "how strongly it favours the best estimate", default=10.0, low=0, slider=(0, 50)
+    )
+
+    def probabilities(self, t: int) -> Floats:
+        return softmax(self.eta * self.means)
+
+    def justify(self, choice: Choice, arm: int, names: Sequence[str]) -> None:
+        assert choice.probabilities is not None
+        chance, mean = choice.probabilities[arm], choice.show(choice.means[arm])
+        rank = "the best estimate" if arm in choice.leaders else "a lower estimate"
+        choice.reason = f"{names[arm]} was drawn: {rank} ({mean}) gave it a {chance:.1%} chance."
+        eta = brief(self.eta)
+        choice.working = (
+            rf"\frac{{e^{{{eta} \cdot {mean}}}}}{{\sum_j e^{{{eta}\,\hat\mu_j}}}} = {fixed(chance)}"
+        )

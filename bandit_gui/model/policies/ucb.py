@@ -1,0 +1,168 @@
+"""Optimism: play the arm whose confidence interval reaches highest."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.bounds import LATTIMORE, Bound, Setting, split_gap_bound
+from bandit_gui.model.choice import Choice, Motive, brief, plural
+from bandit_gui.model.policies.base import IndexPolicy
+from bandit_gui.model.records import parameter
+
+
+def sigma_parameter() -> Any:
+    return parameter("σ", "the noise it assumes in rewards", default=1.0, low=0, slider=(0, 2))
+
+
+def radius(sigma: float, log_term: Any, counts: Floats | Integers) -> Floats:
+    """√(2σ²·log_term/T): half the width of a sub-Gaussian confidence interval."""
+    width: Floats = np.sqrt(2 * sigma**2 * log_term / counts)
+    return width
+
+
+def reference_interval(choice: Choice, sigma: float) -> tuple[Floats, Floats]:
+    """The interval that UCB would draw on another policy's history."""
+    tried = choice.counts > 0
+    width = radius(sigma, math.log(choice.round), np.maximum(choice.counts, 1))
+    return (
+        np.where(tried, choice.means - width, -np.inf),
+        np.where(tried, choice.means + width, np.inf),
+    )
+
+
+@dataclass
+class UpperBoundPolicy(IndexPolicy):
+    """An index policy whose index is the estimate plus a bonus for uncertainty."""
+
+    index_name = "upper bound"
+
+    def bonus(self, t: int) -> Floats:
+        raise NotImplementedError
+
+    def index(self, t: int) -> Floats:
+        return self.means + self.bonus(t)
+
+    def measure(self, t: int, choice: Choice) -> None:
+        bonus = self.bonus(t)
+        choice.terms["bonus"] = self.per_arm(bonus, np.inf)
+        super().measure(t, choice)
+        choice.lower, choice.upper = self.per_arm(self.means - bonus, -np.inf), choice.index
+
+    def reason(self, choice: Choice, arm: int, names: Sequence[str]) -> str:
+        assert choice.index is not None
+        name, leader = names[arm], choice.leaders[0] if len(choice.leaders) else arm
+        best = f"the best estimate ({choice.show(choice.beliefs[leader])})"
+        if choice.motive is Motive.EXPLOITING:
+            return (
+                f"{name} has {best} and the highest upper bound ({choice.show(choice.index[arm])})."
+            )
+        doubt = "is less certain"
+        if choice.counts[arm] < choice.counts[leader]:
+            doubt = f"has only {plural(choice.counts[arm], 'pull')}"
+        return f"{names[leader]} has {best}, but {name} {doubt}, so its upper bound is the highest."
+
+    def working(self, choice: Choice, arm: int) -> str:
+        assert choice.index is not None
+        mean, index = choice.show(choice.beliefs[arm]), choice.show(choice.index[arm])
+        return f"{mean} + {self.bonus_working(choice, arm)} = {index}"
+
+    def bonus_working(self, choice: Choice, arm: int) -> str:
+        return choice.show(choice.terms["bonus"][arm])
+
+
+def radius_working(sigma: float, log_term: str, count: object) -> str:
+    """`radius` in LaTeX, with its numbers."""
+    return rf"\sqrt{{\frac{{2 \cdot {brief(sigma)}^2 \cdot {log_term}}}{{{count}}}}}"
+
+
+@dataclass
+class UCB(UpperBoundPolicy):
+    kind = "ucb"
+    title = "UCB"
+    idea = "Act as if each arm were as good as its data still allows."
+    formula = r"\hat\mu_i + \sqrt{\frac{2\sigma^2 \ln t}{T_i}}"
+
+    sigma: float = sigma_parameter()
+
+    def bonus(self, t: int) -> Floats:
+        return radius(self.sigma, math.log(t), self.counts)
+
+    def bonus_working(self, choice: Choice, arm: int) -> str:
+        return radius_working(self.sigma, rf"\ln {choice.round}", choice.counts[arm])
+
+    def bounds(self, setting: Setting) -> list[Bound]:
+        gaps, k, variance = setting.gaps, setting.n_arms, self.sigma**2
+
+        def derived(n: Floats) -> Floats:
+            log = np.log(n)
+            underestimated = variance * np.log(np.maximum(log / math.log(k), 1))
+            overestimated = 2 * variance * (log + np.sqrt(math.pi * log) + 1)
+            return split_gap_bound(gaps, underestimated, overestimated)
+
+        too_short = "the horizon is under the number of arms" if setting.horizon < k else None
+        not_ucb1 = None if self.sigma == 1 else "it is for UCB1, which has σ = 1"
+        return [
+            setting.bound(
+                "UCB upper bound (derived)",
+                derived,
+                source=f"derived along the lines of {LATTIMORE}, Theorem 8.1",
+                conditions="the policy's σ is at least the environment's, every n ≥ K",
+                unmet=setting.needs_sigma(self.sigma) or too_short,
+                first_round=k,
+            ),
+            setting.bound(
+                "UCB1 upper bound",
+                lambda n: 8 * np.log(n) * (1 / gaps).sum() + (1 + math.pi**2 / 3) * gaps.sum(),
+                source="Auer, Cesa-Bianchi and Fischer 2002, Theorem 1",
+                conditions="σ = 1, rewards in [0, 1], every n",
+                unmet=not_ucb1 or setting.needs_unit_rewards(),
+            ),
+        ]
+
+
+@dataclass
+class UCBDelta(UpperBoundPolicy):
+    kind = "ucb-delta"
+    title = "UCB(δ)"
+    idea = "UCB at a fixed confidence: an interval changes only when its arm is pulled."
+    formula = r"\hat\mu_i + \sqrt{\frac{2\sigma^2 \ln(1/\delta)}{T_i}}"
+
+    sigma: float = sigma_parameter()
+    delta: float | None = parameter(
+        "δ", "the chance that a bound fails", default=None, above=0, high=1, automatic="1/n²"
+    )
+
+    def bonus(self, t: int) -> Floats:
+        delta = self.delta or self.horizon**-2
+        return radius(self.sigma, abs(math.log(delta)), self.counts)
+
+    def bonus_working(self, choice: Choice, arm: int) -> str:
+        log_term = rf"\ln(1/{self.delta:g})" if self.delta else rf"\ln {self.horizon}^2"
+        return radius_working(self.sigma, log_term, choice.counts[arm])
+
+    def bounds(self, setting: Setting) -> list[Bound]:
+        gaps, k, sigma = setting.gaps, setting.n_arms, self.sigma
+        tuned = self.delta is None or math.isclose(self.delta, setting.horizon**-2)
+        shared: dict[str, Any] = {
+            "conditions": "the policy's σ is at least the environment's, δ = 1/n², at the horizon",
+            "unmet": setting.needs_sigma(sigma) or (None if tuned else "δ is not 1/n²"),
+            "at_horizon": True,
+        }
+        return [
+            setting.bound(
+                "UCB(δ) upper bound",
+                lambda n: 3 * gaps.sum() + 16 * sigma**2 * np.log(n) * (1 / gaps).sum(),
+                source=f"{LATTIMORE}, Theorem 7.1",
+                **shared,
+            ),
+            setting.bound(
+                "UCB(δ) gap-free upper bound",
+                lambda n: 8 * sigma * np.sqrt(n * k * np.log(n)) + 3 * gaps.sum(),
+                source=f"{LATTIMORE}, Theorem 7.2",
+                **shared,
+            ),
+        ]

@@ -1,0 +1,150 @@
+"""Self-describing dataclasses. Forms, file validation and the docs' tables all derive from them."""
+
+import dataclasses
+import math
+import numbers
+from collections.abc import Mapping
+from dataclasses import MISSING, dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from bandit_gui.model.errors import InputError, quote, unknown
+
+# Squares of sums over ten million rounds must stay finite, and printable.
+LARGEST = 1e15
+
+# An "index" counts from 0 in Python and from 1 wherever a person reads it.
+ValueType = Literal["number", "integer", "index", "numbers", "flag", "text"]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One value of a record: how to label it and what it may be."""
+
+    symbol: str
+    meaning: str
+    type: ValueType = "number"
+    low: float = -LARGEST
+    high: float = LARGEST
+    above: float | None = None  # an exclusive lower limit
+    slider: tuple[float, float] | None = None
+    automatic: str | None = None  # what leaving it out means, where that depends on the experiment
+
+    def check(self, key: str, value: object) -> Any:
+        """The value in its plain Python type, or an `InputError` that says what is wrong."""
+        if self.type == "text":
+            if not isinstance(value, str):
+                raise InputError(f"{key} must be text in quotes, not {quote(value)}")
+            return value
+        if self.type == "flag":
+            if not isinstance(value, bool):
+                raise InputError(f"{key} must be true or false, not {quote(value)}")
+            return value
+        if self.type == "numbers":
+            return self._check_list(key, value)
+        return self._check_number(key, value)
+
+    def _check_list(self, key: str, value: object) -> tuple[float, ...]:
+        if not isinstance(value, list | tuple | np.ndarray):
+            raise InputError(f"{key} must be a list of numbers like [1, 0], not {quote(value)}")
+        # Imported data can hold a million values: plain floats in range skip the slow checks.
+        return tuple(
+            item
+            if type(item) is float and self.low <= item <= self.high
+            else self._check_number(f"item {place} of {key}", item)
+            for place, item in enumerate(value, 1)
+        )
+
+    def _check_number(self, key: str, value: Any) -> float:
+        if isinstance(value, bool) or not isinstance(value, numbers.Real):
+            raise InputError(f"{key} must be a number, not {quote(value)}")
+        number: Any = int(value) if isinstance(value, numbers.Integral) else float(value)
+        if isinstance(number, float) and not math.isfinite(number):
+            raise InputError(f"{key} must be a finite number, not {number}")
+        whole = self.type in ("integer", "index")
+        if whole and number != int(number):
+            raise InputError(f"{key} must be a whole number, not {quote(number)}")
+        shown = quote(number + 1 if self.type == "index" else number)
+        if self.type == "index" and number < 0:
+            raise InputError(f"{key} counts from 1, so it cannot be {shown}")
+        if self.above is not None and number <= self.above:
+            raise InputError(f"{key} must be above {_limit(self.above)}, not {shown}")
+        if number < self.low:
+            raise InputError(f"{key} must be at least {_limit(self.low)}, not {shown}")
+        if number > self.high:
+            raise InputError(f"{key} must be at most {_limit(self.high)}, not {shown}")
+        return int(number) if whole else float(number)
+
+
+def _limit(value: float) -> str:
+    return f"{value:,}" if isinstance(value, int) else f"{value:g}"
+
+
+def parameter(
+    symbol: str, meaning: str, *, default: Any = MISSING, kw_only: bool = False, **limits: Any
+) -> Any:
+    """Declare a dataclass field as a `Parameter`."""
+    described = {"parameter": Parameter(symbol, meaning, **limits)}
+    return dataclasses.field(default=default, kw_only=kw_only, metadata=described)
+
+
+def _fields(record: type) -> dict[str, dataclasses.Field[Any]]:
+    return {f.name: f for f in dataclasses.fields(record) if "parameter" in f.metadata}
+
+
+class Record:
+    """A dataclass that checks its parameters, and converts to and from a TOML table."""
+
+    def __post_init__(self) -> None:
+        for key, field in _fields(type(self)).items():
+            value = getattr(self, key)
+            if value is not None or field.default is not None:
+                object.__setattr__(self, key, field.metadata["parameter"].check(key, value))
+
+    @classmethod
+    def parameters(cls) -> dict[str, Parameter]:
+        """What a form offers: every parameter but the keyword-only ones, such as a name."""
+        return {key: f.metadata["parameter"] for key, f in _fields(cls).items() if not f.kw_only}
+
+    def but(self, **changes: Any) -> Self:
+        """A checked copy with some values changed."""
+        changed: Self = dataclasses.replace(self, **changes)  # type: ignore[type-var]
+        return changed
+
+    @classmethod
+    def from_table(cls, table: Mapping[str, Any]) -> Self:
+        return cls(**cls.arguments(table))
+
+    @classmethod
+    def arguments(cls, table: Mapping[str, Any]) -> dict[str, Any]:
+        """A table's entries as constructor arguments."""
+        fields = _fields(cls)
+        values = fold_keys(table)
+        for key, value in values.items():
+            if key not in fields:
+                raise unknown("key", key, fields)
+            if fields[key].metadata["parameter"].type == "index" and type(value) in (int, float):
+                values[key] = value - 1
+        for key, field in fields.items():
+            if field.default is MISSING and key not in values:
+                raise InputError(f"{key} is missing ({field.metadata['parameter'].meaning})")
+        return values
+
+    def to_table(self) -> dict[str, Any]:
+        table = {}
+        for key, field in sorted(_fields(type(self)).items(), key=lambda f: not f[1].kw_only):
+            value = getattr(self, key)
+            if value not in (None, "", ()):
+                table[key] = value + 1 if field.metadata["parameter"].type == "index" else value
+        return table
+
+
+def fold_keys(table: Mapping[str, Any]) -> dict[str, Any]:
+    """The table with its keys in lower case."""
+    folded: dict[str, Any] = {}
+    for key, value in table.items():
+        if key.lower() in folded:
+            raise InputError(f"{quote(key)} is given twice, in different letter case")
+        folded[key.lower()] = value
+    return folded

@@ -1,0 +1,115 @@
+"""A run that can be visited at any round."""
+
+import math
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from bandit_gui.model.choice import Choice, Motive
+from bandit_gui.model.errors import PolicyError
+from bandit_gui.model.game import Game, RunSpec
+from bandit_gui.model.history import History
+from bandit_gui.model.policies import Policy
+
+CHECKPOINT_EVERY = 512
+STRIDE = 64  # rounds between looks at the clock; it divides CHECKPOINT_EVERY
+
+
+class Run:
+    """An append-only history, and the policy's view of each round in it."""
+
+    def __init__(self, spec: RunSpec) -> None:
+        self.spec = spec
+        self.experiment = spec.experiment
+        self.policy = spec.experiment.policies[spec.policy]
+        self.environment = spec.experiment.environment_of(spec.run)
+        self.history = History(len(spec.experiment.arms), spec.experiment.horizon)
+        self.forced_arms, self.forced_rewards = spec.forced()
+        self.failure: PolicyError | None = None
+        self.disagreement: int | None = None  # the first round that differs from the recording
+
+    @property
+    def last_round(self) -> int:
+        """The horizon, or the round in which the policy failed."""
+        return self.experiment.horizon if self.failure is None else max(1, self.failure.round)
+
+    def advance(self, rounds: int, seconds: float = math.inf) -> bool:
+        """Work for about `seconds` at most towards a history of `rounds`, or as long as it gets.
+
+        Returns whether it is there. It never blocks for longer, so a window can call it freely.
+        """
+        raise NotImplementedError
+
+    def reach(self, t: int, seconds: float = math.inf) -> bool:
+        """Like `advance`, but until `choice(t)` and `choice(t + 1)` are also at hand."""
+        return self.advance(t, seconds)
+
+    def choice(self, t: int) -> Choice:
+        """The decision of round `t`, up to one round past the history."""
+        choice = self._explain(t)
+        if t <= len(self.history) and choice.arm is not None:
+            names, played = self.environment.names, int(self.history.arms[t - 1])
+            if t in self.forced_arms or played != choice.arm:
+                cause = "was forced" if t in self.forced_arms else "is what the saved run played"
+                choice.reason = f"{names[played]} {cause}; the policy chose {names[choice.arm]}."
+                choice.arm, choice.motive, choice.working = played, Motive.FORCED, ""
+        return choice
+
+    def choices(self) -> Iterator[Choice]:
+        """Every round's decision in order, playing on as needed."""
+        for t in range(1, self.experiment.horizon + 1):
+            self.reach(t)
+            if t > len(self.history):
+                return
+            yield self.choice(t)
+
+    def close(self) -> None:
+        """Release what the run holds outside this process."""
+
+    def _explain(self, t: int) -> Choice:
+        raise NotImplementedError
+
+
+class LocalRun(Run):
+    """A run played in this process."""
+
+    def __init__(self, spec: RunSpec) -> None:
+        super().__init__(spec)
+        self._game = Game(spec, spec.start_policy())
+        self._checkpoints = [self._game.policy.snapshot()]
+        self._cursor, self._cursor_rounds = self._checkpoints[0].snapshot(), 0
+
+    def advance(self, rounds: int, seconds: float = math.inf) -> bool:
+        game, deadline = self._game, time.perf_counter() + seconds
+        rounds = min(rounds, self.experiment.horizon)
+        while game.played < rounds:
+            game.play(min(rounds - game.played, STRIDE - game.played % STRIDE))
+            self.history.extend(game.collect())
+            self.disagreement = game.disagreement
+            if game.played % CHECKPOINT_EVERY == 0:
+                self._checkpoints.append(game.policy.snapshot())
+            if time.perf_counter() > deadline:
+                break
+        return game.played >= rounds
+
+    def policy_before(self, t: int) -> Policy:
+        """The policy as it stood when round `t` was chosen. It is shared: do not update it."""
+        if not 1 <= t <= len(self.history) + 1:
+            raise IndexError(f"round {t} is outside the {len(self.history)} played")
+        if t == self._game.played + 1:
+            return self._game.policy
+        checkpoint = (t - 1) // CHECKPOINT_EVERY
+        if not checkpoint * CHECKPOINT_EVERY <= self._cursor_rounds < t:
+            self._cursor = self._checkpoints[checkpoint].snapshot()
+            self._cursor_rounds = checkpoint * CHECKPOINT_EVERY
+        missing = slice(self._cursor_rounds, t - 1)
+        arms = self.history.arms[missing, None].astype(np.intp)
+        rewards = self.history.rewards[missing, None]
+        for row in range(len(arms)):
+            self._cursor.update(self._cursor_rounds + 1 + row, arms[row], rewards[row])
+        self._cursor_rounds = t - 1
+        return self._cursor
+
+    def _explain(self, t: int) -> Choice:
+        return self.policy_before(t).explain(t, self.environment.names)

@@ -34,6 +34,7 @@ class Policy(Record):
     opens: ClassVar[bool] = True  # plays each arm once first
     unit_rewards: ClassVar[bool] = False  # refuses arms that can pay outside [0, 1]
     is_user_code: ClassVar[bool] = False
+    lockstep: ClassVar[bool] = True  # False where it can play only one run at a time
 
     label: str = parameter("Label", "what charts call it", type="text", default="", kw_only=True)
 

@@ -26,7 +26,7 @@ Table = Mapping[str, Any]
 def load(path: str | Path) -> Experiment:
     """Read an experiment file. Any code that it names is not run."""
     with within(str(path)):
-        return from_table(read_table(Path(path)), Path(path).parent)
+        return from_table(parse(read_text(Path(path))), Path(path).parent)
 
 
 def loads(text: str) -> Experiment:
@@ -45,11 +45,15 @@ def dumps(experiment: Experiment, folder: Path | None = None) -> str:
     return "\n".join(sections)
 
 
-def read_table(path: Path) -> dict[str, Any]:
+def check_file_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"the file is over the limit of {MAX_FILE_BYTES // 10**6} MB")
+
+
+def read_text(path: Path) -> str:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"the file is over the limit of {MAX_FILE_BYTES // 10**6} MB")
-        return parse(path.read_text(encoding="utf-8-sig"))
+        check_file_size(path.stat().st_size)
+        return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from None
     except UnicodeDecodeError as error:

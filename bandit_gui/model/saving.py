@@ -1,0 +1,229 @@
+"""Saved work: an experiment file whose [bookmark] holds a place in a run, and that run's history.
+
+The history is stored because NumPy may change its random streams between versions.
+"""
+
+import base64
+import dataclasses
+import errno
+import hashlib
+import json
+import os
+import re
+import secrets
+import stat
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tomli_w
+from numpy.typing import NDArray
+
+from bandit_gui.model import experiment_file
+from bandit_gui.model.errors import InputError, quote, unknown, within
+from bandit_gui.model.experiment import MAX_HORIZON, MAX_RUNS, Experiment
+from bandit_gui.model.game import Recording
+from bandit_gui.model.records import Record, fold_keys, parameter
+
+PHASES = ("choose", "reward", "update")
+_COLUMN_TYPES = {"arms": np.dtype("<u2"), "rewards": np.dtype("<f8")}
+
+
+@dataclass(frozen=True)
+class Bookmark(Record):
+    """Where the window stood."""
+
+    policy: int = parameter("Policy", "the policy on show", type="index", default=0)
+    run: int = parameter("Run", "the run on show", type="index", high=MAX_RUNS - 1, default=0)
+    round: int = parameter(
+        "Round", "the round on show", type="integer", low=1, high=MAX_HORIZON, default=1
+    )
+    phase: str = parameter("Phase", "how far that round has got", type="text", default="choose")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.phase not in PHASES:
+            raise unknown("phase", self.phase, PHASES)
+
+
+@dataclass(frozen=True)
+class Work:
+    """`recording` is of the bookmark's run. `notice` says what opening had to leave behind."""
+
+    experiment: Experiment
+    bookmark: Bookmark = Bookmark()  # noqa: RUF009 (it is frozen)
+    recording: Recording | None = None
+    notice: str = ""
+
+
+def open_work(path: str | Path) -> Work:
+    """Open any experiment file. A fault in its bookmark gives a notice, not an error."""
+    with within(str(path)):
+        text = experiment_file.read_text(Path(path))
+        try:
+            table = experiment_file.parse(text)
+        except InputError:
+            # A copy cut short breaks off inside the history, which is last and most of the file.
+            head, found, tail = text.rpartition("\n[bookmark]\n")
+            if not found or re.search(r"^\s*\[", tail, re.MULTILINE):
+                raise
+            table = experiment_file.parse(head) | {"bookmark": None}
+        experiment = experiment_file.from_table(table, Path(path).parent)
+    return _resume(experiment, table.get("bookmark", {}))
+
+
+def _resume(experiment: Experiment, table: object) -> Work:
+    bookmark = Bookmark()
+    try:
+        if not isinstance(table, dict):
+            raise InputError("its [bookmark] table cannot be read")
+        values = fold_keys(table)
+        stored = {key: values.pop(key) for key in ("setup", *_COLUMN_TYPES) if key in values}
+        bookmark = _fitted(Bookmark.from_table(values), experiment)
+        if not stored:
+            return Work(experiment, bookmark)
+        if stored.get("setup") != _fingerprint(experiment, bookmark):
+            notice = "The set-up was edited after the run was saved, so the run is played afresh."
+            return Work(experiment, bookmark, None, notice)
+        columns = {key: _unpack(key, stored.get(key), experiment.horizon) for key in _COLUMN_TYPES}
+        return Work(experiment, bookmark, _checked(Recording(**columns), experiment))
+    except InputError as error:
+        notice = f"The saved run is damaged ({error}), so it is played afresh from the seed."
+        return Work(experiment, bookmark, None, notice)
+
+
+def _fitted(bookmark: Bookmark, experiment: Experiment) -> Bookmark:
+    """A text editor may have removed the policy or shortened the horizon."""
+    policy = bookmark.policy if bookmark.policy < len(experiment.policies) else 0
+    return bookmark.but(policy=policy, round=min(bookmark.round, experiment.horizon))
+
+
+def _checked(recording: Recording, experiment: Experiment) -> Recording:
+    arms, rewards = recording.arms, recording.rewards
+    if len(arms) != len(rewards):
+        raise InputError(f"the run has {len(arms):,} pulls but {len(rewards):,} rewards")
+    if len(arms) > experiment.horizon:
+        raise InputError("the run is longer than the horizon")
+    if len(arms) and not 0 <= arms.min() <= arms.max() < len(experiment.arms):
+        raise InputError("the run pulls an arm that does not exist")
+    if not np.isfinite(rewards).all():
+        raise InputError("the run has a reward that is not a finite number")
+    return recording
+
+
+def _pack(key: str, column: NDArray[Any]) -> str:
+    data = np.ascontiguousarray(column, _COLUMN_TYPES[key]).data
+    # Short lines spare text editors, and TOML parsers skim over literal strings.
+    return f"{key} = '''\n{base64.encodebytes(zlib.compress(data, 1)).decode()}'''\n"
+
+
+def _unpack(key: str, text: object, horizon: int) -> NDArray[Any]:
+    if not isinstance(text, str):
+        raise InputError(f"its {key} are missing")
+    inflater, kind = zlib.decompressobj(), _COLUMN_TYPES[key]
+    try:
+        data = inflater.decompress(base64.b64decode(text), horizon * kind.itemsize + 1)
+        if inflater.eof:  # only the end has the checksum
+            return np.frombuffer(data, kind)
+    except (ValueError, zlib.error):
+        pass
+    raise InputError(f"its {key} cannot be decoded")
+
+
+def _fingerprint(experiment: Experiment, bookmark: Bookmark) -> str:
+    """A digest of what determines the bookmark's run. Changing it orphans every saved history."""
+    policy = experiment.policies[bookmark.policy]
+    forced = experiment.interventions_in(bookmark.policy, bookmark.run)
+    parts = {
+        "horizon": experiment.horizon,
+        "seed": experiment.seed,
+        "run": bookmark.run,
+        "arms": [_essence(arm) for arm in experiment.arms],
+        "changes": [_essence(change) for change in experiment.changes],
+        "testbed": experiment.testbed and _essence(experiment.testbed),
+        "policy": _essence(policy),
+        "interventions": [_essence(i.but(policy=0)) for i in forced],
+    }
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:32]
+
+
+def _essence(record: Any) -> dict[str, Any]:
+    """A record without its names and defaults, so that a new optional key changes nothing."""
+    table: dict[str, Any] = record.to_table()
+    for field in dataclasses.fields(record):
+        if field.name in ("name", "label") or getattr(record, field.name) == field.default:
+            table.pop(field.name, None)
+    return table | {"kind": getattr(record, "kind", None)}
+
+
+def save_work(path: str | Path, work: Work) -> None:
+    """Write `work`, or raise an `InputError` and leave any old file whole. Any thread may call."""
+    experiment, bookmark = work.experiment, _fitted(work.bookmark, work.experiment)
+    with within(f"{path}: cannot be saved"):
+        sections = [experiment_file.dumps(experiment, Path(path).parent), "\n[bookmark]\n"]
+        sections.append(tomli_w.dumps(bookmark.to_table()))
+        if work.recording is not None and len(_checked(work.recording, experiment).arms):
+            sections.append(tomli_w.dumps({"setup": _fingerprint(experiment, bookmark)}))
+            sections += [_pack(key, getattr(work.recording, key)) for key in _COLUMN_TYPES]
+        data = b"".join(section.encode() for section in sections)
+        experiment_file.check_file_size(len(data))
+    write_atomically(path, data)
+
+
+def write_atomically(path: str | Path, data: bytes) -> None:
+    """Whatever happens, the file holds either its old content or all of `data`."""
+    with within(f"{path}: cannot be saved"):
+        try:
+            _replace(Path(os.path.realpath(path)), data)  # a link stays a link
+        except OSError as error:
+            raise InputError(_REASONS.get(error.errno or 0, error.strerror or error)) from None
+
+
+def _replace(target: Path, data: bytes) -> None:
+    old = target.stat() if target.exists() else None
+    if old is not None and not stat.S_ISREG(old.st_mode):
+        raise InputError(f"{quote(target.name)} is a folder or a device, not a file")
+    # Renaming over a file needs no right to write to it, so that has to be asked.
+    if old is not None and not (old.st_mode & 0o222 and os.access(target, os.W_OK)):
+        raise InputError("the file is read-only")
+    draft = target.with_name(f".bandit-{secrets.token_hex(6)}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if old is not None:
+                _inherit_rights(draft, old)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except BaseException:
+        with suppress(OSError):
+            draft.unlink()
+        raise
+    with suppress(OSError):  # Windows and some network drives cannot sync a folder
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def _inherit_rights(draft: Path, old: os.stat_result) -> None:
+    """As far as the user and the drive allow: a memory stick has no permissions."""
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            os.chown(draft, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
+    with suppress(OSError):
+        draft.chmod(stat.S_IMODE(old.st_mode))
+
+
+_REASONS = {
+    errno.ENOSPC: "the disk is full",
+    errno.EDQUOT: "your disk quota is used up",
+    errno.EFBIG: "the file is larger than the drive allows",
+    errno.EROFS: "the drive is read-only",
+    errno.EACCES: "the folder is read-only, or another program has the file open",
+    errno.ENOENT: "the folder does not exist",
+}

@@ -1,0 +1,171 @@
+"""Expressions over a round's values: checking them as they are typed, and showing a watch.
+
+The window needs `mistake`, `watch` and `reveals_truth`; `values.NAMES` and `evaluator.FUNCTIONS`
+list what can be typed, with meanings, for completion and help. No text makes these functions raise.
+"""
+
+import ast
+import re
+import warnings
+
+import numpy as np
+
+from bandit_gui.model.arrays import Flags
+from bandit_gui.model.choice import Choice, fixed
+from bandit_gui.model.debugging.evaluator import Evaluator, Value, truth
+from bandit_gui.model.debugging.values import NAMES, Block, from_choice, sample_choice
+from bandit_gui.model.errors import InputError
+from bandit_gui.model.run import Run
+
+MAX_LENGTH = 500
+MAX_DEPTH = 50
+SHOWN_ARMS = 20  # in a watch
+
+# Slips that Python's parser would only call "invalid syntax".
+_SLIPS = (
+    (r"=>|≥", "write >= for 'at least'"),
+    (r"=<|≤", "write <= for 'at most'"),
+    (r"<>|≠", "write != for 'differs from'"),
+    (r"(?<![=!<>])=(?!=)", "write == to compare, not ="),
+    (r"&&|\bAND\b", "write 'and', in lower case"),
+    (r"\|\||\bOR\b", "write 'or', in lower case"),
+    (r"!(?!=)|\bNOT\b", "write 'not', in lower case"),
+    (r"[“”‘’]", "use straight quotes"),
+    (r"([-+*/%<>=]|\b(and|or|not|in|if|else))$", "the expression is unfinished"),
+)
+
+
+class Expression:
+    """An expression that is sound for a run, or an `InputError`. A `condition` gives one truth."""
+
+    def __init__(self, text: str, run: Run, *, condition: bool = False) -> None:
+        self._tree = _parse(text)
+        self._arm_names = run.environment.names
+        self.size = sum(isinstance(node, ast.expr) for node in ast.walk(self._tree))
+        self.policy_names = _policy_names(self._tree)
+        trial = Evaluator(self._arm_names, self._placeholder).value(self._tree)
+        if condition and trial.shape[1] > 1:
+            raise InputError(
+                "this has a value for each arm; pick one with [1], or put it in any(…) or all(…)"
+            )
+        if condition and trial.dtype != bool:
+            raise InputError("this is a number, not a condition; compare it, with > or ==")
+        if self.policy_names and not run.policy.is_user_code:  # users' code shows only as it runs
+            _require(sample_choice(run.policy), self.policy_names, run.policy.title)
+
+    def _placeholder(self, name: str) -> Value:
+        return np.ones((1, len(self._arm_names) if NAMES[name].per_arm else 1))
+
+    def value(self, block: Block) -> Value:
+        return Evaluator(self._arm_names, block.__getitem__).value(self._tree)
+
+    def holds(self, block: Block) -> Flags:
+        """For each round of the block, whether the condition is true."""
+        return np.broadcast_to(self.value(block)[:, 0], block.rounds.shape)
+
+    def may_hold(self, block: Block) -> Flags:
+        """The rounds that the history alone does not rule out. Only they need a `Choice`."""
+        possible = np.ones(len(block.rounds), dtype=bool)
+        if isinstance(self._tree, ast.BoolOp) and isinstance(self._tree.op, ast.And):
+            evaluator = Evaluator(self._arm_names, block.__getitem__)
+            for part in self._tree.values:
+                if not _policy_names(part):
+                    possible &= truth(evaluator.value(part))[:, 0]
+        return possible
+
+
+def mistake(text: str, run: Run, *, condition: bool = False) -> str | None:
+    """What is wrong with `text`, or None. It plays nothing, so call it on every key press.
+
+    Pass `condition=True` for a breakpoint, which must come to one true or false.
+    """
+    try:
+        Expression(text, run, condition=condition)
+    except InputError as error:
+        return str(error)
+    return None
+
+
+def watch(text: str, run: Run, choice: Choice) -> tuple[str, bool]:
+    """A watch in the round of `choice`: (its value as plain text, True) or (the mistake, False).
+
+    In a round not yet played, `arm`, `reward` and the regrets are undefined and show as a dash.
+    """
+    try:
+        expression = Expression(text, run)
+        _require(choice, expression.policy_names, "in this round the policy")
+    except InputError as error:
+        return str(error), False
+    block = Block(run, choice.round, choice.round)
+    block.fill(choice, expression.policy_names | {"counts", "means"})
+    values = expression.value(block)[0].tolist()
+    shown = [_shown(value, max(4, choice.digits)) for value in values[:SHOWN_ARMS]]
+    if len(values) == 1:
+        return shown[0], True
+    return f"[{', '.join(shown)}{', …' if len(values) > SHOWN_ARMS else ''}]", True
+
+
+def reveals_truth(text: str) -> bool:
+    """Whether the expression names true means, gaps or regret, which the window can hide."""
+    try:
+        return any(NAMES[name].secret for name in _names(_parse(text)))
+    except InputError:
+        return False
+
+
+def _shown(value: float, digits: int) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if 0 < abs(value) < 10**-digits:
+        return f"{value:.3e}".replace("-", "−")
+    return fixed(value, 0 if value.is_integer() else digits)
+
+
+def _require(choice: Choice, names: frozenset[str], who: str) -> None:
+    for name in sorted(names):
+        if from_choice(choice, name) is None:
+            has = [n for n in NAMES if NAMES[n].from_policy and from_choice(choice, n) is not None]
+            raise InputError(f"{who} has no '{name}'; it has {', '.join(has)}")
+
+
+def _names(tree: ast.expr) -> set[str]:
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} & NAMES.keys()
+
+
+def _policy_names(tree: ast.expr) -> frozenset[str]:
+    return frozenset(name for name in _names(tree) if NAMES[name].from_policy)
+
+
+def _parse(text: str) -> ast.expr:
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"an expression has at most {MAX_LENGTH} characters, not {len(text):,}")
+    # The window's numbers have a true minus sign, and get pasted back in.
+    text = " ".join(text.splitlines()).replace("−", "-").strip()
+    if not text:
+        raise InputError("type an expression, such as t > 100 and counts[1] < 5")
+    too_deep = InputError(f"an expression nests at most {MAX_DEPTH} operations")
+    try:
+        with warnings.catch_warnings(action="ignore"):  # the parser warns about `1if` and "\d"
+            tree = ast.parse(text, mode="eval").body
+    except (SyntaxError, ValueError) as error:
+        raise InputError(_syntax_advice(text, error)) from None
+    except (RecursionError, MemoryError):
+        raise too_deep from None
+    level: list[ast.AST] = [tree]
+    for _ in range(MAX_DEPTH + 2):  # a name and its context are the last two levels
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+    if level:
+        raise too_deep
+    return tree
+
+
+def _syntax_advice(text: str, error: Exception) -> str:
+    unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", '""', text)
+    for pattern, advice in _SLIPS:
+        if re.search(pattern, unquoted):
+            return advice
+    if isinstance(error, SyntaxError):
+        return error.msg.split(" (detected")[0].split(". ")[0] + (
+            f" at character {error.offset}" if error.offset else ""
+        )
+    return "this is not an expression"

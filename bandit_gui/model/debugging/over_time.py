@@ -1,0 +1,64 @@
+"""Each arm's estimate, interval and index across a span of rounds, for a chart."""
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.debugging.job import Job, Steps
+from bandit_gui.model.debugging.values import NAMES, from_choice
+from bandit_gui.model.run import Run
+
+
+class OverTime(Job):
+    """Samples at most `points` of the played rounds from `first` to `last`, both ends included.
+
+    `rounds` and `series` can be drawn at any time, and grow as it works. Samples lie on multiples
+    of a power of two, so a curve holds still as its span grows. Pass the job that this one replaces
+    as `earlier`, and rounds that it sampled in the same run are not visited again.
+    """
+
+    def __init__(
+        self, run: Run, first: int, last: int, points: int = 400, earlier: "OverTime | None" = None
+    ) -> None:
+        super().__init__(run)
+        self._wanted = _grid(max(1, first), min(last, len(run.history)), points)
+        known = earlier._samples if earlier is not None and earlier.run is run else {}
+        self._samples: dict[int, dict[str, Floats]] = {
+            t: known[t] for t in self._wanted if t in known
+        }
+
+    @property
+    def rounds(self) -> Integers:
+        """The rounds sampled so far, in order."""
+        return np.array(sorted(self._samples), dtype=np.int64)
+
+    def series(self, name: str) -> Floats | None:
+        """One value in each of `rounds`, (rounds, arms), or None if the policy has no such thing.
+
+        The names are counts, means, estimates, lower, upper, index, probabilities and true_means.
+        An untried arm's estimate is NaN, and its bounds and index are infinite.
+        """
+        samples = [self._samples[t] for t in sorted(self._samples)]
+        if not any(name in sample for sample in samples):
+            return None
+        missing = np.full(self.run.history.n_arms, np.nan)
+        return np.array([sample.get(name, missing) for sample in samples], dtype=float)
+
+    def _work(self) -> Steps[None]:
+        names = ["counts", "means", *(name for name in NAMES if NAMES[name].from_policy)]
+        for t in self._wanted:
+            if t not in self._samples:
+                yield from self._wait(self.run.reach, t)
+                choice = self.run.choice(t)
+                sample = {n: v for n in names if (v := from_choice(choice, n)) is not None}
+                self._samples[t] = sample | {"true_means": self.run.environment.era(t).means}
+                self.progress = len(self._samples) / len(self._wanted)
+                yield
+
+
+def _grid(first: int, last: int, points: int) -> list[int]:
+    if first > last:
+        return []
+    step = 1
+    while len(inner := range((first // step + 1) * step, last, step)) > max(0, points - 2):
+        step *= 2
+    return sorted({first, *inner, last})

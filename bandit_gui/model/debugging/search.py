@@ -1,0 +1,270 @@
+"""Finding the rounds where breakpoints hit: `Search` for the next, `Marks` for all of them.
+
+A hit at round t is about round t's choice as it stood when the arm was chosen, and the regret
+after that round. Both jobs leave out breakpoints that are disabled, belong to another policy, are
+on a line of code, or have a `problem`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_gui.model.arrays import Flags, Floats, Integers
+from bandit_gui.model.choice import Choice
+from bandit_gui.model.debugging import expressions
+from bandit_gui.model.debugging.breakpoints import Breakpoint
+from bandit_gui.model.debugging.job import Job, Steps
+from bandit_gui.model.debugging.values import Block, sample_choice, totals_of
+from bandit_gui.model.run import LocalRun, Run
+
+# Rounds × arms × operations in a block. Nothing pauses inside one, so it must stay brief.
+BLOCK_WORK = 400_000
+FIRST_BLOCK = 16  # rounds; blocks then double, so a near hit plays little past itself
+MAX_BLOCK = 4096
+
+
+@dataclass(frozen=True)
+class Hit:
+    round: int
+    breakpoints: tuple[Breakpoint, ...]  # all that hit in this round
+
+
+def problem(point: Breakpoint, run: Run) -> str | None:
+    """Why a breakpoint cannot hit in this run, to show beside it; None if it is sound."""
+    if point.kind == "expression":
+        return expressions.mistake(point.expression, run, condition=True)
+    if point.round is not None and point.round > run.experiment.horizon:
+        return f"the run ends at round {run.experiment.horizon:,}"
+    if point.kind == "miss" and not run.policy.is_user_code:
+        choice = sample_choice(run.policy)
+        if choice.lower is None and choice.upper is None:
+            return f"{run.policy.title} has no intervals"
+    return None
+
+
+def reveals_truth(point: Breakpoint) -> bool:
+    """Whether its hits give true means away. Leave it out of both jobs while those are hidden."""
+    secret = point.kind in ("suboptimal", "miss", "regret", "realised-regret")
+    return secret or expressions.reveals_truth(point.expression)
+
+
+class _Scan(Job):
+    """Tests breakpoints on blocks of played rounds."""
+
+    def __init__(self, run: Run, breakpoints: Sequence[Breakpoint]) -> None:
+        super().__init__(run)
+        self._candidates = tuple(dict.fromkeys(breakpoints))
+        self._active: list[Breakpoint] = []
+        self._conditions: dict[Breakpoint, expressions.Expression] = {}
+        self._largest_block = MAX_BLOCK
+        self._estimates: str | None = None  # the name of what the policy goes by
+
+    def _prepare(self) -> Steps[None]:
+        run = self.run
+        for point in self._candidates:
+            if point.applies_to(run.spec.policy) and point.kind != "line":
+                if problem(point, run) is None:
+                    self._active.append(point)
+                    if point.kind == "expression":
+                        self._conditions[point] = expressions.Expression(point.expression, run)
+                yield
+        operations = max([10, *(condition.size for condition in self._conditions.values())])
+        self._largest_block = min(MAX_BLOCK, BLOCK_WORK // (operations * run.history.n_arms) + 1)
+
+    def _test(self, first: int, last: int) -> Steps[Flags]:
+        """Which breakpoints hit in which of these rounds, (breakpoints, rounds)."""
+        # Some kinds are about a change, so the block starts a round early.
+        block = yield from self._block(max(1, first - 1), last)
+        hits = np.zeros((len(self._active), last - first + 1), dtype=bool)
+        for row, point in zip(hits, self._active, strict=True):
+            row[:] = (yield from self._hits(point, block))[first - block.first :]
+            yield
+        return hits
+
+    def _block(self, first: int, last: int) -> Steps[Block]:
+        yield from totals_of(self.run.history).catch_up(self.run.history, first - 1)
+        return Block(self.run, first, last)
+
+    def _hits(self, point: Breakpoint, block: Block) -> Steps[Flags]:
+        hits: Flags
+        match point.kind:
+            case "round":
+                hits = block.rounds == point.round
+            case "arm":
+                hits = block["arm"][:, 0] - 1 == point.arm
+            case "suboptimal":
+                arms = block["arm"].astype(np.intp) - 1
+                hits = np.take_along_axis(block["gaps"], arms, axis=1)[:, 0] > 0
+            case "regret" | "realised-regret":
+                # Ten gaps of 0.8 − 0.5 come to 3.0000000000000004, which has not passed 3.
+                assert point.value is not None
+                level = point.value + 1e-9 * max(1, abs(point.value))
+                regret = block[point.kind.replace("-", "_")]
+                hits = _begins(regret > level, before=level < 0)[:, 0]
+            case "miss":
+                yield from self._load(block, frozenset({"lower", "upper"}), block.rounds)
+                means = block["true_means"]
+                slack = 1e-9 * np.abs(means)  # a constant arm's mean is off by rounding alone
+                new = _begins((block["lower"] > means + slack) | (block["upper"] < means - slack))
+                hits = np.asarray(new.any(axis=1) if point.arm is None else new[:, point.arm])
+            case "leader":
+                hits = yield from self._takeovers(block, point.arm)
+            case _:
+                condition = self._conditions[point]
+                if condition.policy_names:
+                    rounds = block.rounds[condition.may_hold(block)]
+                    yield from self._load(block, condition.policy_names, rounds)
+                hits = condition.holds(block)
+        return hits
+
+    def _takeovers(self, block: Block, arm: int | None) -> Steps[Flags]:
+        """Where an arm leads alone and the last to do so was another. A tie changes nothing."""
+        leaders = yield from self._sole_leaders(block)
+        rows = np.flatnonzero(leaders >= 0)
+        hits = np.zeros(len(leaders), dtype=bool)
+        hits[rows[1:]] = np.diff(leaders[rows]) != 0
+        if len(rows) and rows[0] > 0:  # the block opens on a tie
+            earlier = yield from self._last_leader_before(block.first)
+            hits[rows[0]] = earlier not in (None, leaders[rows[0]])
+        return hits if arm is None else hits & (leaders == arm)
+
+    def _last_leader_before(self, t: int) -> Steps[int | None]:
+        size = FIRST_BLOCK
+        while t > 1:
+            size = min(2 * size, self._largest_block)
+            block = yield from self._block(max(1, t - size), t - 1)
+            leaders = yield from self._sole_leaders(block)
+            if (leaders >= 0).any():
+                return int(leaders[leaders >= 0][-1])
+            t = block.first
+            yield
+        return None
+
+    def _sole_leaders(self, block: Block) -> Steps[Integers]:
+        """The arm with the best estimate in each round; −1 in a tie."""
+        run = self.run
+        if self._estimates is None:
+            if run.policy.is_user_code:
+                yield from self._wait(run.reach, block.last)
+                choice = run.choice(block.last)
+            else:
+                choice = sample_choice(run.policy)
+            self._estimates = "means" if choice.estimates is None else "estimates"
+        if self._estimates == "estimates":
+            yield from self._load(block, frozenset({"estimates"}), block.rounds)
+        estimates: Floats = block[self._estimates]
+        top = estimates == np.fmax.reduce(estimates, axis=1, keepdims=True)
+        return np.where(top.sum(axis=1) == 1, top.argmax(axis=1), -1)
+
+    def _load(self, block: Block, names: frozenset[str], rounds: Integers) -> Steps[None]:
+        """Ask the policy for its values in these rounds, which is the slow part of any search."""
+        run = self.run
+        counts, means = block["counts"].astype(np.int64), block["means"]
+        for t in rounds.tolist():
+            if isinstance(run, LocalRun):  # the numbers alone cost far less than the full account
+                policy, row = run.policy_before(t), t - block.first
+                arm = policy.select(t)[0] if policy.opening else run.history.arms[t - 1]
+                choice = Choice(t, int(arm), counts[row], means[row])
+                with np.errstate(divide="ignore", invalid="ignore"):  # untried arms
+                    policy.measure(t, choice)
+            else:
+                yield from self._wait(run.reach, t)
+                choice = run.choice(t)
+            block.fill(choice, names)
+            yield
+
+
+def _begins(states: Flags, before: bool = False) -> Flags:
+    """Where a state holds that did not in the row above."""
+    return states & ~np.vstack([np.full_like(states[:1], before), states[:-1]])
+
+
+class Search(_Scan):
+    """The nearest hit after round `start` (0 at the beginning), or before it if `backwards`.
+
+    Forwards, it plays the run on as needed, perhaps a little past the hit. Once done, `hit` is
+    None if it reached the first round, the horizon or `run.failure`. Meanwhile `round` is how far
+    it has found nothing, which is where to pause if the user stops it.
+    """
+
+    def __init__(
+        self, run: Run, breakpoints: Sequence[Breakpoint], start: int, *, backwards: bool = False
+    ) -> None:
+        super().__init__(run, breakpoints)
+        self.backwards = backwards
+        self.round = start
+        self.hit: Hit | None = None
+
+    def _work(self) -> Steps[None]:
+        yield from self._prepare()
+        run, size = self.run, FIRST_BLOCK
+        if self.backwards:
+            yield from self._wait(run.advance, self.round - 1)
+            self.round = min(self.round, len(run.history) + 1)
+        start, end = self.round, 1 if self.backwards else run.experiment.horizon
+        while True:
+            size = min(size, self._largest_block)
+            if self.backwards:
+                first, last = max(1, self.round - size), self.round - 1
+            else:
+                yield from self._wait(run.advance, min(self.round + size, end))
+                first, last = self.round + 1, min(self.round + size, len(run.history))
+            if first > last:
+                return
+            hits = yield from self._test(first, last)
+            if len(found := np.flatnonzero(hits.any(axis=0))):
+                column = int(found[-1 if self.backwards else 0])
+                points = tuple(self._active[row] for row in np.flatnonzero(hits[:, column]))
+                self.round, self.hit = first + column, Hit(first + column, points)
+                return
+            self.round, size = first if self.backwards else last, 2 * size
+            self.progress = (self.round - start) / (end - start)
+            yield
+
+
+class Marks(_Scan):
+    """Every hit among the rounds played, for the timeline. It plays no new rounds.
+
+    Keep it while the run and the breakpoints stay the same: after more rounds are played,
+    `advance` looks at those alone. What it has found so far can be read at any time.
+    """
+
+    def __init__(self, run: Run, breakpoints: Sequence[Breakpoint]) -> None:
+        super().__init__(run, breakpoints)
+        self.scanned = 0  # rounds looked at so far
+        self.counts: dict[Breakpoint, int] = {}  # hits of each breakpoint that takes part
+        self._marked = np.zeros(run.experiment.horizon, dtype=bool)
+        self._prepared = False
+
+    def advance(self, seconds: float = np.inf) -> bool:
+        if self.done and self.scanned < len(self.run.history):
+            self.done, self._steps = False, self._work()
+        return super().advance(seconds)
+
+    @property
+    def rounds(self) -> Integers:
+        """The rounds with a hit, in order. There can be millions: draw from `in_bins`."""
+        return np.flatnonzero(self._marked[: self.scanned]) + 1
+
+    def in_bins(self, span: int, bins: int) -> Integers:
+        """The first round with a hit in each of at most `bins` equal parts of `span` rounds."""
+        width = max(1, -(-span // bins))
+        marked = self._marked[: min(span, self.scanned)]
+        starts = range(0, len(marked), width)
+        firsts = np.array([s + marked[s : s + width].argmax() for s in starts], dtype=np.intp)
+        found: Integers = firsts[marked[firsts]] + 1
+        return found
+
+    def _work(self) -> Steps[None]:
+        if not self._prepared:
+            yield from self._prepare()
+            self._prepared, self.counts = True, dict.fromkeys(self._active, 0)
+        while self.scanned < (played := len(self.run.history)):
+            last = min(played, self.scanned + self._largest_block)
+            hits = yield from self._test(self.scanned + 1, last)
+            self._marked[self.scanned : last] = hits.any(axis=0)
+            for point, row in zip(self._active, hits, strict=True):
+                self.counts[point] += int(row.sum())
+            self.scanned, self.progress = last, last / played
+            yield

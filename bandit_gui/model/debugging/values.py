@@ -1,0 +1,164 @@
+"""The values of many rounds side by side, which breakpoints and expressions are tested on.
+
+A value of the round has shape (rounds, 1), a per-arm value (rounds, arms). NaN is "undefined".
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats
+from bandit_gui.model.choice import Choice
+from bandit_gui.model.debugging.job import Steps
+from bandit_gui.model.history import History
+from bandit_gui.model.luck import Dice
+from bandit_gui.model.policies import Policy
+from bandit_gui.model.run import Run
+
+
+@dataclass(frozen=True)
+class Name:
+    meaning: str
+    per_arm: bool = False
+    from_policy: bool = False  # it needs the policy's `Choice`; the rest comes from the history
+    secret: bool = False  # it gives true means away
+
+
+NAMES = {
+    "t": Name("the round, from 1"),
+    "arm": Name("the arm pulled in this round, from 1"),
+    "reward": Name("what it paid"),
+    "counts": Name("each arm's pulls before this round", per_arm=True),
+    "means": Name("each arm's sample mean before this round", per_arm=True),
+    "estimates": Name("the estimates that the policy goes by", per_arm=True, from_policy=True),
+    "lower": Name("the lower end of each arm's interval", per_arm=True, from_policy=True),
+    "upper": Name("the upper end of each arm's interval", per_arm=True, from_policy=True),
+    "index": Name("what the policy maximises", per_arm=True, from_policy=True),
+    "probabilities": Name("each arm's chance of being pulled", per_arm=True, from_policy=True),
+    "regret": Name("pseudo-regret after this round", secret=True),
+    "pseudo_regret": Name("the same as regret", secret=True),
+    "realised_regret": Name("realised regret after this round", secret=True),
+    "true_means": Name("each arm's true mean in this round", per_arm=True, secret=True),
+    "gaps": Name("how far each true mean lies under the best", per_arm=True, secret=True),
+    "n_arms": Name("the number of arms"),
+    "horizon": Name("the number of rounds in the run"),
+}
+
+
+def from_choice(choice: Choice, name: str) -> Floats | None:
+    values: Floats | None = choice.beliefs if name == "estimates" else getattr(choice, name)
+    return values
+
+
+def sample_choice(policy: Policy) -> Choice:
+    """A built-in's first choice between two arms, which shows what values it has at all."""
+    return policy.start(2, 2, Dice(0, [0])).explain(1, ["", ""])
+
+
+class Totals:
+    """Each arm's pulls and reward sum at regular rounds, so that a block can start anywhere."""
+
+    EVERY = 8192
+
+    def __init__(self, n_arms: int) -> None:
+        self._marks: list[Floats] = [np.zeros((2, n_arms))]
+
+    def catch_up(self, history: History, rounds: int) -> Steps[None]:
+        while len(self._marks) * self.EVERY <= rounds:
+            self._marks.append(self.after(history, len(self._marks) * self.EVERY))
+            yield
+
+    def after(self, history: History, rounds: int) -> Floats:
+        """Pulls and sums, (2, arms). They are added in order, to match the policy's exactly."""
+        mark = min(rounds // self.EVERY, len(self._marks) - 1)
+        totals, rows = self._marks[mark].copy(), slice(mark * self.EVERY, rounds)
+        arms = history.arms[rows].astype(np.intp)
+        np.add.at(totals[0], arms, 1.0)
+        np.add.at(totals[1], arms, history.rewards[rows])
+        return totals
+
+
+_TOTALS: WeakKeyDictionary[History, Totals] = WeakKeyDictionary()
+
+
+def totals_of(history: History) -> Totals:
+    """A history only grows, so every search of a run can share its totals."""
+    return _TOTALS.setdefault(history, Totals(history.n_arms))
+
+
+class Block:
+    """Rounds `first` to `last` of a run. `block[name]` works out a value when first asked.
+
+    Values from the policy are undefined until `fill` is given the round's choice.
+    """
+
+    def __init__(self, run: Run, first: int, last: int) -> None:
+        self.run, self.first, self.last = run, first, last
+        self.rounds = np.arange(first, last + 1)
+        self._shape = len(self.rounds), run.history.n_arms
+        self._values: dict[str, Floats] = {}
+
+    def __getitem__(self, name: str) -> Floats:
+        if name not in self._values:
+            self._values[name] = self._compute(name)
+        return self._values[name]
+
+    def fill(self, choice: Choice, names: frozenset[str]) -> None:
+        for name in names:
+            if name not in self._values:
+                self._values[name] = np.full(self._shape, np.nan)
+            if (values := from_choice(choice, name)) is not None:
+                self._values[name][choice.round - self.first] = values
+
+    def _compute(self, name: str) -> Floats:
+        history = self.run.history
+        match name:
+            case "t":
+                return self.rounds[:, None].astype(float)
+            case "n_arms":
+                return np.array([[float(history.n_arms)]])
+            case "horizon":
+                return np.array([[float(self.run.experiment.horizon)]])
+            case "arm":
+                return self._column(history.arms) + 1
+            case "reward":
+                return self._column(history.rewards)
+            case "regret" | "pseudo_regret":
+                return self._column(history.pseudo_regret)
+            case "realised_regret":
+                return self._column(history.realised_regret)
+            case "counts":
+                return self._running(0, 1.0)
+            case "means":
+                sums = self._running(1, self["reward"][:-1, 0])
+                means: Floats = sums / np.where(self["counts"] > 0, self["counts"], np.nan)
+                return means
+            case "true_means" | "gaps":
+                values, before = np.empty(self._shape), self.first - 1
+                for era, start, stop in self.run.environment.stretches(before, self.last):
+                    values[start - before : stop - before] = (
+                        era.gaps if name == "gaps" else era.means
+                    )
+                return values
+        return np.full(self._shape, np.nan)
+
+    def _column(self, values: Floats | np.ndarray) -> Floats:
+        """A column of the history; undefined in a round that has not been played."""
+        played = values[self.first - 1 : self.last]
+        column = np.full((len(self.rounds), 1), np.nan)
+        column[: len(played), 0] = played
+        return column
+
+    @cached_property
+    def _totals(self) -> Floats:
+        return totals_of(self.run.history).after(self.run.history, self.first - 1)
+
+    def _running(self, total: int, amounts: Floats | float) -> Floats:
+        """A per-arm total as it stood before each round."""
+        steps = np.zeros(self._shape)
+        steps[0] = self._totals[total]
+        arms = self.run.history.arms[self.first - 1 : self.last - 1]
+        steps[np.arange(1, len(steps)), arms] = amounts
+        return steps.cumsum(axis=0)

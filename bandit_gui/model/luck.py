@@ -86,7 +86,7 @@ class Dice:
         self.seed = seed
         self.runs = runs
         self._streams = Streams(seed)
-        self._blocks: dict[int, tuple[int, Floats]] = {}
+        self._blocks: dict[tuple[int, int], tuple[int, Floats]] = {}
 
     def uniform(self, t: int, die: int = 0) -> Floats:
         """One draw from [0, 1) for each run. Die 0 breaks ties and samples probabilities."""
@@ -94,7 +94,7 @@ class Dice:
         return rolls
 
     def uniforms(self, t: int, rows: int, die: int) -> Floats:
-        """Draws from [0, 1), (rows, runs). Use a die with one number of rows only."""
+        """Draws from [0, 1), (rows, runs). More rows of a die extend fewer."""
         return self._rolls(t, die, rows, normal=False)
 
     def normals(self, t: int, rows: int, die: int) -> Floats:
@@ -104,15 +104,18 @@ class Dice:
     def _rolls(self, t: int, die: int, rows: int, normal: bool) -> Floats:
         block, offset = divmod(t - 1, BLOCK)
         purpose = _DICE + 2 * die + normal
-        held = self._blocks.get(purpose)
+        held = self._blocks.get((purpose, rows))
         if held is None or held[0] != block:
             noise = self._streams.noise(self.runs, purpose, block, rows, normal)
-            held = self._blocks[purpose] = block, np.ascontiguousarray(noise.T)
+            held = self._blocks[purpose, rows] = block, np.ascontiguousarray(noise.T)
         rolls: Floats = held[1][offset]
         return rolls
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self  # only a cache, so checkpoints share it
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Dice, (self.seed, self.runs)  # the cache is cheaper to draw than to send
 
 
 _DICE = int(Purpose.DICE)  # enum arithmetic is too slow for every round

@@ -1,0 +1,50 @@
+"""All the policies of an experiment over all its runs."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+
+from bandit_gui.model.compare.batch import grid
+from bandit_gui.model.compare.job import Job
+from bandit_gui.model.compare.results import Comparison, labels
+from bandit_gui.model.compare.schedule import Contest
+from bandit_gui.model.compare.tally import Tally
+from bandit_gui.model.experiment import Experiment
+
+
+class ComparisonJob(Job[Comparison]):
+    """A comparison under way. `responsive` gives up some speed to keep each `poll` short."""
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        *,
+        workers: int | None = None,
+        executor: Executor | None = None,
+        responsive: bool = True,
+    ) -> None:
+        self.experiment = experiment
+        rounds = grid(experiment.horizon)
+        self._tallies = [Tally(experiment, rounds, by_run=True) for _ in experiment.policies]
+        contest = Contest(experiment, rounds, dict(enumerate(self._tallies)))
+        super().__init__([contest], workers, executor, responsive)
+
+    def result(self) -> Comparison:
+        entries = zip(self._tallies, self.experiment.policies, labels(self.experiment), strict=True)
+        results = tuple(tally.result(policy, label) for tally, policy, label in entries)
+        return Comparison(self.experiment, results)
+
+
+def compare(
+    experiment: Experiment,
+    *,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    progress: Callable[[float], object] | None = None,
+) -> Comparison:
+    """Play every policy on the same rewards, `experiment.runs` times. Interventions never apply.
+
+    A long job uses up to `workers` processes, by default one for each core. With an `executor`,
+    `workers` is how many tasks it is given at a time. Neither changes a digit of the result.
+    """
+    job = ComparisonJob(experiment, workers=workers, executor=executor, responsive=False)
+    return job.finish(progress)

@@ -1,0 +1,183 @@
+"""What a comparison found. Views and tables show these numbers and never recompute them."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.bounds import Bound
+from bandit_gui.model.compare.batch import READINGS
+from bandit_gui.model.compare.moments import Moments
+from bandit_gui.model.errors import PolicyError, unknown
+from bandit_gui.model.experiment import Experiment
+from bandit_gui.model.policies import Policy
+
+QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+METRICS = {
+    "pseudo_regret": "Pseudo-regret",
+    "realised_regret": "Realised regret",
+    "regret_per_round": "Regret per round",
+    "average_reward": "Average reward",
+    "best_arm_share": "Share of best-arm pulls",
+}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean over runs. `stderr` is NaN for one run, and both are for none."""
+
+    mean: float
+    stderr: float
+
+    @classmethod
+    def of(cls, values: Floats) -> "Estimate":
+        if not len(values):
+            return cls(math.nan, math.nan)
+        moments = Moments.by_chunk(values, len(values))
+        return cls(float(moments.mean[0]), float(moments.stderr[0]))
+
+
+@dataclass(frozen=True)
+class Failure:
+    """The first run, counted from 0, in which a user's policy failed."""
+
+    run: int
+    error: PolicyError
+
+    def __str__(self) -> str:
+        text = str(self.error)
+        return f"Run {self.run + 1}, {text[0].lower()}{text[1:]}"
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A metric against the round. While a job is under way, it may stop short of the horizon."""
+
+    rounds: Integers
+    mean: Floats
+    stderr: Floats
+    quantiles: Floats | None  # (QUANTILES, rounds) over the first 1,000 runs; regrets only
+
+
+@dataclass(frozen=True)
+class PolicyResult:
+    """One policy over the runs finished so far, which are always the first ones."""
+
+    policy: Policy
+    label: str
+    final_pseudo_regret: Floats  # by run
+    final_realised_regret: Floats
+    mean_pulls: Floats  # E[T_i]
+    regret_by_arm: Floats  # Δ_i·E[T_i]
+    failure: Failure | None
+    _rounds: Integers = field(repr=False)
+    _readings: Moments = field(repr=False)  # (points, READINGS)
+    _sample: Floats = field(repr=False)  # (points, 2, runs); NaN where not yet played
+
+    @property
+    def runs(self) -> int:
+        return len(self.final_pseudo_regret)
+
+    @cached_property
+    def pseudo_regret(self) -> Estimate:
+        return Estimate.of(self.final_pseudo_regret)
+
+    @cached_property
+    def realised_regret(self) -> Estimate:
+        return Estimate.of(self.final_realised_regret)
+
+    @cached_property
+    def quantiles(self) -> Floats:
+        """The `QUANTILES` of the final pseudo-regret."""
+        if not self.runs:
+            return np.full(len(QUANTILES), np.nan)
+        return np.quantile(self.final_pseudo_regret, QUANTILES)
+
+    @property
+    def worst_run(self) -> int | None:
+        return int(self.final_pseudo_regret.argmax()) if self.runs else None
+
+    @property
+    def median_run(self) -> int | None:
+        order = self.final_pseudo_regret.argsort(kind="stable")
+        return int(order[(self.runs - 1) // 2]) if self.runs else None
+
+    def run_nearest(self, regret: float) -> int | None:
+        """The run whose final pseudo-regret is closest to `regret`."""
+        return int(np.abs(self.final_pseudo_regret - regret).argmin()) if self.runs else None
+
+    def curve(self, metric: str = "pseudo_regret", *, quantiles: bool = True) -> Curve:
+        """One of `METRICS`. Leaving out the quantiles saves a sort."""
+        if metric not in METRICS:
+            raise unknown("metric", metric, METRICS)
+        per_round = metric == "regret_per_round"
+        column = READINGS.index("pseudo_regret" if per_round else metric)
+        readings = self._readings[: np.count_nonzero(self._readings.count[:, 0])]
+        rounds = self._rounds[: len(readings.count)]
+        scale = rounds if per_round else 1
+        bands = None
+        if quantiles and column < self._sample.shape[1]:
+            bands = _row_quantiles(self._sample[: len(rounds), column]) / scale
+        mean, stderr = readings.mean[:, column], readings.stderr[:, column]
+        return Curve(rounds, mean / scale, stderr / scale, bands)
+
+
+def _row_quantiles(rows: Floats) -> Floats:
+    """`np.nanquantile` along rows, which it would take one by one, too slowly for a frame."""
+    ordered = np.sort(rows, axis=1)  # NaN goes last
+    places = np.outer(np.maximum((~np.isnan(rows)).sum(axis=1) - 1, 0), QUANTILES)
+    below = np.take_along_axis(ordered, np.floor(places).astype(int), axis=1)
+    above = np.take_along_axis(ordered, np.ceil(places).astype(int), axis=1)
+    quantiles: Floats = (below + (above - below) * (places % 1)).T
+    return quantiles
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """Histograms of the final pseudo-regret, over bins that all policies share."""
+
+    edges: Floats
+    shares: Floats  # (policies, bins): the share of a policy's runs in each bin
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A result for each policy of `experiment`, in its order."""
+
+    experiment: Experiment
+    results: tuple[PolicyResult, ...]
+
+    @cached_property
+    def best(self) -> int | None:
+        """The policy with the least mean pseudo-regret, of those that have not failed."""
+        fit = [i for i, result in enumerate(self.results) if result.runs and not result.failure]
+        return min(fit, key=lambda i: self.results[i].pseudo_regret.mean, default=None)
+
+    def difference(self, policy: int, other: int | None = None) -> Estimate:
+        """How much more pseudo-regret `policy` has than `other` or the best, paired by run."""
+        other = self.best if other is None else other
+        if other is None:
+            return Estimate(math.nan, math.nan)
+        ours, theirs = (self.results[i].final_pseudo_regret for i in (policy, other))
+        return Estimate.of(ours[: len(theirs)] - theirs[: len(ours)])
+
+    def bounds(self, policy: int) -> list[Bound]:
+        """A policy's bounds whose conditions hold. `Experiment.bounds` has the others too."""
+        return [bound for bound in self.experiment.bounds(policy) if not bound.unmet]
+
+    def distribution(self, bins: int = 40) -> Distribution:
+        finals = [result.final_pseudo_regret for result in self.results]
+        top = max(float(values.max(initial=0)) for values in finals) or 1.0
+        counts = [np.histogram(values, bins, (0, top))[0] for values in finals]
+        shares = [count / max(1, count.sum()) for count in counts]
+        return Distribution(np.linspace(0, top, bins + 1), np.array(shares))
+
+
+def labels(experiment: Experiment) -> list[str]:
+    """The policies' names, numbered where two would be the same."""
+    names = [policy.name for policy in experiment.policies]
+    uses = Counter(names)
+    return [name if uses[name] == 1 else f"{name} ({n})" for n, name in enumerate(names, 1)]

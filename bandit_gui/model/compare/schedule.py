@@ -1,0 +1,138 @@
+"""Dealing the built-in policies' batches to this process or to an executor."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future
+from dataclasses import dataclass
+from typing import Any
+
+from bandit_gui.model.compare.batch import Batch, Report, largest_batch
+from bandit_gui.model.compare.tally import Tally
+from bandit_gui.model.compare.workers import TURN_SECONDS, process_pool, take_turn
+from bandit_gui.model.experiment import Experiment
+
+_WORTH_PROCESSES = 1.5  # seconds of work left; starting workers takes about a third of that
+_TRIAL_SECONDS = 0.1  # of work, before judging how much is left
+_FEWEST_RUNS = 96  # in a batch cut for another core: with fewer, NumPy's calls outweigh its work
+_SMALL_JOB = 1_000_000  # pulls; never cut up for more cores
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Some policies of one experiment: the rounds at which to read them, and their tallies."""
+
+    experiment: Experiment
+    rounds: Sequence[int]
+    tallies: dict[int, Tally]
+
+    def policies(self, *, user_code: bool) -> list[int]:
+        return [i for i in self.tallies if self.experiment.policies[i].is_user_code == user_code]
+
+
+def _batches(contest: Contest, ways: int, responsive: bool) -> Iterator[Batch]:
+    """Cut a contest into a multiple of `ways` batches, by runs if it has enough, else by policy."""
+    experiment, policies = contest.experiment, contest.policies(user_code=False)
+    most = largest_batch(len(experiment.arms))
+    chunk = min(32, max(1, most // 4))
+    if responsive:  # drawing a block's rewards, or a testbed's arms, cannot be paused
+        most //= 16 if experiment.testbed else 4
+    chunks = math.ceil(experiment.runs / chunk)
+    count = math.ceil(chunks / max(1, most // chunk))
+    count = max(count, min(math.ceil(count / ways) * ways, experiment.runs // _FEWEST_RUNS))
+    groups = min(len(policies), math.ceil(ways / count))
+    for part in range(count):
+        first, last = (chunks * edge // count * chunk for edge in (part, part + 1))
+        runs = range(first, min(last, experiment.runs))
+        for group in range(groups):
+            yield Batch(experiment, policies[group::groups], runs, contest.rounds, chunk)
+
+
+class Schedule:
+    """Work starts in this process, and moves to workers once it proves long and they are up."""
+
+    def __init__(
+        self, contests: Sequence[Contest], workers: int, executor: Executor | None, responsive: bool
+    ) -> None:
+        self.pulls = 0
+        self.total = sum(
+            c.experiment.runs * c.experiment.horizon * len(c.policies(user_code=False))
+            for c in contests
+        )
+        self.futures: dict[Future[Any], tuple[Contest, Batch, int]] = {}
+        self._workers, self._executor = workers, executor
+        self._own_pool: Executor | None = None
+        self._pool_is_up: Future[Any] | None = None
+        self._seconds_here = 0.0
+        ways = 1 if self.total < _SMALL_JOB else math.ceil(workers / len(contests))
+        self._fresh = ((c, batch) for c in contests for batch in _batches(c, ways, responsive))
+        self._paused: deque[tuple[Contest, Batch]] = deque()
+
+    @property
+    def done(self) -> bool:
+        return self.pulls == self.total
+
+    def work(self, seconds: float) -> None:
+        """Take in what workers have finished and give them more, or play here for `seconds`."""
+        try:
+            if self._pool_is_up is not None and self._pool_is_up.done():
+                self._executor, self._pool_is_up = self._own_pool, None
+            if self._executor is not None:
+                self._exchange(self._executor)
+                return
+        except BrokenExecutor:
+            if self._own_pool is None:
+                raise
+            # A worker was killed or could not start. Its batch is still here as it was sent.
+            self._paused.extend((contest, batch) for contest, batch, _ in self.futures.values())
+            self.close()
+            self._workers, self._executor = 1, None
+        self._play_here(seconds)
+
+    def close(self) -> None:
+        for future in self.futures:
+            future.cancel()
+        self.futures.clear()
+        if self._own_pool is not None:
+            self._own_pool.shutdown(wait=False, cancel_futures=True)
+            self._own_pool = self._pool_is_up = None
+
+    def _next(self) -> tuple[Contest, Batch] | None:
+        if not self._paused and (fresh := next(self._fresh, None)):
+            self._paused.append(fresh)
+        return self._paused[0] if self._paused else None
+
+    def _take_in(self, contest: Contest, batch: Batch, before: int, reports: list[Report]) -> None:
+        self.pulls += batch.pulls - before
+        for report in reports:
+            contest.tallies[report.policy].add(report)
+        if not batch.done:
+            self._paused.append((contest, batch))
+
+    def _exchange(self, executor: Executor) -> None:
+        for future in [future for future in self.futures if future.done()]:
+            batch, reports = future.result()
+            contest, _, before = self.futures.pop(future)
+            self._take_in(contest, batch, before, reports)
+        while len(self.futures) < self._workers and (waiting := self._next()):
+            contest, batch = waiting
+            before = batch.pulls  # a thread would change it at once
+            self.futures[executor.submit(take_turn, batch)] = contest, batch, before
+            self._paused.popleft()
+
+    def _play_here(self, seconds: float) -> None:
+        began = time.perf_counter()
+        if (waiting := self._next()) is None:
+            return
+        contest, batch = waiting
+        before = self._paused.popleft()[1].pulls
+        may_move = self._workers > 1
+        reports = batch.advance(min(seconds, _TRIAL_SECONDS if may_move else TURN_SECONDS))
+        self._take_in(contest, batch, before, reports)
+        self._seconds_here += time.perf_counter() - began
+        if may_move and self._own_pool is None and self._seconds_here >= _TRIAL_SECONDS:
+            left = self._seconds_here * (self.total - self.pulls) / self.pulls
+            if left > _WORTH_PROCESSES:
+                self._own_pool = process_pool(self._workers)
+                self._pool_is_up = [self._own_pool.submit(int) for _ in range(self._workers)][0]

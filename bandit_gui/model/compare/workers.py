@@ -1,0 +1,42 @@
+"""Worker processes, and the tasks that any executor is given."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from concurrent.futures import Executor, ProcessPoolExecutor
+
+import psutil
+
+from bandit_gui.model.compare.batch import Batch, Report
+
+# A task is a short turn at a batch, which then comes back. That is what gives progress, growing
+# curves and a prompt cancel on any executor, however long the horizon.
+TURN_SECONDS = 0.3
+MAX_WORKERS = 61  # the most that a process pool can have on Windows
+
+
+def available_cores() -> int:
+    process = psutil.Process()
+    cores = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count()
+    return min(cores or 1, MAX_WORKERS)
+
+
+def process_pool(workers: int) -> Executor:
+    """Spawned, since a fork would copy the window's threads and locks."""
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _serve_parent)
+
+
+def _serve_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent to act on
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def take_turn(batch: Batch) -> tuple[Batch, list[Report]]:
+    return batch, batch.advance(TURN_SECONDS, overtime=TURN_SECONDS)

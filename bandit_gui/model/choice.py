@@ -1,6 +1,7 @@
 """The record of one decision. Views show it and never recompute it."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -38,7 +39,7 @@ class Choice:
     tied: tuple[int, ...] = ()
     motive: Motive | None = None
     reason: str = ""
-    working: str = ""  # LaTeX: the formula with this round's numbers
+    working: str = ""  # LaTeX: the formula with this round's numbers; "\n" splits lines
 
     @property
     def beliefs(self) -> Floats:
@@ -63,6 +64,10 @@ class Choice:
     def show(self, value: float) -> str:
         return fixed(value, self.digits)
 
+    def tex(self, value: float) -> str:
+        """`show`, for the working."""
+        return latex(self.show(value))
+
 
 def fixed(value: float, digits: int = 3) -> str:
     """A number for reading, with a true minus sign and no "−0.000"."""
@@ -78,6 +83,29 @@ def brief(value: float) -> str:
     """A parameter or reward, with no trailing zeros."""
     text = f"{value:z.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:z.4g}"
     return text.replace("-", "−")
+
+
+def percent(chance: float) -> str:
+    """A chance, never rounded to an impossible 0% or a certain 100%."""
+    if 0 < chance < 0.001:
+        return "under 0.1%"
+    return "over 99.9%" if 0.999 < chance < 1 else f"{chance:.1%}".replace(".0%", "%")
+
+
+def latex(number: str) -> str:
+    """The text of a number in LaTeX: 1e−06 becomes a power of ten."""
+    text = number.replace("−", "-").replace("∞", r"\infty")
+    if parts := re.fullmatch(r"(-?)([\d.]+)e([-+]\d+)", text):
+        sign, mantissa, exponent = parts.groups()
+        times = "" if float(mantissa) == 1 else rf"{float(mantissa):g} \cdot "
+        return f"{sign}{times}10^{{{int(exponent)}}}"
+    return text
+
+
+def factor(number: str) -> str:
+    """`latex`, in brackets where multiplying or squaring it would otherwise misread."""
+    text = latex(number)
+    return f"({text})" if "-" in text or "^" in text else text
 
 
 def plural(count: int, noun: str) -> str:

@@ -90,7 +90,8 @@ class History:
 
     def by_arm(self, start: int = 0, stop: int | None = None) -> tuple[Integers, Floats]:
         """Each arm's pulls T_i and regret Δ_i·T_i over the rounds after `start` up to `stop`."""
-        stop = self._length if stop is None else stop
+        stop = self._length if stop is None else min(stop, self._length)
+        start = min(start, stop)
         arms = self._arms[start:stop].astype(np.intp)
         gaps = self._pseudo[start + 1 : stop + 1] - self._pseudo[start:stop]
         regret: Floats = np.bincount(arms, gaps, self.n_arms).astype(float)

@@ -12,8 +12,16 @@ from bandit_gui.model.game import Game, RunSpec
 from bandit_gui.model.history import History
 from bandit_gui.model.policies import Policy
 
-CHECKPOINT_EVERY = 512
-STRIDE = 64  # rounds between looks at the clock; it divides CHECKPOINT_EVERY
+FIRST_STRIDE = 8  # rounds before the first look at the clock
+
+
+def checkpoint_spacing(n_arms: int) -> int:
+    """Rounds between snapshots of the policy.
+
+    A snapshot grows with the arms, so many arms get fewer: the snapshots then weigh about as much
+    as the history at most, and the longest replay from one is still short.
+    """
+    return 512 if n_arms <= 250 else 1024 if n_arms <= 500 else 2048
 
 
 class Run:
@@ -52,8 +60,10 @@ class Run:
             names, played = self.environment.names, int(self.history.arms[t - 1])
             if t in self.forced_arms or played != choice.arm:
                 cause = "was forced" if t in self.forced_arms else "is what the saved run played"
-                choice.reason = f"{names[played]} {cause}; the policy chose {names[choice.arm]}."
-                choice.arm, choice.motive, choice.working = played, Motive.FORCED, ""
+                own = "it too" if played == choice.arm else names[choice.arm]
+                choice.reason = f"{names[played]} {cause}; the policy chose {own}."
+                choice.arm, choice.motive = played, Motive.FORCED
+                choice.working, choice.tied = "", ()
         return choice
 
     def choices(self) -> Iterator[Choice]:
@@ -77,20 +87,27 @@ class LocalRun(Run):
     def __init__(self, spec: RunSpec) -> None:
         super().__init__(spec)
         self._game = Game(spec, spec.start_policy())
+        self._spacing = checkpoint_spacing(self.history.n_arms)
         self._checkpoints = [self._game.policy.snapshot()]
         self._cursor, self._cursor_rounds = self._checkpoints[0].snapshot(), 0
 
     def advance(self, rounds: int, seconds: float = math.inf) -> bool:
         game, deadline = self._game, time.perf_counter() + seconds
         rounds = min(rounds, self.experiment.horizon)
+        stride = FIRST_STRIDE if math.isfinite(seconds) else self._spacing
         while game.played < rounds:
-            game.play(min(rounds - game.played, STRIDE - game.played % STRIDE))
+            before, began = game.played, time.perf_counter()
+            game.play(min(rounds - before, stride, self._spacing - before % self._spacing))
             self.history.extend(game.collect())
             self.disagreement = game.disagreement
-            if game.played % CHECKPOINT_EVERY == 0:
+            if game.played % self._spacing == 0:
                 self._checkpoints.append(game.policy.snapshot())
-            if time.perf_counter() > deadline:
+            now = time.perf_counter()
+            if now > deadline:
                 break
+            # Policies differ a hundredfold in pace: take as many rounds as fit, growing with care.
+            fitting = (game.played - before) * (deadline - now) / max(now - began, 1e-9)
+            stride = int(max(FIRST_STRIDE, min(fitting, 4 * stride, self._spacing)))
         return game.played >= rounds
 
     def policy_before(self, t: int) -> Policy:
@@ -99,10 +116,10 @@ class LocalRun(Run):
             raise IndexError(f"round {t} is outside the {len(self.history)} played")
         if t == self._game.played + 1:
             return self._game.policy
-        checkpoint = (t - 1) // CHECKPOINT_EVERY
-        if not checkpoint * CHECKPOINT_EVERY <= self._cursor_rounds < t:
+        checkpoint = (t - 1) // self._spacing
+        if not checkpoint * self._spacing <= self._cursor_rounds < t:
             self._cursor = self._checkpoints[checkpoint].snapshot()
-            self._cursor_rounds = checkpoint * CHECKPOINT_EVERY
+            self._cursor_rounds = checkpoint * self._spacing
         missing = slice(self._cursor_rounds, t - 1)
         arms = self.history.arms[missing, None].astype(np.intp)
         rewards = self.history.rewards[missing, None]

@@ -6,8 +6,13 @@ import pkgutil
 from bandit_gui.model.policies.base import POLICY_KINDS, IndexPolicy, Policy, RandomisedPolicy
 from bandit_gui.model.policies.ucb import UpperBoundPolicy
 
-# The families in teaching order. Any that is not named here follows them.
-_FIRST = ("randomised", "greedy", "explore_then_commit", "ucb")
+# Teaching order. A kind that is not named here follows the others of its group.
+_ORDER = (
+    *("uniform", "greedy", "epsilon-greedy", "decaying-epsilon-greedy", "softmax", "etc"),
+    *("ucb", "ucb-delta", "ucb-asymptotic", "moss", "ucb1-tuned", "ucb-v", "kl-ucb"),
+    *("bayes-ucb", "thompson", "gaussian-thompson", "action-value", "gradient"),
+    *("exp3", "exp3-ix", "sliding-window-ucb", "discounted-ucb", "successive-elimination"),
+)
 
 for _family in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_family.name}")
@@ -23,8 +28,7 @@ def policy_groups() -> dict[str, list[type[Policy]]]:
 
 
 def _place(policy: type[Policy]) -> int:
-    family = policy.__module__.rpartition(".")[2]
-    return _FIRST.index(family) if family in _FIRST else len(_FIRST)
+    return _ORDER.index(policy.kind) if policy.kind in _ORDER else len(_ORDER)
 
 
 __all__ = [

@@ -10,7 +10,7 @@ import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.bounds import Bound, Setting
-from bandit_gui.model.choice import Choice, Motive, listed
+from bandit_gui.model.choice import Choice, Motive, listed, percent
 from bandit_gui.model.luck import Dice
 from bandit_gui.model.policies.picking import argmax_random_ties, sample
 from bandit_gui.model.records import Record, parameter
@@ -30,7 +30,7 @@ class Policy(Record):
     title: ClassVar[str] = ""
     group: ClassVar[str] = "Basic"  # its heading in the picker
     idea: ClassVar[str] = ""
-    formula: ClassVar[str] = ""  # LaTeX
+    formula: ClassVar[str] = ""  # LaTeX; "\n" splits lines
     opens: ClassVar[bool] = True  # plays each arm once first
     unit_rewards: ClassVar[bool] = False  # refuses arms that can pay outside [0, 1]
     is_user_code: ClassVar[bool] = False
@@ -47,7 +47,7 @@ class Policy(Record):
     def name(self) -> str:
         """Its label, or else its title with its settings."""
         settings = (
-            f"{about.symbol} = {str(value).lower() if about.type == 'flag' else f'{value:g}'}"
+            f"{about.symbol} = {f'{value:g}' if about.type == 'number' else str(value).lower()}"
             for key, about in self.parameters().items()
             if (value := getattr(self, key)) is not None
         )
@@ -124,7 +124,7 @@ class Policy(Record):
         arm = int(self.select(t)[0])
         counts = self.counts[:, 0].astype(np.int64)
         choice = Choice(t, arm, counts, np.where(counts > 0, self.means[:, 0], np.nan))
-        with np.errstate(divide="ignore", invalid="ignore"):  # untried arms
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):  # untried arms
             self.measure(t, choice)
         if self.opening:
             choice.motive = Motive.OPENING
@@ -193,7 +193,24 @@ class RandomisedPolicy(Policy):
 
     def justify(self, choice: Choice, arm: int, names: Sequence[str]) -> None:
         assert choice.probabilities is not None
-        choice.reason = f"{names[arm]} was drawn, with a {choice.probabilities[arm]:.1%} chance."
+        chance = percent(choice.probabilities[arm])
+        choice.reason = f"{names[arm]} was drawn, with a chance of {chance}."
+
+
+def note_draw(choice: Choice, score: str, best: str, worse: str, names: Sequence[str]) -> None:
+    """Explain a draw by the arm's `score`, which is the `best` one or a `worse` one."""
+    assert choice.arm is not None and choice.probabilities is not None
+    chances, name = choice.probabilities, names[choice.arm]
+    if chances.min() == chances.max():
+        choice.motive = Motive.EXPLORING
+        choice.reason = f"Every arm has the same chance, and the draw fell on {name}."
+        return
+    favourite = chances[choice.arm] == chances.max()
+    choice.motive = Motive.EXPLOITING if favourite else Motive.EXPLORING
+    choice.reason = (
+        f"{name} was drawn: {best if favourite else worse} {score} "
+        f"gave it a chance of {percent(chances[choice.arm])}."
+    )
 
 
 def note_tie(choice: Choice, scores: Floats, score_name: str, names: Sequence[str]) -> bool:

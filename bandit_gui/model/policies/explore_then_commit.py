@@ -51,7 +51,7 @@ class ExploreThenCommit(Policy):
     def justify(self, choice: Choice, arm: int, names: Sequence[str]) -> None:
         t, end = choice.round, self.exploring_rounds
         relation = r"\le" if t <= end else ">"
-        choice.working = rf"t = {t} {relation} mK = {self.m} \cdot {self.n_arms} = {end}"
+        choice.working = rf"mK = {self.m} \cdot {self.n_arms} = {end}" f"\nt = {t} {relation} mK"
         if t <= end:
             choice.motive = Motive.EXPLORING
             choice.reason = (
@@ -74,7 +74,8 @@ class ExploreThenCommit(Policy):
         gaps, end = setting.gaps, self.m * setting.n_arms
         sigma = setting.environment.sigma
         # With σ = 0 the first pulls tell the truth, so it never commits wrongly.
-        mistakes = (gaps * np.exp(-self.m * (gaps / (2 * sigma)) ** 2)).sum() if sigma else 0.0
+        with np.errstate(divide="ignore", over="ignore"):
+            mistakes = (gaps * np.exp(-self.m * (gaps / (2 * (sigma or 0.0))) ** 2)).sum()
         too_short = f"the horizon is under mK = {end:,}" if setting.horizon < end else None
         return [
             setting.bound(

@@ -2,14 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.bounds import Bound, Setting
-from bandit_gui.model.choice import Choice, Motive, brief, fixed
+from bandit_gui.model.choice import Choice, Motive, brief, fixed, latex, percent
 from bandit_gui.model.policies.base import IndexPolicy, RandomisedPolicy, note_tie
 from bandit_gui.model.records import parameter
+
+
+def epsilon_parameter() -> Any:
+    return parameter("ε", "the chance of exploring", default=0.1, low=0, high=1, slider=(0, 1))
 
 
 @dataclass
@@ -27,7 +32,7 @@ class Greedy(IndexPolicy):
         choice.index = self.per_arm(self.index(t), np.inf)
 
     def working(self, choice: Choice, arm: int) -> str:
-        total, mean = brief(self.sums[arm, 0]), choice.show(choice.means[arm])
+        total, mean = latex(brief(self.sums[arm, 0])), choice.tex(choice.means[arm])
         return rf"\hat\mu = \frac{{{total}}}{{{choice.counts[arm]}}} = {mean}"
 
 
@@ -43,8 +48,8 @@ class CoinGreedy(RandomisedPolicy):
         """The estimates to be greedy about."""
         return self.means
 
-    def explores(self, t: int) -> Floats:
-        return self.dice.uniform(t, die=1) < self.exploration(t)  # type: ignore[return-value]
+    def explores(self, t: int) -> Flags:
+        return self.dice.uniform(t, die=1) < self.exploration(t)
 
     def choose(self, t: int) -> Integers:
         any_arm = (self.dice.uniform(t) * self.n_arms).astype(np.intp)
@@ -61,21 +66,25 @@ class CoinGreedy(RandomisedPolicy):
         assert choice.probabilities is not None
         epsilon, values = self.exploration(choice.round), self.values()[:, 0]
         leaders = np.flatnonzero(values == values.max())
-        choice.working = rf"P = \frac{{{brief(epsilon)}}}{{{self.n_arms}}}"
+        shown = latex(brief(epsilon))
+        choice.working = rf"P = \frac{{{shown}}}{{{self.n_arms}}}"
         if arm in leaders:
-            rest = f"1 - {brief(epsilon)}"
+            rest = f"1 - {shown}"
             shared = rf"\frac{{{rest}}}{{{len(leaders)}}}"
             choice.working += " + " + (f"({rest})" if len(leaders) == 1 else shared)
-        choice.working += f" = {fixed(choice.probabilities[arm])}"
+        choice.working += (
+            "\n" if len(shown) > 5 else " "
+        ) + f"= {fixed(choice.probabilities[arm])}"
         if self.explores(choice.round)[0]:
             choice.motive = Motive.EXPLORING
             choice.reason = (
-                f"The coin said explore (a {epsilon:.1%} chance), "
+                f"The coin said explore (a chance of {percent(epsilon)}), "
                 f"and {names[arm]} was drawn from all {self.n_arms} arms."
             )
         elif not note_tie(choice, values, "estimate", names):
+            choice.motive = Motive.EXPLOITING
             choice.reason = (
-                f"The coin said exploit (a {1 - epsilon:.1%} chance), "
+                f"The coin said exploit (a chance of {percent(1 - epsilon)}), "
                 f"and {names[arm]} has the best estimate ({choice.show(values[arm])})."
             )
 
@@ -87,9 +96,7 @@ class EpsilonGreedy(CoinGreedy):
     idea = "Be greedy, but with chance ε play any arm at random."
     formula = r"P_i = \frac{\varepsilon}{K} + (1-\varepsilon)\,[\hat\mu_i \text{ is best}]"
 
-    epsilon: float = parameter(
-        "ε", "the chance of exploring", default=0.1, low=0, high=1, slider=(0, 1)
-    )
+    epsilon: float = epsilon_parameter()
 
     def exploration(self, t: int) -> float:
         return self.epsilon
@@ -122,6 +129,6 @@ class DecayingEpsilonGreedy(CoinGreedy):
 
     def justify(self, choice: Choice, arm: int, names: Sequence[str]) -> None:
         super().justify(choice, arm, names)
-        share = rf"\frac{{{brief(self.c)} \cdot {self.n_arms}}}{{{choice.round}}}"
-        epsilon = brief(self.exploration(choice.round))
+        share = rf"\frac{{{latex(brief(self.c))} \cdot {self.n_arms}}}{{{choice.round}}}"
+        epsilon = latex(brief(self.exploration(choice.round)))
         choice.working = rf"\varepsilon_t = \min\left(1, {share}\right) = {epsilon}"

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit_gui.model.arrays import Floats
-from bandit_gui.model.choice import Choice, Motive, brief, fixed
-from bandit_gui.model.policies.base import RandomisedPolicy
+from bandit_gui.model.choice import Choice, Motive, brief, factor, fixed, latex
+from bandit_gui.model.policies.base import RandomisedPolicy, note_draw
 from bandit_gui.model.policies.picking import softmax
 from bandit_gui.model.records import parameter
 
@@ -46,9 +46,7 @@ class Softmax(RandomisedPolicy):
     def justify(self, choice: Choice, arm: int, names: Sequence[str]) -> None:
         assert choice.probabilities is not None
         chance, mean = choice.probabilities[arm], choice.show(choice.means[arm])
-        rank = "the best estimate" if arm in choice.leaders else "a lower estimate"
-        choice.reason = f"{names[arm]} was drawn: {rank} ({mean}) gave it a {chance:.1%} chance."
-        eta = brief(self.eta)
-        choice.working = (
-            rf"\frac{{e^{{{eta} \cdot {mean}}}}}{{\sum_j e^{{{eta}\,\hat\mu_j}}}} = {fixed(chance)}"
-        )
+        note_draw(choice, f"estimate ({mean})", "the best", "a lower", names)
+        eta = latex(brief(self.eta))
+        weight = rf"e^{{{eta} \cdot {factor(mean)}}}"
+        choice.working = rf"P = \frac{{{weight}}}{{\sum_j e^{{\eta\hat\mu_j}}}} = {fixed(chance)}"

@@ -9,9 +9,11 @@ import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.bounds import LATTIMORE, Bound, Setting, split_gap_bound
-from bandit_gui.model.choice import Choice, Motive, brief, plural
+from bandit_gui.model.choice import Choice, Motive, brief, factor, plural
 from bandit_gui.model.policies.base import IndexPolicy
 from bandit_gui.model.records import parameter
+
+SIGMA_COVERS = "the policy's σ is at least the environment's"
 
 
 def sigma_parameter() -> Any:
@@ -43,14 +45,21 @@ class UpperBoundPolicy(IndexPolicy):
     def bonus(self, t: int) -> Floats:
         raise NotImplementedError
 
+    def centre(self) -> Floats:
+        """The estimates that the bonus is added to."""
+        return self.means
+
     def index(self, t: int) -> Floats:
-        return self.means + self.bonus(t)
+        return self.centre() + self.bonus(t)
+
+    def lower_bound(self, t: int) -> Floats:
+        """The other end of the interval. It is drawn, but plays no part in the choice."""
+        return self.centre() - self.bonus(t)
 
     def measure(self, t: int, choice: Choice) -> None:
-        bonus = self.bonus(t)
-        choice.terms["bonus"] = self.per_arm(bonus, np.inf)
+        choice.terms["bonus"] = self.per_arm(self.bonus(t), np.inf)
         super().measure(t, choice)
-        choice.lower, choice.upper = self.per_arm(self.means - bonus, -np.inf), choice.index
+        choice.lower, choice.upper = self.per_arm(self.lower_bound(t), -np.inf), choice.index
 
     def reason(self, choice: Choice, arm: int, names: Sequence[str]) -> str:
         assert choice.index is not None
@@ -60,23 +69,28 @@ class UpperBoundPolicy(IndexPolicy):
             return (
                 f"{name} has {best} and the highest upper bound ({choice.show(choice.index[arm])})."
             )
-        doubt = "is less certain"
-        if choice.counts[arm] < choice.counts[leader]:
-            doubt = f"has only {plural(choice.counts[arm], 'pull')}"
+        doubt = self.doubt(choice, arm, leader)
         return f"{names[leader]} has {best}, but {name} {doubt}, so its upper bound is the highest."
+
+    def doubt(self, choice: Choice, arm: int, leader: int) -> str:
+        """Why `arm` has a larger bonus than the arm with the best estimate."""
+        if choice.counts[arm] < choice.counts[leader]:
+            return f"has only {plural(choice.counts[arm], 'pull')}"
+        return "is less certain"
 
     def working(self, choice: Choice, arm: int) -> str:
         assert choice.index is not None
-        mean, index = choice.show(choice.beliefs[arm]), choice.show(choice.index[arm])
-        return f"{mean} + {self.bonus_working(choice, arm)} = {index}"
+        mean, index = choice.tex(choice.beliefs[arm]), choice.tex(choice.index[arm])
+        bonus = choice.tex(choice.terms["bonus"][arm])
+        return f"{mean} + {self.bonus_working(choice, arm)}\n= {mean} + {bonus} = {index}"
 
     def bonus_working(self, choice: Choice, arm: int) -> str:
-        return choice.show(choice.terms["bonus"][arm])
+        return r"\text{bonus}"
 
 
 def radius_working(sigma: float, log_term: str, count: object) -> str:
     """`radius` in LaTeX, with its numbers."""
-    return rf"\sqrt{{\frac{{2 \cdot {brief(sigma)}^2 \cdot {log_term}}}{{{count}}}}}"
+    return rf"\sqrt{{\frac{{2 \cdot {factor(brief(sigma))}^2 \cdot {log_term}}}{{{count}}}}}"
 
 
 @dataclass
@@ -110,7 +124,7 @@ class UCB(UpperBoundPolicy):
                 "UCB upper bound (derived)",
                 derived,
                 source=f"derived along the lines of {LATTIMORE}, Theorem 8.1",
-                conditions="the policy's σ is at least the environment's, every n ≥ K",
+                conditions=f"{SIGMA_COVERS}, every n ≥ K",
                 unmet=setting.needs_sigma(self.sigma) or too_short,
                 first_round=k,
             ),
@@ -133,7 +147,13 @@ class UCBDelta(UpperBoundPolicy):
 
     sigma: float = sigma_parameter()
     delta: float | None = parameter(
-        "δ", "the chance that a bound fails", default=None, above=0, high=1, automatic="1/n²"
+        "δ",
+        "the chance that a bound fails",
+        default=None,
+        above=0,
+        high=1,
+        slider=(0.001, 1),
+        automatic="1/n²",
     )
 
     def bonus(self, t: int) -> Floats:
@@ -141,14 +161,16 @@ class UCBDelta(UpperBoundPolicy):
         return radius(self.sigma, abs(math.log(delta)), self.counts)
 
     def bonus_working(self, choice: Choice, arm: int) -> str:
-        log_term = rf"\ln(1/{self.delta:g})" if self.delta else rf"\ln {self.horizon}^2"
+        log_term = (
+            rf"\ln(1/{factor(brief(self.delta))})" if self.delta else rf"\ln({self.horizon}^2)"
+        )
         return radius_working(self.sigma, log_term, choice.counts[arm])
 
     def bounds(self, setting: Setting) -> list[Bound]:
         gaps, k, sigma = setting.gaps, setting.n_arms, self.sigma
         tuned = self.delta is None or math.isclose(self.delta, setting.horizon**-2)
         shared: dict[str, Any] = {
-            "conditions": "the policy's σ is at least the environment's, δ = 1/n², at the horizon",
+            "conditions": f"{SIGMA_COVERS}, δ = 1/n², at the horizon",
             "unmet": setting.needs_sigma(sigma) or (None if tuned else "δ is not 1/n²"),
             "at_horizon": True,
         }

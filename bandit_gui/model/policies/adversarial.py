@@ -1,0 +1,99 @@
+"""Exponential weights: policies that assume nothing about where the rewards come from."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.bounds import LATTIMORE, Bound, Setting
+from bandit_gui.model.choice import Choice, brief, factor, fixed, latex
+from bandit_gui.model.policies.base import RandomisedPolicy, note_draw
+from bandit_gui.model.policies.picking import softmax
+from bandit_gui.model.records import parameter
+
+WEIGHTS = r"P_i = \frac{e^{-\eta L_i}}{\sum_j e^{-\eta L_j}}" "\n"
+
+
+def _eta_parameter(automatic: str) -> Any:
+    return parameter(
+        "η", "how fast it learns", default=None, low=0, slider=(0, 1), automatic=automatic
+    )
+
+
+@dataclass
+class Exp3(RandomisedPolicy):
+    kind = "exp3"
+    title = "Exp3"
+    group = "Adversarial"
+    idea = "Shun arms that have lost, counting a loss for more when the arm was an unlikely pick."
+    formula = WEIGHTS + r"L \leftarrow L + \frac{1 - X}{P}"
+    opens = False
+    unit_rewards = True
+
+    eta: float | None = _eta_parameter("√(2 ln K/(nK))")
+
+    def tuned_rate(self, n_arms: int, horizon: int) -> float:
+        return math.sqrt(2 * math.log(n_arms) / (horizon * n_arms))
+
+    def reset(self) -> None:
+        self.rate = self.tuned_rate(self.n_arms, self.horizon) if self.eta is None else self.eta
+        self.losses = np.zeros_like(self.means)
+
+    def probabilities(self, t: int) -> Floats:
+        return softmax(-self.rate * self.losses)
+
+    def weighted_loss(self, rewards: Floats, chances: Floats) -> Floats:
+        return (1 - rewards) / chances
+
+    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
+        cells = self.cells(arms)
+        chances = np.maximum(self.probabilities(t).take(cells), 1e-100)  # a forced arm can have 0
+        self.losses.ravel()[cells] += self.weighted_loss(rewards, chances)
+        super().update(t, arms, rewards)
+
+    def measure(self, t: int, choice: Choice) -> None:
+        choice.terms["loss"] = self.per_arm(self.losses)
+        super().measure(t, choice)
+
+    def justify(self, choice: Choice, arm: int, names: Sequence[str]) -> None:
+        assert choice.probabilities is not None
+        loss, chance = brief(self.losses[arm, 0]), fixed(choice.probabilities[arm])
+        note_draw(choice, f"estimated loss ({loss})", "the lowest", "a higher", names)
+        weight = rf"e^{{-{factor(brief(self.rate))} \cdot {latex(loss)}}}"
+        choice.working = rf"P = \frac{{{weight}}}{{\sum_j e^{{-\eta L_j}}}} = {chance}"
+
+    def bounds(self, setting: Setting) -> list[Bound]:
+        k = setting.n_arms
+        tuned = self.eta is None or math.isclose(self.eta, self.tuned_rate(k, setting.horizon))
+        return [
+            setting.bound(
+                "Exp3 upper bound",
+                lambda n: np.sqrt(2 * n * k * math.log(k)),
+                source=f"{LATTIMORE}, Theorem 11.2",
+                conditions="rewards in [0, 1], η = √(2 ln K/(nK)), at the horizon",
+                unmet=None if tuned else "η is not √(2 ln K/(nK))",
+                at_horizon=True,
+            )
+        ]
+
+
+@dataclass
+class Exp3IX(Exp3):
+    kind = "exp3-ix"
+    title = "Exp3-IX"
+    idea = "Exp3 that softens the weight of a loss, so that one unlikely pick cannot ruin an arm."
+    formula = WEIGHTS + r"L \leftarrow L + \frac{1 - X}{P + \eta/2}"
+
+    eta: float | None = _eta_parameter("√(2 ln(K+1)/(nK))")
+
+    def tuned_rate(self, n_arms: int, horizon: int) -> float:
+        return math.sqrt(2 * math.log(n_arms + 1) / (horizon * n_arms))
+
+    def weighted_loss(self, rewards: Floats, chances: Floats) -> Floats:
+        return (1 - rewards) / (chances + self.rate / 2)
+
+    def bounds(self, setting: Setting) -> list[Bound]:
+        return []  # Exp3's theorem does not carry over

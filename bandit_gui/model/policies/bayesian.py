@@ -1,0 +1,170 @@
+"""Policies that hold a belief about each mean: a posterior distribution."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.choice import Choice, Motive, brief, factor, latex
+from bandit_gui.model.policies.base import IndexPolicy
+from bandit_gui.model.policies.beta import CURVE_POINTS, beta_curves, beta_draws
+from bandit_gui.model.policies.ucb import UpperBoundPolicy, sigma_parameter
+
+
+@dataclass
+class BayesUCB(UpperBoundPolicy):
+    kind = "bayes-ucb"
+    title = "Bayes-UCB"
+    group = "Bayesian"
+    idea = "Judge each arm by a value so high that its mean exceeds it with chance only 1/t."
+    formula = r"\text{the } 1 - 1/t \text{ quantile of}" "\n" r"\mathrm{Beta}(1 + S_i, \, 1 + F_i)"
+    unit_rewards = True
+
+    def posterior(self) -> tuple[Floats, Floats]:
+        """The a and b of each arm's Beta(a, b)."""
+        return 1 + self.sums, 1 + (self.counts - self.sums)
+
+    def level(self, t: int) -> float:
+        return 1 - 1 / t
+
+    def index(self, t: int) -> Floats:
+        return _quantile(*self.posterior(), self.level(t))
+
+    def choose(self, t: int) -> Integers:
+        """The arm that `best(index(t))` gives, sooner: a quantile costs many times a CDF.
+
+        The most played arm sets the bar. Only arms with enough mass above it can win.
+        """
+        if self.counts.size < 20:  # too few quantiles to repay the detour
+            return self.best(self.index(t), t)
+        from scipy.special import betainc  # slow to import, so not at start-up
+
+        (a, b), level = self.posterior(), self.level(t)
+        favourite = self.cells(self.counts.argmax(axis=0))
+        bar = _quantile(a.take(favourite), b.take(favourite), level)
+        rivals = betainc(a, b, bar) <= level + 1e-9  # the margin keeps ties in
+        rivals.put(favourite, False)
+        index = np.full(a.shape, -np.inf)
+        index.put(favourite, bar)
+        index[rivals] = _quantile(a[rivals], b[rivals], level)
+        return self.best(index, t)
+
+    def measure(self, t: int, choice: Choice) -> None:
+        a, b = self.posterior()
+        choice.terms = {"wins": a[:, 0] - 1, "losses": b[:, 0] - 1}
+        choice.terms["index"] = choice.upper = choice.index = self.per_arm(self.index(t), np.inf)
+        choice.lower = self.per_arm(_quantile(a, b, 1 - self.level(t)), -np.inf)
+        choice.density = beta_curves(a[:, 0], b[:, 0])
+
+    def working(self, choice: Choice, arm: int) -> str:
+        assert choice.index is not None
+        return (
+            rf"\text{{the }} 1 - 1/{choice.round} \text{{ quantile of}}"
+            "\n"
+            rf"{_beta_working(choice, arm)} = {choice.tex(choice.index[arm])}"
+        )
+
+
+def _quantile(a: Floats, b: Floats, level: float) -> Floats:
+    from scipy.special import betaincinv
+
+    return betaincinv(a, b, level)
+
+
+def _beta_working(choice: Choice, arm: int) -> str:
+    a, b = (latex(brief(1 + choice.terms[term][arm])) for term in ("wins", "losses"))
+    return rf"\mathrm{{Beta}}({a}, \, {b})"
+
+
+@dataclass
+class PosteriorSampling(IndexPolicy):
+    """Its index is one draw from each arm's posterior."""
+
+    group = "Bayesian"
+    index_name = "draw"
+
+    def measure(self, t: int, choice: Choice) -> None:
+        choice.index = choice.terms["draw"] = self.per_arm(self.index(t), np.inf)
+
+    def reason(self, choice: Choice, arm: int, names: Sequence[str]) -> str:
+        assert choice.index is not None
+        name, draw = names[arm], f"the highest draw ({choice.show(choice.index[arm])})"
+        if len(choice.leaders) == 0:
+            return f"Nothing is known yet, and {name} happened to get {draw}."
+        leader = choice.leaders[0]
+        best = f"the best estimate ({choice.show(choice.means[leader])})"
+        if choice.motive is Motive.EXPLOITING:
+            return f"{name} has {best} and got {draw}."
+        return f"{names[leader]} has {best}, but {name} could still be better, and got {draw}."
+
+
+@dataclass
+class Thompson(PosteriorSampling):
+    kind = "thompson"
+    title = "Thompson sampling"
+    idea = "Draw a plausible mean for each arm from its posterior, and play the highest draw."
+    formula = r"\theta_i \sim \mathrm{Beta}(1 + S_i, \, 1 + F_i)" "\n" r"\arg\max_i \; \theta_i"
+    opens = False
+    unit_rewards = True
+
+    def reset(self) -> None:
+        self.wins = np.zeros_like(self.counts)
+        self.losses = np.zeros_like(self.counts)
+
+    def index(self, t: int) -> Floats:
+        return beta_draws(1 + self.wins, 1 + self.losses, self.dice, t)
+
+    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
+        super().update(t, arms, rewards)
+        won = self.dice.uniform(t, die=1) < rewards  # a reward between 0 and 1 is a coin's bias
+        cells = self.cells(arms)
+        self.wins.ravel()[cells] += won
+        self.losses.ravel()[cells] += ~won
+
+    def measure(self, t: int, choice: Choice) -> None:
+        wins, losses = self.per_arm(self.wins), self.per_arm(self.losses)
+        choice.terms = {"wins": wins, "losses": losses}
+        choice.density = beta_curves(1 + wins, 1 + losses)
+        super().measure(t, choice)
+
+    def working(self, choice: Choice, arm: int) -> str:
+        assert choice.index is not None
+        draw = choice.tex(choice.index[arm])
+        return rf"\theta \sim {_beta_working(choice, arm)}" "\n" rf"\theta = {draw}"
+
+
+@dataclass
+class GaussianThompson(PosteriorSampling):
+    kind = "gaussian-thompson"
+    title = "Gaussian Thompson sampling"
+    idea = "Thompson sampling for any rewards: each draw comes from a bell around the estimate."
+    formula = (
+        r"\theta_i \sim N\left(\hat\mu_i, \frac{\sigma^2}{T_i}\right)"
+        "\n"
+        r"\arg\max_i \; \theta_i"
+    )
+
+    sigma: float = sigma_parameter()
+
+    def spread(self) -> Floats:
+        """The standard deviation of each posterior."""
+        return self.sigma / np.sqrt(self.counts)
+
+    def index(self, t: int) -> Floats:
+        return self.means + self.spread() * self.dice.normals(t, self.n_arms, die=1)
+
+    def measure(self, t: int, choice: Choice) -> None:
+        spread = choice.terms["spread"] = self.per_arm(self.spread())
+        if self.sigma > 0:  # a certain belief has no curve
+            z = np.linspace(-4, 4, CURVE_POINTS)
+            bell = np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
+            choice.density = choice.means[:, None] + spread[:, None] * z, bell / spread[:, None]
+        super().measure(t, choice)
+
+    def working(self, choice: Choice, arm: int) -> str:
+        assert choice.index is not None
+        mean, draw = choice.tex(choice.means[arm]), choice.tex(choice.index[arm])
+        variance = rf"\frac{{{factor(brief(self.sigma))}^2}}{{{choice.counts[arm]}}}"
+        return rf"\theta \sim N\left({mean}, {variance}\right)" "\n" rf"\theta = {draw}"

@@ -1,0 +1,57 @@
+"""A queue that hands each round back a fixed number of rounds later."""
+
+import copy
+from typing import Any, Self
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+
+PAGE = 128  # rounds
+
+Page = tuple[Integers, Floats]  # arms and rewards, (PAGE, runs)
+Stack = tuple[Page, "Stack"] | None
+
+
+class Delay:
+    """Full pages never change and lie on two linked stacks, so copies share them.
+
+    A run's checkpoints thus hold each round at most once, however long the delay.
+    """
+
+    def __init__(self, rounds: int) -> None:
+        self._rounds = rounds
+        self._pushed = 0
+        self._open: Page | None = None  # being written
+        self._newest_first: Stack = None
+        self._oldest_first: Stack = None
+
+    def push(self, arms: Integers, rewards: Floats) -> tuple[Integers, Floats] | None:
+        """Add a round, and return the one that now leaves, if any."""
+        if self._open is None:
+            self._open = np.empty((PAGE, len(arms)), np.uint16), np.empty((PAGE, len(arms)))
+        row, leaving = self._pushed % PAGE, self._pushed - self._rounds
+        self._open[0][row], self._open[1][row] = arms, rewards
+        self._pushed += 1
+        if row == PAGE - 1:
+            self._newest_first, self._open = (self._open, self._newest_first), None
+        return self._pop(leaving % PAGE) if leaving >= 0 else None
+
+    def _pop(self, row: int) -> tuple[Integers, Floats]:
+        if self._oldest_first is None:
+            while self._newest_first is not None:
+                page, self._newest_first = self._newest_first
+                self._oldest_first = page, self._oldest_first
+        if self._oldest_first is None:  # a short delay catches up with the open page
+            assert self._open is not None
+            page = self._open
+        else:
+            page, later = self._oldest_first
+            if row == PAGE - 1:
+                self._oldest_first = later
+        return page[0][row].astype(np.intp), page[1][row]
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        twin = copy.copy(self)
+        twin._open = copy.deepcopy(self._open)
+        return twin

@@ -1,0 +1,76 @@
+"""Successive elimination."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.choice import Choice, Motive, brief, latex
+from bandit_gui.model.policies.base import Policy
+from bandit_gui.model.policies.ucb import radius, radius_working, sigma_parameter
+from bandit_gui.model.records import parameter
+
+
+@dataclass
+class SuccessiveElimination(Policy):
+    kind = "successive-elimination"
+    title = "Successive elimination"
+    group = "Elimination"
+    idea = "Let the arms take turns, and drop one for good once another is clearly better."
+    formula = (
+        r"\text{drop } i \text{ if } \hat\mu_i + w < \max_j \hat\mu_j - w"
+        "\n"
+        r"w = \sqrt{\frac{2\sigma^2 \ln(4 K r^2 / \delta)}{r}}"
+    )
+
+    sigma: float = sigma_parameter()
+    delta: float = parameter(
+        "δ",
+        "the chance of dropping the best arm",
+        default=0.05,
+        above=0,
+        high=1,
+        slider=(0.001, 0.5),
+    )
+
+    def reset(self) -> None:
+        self.live = np.ones(self.means.shape, dtype=bool)
+        self.waiting = self.live.copy()  # for their turn in this sweep
+        self.radii = np.zeros_like(self.means)
+
+    def choose(self, t: int) -> Integers:
+        first_waiting: Integers = self.waiting.argmax(axis=0)
+        return first_waiting
+
+    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
+        super().update(t, arms, rewards)
+        cells = self.cells(arms)
+        r = self.counts.take(cells)  # the sweep's number, plus any pulls forced out of turn
+        log_term = np.log(4 * self.n_arms * r**2) - math.log(self.delta)
+        self.radii.ravel()[cells] = radius(self.sigma, log_term, r)
+        self.waiting.ravel()[cells] = False
+        swept = ~self.waiting.any(axis=0)
+        if swept.any():
+            best_lower = np.where(self.live, self.means - self.radii, -np.inf).max(axis=0)
+            beaten = self.means + self.radii < best_lower
+            self.live &= ~(swept & beaten)
+            self.waiting |= swept & self.live
+
+    def measure(self, t: int, choice: Choice) -> None:
+        choice.lower = choice.terms["lower"] = self.per_arm(self.means - self.radii, -np.inf)
+        choice.upper = choice.terms["upper"] = self.per_arm(self.means + self.radii, np.inf)
+        choice.dropped = ~self.live[:, 0]
+
+    def justify(self, choice: Choice, arm: int, names: Sequence[str]) -> None:
+        live, r = int(self.live.sum()), choice.counts[arm]
+        if live == 1:
+            choice.motive = Motive.EXPLOITING
+            choice.reason = f"{names[arm]} is the only arm left: every other has been dropped."
+        else:
+            choice.motive = Motive.EXPLORING
+            choice.reason = f"{live:,} arms are still in the race, and it is {names[arm]}'s turn."
+        log_term = rf"\ln({4 * self.n_arms} \cdot {r}^2 / {latex(brief(self.delta))})"
+        width = choice.tex(self.radii[arm, 0])
+        choice.working = f"{radius_working(self.sigma, log_term, r)}\nw = {width}"

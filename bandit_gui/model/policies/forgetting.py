@@ -1,0 +1,134 @@
+"""UCB that forgets old rewards, for means that change."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.choice import Choice, brief, latex, plural
+from bandit_gui.model.policies.delay import Delay
+from bandit_gui.model.policies.ucb import UpperBoundPolicy, radius, radius_working, sigma_parameter
+from bandit_gui.model.records import parameter
+
+
+@dataclass
+class ForgettingUCB(UpperBoundPolicy):
+    """UCB on what it still remembers of each arm."""
+
+    group = "Changing world"
+
+    sigma: float = sigma_parameter()
+
+    def reset(self) -> None:
+        self.recent_counts = np.zeros_like(self.means)
+        self.recent_sums = np.zeros_like(self.means)
+        self.recent_means = np.zeros_like(self.means)
+
+    def centre(self) -> Floats:
+        return self.recent_means
+
+    def remember(self, arms: Integers, pulls: int, rewards: Floats) -> None:
+        """Add a pull of each run's arm or, with −1 and the reward negated, take one away."""
+        cells, counts, sums = self.cells(arms), self.recent_counts.ravel(), self.recent_sums.ravel()
+        count = counts[cells] = counts[cells] + pulls
+        total = sums[cells] = (sums[cells] + rewards) * (count > 0)  # no rounding dust is left
+        self.recent_means.ravel()[cells] = total / np.maximum(count, 1)
+
+    def measure(self, t: int, choice: Choice) -> None:
+        choice.estimates = self.per_arm(self.recent_means)
+        choice.terms["recent"] = self.per_arm(self.recent_counts, 0)
+        super().measure(t, choice)
+
+
+@dataclass
+class SlidingWindowUCB(ForgettingUCB):
+    kind = "sliding-window-ucb"
+    title = "Sliding-window UCB"
+    idea = "UCB that sees only the last w rounds, so it notices when a mean changes."
+    formula = (
+        r"\hat\mu_i + \sqrt{\frac{2\sigma^2 \ln \min(t, w)}{T_i}}"
+        "\n"
+        r"\text{over the last } w \text{ rounds}"
+    )
+
+    window: int = parameter(
+        "w", "the rounds it remembers", default=200, type="integer", low=1, slider=(1, 2000)
+    )
+
+    def reset(self) -> None:
+        super().reset()
+        self._delay = Delay(self.window)
+
+    def bonus(self, t: int) -> Floats:
+        width = radius(self.sigma, math.log(min(t, self.window)), np.maximum(self.recent_counts, 1))
+        return np.where(self.recent_counts > 0, width, np.inf)
+
+    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
+        super().update(t, arms, rewards)
+        self.remember(arms, 1, rewards)
+        if self.window < self.horizon and (leaving := self._delay.push(arms, rewards)):
+            old_arms, old_rewards = leaving
+            self.remember(old_arms, -1, -old_rewards)
+
+    def measure(self, t: int, choice: Choice) -> None:
+        super().measure(t, choice)
+        assert choice.estimates is not None
+        choice.estimates[choice.terms["recent"] == 0] = np.nan
+
+    def reason(self, choice: Choice, arm: int, names: Sequence[str]) -> str:
+        if choice.terms["recent"][arm] > 0:
+            return super().reason(choice, arm, names)
+        span = plural(self.window, "round")
+        return f"{names[arm]} has no pull in the last {span}, so its upper bound is infinite."
+
+    def doubt(self, choice: Choice, arm: int, leader: int) -> str:
+        return f"has only {plural(int(choice.terms['recent'][arm]), 'pull')} in the window"
+
+    def working(self, choice: Choice, arm: int) -> str:
+        if choice.terms["recent"][arm] > 0:
+            return super().working(choice, arm)
+        return r"T = 0 \text{, so the index is } \infty"
+
+    def bonus_working(self, choice: Choice, arm: int) -> str:
+        log_term = rf"\ln {min(choice.round, self.window)}"
+        return radius_working(self.sigma, log_term, int(choice.terms["recent"][arm]))
+
+
+@dataclass
+class DiscountedUCB(ForgettingUCB):
+    kind = "discounted-ucb"
+    title = "Discounted UCB"
+    idea = "UCB in which every past reward fades by a factor γ each round."
+    formula = (
+        r"\hat\mu_i + \sqrt{\frac{2\sigma^2 \ln \sum_j T_j}{T_i}}"
+        "\n"
+        r"\text{pulls and sums fade by } \gamma"
+    )
+
+    gamma: float = parameter(
+        "γ", "the share of memory kept each round", default=0.99, above=0, high=1, slider=(0.8, 1)
+    )
+
+    def reset(self) -> None:
+        super().reset()
+        self.total = 0.0  # Σ_j T_j, which is the same in every run
+
+    def bonus(self, t: int) -> Floats:
+        counts = np.maximum(self.recent_counts, 1e-200)  # an idle arm's count can fade to 0
+        return radius(self.sigma, math.log(max(self.total, 1)), counts)
+
+    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
+        super().update(t, arms, rewards)
+        self.recent_counts *= self.gamma
+        self.recent_sums *= self.gamma
+        self.total = self.gamma * self.total + 1
+        self.remember(arms, 1, rewards)
+
+    def doubt(self, choice: Choice, arm: int, leader: int) -> str:
+        return f"has a faded pull count of only {brief(choice.terms['recent'][arm])}"
+
+    def bonus_working(self, choice: Choice, arm: int) -> str:
+        count = latex(brief(choice.terms["recent"][arm]))
+        return radius_working(self.sigma, rf"\ln {latex(brief(self.total))}", count)

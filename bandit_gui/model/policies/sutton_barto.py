@@ -1,0 +1,104 @@
+"""The learners of Sutton and Barto's Reinforcement Learning, chapter 2."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.choice import Choice, fixed, latex
+from bandit_gui.model.policies.base import RandomisedPolicy, note_draw
+from bandit_gui.model.policies.greedy import CoinGreedy, epsilon_parameter
+from bandit_gui.model.policies.picking import softmax
+from bandit_gui.model.records import parameter
+
+
+@dataclass
+class ActionValue(CoinGreedy):
+    kind = "action-value"
+    title = "Action values"
+    group = "Sutton and Barto"
+    idea = "ε-greedy on values that can start high, to invite a try, and can forget old rewards."
+    formula = (
+        r"P_i = \frac{\varepsilon}{K} + (1-\varepsilon)\,[Q_i \text{ is best}]"
+        "\n"
+        r"Q \leftarrow Q + \alpha\,(X - Q)"
+    )
+    opens = False
+
+    epsilon: float = epsilon_parameter()
+    initial: float = parameter("Q₁", "every value's start", default=0.0, slider=(-5, 5))
+    step: float | None = parameter(
+        "α",
+        "how far a value moves towards each reward",
+        default=None,
+        above=0,
+        high=1,
+        slider=(0.01, 1),
+        automatic="1/pulls",
+    )
+
+    def reset(self) -> None:
+        self.q = np.full_like(self.means, self.initial)
+
+    def exploration(self, t: int) -> float:
+        return self.epsilon
+
+    def values(self) -> Floats:
+        return self.q
+
+    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
+        super().update(t, arms, rewards)
+        q, cells = self.q.ravel(), self.cells(arms)
+        if self.step is None:  # steps of 1/T_i make the sample mean, in which ties stay exact
+            q[cells] = self.means.ravel()[cells]
+        else:
+            q[cells] += self.step * (rewards - q[cells])
+
+    def measure(self, t: int, choice: Choice) -> None:
+        choice.estimates = choice.terms["Q"] = self.per_arm(self.q)
+        super().measure(t, choice)
+
+
+@dataclass
+class Gradient(RandomisedPolicy):
+    kind = "gradient"
+    title = "Gradient bandit"
+    group = "Sutton and Barto"
+    idea = "Learn no means, only preferences: like an arm more when it pays above the usual."
+    formula = (
+        r"P_i = \frac{e^{H_i}}{\sum_j e^{H_j}}"
+        "\n"
+        r"\Delta H_i = \alpha\,(X - b)\,([i \text{ played}] - P_i)"
+    )
+    opens = False
+
+    step: float = parameter("α", "how fast preferences move", default=0.1, low=0, slider=(0, 1))
+    baseline: bool = parameter(
+        "baseline", "measure each reward against the mean so far", default=True, type="flag"
+    )
+
+    def reset(self) -> None:
+        self.preferences = np.zeros_like(self.means)
+        self.earned: Floats = np.zeros(self.n_runs)
+
+    def probabilities(self, t: int) -> Floats:
+        return softmax(self.preferences)
+
+    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
+        direction = -self.probabilities(t)
+        direction.ravel()[self.cells(arms)] += 1  # [i played] − P_i
+        self.earned += rewards
+        usual = self.earned / t if self.baseline else 0
+        self.preferences += self.step * (rewards - usual) * direction
+        super().update(t, arms, rewards)
+
+    def measure(self, t: int, choice: Choice) -> None:
+        choice.terms["H"] = self.per_arm(self.preferences)
+        super().measure(t, choice)
+
+    def justify(self, choice: Choice, arm: int, names: Sequence[str]) -> None:
+        assert choice.probabilities is not None
+        liking, chance = fixed(self.preferences[arm, 0]), fixed(choice.probabilities[arm])
+        note_draw(choice, f"preference ({liking})", "the highest", "a lower", names)
+        choice.working = rf"P = \frac{{e^{{{latex(liking)}}}}}{{\sum_j e^{{H_j}}}} = {chance}"

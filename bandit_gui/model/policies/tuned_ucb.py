@@ -1,0 +1,172 @@
+"""UCB with a narrower bonus: one that knows the horizon, or each arm's variance."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.bounds import LATTIMORE, Bound, Setting, split_gap_bound
+from bandit_gui.model.choice import Choice, brief, factor, latex
+from bandit_gui.model.policies.ucb import (
+    SIGMA_COVERS,
+    UpperBoundPolicy,
+    radius,
+    radius_working,
+    sigma_parameter,
+)
+
+
+def log_f(t: float | Floats) -> Floats:
+    """ln f(t), where f(t) = 1 + t (ln t)²."""
+    value: Floats = np.log(1 + t * np.log(t) ** 2)
+    return value
+
+
+@dataclass
+class AsymptoticUCB(UpperBoundPolicy):
+    kind = "ucb-asymptotic"
+    title = "Asymptotically optimal UCB"
+    group = "More optimism"
+    idea = "UCB with just enough extra caution to be optimal on Gaussian arms in the long run."
+    formula = r"\hat\mu_i + \sqrt{\frac{2\sigma^2 \ln f(t)}{T_i}}" "\n" r"f(t) = 1 + t\,(\ln t)^2"
+
+    sigma: float = sigma_parameter()
+
+    def bonus(self, t: int) -> Floats:
+        return radius(self.sigma, log_f(t), self.counts)
+
+    def bonus_working(self, choice: Choice, arm: int) -> str:
+        return radius_working(self.sigma, rf"\ln f({choice.round})", choice.counts[arm])
+
+    def bounds(self, setting: Setting) -> list[Bound]:
+        variance = self.sigma**2
+
+        def formula(n: Floats) -> Floats:
+            overestimated = 2 * variance * (log_f(n) + np.sqrt(math.pi * log_f(n)) + 1)
+            return split_gap_bound(setting.gaps, 5 * variance, overestimated)
+
+        return [
+            setting.bound(
+                "Asymptotically optimal UCB upper bound",
+                formula,
+                source=f"{LATTIMORE}, Theorem 8.1",
+                conditions=f"{SIGMA_COVERS}, every n",
+                unmet=setting.needs_sigma(self.sigma),
+            )
+        ]
+
+
+@dataclass
+class MOSS(UpperBoundPolicy):
+    kind = "moss"
+    title = "MOSS"
+    group = "More optimism"
+    idea = "UCB that gives an arm no bonus once it has had its share, n/K, of the pulls."
+    formula = r"\hat\mu_i + \sqrt{\frac{4\sigma^2}{T_i} \ln \max\left(1, \frac{n}{K T_i}\right)}"
+
+    sigma: float = sigma_parameter()
+
+    def bonus(self, t: int) -> Floats:
+        share = self.horizon / self.n_arms
+        log_term = np.log(np.maximum(1, share / self.counts))
+        bonus: Floats = np.sqrt(4 * self.sigma**2 / self.counts * log_term)
+        return bonus
+
+    def bonus_working(self, choice: Choice, arm: int) -> str:
+        count = choice.counts[arm]
+        scale = rf"\frac{{4 \cdot {factor(brief(self.sigma))}^2}}{{{count}}}"
+        ratio = rf"\frac{{{self.horizon}}}{{{self.n_arms} \cdot {count}}}"
+        return rf"\sqrt{{{scale} \ln {ratio if self.horizon > self.n_arms * count else 1}}}"
+
+    def bounds(self, setting: Setting) -> list[Bound]:
+        return [
+            setting.bound(
+                "MOSS upper bound",
+                lambda n: 39 * self.sigma * np.sqrt(setting.n_arms * n) + setting.gaps.sum(),
+                source=f"{LATTIMORE}, Theorem 9.1",
+                conditions=f"{SIGMA_COVERS}, at the horizon",
+                unmet=setting.needs_sigma(self.sigma),
+                at_horizon=True,
+            )
+        ]
+
+
+@dataclass
+class VarianceUCB(UpperBoundPolicy):
+    """Keeps each arm's sample variance, with divisor T_i."""
+
+    group = "More optimism"
+    unit_rewards = True
+
+    def reset(self) -> None:
+        self.variances = np.zeros_like(self.means)
+        # Rewards are measured from the arm's first. A constant arm then has a variance of exactly
+        # 0, and 0/1 arms with the same record tie exactly, whatever the order of their rewards.
+        self._firsts = np.zeros(self.means.size)
+        self._offsets = np.zeros(self.means.size)
+        self._squares = np.zeros(self.means.size)
+
+    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
+        first_pulls = self.opening
+        super().update(t, arms, rewards)
+        cells = self.cells(arms)
+        count = self.counts.ravel()[cells]
+        if first_pulls:
+            self._firsts[cells] = np.where(count == 1, rewards, self._firsts[cells])
+        offset = rewards - self._firsts[cells]
+        offsets = self._offsets[cells] = self._offsets[cells] + offset
+        squares = self._squares[cells] = self._squares[cells] + offset**2
+        self.variances.ravel()[cells] = np.maximum(count * squares - offsets**2, 0) / count**2
+
+    def measure(self, t: int, choice: Choice) -> None:
+        choice.terms["variance"] = self.per_arm(self.variances)
+        super().measure(t, choice)
+
+
+@dataclass
+class UCB1Tuned(VarianceUCB):
+    kind = "ucb1-tuned"
+    title = "UCB1-Tuned"
+    idea = "UCB that replaces the worst-case variance, ¼, by an upper bound on each arm's own."
+    formula = (
+        r"\hat\mu_i + \sqrt{\frac{\ln t}{T_i} \min\left(\frac{1}{4}, V_i\right)}"
+        "\n"
+        r"V_i = v_i + \sqrt{2 \ln t \,/\, T_i}"
+    )
+
+    def variance_bound(self, t: int) -> Floats:
+        bound: Floats = np.minimum(1 / 4, self.variances + np.sqrt(2 * math.log(t) / self.counts))
+        return bound
+
+    def bonus(self, t: int) -> Floats:
+        bonus: Floats = np.sqrt(math.log(t) / self.counts * self.variance_bound(t))
+        return bonus
+
+    def bonus_working(self, choice: Choice, arm: int) -> str:
+        variance = latex(brief(self.variance_bound(choice.round)[arm, 0]))
+        return rf"\sqrt{{\frac{{\ln {choice.round}}}{{{choice.counts[arm]}}} \cdot {variance}}}"
+
+
+@dataclass
+class UCBV(VarianceUCB):
+    kind = "ucb-v"
+    title = "UCB-V"
+    idea = "UCB from Bernstein's inequality: an arm whose rewards vary little gets a small bonus."
+    formula = r"\hat\mu_i + \sqrt{\frac{2 v_i \ln t}{T_i}} + \frac{3 \ln t}{T_i}"
+
+    def bonus(self, t: int) -> Floats:
+        level = math.log(t) / self.counts
+        bonus: Floats = np.sqrt(2 * self.variances * level) + 3 * level
+        return bonus
+
+    def working(self, choice: Choice, arm: int) -> str:
+        assert choice.index is not None
+        log, count = rf"\ln {choice.round}", choice.counts[arm]
+        variance = latex(brief(self.variances[arm, 0]))
+        return (
+            rf"{choice.tex(choice.means[arm])}"
+            rf" + \sqrt{{\frac{{2 \cdot {variance} \cdot {log}}}{{{count}}}}}"
+            "\n"
+            rf"+ \; \frac{{3 {log}}}{{{count}}} = {choice.tex(choice.index[arm])}"
+        )

@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import date, time
 
 
 class InputError(ValueError):
@@ -39,7 +40,7 @@ def within(place: str) -> Iterator[None]:
 
 def quote(value: object) -> str:
     """A value as a message cites it: short, and on one line."""
-    text = str(value).lower() if isinstance(value, bool) else repr(value)
+    text = str(value).lower() if isinstance(value, bool | date | time) else repr(value)
     return text if len(text) <= 60 else text[:57] + "..."
 
 

@@ -22,6 +22,7 @@ MAX_POLICIES = 32
 MAX_HORIZON = 10_000_000
 MAX_RUNS = 100_000
 MAX_CHANGES = 1_000
+MAX_OTHER_TABLES = 10_000  # of each kind: interventions, sweeps, breakpoints, watches
 MAX_SEED = 2**63 - 1  # TOML's largest integer
 
 
@@ -73,7 +74,7 @@ class Experiment(Record):
         super().__post_init__()
         for key in ("arms", "policies", "changes", *_ATTACHED, "watches"):
             object.__setattr__(self, key, tuple(getattr(self, key)))
-        check_sizes(len(self.arms), len(self.policies), len(self.changes))
+            check_count(key, len(getattr(self, key)))
         self._check_testbed()
         self._check_attached()
         unfit = self.environment.arm_outside_unit_range
@@ -179,10 +180,12 @@ def _renumbered(records: Sequence[Any], key: str, removed: int) -> list[Any]:
     ]
 
 
-def check_sizes(arms: int, policies: int, changes: int) -> None:
-    if not 2 <= arms <= MAX_ARMS:
-        raise InputError(f"an experiment needs 2 to {MAX_ARMS:,} arms, not {arms:,}")
-    if not 1 <= policies <= MAX_POLICIES:
-        raise InputError(f"an experiment needs 1 to {MAX_POLICIES} policies, not {policies:,}")
-    if changes > MAX_CHANGES:
-        raise InputError(f"an experiment holds at most {MAX_CHANGES:,} changes, not {changes:,}")
+def check_count(field: str, count: int) -> None:
+    """Refuse too few or too many items in one of an experiment's lists."""
+    least, most = _COUNTS.get(field, (0, MAX_OTHER_TABLES))
+    if not least <= count <= most:
+        allowed = f"needs {least} to {most:,}" if least else f"holds at most {most:,}"
+        raise InputError(f"an experiment {allowed} {field}, not {count:,}")
+
+
+_COUNTS = {"arms": (2, MAX_ARMS), "policies": (1, MAX_POLICIES), "changes": (0, MAX_CHANGES)}

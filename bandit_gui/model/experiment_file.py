@@ -1,10 +1,12 @@
 """Reading and writing `.bandit` files."""
 
-import tomllib
+import re
+from collections import Counter
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import rtoml
 import tomli_w
 
 from bandit_gui.model.arms import ARM_KINDS, Arm
@@ -12,13 +14,16 @@ from bandit_gui.model.compare.sweep import Sweep
 from bandit_gui.model.debugging.breakpoints import Breakpoint, Watch
 from bandit_gui.model.environment import Change
 from bandit_gui.model.errors import InputError, quote, unknown, within
-from bandit_gui.model.experiment import Experiment, Intervention, check_sizes
+from bandit_gui.model.experiment import Experiment, Intervention, check_count
+from bandit_gui.model.files import check_bytes, read_text
 from bandit_gui.model.policies import POLICY_KINDS, Policy
 from bandit_gui.model.records import Parameter, fold_keys
 
 FORMAT = 1
 # Ten million saved rounds of continuous rewards take about 130 MB.
 MAX_FILE_BYTES = 200_000_000
+# Parsing costs by the value, not by the byte. The largest import holds two million.
+MAX_FILE_VALUES = 2_500_000
 
 Table = Mapping[str, Any]
 
@@ -26,7 +31,7 @@ Table = Mapping[str, Any]
 def load(path: str | Path) -> Experiment:
     """Read an experiment file. Any code that it names is not run."""
     with within(str(path)):
-        return from_table(parse(read_text(Path(path))), Path(path).parent)
+        return from_table(parse(read_text(Path(path), MAX_FILE_BYTES)), Path(path).parent)
 
 
 def loads(text: str) -> Experiment:
@@ -37,62 +42,101 @@ def dumps(experiment: Experiment, folder: Path | None = None) -> str:
     """The text of a file for `experiment`. Paths in it are relative to `folder`."""
     sections = [tomli_w.dumps({"format": FORMAT} | experiment.to_table())]
     if experiment.testbed is not None:
-        sections.append("[testbed]\n" + tomli_w.dumps(_tabulate(experiment.testbed, folder)))
+        sections.append(_section("[testbed]", experiment.testbed, folder))
     for key, (field, _) in _LISTS.items():
-        # tomli-w would squeeze short tables into one inline array, which is hard to edit.
-        for record in getattr(experiment, field):
-            sections.append(f"[[{key}]]\n" + tomli_w.dumps(_tabulate(record, folder)))
+        sections += [
+            _section(f"[[{key}]]", record, folder) for record in getattr(experiment, field)
+        ]
     return "\n".join(sections)
 
 
-def check_file_size(size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise InputError(f"the file is over the limit of {MAX_FILE_BYTES // 10**6} MB")
+def _section(header: str, record: Any, folder: Path | None) -> str:
+    """Laid out for editing: tomli-w would inline short tables and give each number a line."""
+    table = _tabulate(record, folder)
+    own_lists = isinstance(record, Arm | Sweep)
+    lists = {k: table.pop(k) for k in list(table) if own_lists and isinstance(table[k], tuple)}
+    _, _, entries = tomli_w.dumps({header.strip("[]"): table}).partition("\n")
+    return f"{header}\n{entries}" + "".join(f"{k} = {_listed(v)}\n" for k, v in lists.items())
 
 
-def read_text(path: Path) -> str:
+def _listed(numbers: tuple[float, ...]) -> str:
+    texts = [repr(number).removesuffix(".0") for number in numbers]
+    lines = [", ".join(texts[start : start + 10]) for start in range(0, len(texts), 10)]
+    return f"[{lines[0]}]" if len(lines) == 1 else "[\n    " + ",\n    ".join(lines) + ",\n]"
+
+
+def encode(text: str) -> bytes:
+    """The bytes of a file, provided that it would open again."""
+    _check_amount(text)
     try:
-        check_file_size(path.stat().st_size)
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
+        data = text.encode()
+    except UnicodeEncodeError as error:
+        around = text[max(0, error.start - 20) : error.end + 20]
+        raise InputError(f"there is a broken character in {quote(around)}") from None
+    check_bytes(len(data), MAX_FILE_BYTES)
+    return data
+
+
+def _check_amount(text: str) -> None:
+    """Refuse too much before parsing it, which is the slow part."""
+    headers = Counter(re.findall(r"\n\[\[(\w+)\]\]", f"\n{text}")) if "[[" in text else Counter()
+    for key, (field, _) in _LISTS.items():
+        if headers[key] > 1:
+            check_count(field, headers[key])
+    if sum(map(text.count, ",=[")) > MAX_FILE_VALUES:
+        raise InputError(f"the file is over the limit of {MAX_FILE_VALUES:,} values")
 
 
 def parse(text: str) -> dict[str, Any]:
+    _check_amount(text)
     try:
-        return fold_keys(tomllib.loads(text))
-    except RecursionError:
-        raise InputError("not valid TOML: brackets are nested too deeply") from None
-    except ValueError as error:
-        raise InputError(f"not valid TOML: {error}{_cited_line(text, str(error))}") from None
+        return fold_keys(rtoml.loads(text))  # tomllib takes five times as long over imported data
+    except rtoml.TomlParsingError as error:
+        raise InputError(_syntax_error(text, str(error))) from None
 
 
-def _cited_line(text: str, message: str) -> str:
-    _, found, place = message.rpartition("(at line ")
-    return f": {quote(text.split(chr(10))[int(place.split(',')[0]) - 1])}" if found else ""
+def _syntax_error(text: str, message: str) -> str:
+    place = re.fullmatch(r"(.*) at line (\d+) column \d+", message, re.DOTALL)
+    if place is None:
+        return f"not valid TOML: {message[:200]}"
+    number = int(place[2])
+    line = text.split("\n", number)[:number][-1].strip()
+    hints = (hint for pattern, hint in _SLIPS.items() if re.search(pattern, line[:200]))
+    return f"line {number:,} is not valid TOML: {quote(line)}: {next(hints, place[1][:200])}"
+
+
+_SLIPS = {
+    r"=\s*-?\d{1,3}(,\d{3})+\s*(#|$)": "write numbers with no commas, like 1000 or 0.125",
+    r"=\s*-?\d+,\d+\s*(#|$)": "write decimals with a point, like 0.5",
+    r"=\s*-?\.\d": "write a digit before the point, like 0.5",
+    r"=\s*[“”„‘’]": 'use straight quotes, like "this"',
+    r"=\s*(True|False|TRUE|FALSE)\b": "write true and false in lower case",
+    r"^\[(arm|policy|change)\]": "write each of several tables in double brackets, like [[arm]]",
+    r"^[^=\[\]]*,.*[A-Za-z][^=]*$": "if this is a table of data, import it instead",
+}
 
 
 def from_table(table: Table, folder: Path | None = None) -> Experiment:
     """Build an experiment from a parsed file that lies in `folder`."""
     values = fold_keys(table)
     version = Parameter("", "", "integer", low=1).check("format", values.pop("format", FORMAT))
-    if version > FORMAT:
+    if version > FORMAT:  # before the keys, since a later format may have new ones
         raise InputError(f"format {version} is newer than this app's {FORMAT}; update the app")
     known = ["format", "testbed", "bookmark", *_LISTS, *_SCALARS]
     for key in values:
         if key not in known:
             raise unknown("key", key, known)
-    values.pop("bookmark", None)  # where the window stood; no part of the experiment
+    with within("bookmark"):  # where the window stood; no part of the experiment
+        if isinstance(bookmark := values.pop("bookmark", None), dict):
+            _check_not_misplaced(bookmark)
     lists = {key: _tables(key, values.pop(key, [])) for key in _LISTS}
-    check_sizes(len(lists["arm"]), len(lists["policy"]), len(lists["change"]))
+    for key, (field, _) in _LISTS.items():
+        check_count(field, len(lists[key]))
     records: dict[str, Any] = {field: [] for field, _ in _LISTS.values()}
     for key, (field, read) in _LISTS.items():
         for number, item in enumerate(lists[key], 1):
             with within(f"{key} {number}"):
-                records[field].append(read(item))
+                records[field].append(_read_record(read, item))
     records["policies"] = [policy.located(folder or Path()) for policy in records["policies"]]
     if "testbed" in values:
         with within("testbed"):
@@ -100,6 +144,22 @@ def from_table(table: Table, folder: Path | None = None) -> Experiment:
                 raise InputError(f"write it as a [testbed] table, not {quote(testbed)}")
             records["testbed"] = read_arm(testbed)
     return Experiment(**Experiment.arguments(values), **records)
+
+
+def _read_record(read: Callable[[Table], Any], table: Table) -> Any:
+    try:
+        return read(table)
+    except InputError as error:
+        if str(error).startswith("unknown key"):
+            _check_not_misplaced(table)
+        raise
+
+
+def _check_not_misplaced(table: Table) -> None:
+    """A line added at the end of a file falls into its last table."""
+    for key in table:
+        if key.lower() in _SCALARS:
+            raise InputError(f"{quote(key)} belongs at the top of the file, above the first table")
 
 
 def _tables(key: str, value: object) -> list[Table]:

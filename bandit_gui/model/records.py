@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import numbers
+import re
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass
 from typing import Any, Literal, Self
@@ -13,6 +14,8 @@ from bandit_gui.model.errors import InputError, quote, unknown
 
 # Squares of sums over ten million rounds must stay finite, and printable.
 LARGEST = 1e15
+MAX_TEXT = 5_000
+_LINE_BREAKS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")  # and other control characters
 
 # An "index" counts from 0 in Python and from 1 wherever a person reads it.
 ValueType = Literal["number", "integer", "index", "numbers", "flag", "text"]
@@ -36,7 +39,9 @@ class Parameter:
         if self.type == "text":
             if not isinstance(value, str):
                 raise InputError(f"{key} must be text in quotes, not {quote(value)}")
-            return value
+            if len(value) > MAX_TEXT:
+                raise InputError(f"{key} is over {MAX_TEXT:,} characters long: {quote(value)}")
+            return _LINE_BREAKS.sub(" ", value)  # labels, table rows and messages are one line
         if self.type == "flag":
             if not isinstance(value, bool):
                 raise InputError(f"{key} must be true or false, not {quote(value)}")
@@ -48,12 +53,15 @@ class Parameter:
     def _check_list(self, key: str, value: object) -> tuple[float, ...]:
         if not isinstance(value, list | tuple | np.ndarray):
             raise InputError(f"{key} must be a list of numbers like [1, 0], not {quote(value)}")
-        # Imported data can hold a million values: plain floats in range skip the slow checks.
+        # Imported data can hold a million values: plain numbers in range skip the slow checks.
+        low = self.low if self.above is None else math.nextafter(self.above, math.inf)
         return tuple(
-            item
-            if type(item) is float and self.low <= item <= self.high
+            float(item)
+            if type(item) in (float, int) and low <= item <= self.high
             else self._check_number(f"item {place} of {key}", item)
-            for place, item in enumerate(value, 1)
+            for place, item in enumerate(
+                value.tolist() if isinstance(value, np.ndarray) else value, 1
+            )
         )
 
     def _check_number(self, key: str, value: Any) -> float:

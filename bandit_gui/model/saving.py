@@ -5,15 +5,10 @@ The history is stored because NumPy may change its random streams between versio
 
 import base64
 import dataclasses
-import errno
 import hashlib
 import json
-import os
 import re
-import secrets
-import stat
 import zlib
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,10 +18,13 @@ import tomli_w
 from numpy.typing import NDArray
 
 from bandit_gui.model import experiment_file
-from bandit_gui.model.errors import InputError, quote, unknown, within
+from bandit_gui.model.errors import InputError, unknown, within
 from bandit_gui.model.experiment import MAX_HORIZON, MAX_RUNS, Experiment
+from bandit_gui.model.files import read_text, write_atomically
 from bandit_gui.model.game import Recording
 from bandit_gui.model.records import Record, fold_keys, parameter
+
+__all__ = ["Bookmark", "Work", "open_work", "save_work", "write_atomically"]
 
 PHASES = ("choose", "reward", "update")
 _COLUMN_TYPES = {"arms": np.dtype("<u2"), "rewards": np.dtype("<f8")}
@@ -54,7 +52,7 @@ class Work:
     """`recording` is of the bookmark's run. `notice` says what opening had to leave behind."""
 
     experiment: Experiment
-    bookmark: Bookmark = Bookmark()  # noqa: RUF009 (it is frozen)
+    bookmark: Bookmark = Bookmark()
     recording: Recording | None = None
     notice: str = ""
 
@@ -62,7 +60,7 @@ class Work:
 def open_work(path: str | Path) -> Work:
     """Open any experiment file. A fault in its bookmark gives a notice, not an error."""
     with within(str(path)):
-        text = experiment_file.read_text(Path(path))
+        text = read_text(Path(path), experiment_file.MAX_FILE_BYTES)
         try:
             table = experiment_file.parse(text)
         except InputError:
@@ -156,7 +154,17 @@ def _essence(record: Any) -> dict[str, Any]:
     for field in dataclasses.fields(record):
         if field.name in ("name", "label") or getattr(record, field.name) == field.default:
             table.pop(field.name, None)
-    return table | {"kind": getattr(record, "kind", None)}
+    return {key: _plain(value) for key, value in table.items()} | {
+        "kind": getattr(record, "kind", None)
+    }
+
+
+def _plain(value: object) -> object:
+    """One spelling for 1 and 1.0, and a short one for a million values."""
+    numbers = value if isinstance(value, list | tuple) else [value]
+    if all(isinstance(number, int | float) for number in numbers):
+        return hashlib.sha256(np.array(numbers, "<f8").tobytes()).hexdigest()
+    return value
 
 
 def save_work(path: str | Path, work: Work) -> None:
@@ -168,62 +176,5 @@ def save_work(path: str | Path, work: Work) -> None:
         if work.recording is not None and len(_checked(work.recording, experiment).arms):
             sections.append(tomli_w.dumps({"setup": _fingerprint(experiment, bookmark)}))
             sections += [_pack(key, getattr(work.recording, key)) for key in _COLUMN_TYPES]
-        data = b"".join(section.encode() for section in sections)
-        experiment_file.check_file_size(len(data))
+        data = experiment_file.encode("".join(sections))
     write_atomically(path, data)
-
-
-def write_atomically(path: str | Path, data: bytes) -> None:
-    """Whatever happens, the file holds either its old content or all of `data`."""
-    with within(f"{path}: cannot be saved"):
-        try:
-            _replace(Path(os.path.realpath(path)), data)  # a link stays a link
-        except OSError as error:
-            raise InputError(_REASONS.get(error.errno or 0, error.strerror or error)) from None
-
-
-def _replace(target: Path, data: bytes) -> None:
-    old = target.stat() if target.exists() else None
-    if old is not None and not stat.S_ISREG(old.st_mode):
-        raise InputError(f"{quote(target.name)} is a folder or a device, not a file")
-    # Renaming over a file needs no right to write to it, so that has to be asked.
-    if old is not None and not (old.st_mode & 0o222 and os.access(target, os.W_OK)):
-        raise InputError("the file is read-only")
-    draft = target.with_name(f".bandit-{secrets.token_hex(6)}.tmp")
-    try:
-        with draft.open("xb") as file:
-            if old is not None:
-                _inherit_rights(draft, old)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except BaseException:
-        with suppress(OSError):
-            draft.unlink()
-        raise
-    with suppress(OSError):  # Windows and some network drives cannot sync a folder
-        folder = os.open(target.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-
-
-def _inherit_rights(draft: Path, old: os.stat_result) -> None:
-    """As far as the user and the drive allow: a memory stick has no permissions."""
-    if hasattr(os, "chown"):
-        with suppress(OSError):
-            os.chown(draft, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
-    with suppress(OSError):
-        draft.chmod(stat.S_IMODE(old.st_mode))
-
-
-_REASONS = {
-    errno.ENOSPC: "the disk is full",
-    errno.EDQUOT: "your disk quota is used up",
-    errno.EFBIG: "the file is larger than the drive allows",
-    errno.EROFS: "the drive is read-only",
-    errno.EACCES: "the folder is read-only, or another program has the file open",
-    errno.ENOENT: "the folder does not exist",
-}

@@ -9,12 +9,12 @@ import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.bounds import LATTIMORE, Bound, Setting
-from bandit_gui.model.choice import Choice, brief, factor, fixed, latex
-from bandit_gui.model.policies.base import RandomisedPolicy, note_draw
+from bandit_gui.model.choice import Choice, brief, factor, latex
+from bandit_gui.model.policies.base import RandomisedPolicy, note_draw, weight_working
 from bandit_gui.model.policies.picking import softmax
 from bandit_gui.model.records import parameter
 
-WEIGHTS = r"P_i = \frac{e^{-\eta L_i}}{\sum_j e^{-\eta L_j}}" "\n"
+WEIGHTS = r"P_i = \frac{\exp(-\eta L_i)}{\Sigma_j \exp(-\eta L_j)}" "\n"
 
 
 def _eta_parameter(automatic: str) -> Any:
@@ -60,10 +60,10 @@ class Exp3(RandomisedPolicy):
 
     def justify(self, choice: Choice, arm: int, names: Sequence[str]) -> None:
         assert choice.probabilities is not None
-        loss, chance = brief(self.losses[arm, 0]), fixed(choice.probabilities[arm])
+        loss = brief(self.losses[arm, 0])
         note_draw(choice, f"estimated loss ({loss})", "the lowest", "a higher", names)
-        weight = rf"e^{{-{factor(brief(self.rate))} \cdot {latex(loss)}}}"
-        choice.working = rf"P = \frac{{{weight}}}{{\sum_j e^{{-\eta L_j}}}} = {chance}"
+        exponent = rf"-{factor(brief(self.rate))} \cdot {latex(loss)}"
+        choice.working = weight_working(exponent, r"-\eta L_j", choice.probabilities[arm])
 
     def bounds(self, setting: Setting) -> list[Bound]:
         k = setting.n_arms

@@ -10,7 +10,7 @@ import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.bounds import Bound, Setting
-from bandit_gui.model.choice import Choice, Motive, listed, percent
+from bandit_gui.model.choice import Choice, Motive, fixed, listed, percent
 from bandit_gui.model.luck import Dice
 from bandit_gui.model.policies.picking import argmax_random_ties, sample
 from bandit_gui.model.records import Record, parameter
@@ -195,6 +195,11 @@ class RandomisedPolicy(Policy):
         assert choice.probabilities is not None
         chance = percent(choice.probabilities[arm])
         choice.reason = f"{names[arm]} was drawn, with a chance of {chance}."
+
+
+def weight_working(exponent: str, general: str, chance: float) -> str:
+    """A softmax in LaTeX. Numbers in a superscript would be too small to read from afar."""
+    return rf"P = \frac{{\exp({exponent})}}{{\Sigma_j \exp({general})}}" f"\n= {fixed(chance)}"
 
 
 def note_draw(choice: Choice, score: str, best: str, worse: str, names: Sequence[str]) -> None:

@@ -63,7 +63,7 @@ class BayesUCB(UpperBoundPolicy):
         return (
             rf"\text{{the }} 1 - 1/{choice.round} \text{{ quantile of}}"
             "\n"
-            rf"{_beta_working(choice, arm)} = {choice.tex(choice.index[arm])}"
+            rf"{_beta_working(choice, arm)} \text{{ is }} {choice.tex(choice.index[arm])}"
         )
 
 

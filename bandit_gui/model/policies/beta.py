@@ -1,4 +1,4 @@
-"""The Beta distribution for many arms and runs at once: draws from a policy's dice, and its curve."""
+"""The Beta distribution for many arms and runs: draws from a policy's dice, and its curve."""
 
 import numpy as np
 

@@ -73,4 +73,4 @@ class SuccessiveElimination(Policy):
             choice.reason = f"{live:,} arms are still in the race, and it is {names[arm]}'s turn."
         log_term = rf"\ln({4 * self.n_arms} \cdot {r}^2 / {latex(brief(self.delta))})"
         width = choice.tex(self.radii[arm, 0])
-        choice.working = f"{radius_working(self.sigma, log_term, r)}\nw = {width}"
+        choice.working = f"w = {radius_working(self.sigma, log_term, r)}\n= {width}"

@@ -102,7 +102,7 @@ class DiscountedUCB(ForgettingUCB):
     title = "Discounted UCB"
     idea = "UCB in which every past reward fades by a factor γ each round."
     formula = (
-        r"\hat\mu_i + \sqrt{\frac{2\sigma^2 \ln \sum_j T_j}{T_i}}"
+        r"\hat\mu_i + \sqrt{\frac{2\sigma^2 \ln \Sigma_j T_j}{T_i}}"
         "\n"
         r"\text{pulls and sums fade by } \gamma"
     )

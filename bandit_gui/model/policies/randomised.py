@@ -7,7 +7,7 @@ import numpy as np
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import Choice, Motive, brief, factor, fixed, latex
-from bandit_gui.model.policies.base import RandomisedPolicy, note_draw
+from bandit_gui.model.policies.base import RandomisedPolicy, note_draw, weight_working
 from bandit_gui.model.policies.picking import softmax
 from bandit_gui.model.records import parameter
 
@@ -34,7 +34,7 @@ class Softmax(RandomisedPolicy):
     kind = "softmax"
     title = "Softmax"
     idea = "Draw an arm at random, favouring those with better estimates."
-    formula = r"P_i = \frac{e^{\eta\hat\mu_i}}{\sum_j e^{\eta\hat\mu_j}}"
+    formula = r"P_i = \frac{\exp(\eta\hat\mu_i)}{\Sigma_j \exp(\eta\hat\mu_j)}"
 
     eta: float = parameter(
         "η", "how strongly it favours the best estimate", default=10.0, low=0, slider=(0, 50)
@@ -47,6 +47,5 @@ class Softmax(RandomisedPolicy):
         assert choice.probabilities is not None
         chance, mean = choice.probabilities[arm], choice.show(choice.means[arm])
         note_draw(choice, f"estimate ({mean})", "the best", "a lower", names)
-        eta = latex(brief(self.eta))
-        weight = rf"e^{{{eta} \cdot {factor(mean)}}}"
-        choice.working = rf"P = \frac{{{weight}}}{{\sum_j e^{{\eta\hat\mu_j}}}} = {fixed(chance)}"
+        exponent = rf"{latex(brief(self.eta))} \cdot {factor(mean)}"
+        choice.working = weight_working(exponent, r"\eta\hat\mu_j", chance)

@@ -7,7 +7,7 @@ import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.choice import Choice, fixed, latex
-from bandit_gui.model.policies.base import RandomisedPolicy, note_draw
+from bandit_gui.model.policies.base import RandomisedPolicy, note_draw, weight_working
 from bandit_gui.model.policies.greedy import CoinGreedy, epsilon_parameter
 from bandit_gui.model.policies.picking import softmax
 from bandit_gui.model.records import parameter
@@ -67,7 +67,7 @@ class Gradient(RandomisedPolicy):
     group = "Sutton and Barto"
     idea = "Learn no means, only preferences: like an arm more when it pays above the usual."
     formula = (
-        r"P_i = \frac{e^{H_i}}{\sum_j e^{H_j}}"
+        r"P_i = \frac{\exp(H_i)}{\Sigma_j \exp(H_j)}"
         "\n"
         r"\Delta H_i = \alpha\,(X - b)\,([i \text{ played}] - P_i)"
     )
@@ -99,6 +99,6 @@ class Gradient(RandomisedPolicy):
 
     def justify(self, choice: Choice, arm: int, names: Sequence[str]) -> None:
         assert choice.probabilities is not None
-        liking, chance = fixed(self.preferences[arm, 0]), fixed(choice.probabilities[arm])
+        liking = fixed(self.preferences[arm, 0])
         note_draw(choice, f"preference ({liking})", "the highest", "a lower", names)
-        choice.working = rf"P = \frac{{e^{{{latex(liking)}}}}}{{\sum_j e^{{H_j}}}} = {chance}"
+        choice.working = weight_working(latex(liking), "H_j", choice.probabilities[arm])

@@ -27,7 +27,7 @@ from bandit_gui.model.records import Record, fold_keys, parameter
 __all__ = ["Bookmark", "Work", "open_work", "save_work", "write_atomically"]
 
 PHASES = ("choose", "reward", "update")
-_COLUMN_TYPES = {"arms": np.dtype("<u2"), "rewards": np.dtype("<f8")}
+_COLUMN_TYPES: dict[str, np.dtype[Any]] = {"arms": np.dtype("<u2"), "rewards": np.dtype("<f8")}
 
 
 @dataclass(frozen=True)

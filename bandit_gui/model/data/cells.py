@@ -1,0 +1,75 @@
+"""What one cell means: a name, a number, a yes or a no, or nothing."""
+
+import math
+import re
+import unicodedata
+from typing import Literal
+
+Cell = object  # text, or what a spreadsheet holds: a number, a truth value, a date
+Mark = Literal["point", "comma"]  # the decimal mark
+
+_MISSING = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "missing", *"-–—.?"}
+# Spreadsheets write TRUE and FALSE in the language of their menus.
+_YES = "true t yes y success wahr ja vrai oui verdadero verdadeiro vero waar sí sì si sim"
+_NO = "false f no n failure falsch nein faux non falso onwaar nee não"
+WORDS = (
+    dict.fromkeys(_MISSING, math.nan)
+    | dict.fromkeys(_YES.split(), 1.0)
+    | dict.fromkeys(_NO.split(), 0.0)
+)
+
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
+_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹]|USD|EUR|GBP|CHF)"
+
+
+def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} '’]\d{{3}})+"
+    lakhs = rf"[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
+    return re.compile(
+        rf"(?P<before>[-+(]? ?(?:{_CURRENCY} ?[-+(]?)?)(?=[{decimal}]?\d)"
+        rf"(?P<whole>{grouped}|{lakhs}|\d*)(?:[{decimal}](?P<fraction>\d*))?"
+        rf"(?P<exponent>[eE][-+]?\d+)? ?(?:(?P<percent>%)|{_CURRENCY})?(?P<after>\)?)"
+    )
+
+
+_NUMBER = {"point": _number_pattern(".", ","), "comma": _number_pattern(",", ".")}
+_PLAIN = {"point": re.compile(r"-?\d+\.?\d*"), "comma": re.compile(r"-?\d+,?\d*")}
+
+
+def text_of(cell: Cell) -> str:
+    """The cell as a person sees it, so that cells which look alike are alike."""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return " ".join(unicodedata.normalize("NFC", str(cell)).translate(_INVISIBLE).split())
+
+
+def is_blank(cell: Cell) -> bool:
+    return isinstance(cell, str) and not cell.strip()
+
+
+def number_in(cell: Cell, mark: Mark) -> float | None:
+    """The cell's number, NaN if it has been left empty, or None if it is something else."""
+    if not isinstance(cell, str):
+        return float(cell) if isinstance(cell, int | float) else None
+    if _PLAIN[mark].fullmatch(cell):  # nearly every cell of a large file
+        return float(cell.replace(",", "."))
+    text = text_of(cell).replace("−", "-")
+    if (word := WORDS.get(text.lower())) is not None:
+        return word
+    parts = _NUMBER[mark].fullmatch(text.removeprefix("'"))  # a spreadsheet's "keep as text"
+    if parts is None or ("(" in parts["before"]) != bool(parts["after"]):
+        return None
+    sign = "-" if "-" in parts["before"] or parts["after"] else ""  # accountants write (5) for −5
+    digits = re.sub(r"\D", "", parts["whole"])
+    number = float(f"{sign}{digits}.{parts['fraction'] or 0}{parts['exponent'] or ''}")
+    return float(f"{number / 100:.15g}") if parts["percent"] else number
+
+
+def is_value(cell: Cell) -> bool:
+    """Whether it is a number or a yes or no, with either decimal mark."""
+    readings = (number_in(cell, "point"), number_in(cell, "comma"))
+    return any(number is not None and not math.isnan(number) for number in readings)
+
+
+def is_missing(cell: Cell) -> bool:
+    return text_of(cell).lower() in _MISSING

@@ -1,0 +1,132 @@
+"""Which column is which. A role is settled only by its name or by having one candidate."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_gui.model.data.cells import is_missing, is_value, number_in, text_of
+from bandit_gui.model.data.table import Column, OpenQuestion, Table
+from bandit_gui.model.errors import quote
+from bandit_gui.model.experiment import MAX_ARMS
+
+_ARM = re.compile(
+    r"(test |treatment |ab )?(arm|variante?|variation|treatment|group|condition|version|headline)"
+    r"( name| id)?"
+)
+_REWARD = re.compile(r"rewards?|outcome|success(es)?")
+_TRIALS = re.compile(r"(n |num |number of )?(trials|impressions|pulls|attempts)")
+# These count trials in a table of totals, but could be anything beside single observations.
+_MAYBE_TRIALS = re.compile(
+    r"n|total|count|(sample )?size|(n |total )?(visitors|visits|users|patients|participants|views"
+    r"|sessions|sent)"
+)
+_SERIAL = re.compile(
+    r"(.* )?id|index|row|no|nr|visitor|user|patient|subject|participant|customer|session|round"
+    r"|date|day|timestamp|unnamed 0"
+)
+_SAMPLE = 200  # distinct cells that are enough to tell what a column holds
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Indices of columns. With `trials`, a row is a total and `reward` counts its successes."""
+
+    arm: int
+    reward: int
+    trials: int | None = None
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """For each role, the columns that could fill it. No `trials` means a row per observation."""
+
+    names: Sequence[str]
+    arm: Sequence[int]
+    reward: Sequence[int]
+    trials: Sequence[int]
+    may_be_totals: bool = False  # each arm has one row, but no column is named as its trials
+
+    def decided(self) -> Roles:
+        """The roles, or an `OpenQuestion` that names the candidates."""
+        rewards = "successes" if self.trials or self.may_be_totals else "rewards"
+        doubts = {
+            role: self._doubt(noun, found)
+            for role, noun, found in (("arm", "arms", self.arm), ("reward", rewards, self.reward))
+            if len(found) != 1
+        }
+        if len(self.trials) > 1:
+            doubts["trials"] = self._doubt("trials", self.trials)
+        elif self.may_be_totals:
+            doubts["trials"] = "each arm has one row, so one column must count its trials"
+        if doubts:
+            raise OpenQuestion("; ".join(doubts.values()), *doubts)
+        return Roles(self.arm[0], self.reward[0], self.trials[0] if self.trials else None)
+
+    def _doubt(self, noun: str, found: Sequence[int]) -> str:
+        names = [quote(self.names[index]) for index in found or range(len(self.names))]
+        if found:
+            return f"the {noun} could be in {' or '.join(names)}"
+        return f"none of {', '.join(names)} looks like the {noun}"
+
+
+def candidates(
+    table: Table, arm: int | None = None, reward: int | None = None, trials: int | None = None
+) -> Candidates:
+    """What could fill each role, given the columns that are already chosen."""
+    columns = table.columns
+    free = [i for i, c in enumerate(columns) if i not in (arm, reward, trials) and _cells(c)]
+
+    def named(pattern: re.Pattern[str], among: Sequence[int]) -> list[int]:
+        return [i for i in among if pattern.fullmatch(_words(columns[i].name))]
+
+    serial = named(_SERIAL, free) + [i for i in free if _counts_rows(columns[i])]
+    numeric = [i for i in free if _is_numeric(columns[i])]
+    few = [i for i in free if i not in serial and _could_name_arms(columns[i])]
+    arms = (
+        [arm]
+        if arm is not None
+        else named(_ARM, free) or [i for i in few if i not in numeric] or few
+    )
+    others = [i for i in free if [i] != arms]
+    values = [i for i in others if i in numeric and i not in serial]
+    one_row_each = len(arms) == 1 and len(columns[arms[0]].cells) == len(table)
+    totals = [trials] if trials is not None else named(_TRIALS, others)
+    if not totals and one_row_each and len(values) + (reward is not None) > 1:
+        totals = named(_MAYBE_TRIALS, values)
+    values = [i for i in values if i not in totals]
+    rewards = [reward] if reward is not None else named(_REWARD, others) or values
+    # A column of words is no reward, but if it is the only one left its first row can say why.
+    rewards = rewards or [i for i in others if i not in (*serial, *totals, *arms)]
+    open_totals = one_row_each and not totals and len({*values, *rewards}) > 1
+    return Candidates(table.names, arms, rewards, totals, open_totals)
+
+
+def _words(name: str) -> str:
+    """`user_id`, `User ID` and `userId` alike, and without a unit in brackets."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|\(.*\)", " ", name)
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+
+
+def _cells(column: Column) -> list[object]:
+    return [cell for cell in column.cells[:_SAMPLE] if not is_missing(cell)]
+
+
+def _is_numeric(column: Column) -> bool:
+    """Mostly, so that a stray word is reported with its row instead of hiding the column."""
+    cells = _cells(column)
+    return 2 * sum(map(is_value, cells)) >= len(cells)
+
+
+def _could_name_arms(column: Column) -> bool:
+    dated = all(re.match(r"\d+[-/.]\d+[-/.]\d+", text_of(cell)) for cell in _cells(column))
+    return 2 <= len(column.cells) <= 2 * MAX_ARMS and not dated  # a name may have two spellings
+
+
+def _counts_rows(column: Column) -> bool:
+    """Whether it runs 1, 2, 3… down the table."""
+    numbers = [number_in(cell, "point") for cell in _cells(column) if is_value(cell)]
+    if len(numbers) < 4 or None in numbers or len(column.cells) < 0.9 * len(column.codes):
+        return False
+    return bool((np.diff(np.array(numbers)) == 1).all())

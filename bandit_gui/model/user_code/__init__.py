@@ -1,0 +1,7 @@
+"""Users' own policies, run in child processes. This guards against accidents; it is no sandbox.
+
+In the parent:  `remote` (a run), `guarded` (an executor), `lines` (line stepping), `templates`;
+                `guard` starts and watches each child.
+In the child:   `child` (its set-up), `server` (one run), `players`, `loading`, `world`.
+In both:        `tracing`, `failures`, `values`.
+"""

@@ -1,0 +1,44 @@
+"""From what went wrong in users' code to a `PolicyError` that points at their line."""
+
+import traceback
+from collections.abc import Container, Iterable
+from types import FrameType
+
+from bandit_gui.model.errors import InputError, PolicyError
+from bandit_gui.model.user_code.values import attributes_of, locals_of
+
+MAX_MESSAGE = 1_000
+
+
+class BrokenContract(Exception):  # noqa: N818
+    """Users' code did something that a policy may not. The message is complete."""
+
+
+def located(
+    message: str, t: int, frames: Iterable[tuple[FrameType, int]], files: Container[str]
+) -> PolicyError:
+    """An error at the first of `frames`, innermost first, that lies in one of `files`."""
+    for frame, line in frames:
+        if frame.f_code.co_filename in files:
+            variables = locals_of(frame) | attributes_of(frame.f_locals.get("self"))
+            return PolicyError(message, t, frame.f_code.co_filename, line, variables)
+    return PolicyError(message, t)
+
+
+def from_exception(error: BaseException, t: int, files: Container[str]) -> PolicyError:
+    if isinstance(error, PolicyError):
+        return error
+    if isinstance(error, SyntaxError) and error.filename and error.filename in files:
+        return PolicyError(f"{type(error).__name__}: {error.msg}", t, error.filename, error.lineno)
+    frames = reversed(list(traceback.walk_tb(error.__traceback__)))
+    return located(message_of(error), t, frames, files)
+
+
+def message_of(error: BaseException) -> str:
+    if isinstance(error, BrokenContract | InputError):
+        return str(error)
+    if isinstance(error, SystemExit):
+        return "the policy called sys.exit(); it must return from each call instead"
+    if isinstance(error, MemoryError):
+        return "MemoryError: the policy asked for more memory than there is"
+    return traceback.format_exception_only(error)[-1].strip()[:MAX_MESSAGE]

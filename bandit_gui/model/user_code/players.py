@@ -1,0 +1,339 @@
+"""A user's class in the shape of a started `Policy`: timed, checked, and failing with its line."""
+
+import copy
+import functools
+import numbers
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.choice import Choice, Motive
+from bandit_gui.model.errors import PolicyError
+from bandit_gui.model.luck import Dice, Purpose, Streams
+from bandit_gui.model.policies.base import Policy
+from bandit_gui.model.user_code import child, failures
+from bandit_gui.model.user_code.child import Call, link
+from bandit_gui.model.user_code.failures import BrokenContract
+from bandit_gui.model.user_code.loading import Program, construct
+from bandit_gui.model.user_code.values import attributes_of, describe
+from bandit_gui.model.user_code.world import Frozen, World, freeze, global_draws, seed_globals
+
+if TYPE_CHECKING:
+    from bandit_gui.model.policies.python import PythonPolicy
+
+LOADING_SECONDS = 5.0  # imports are slow, however tight the limit on a call is
+EXPOSED = ("scores", "lower", "upper", "probabilities")
+# Code that mentions these has luck of its own, which cannot be dealt to many runs at once.
+_OWN_LUCK = {"random", "numpy.random", "rng", "rvs"}
+_ONE_AT_A_TIME = "put `lockstep = False` in the class to play one run at a time"
+
+
+def load(settings: "PythonPolicy", n_arms: int, horizon: int, dice: Dice) -> "Player":
+    """Run the user's file in this process, and start its policy."""
+    world = World(Program(settings.path))
+    world.enter()
+    luck = Streams(dice.seed).at(dice.runs[0], Purpose.USER_CODE)
+    seed_globals(luck)
+    rng = np.random.default_rng(luck.integers(2**63, size=2))
+    untouched = global_draws()
+    link.status.time_limit = max(settings.time_limit, LOADING_SECONDS)
+    link.enter(Call.LOAD, 0)
+    try:
+        cls = world.program.policy_class(settings.class_name)
+        offered = {"n_arms": n_arms, "horizon": horizon, "rng": rng}
+        keywords = copy.deepcopy(dict(settings.keywords))
+        player: Player
+        if issubclass(cls, Policy):
+            policy = construct(_refusing_nan(cls), offered, keywords)
+            if not hasattr(policy, "rng"):
+                policy.rng = rng
+            player = SubclassPlayer(world, policy.start(n_arms, horizon, dice), untouched)
+        else:
+            player = PlainPlayer(world, construct(cls, offered, keywords))
+    except BaseException as error:
+        raise failures.from_exception(error, 0, link.files) from None
+    finally:
+        link.leave()
+        link.collect_output(0)
+        link.status.time_limit = settings.time_limit
+    if len(dice.runs) > 1 and not player.lockstep:
+        return SeveralPlayers(settings, n_arms, horizon, dice)
+    player._set_up(n_arms, horizon, dice)
+    return player
+
+
+class Player(Policy):
+    """What plain classes and subclasses have in common. Ask for each round once, in order."""
+
+    is_user_code = True
+    lockstep = False
+    opens = False
+
+    def __init__(self, world: World, user: Any) -> None:
+        self.world, self.user = world, user
+
+    def select(self, t: int) -> Integers:
+        if World.current is not self.world:
+            self.world.enter()
+        link.enter(Call.SELECT, t)
+        try:
+            return self._select(t)
+        except BaseException as error:
+            raise self._failure(error, t, "select") from None
+        finally:
+            link.leave()
+
+    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
+        if World.current is not self.world:
+            self.world.enter()
+        link.enter(Call.UPDATE, t)
+        try:
+            self._update(t, arms, rewards)
+            if link.collect_output(t) > child.OUTPUT_LIMIT:
+                raise PolicyError(child.TOO_MUCH_OUTPUT, t)
+        except BaseException as error:
+            raise self._failure(error, t, "update") from None
+        finally:
+            link.leave()
+
+    def decide(self, t: int, names: Sequence[str]) -> Choice:
+        """`select`, with the numbers behind it. The run goes on exactly as after `select`."""
+        raise NotImplementedError
+
+    def freeze(self, t: int) -> Frozen | None:
+        """A copy of the policy and its world, or None if they cannot be copied."""
+        self.world.enter()
+        self.world.note()
+        link.enter(Call.INSPECT, t)
+        try:
+            return freeze(self)
+        except Exception:
+            return None
+        finally:
+            link.leave()
+
+    @staticmethod
+    def thaw(frozen: Frozen, t: int) -> "Player | None":
+        link.enter(Call.INSPECT, t)
+        try:
+            player: Player = frozen.thaw()
+        except Exception:
+            return None
+        finally:
+            link.leave()
+        return player
+
+    def _select(self, t: int) -> Integers:
+        raise NotImplementedError
+
+    def _update(self, t: int, arms: Integers, rewards: Floats) -> None:
+        raise NotImplementedError
+
+    def _failure(self, error: BaseException, t: int, method: str) -> PolicyError:
+        failure = failures.from_exception(error, t, link.files)
+        if failure.line is None:  # none of the user's lines was running: point at the method
+            failure.variables = attributes_of(self.user)
+            for name in (method, "choose", "index", "bonus", "probabilities"):
+                for cls in type(self.user).__mro__:
+                    code = getattr(vars(cls).get(name), "__code__", None)
+                    if code is not None and code.co_filename in link.files and not failure.line:
+                        failure.file, failure.line = code.co_filename, code.co_firstlineno
+        link.collect_output(t)
+        place = failure.file, failure.line
+        return PolicyError(failure.message, t, *place, failure.variables)
+
+    def _bad_arm(self, value: object) -> BrokenContract:
+        hint = "; does every path end in a return?" if value is None else ""
+        return BrokenContract(
+            f"select returned {describe(value)}, which is not an arm: "
+            f"it must be a whole number from 0 to {self.n_arms - 1}{hint}"
+        )
+
+
+class PlainPlayer(Player):
+    """A class with `select(t)` and `update(arm, reward)`."""
+
+    def reset(self) -> None:
+        self._pulls, self._totals = [0] * self.n_arms, [0.0] * self.n_arms
+        self._exposed: list[Any] = []
+
+    def _select(self, t: int) -> Integers:
+        user = self.user
+        arm = user.select(t)
+        # Read in every round, shown or not, since a property may have effects.
+        self._exposed = [getattr(user, name, None) for name in EXPOSED]
+        if self._exposed[0] is not None:
+            self._check_scores(self._exposed[0])
+        whole = type(arm) is int or (isinstance(arm, numbers.Integral) and type(arm) is not bool)
+        if not whole and isinstance(arm, np.ndarray) and arm.size == 1 and arm.dtype.kind in "iu":
+            arm, whole = arm.item(), True
+        if not (whole and 0 <= arm < self.n_arms):
+            raise self._bad_arm(arm)
+        return np.array([arm], dtype=np.intp)
+
+    def _check_scores(self, scores: Any) -> None:
+        values = self._numbers(scores)
+        if values is not None and np.isnan(values).any():
+            _refuse_nan("score", np.array([0.0 if s is None else s for s in scores], dtype=float))
+
+    def _numbers(self, values: Any) -> Floats | None:
+        """One number an arm, or None for an attribute that merely has such a name."""
+        if not isinstance(values, list | tuple | np.ndarray):
+            return None
+        try:
+            return np.array(values, dtype=float).reshape(self.n_arms)
+        except (TypeError, ValueError, OverflowError):
+            return None
+
+    def _update(self, t: int, arms: Integers, rewards: Floats) -> None:
+        arm, reward = arms.item(), rewards.item()
+        self._exposed = []
+        self.user.update(arm, reward)
+        self._pulls[arm] += 1
+        self._totals[arm] += reward
+
+    def decide(self, t: int, names: Sequence[str]) -> Choice:
+        arm = int(self.select(t)[0])
+        choice = bare_choice(t, arm, np.array(self._pulls), np.array(self._totals), names)
+        scores, choice.lower, choice.upper, choice.probabilities = map(self._numbers, self._exposed)
+        if choice.probabilities is not None:
+            choice.terms["chance"] = choice.probabilities
+            chance = f"a {choice.probabilities[arm]:.1%} chance"
+            choice.reason = f"The policy chose {names[arm]}, to which it gave {chance}."
+        if scores is not None:
+            choice.index = choice.terms["score"] = scores
+            top = np.flatnonzero(scores == np.fmax.reduce(scores)).tolist()
+            if top == [arm]:
+                choice.reason = f"{names[arm]} has the highest score ({choice.show(scores[arm])})."
+            elif arm in top and choice.counts[arm]:
+                choice.tied, choice.motive = tuple(top), Motive.TIE
+                choice.reason = (
+                    f"The policy chose {names[arm]} from {len(top)} arms that share the highest "
+                    f"score ({choice.show(scores[arm])})."
+                )
+        return choice
+
+
+class SubclassPlayer(Player):
+    """A subclass of one of our bases."""
+
+    def __init__(self, world: World, user: Any, untouched: Any) -> None:
+        super().__init__(world, user)
+        own_luck = world.program.names & _OWN_LUCK
+        self.lockstep = getattr(user, "lockstep", True) and not own_luck  # type: ignore[misc]
+        self._untouched = untouched if len(user.dice.runs) > 1 else None
+
+    def _select(self, t: int) -> Integers:
+        returned = self.user.select(t)
+        arms = np.atleast_1d(returned)
+        if arms.dtype.kind not in "iu" or arms.ndim > 1 or not arms.size:
+            raise self._bad_arm(returned)
+        if len(arms) != self.n_runs:
+            raise BrokenContract(
+                f"select must return one arm for each of {self.n_runs} runs, not "
+                f"{describe(returned)}; or {_ONE_AT_A_TIME}"
+            )
+        low, high = (arms[0], arms[0]) if self.n_runs == 1 else (arms.min(), arms.max())
+        if low < 0 or high >= self.n_arms:
+            raise self._bad_arm(low if low < 0 else high)
+        return arms.astype(np.intp, copy=False)
+
+    def _update(self, t: int, arms: Integers, rewards: Floats) -> None:
+        # Copies, because the game reuses these arrays and reads them again for the regret.
+        self.user.update(t, arms.copy(), rewards.copy())
+        self.counts, self.sums, self.means = self.user.counts, self.user.sums, self.user.means
+        if t == self.horizon and self._untouched not in (None, global_draws()):
+            raise BrokenContract(f"the policy draws from a global generator; {_ONE_AT_A_TIME}")
+
+    def decide(self, t: int, names: Sequence[str]) -> Choice:
+        # A user's `index` may change state or draw numbers, so only a copy is asked to explain.
+        frozen = self.freeze(t)
+        twin = None if frozen is None else self.thaw(frozen, t)
+        arm = int(self.select(t)[0])
+        choice = twin._explain(t, names) if isinstance(twin, SubclassPlayer) else None
+        if choice is None or choice.arm != arm:
+            return bare_choice(t, arm, self.counts[:, 0].astype(int), self.sums[:, 0], names)
+        return choice
+
+    def _explain(self, t: int, names: Sequence[str]) -> Choice | None:
+        link.collect_output(t)
+        self.world.enter()
+        on_output, link.on_output = link.on_output, lambda t, text: None
+        link.enter(Call.INSPECT, t)
+        try:
+            for name in ("index", "bonus", "probabilities"):  # show the numbers that decided
+                if callable(method := getattr(self.user, name, None)):
+                    setattr(self.user, name, _once_a_round(method))
+            choice: Choice = self.user.explain(t, names)
+        except BaseException:  # such as an index that cannot be worked out during the opening
+            return None
+        finally:
+            link.leave()
+            link.collect_output(t)
+            link.on_output = on_output
+        return choice
+
+
+class SeveralPlayers(Player):
+    """Many runs of a policy that plays one at a time. Correct, but slower than one by one."""
+
+    def __init__(self, settings: "PythonPolicy", n_arms: int, horizon: int, dice: Dice) -> None:
+        self._players = [load(settings, n_arms, horizon, Dice(dice.seed, [r])) for r in dice.runs]
+        self._set_up(n_arms, horizon, dice)
+
+    def select(self, t: int) -> Integers:
+        return np.concatenate([player.select(t) for player in self._players])
+
+    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
+        for run, player in enumerate(self._players):
+            player.update(t, arms[run : run + 1], rewards[run : run + 1])
+
+
+def bare_choice(
+    t: int, arm: int | None, counts: Integers, sums: Floats, names: Sequence[str]
+) -> Choice:
+    """What can be said of a round from the history alone."""
+    means = np.divide(sums, counts, out=np.full(len(counts), np.nan), where=counts > 0)
+    choice = Choice(t, arm, counts, means)
+    if arm is not None:
+        choice.reason = f"The policy chose {names[arm]}."
+        if counts[arm] == 0:
+            choice.motive = Motive.OPENING
+            choice.reason = f"The policy chose {names[arm]}, which had not been tried."
+        else:
+            choice.motive = Motive.EXPLOITING if arm in choice.leaders else Motive.EXPLORING
+    return choice
+
+
+def _once_a_round(method: Any) -> Any:
+    cached = functools.cache(method)
+    return lambda *args: cached(*args) if [type(a) for a in args] == [int] else method(*args)
+
+
+def _refuse_nan(what: str, values: Floats) -> None:
+    if np.isnan(values).any():
+        arm = np.argwhere(np.isnan(values))[0][0]
+        raise BrokenContract(
+            f"the {what} of arm {arm + 1} (index {arm}) is NaN, not a number; "
+            "look for 0/0, ∞ − ∞, or the root or logarithm of a negative number"
+        )
+
+
+def _refusing_nan(cls: Any) -> type:
+    """The class, made to stop at NaN: picking an arm from such numbers would go wrong silently."""
+
+    def best(self: Any, scores: Floats, t: int) -> Any:
+        _refuse_nan("score", scores)
+        return cls.best(self, scores, t)
+
+    def probabilities(self: Any, t: int) -> Any:
+        chances = cls.probabilities(self, t)
+        _refuse_nan("probability", chances)
+        return chances
+
+    checks: dict[str, Any] = {"best": best, "__module__": cls.__module__}
+    if callable(getattr(cls, "probabilities", None)):
+        checks["probabilities"] = probabilities
+    return type(cls)(cls.__name__, (cls,), checks)  # type: ignore[no-any-return]

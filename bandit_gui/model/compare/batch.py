@@ -82,7 +82,7 @@ class Player:
         self._era_pulls, self._earlier_pulls = np.zeros(shape), np.zeros(shape)
         self._earlier_regret = np.zeros(shape)
         self._arm_totals, self._earned = np.zeros(shape), np.zeros(shape[1])
-        self._earlier_best = np.zeros(shape[1])
+        self._earlier_best: Floats = np.zeros(shape[1])
         self._last_read, self._last_totals = 0, np.zeros((2, shape[1]))
 
     def play(self, offers: Floats) -> None:

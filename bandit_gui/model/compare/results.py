@@ -156,6 +156,13 @@ class Comparison:
         fit = [i for i, result in enumerate(self.results) if result.runs and not result.failure]
         return min(fit, key=lambda i: self.results[i].pseudo_regret.mean, default=None)
 
+    @property
+    def gaps(self) -> Floats | None:
+        """Δ_i, or None where changes or a testbed leave an arm no single gap."""
+        first, *later = self.experiment.environment.eras
+        changing = any(era.start <= self.experiment.horizon for era in later)
+        return None if changing or self.experiment.testbed else first.gaps
+
     def difference(self, policy: int, other: int | None = None) -> Estimate:
         """How much more pseudo-regret `policy` has than `other` or the best, paired by run."""
         other = self.best if other is None else other

@@ -135,4 +135,5 @@ class Schedule:
             left = self._seconds_here * (self.total - self.pulls) / self.pulls
             if left > _WORTH_PROCESSES:
                 self._own_pool = process_pool(self._workers)
-                self._pool_is_up = [self._own_pool.submit(int) for _ in range(self._workers)][0]
+                for _ in range(self._workers):  # each of these empty tasks starts a process
+                    self._pool_is_up = self._own_pool.submit(int)

@@ -1,15 +1,36 @@
-"""One parameter varied over a comparison."""
+"""One parameter varied over a comparison, as a file states it. `sweeping` plays it."""
 
 from dataclasses import dataclass
 
+from bandit_gui.model.errors import InputError, unknown
 from bandit_gui.model.records import Record, parameter
+
+MAX_VALUES = 1_000
 
 
 @dataclass(frozen=True)
 class Sweep(Record):
-    """A parameter of `policy` or of `arm`, or with neither the horizon, and its values."""
+    """A parameter of `policy` or of `arm`, or with neither "horizon" or "gap", and its values.
+
+    An arm also has the parameters "mean" and "gap", whatever its kind.
+    """
 
     values: tuple[float, ...] = parameter("Values", "the values to try", type="numbers")
     policy: int | None = parameter("Policy", "the policy to vary", type="index", default=None)
     arm: int | None = parameter("Arm", "the arm to vary", type="index", default=None)
-    parameter: str = parameter("Parameter", "what to vary", type="text", default="horizon")
+    parameter: str = parameter("Parameter", "what to vary", type="text", default="")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 1 <= len(self.values) <= MAX_VALUES:
+            raise InputError(f"give 1 to {MAX_VALUES:,} values, not {len(self.values):,}")
+        if self.policy is not None and self.arm is not None:
+            raise InputError("give a policy or an arm, not both")
+        whole = self.policy is None and self.arm is None
+        name = self.parameter.strip() or ("horizon" if whole else "")
+        if not name:
+            raise InputError("parameter is missing (what to vary)")
+        if whole and name.lower() not in ("horizon", "gap"):
+            error = unknown("parameter", name, ("horizon", "gap"))
+            raise InputError(f"{error} (for any other, say which policy or arm has it)")
+        object.__setattr__(self, "parameter", name.lower())

@@ -1,0 +1,79 @@
+"""What `run` and `sweep` share: their options, their progress line and their ways to print."""
+
+import argparse
+import json
+import math
+import sys
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from bandit_gui.cli import options as shared
+from bandit_gui.model.choice import fixed, plural
+from bandit_gui.model.compare.job import Job
+from bandit_gui.model.experiment import Experiment
+
+Result = TypeVar("Result")
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    shared.add_experiment(parser)
+    parser.add_argument(
+        "--workers", type=int, metavar="N", help="the most processes to use (default: all cores)"
+    )
+    formats = parser.add_mutually_exclusive_group()
+    formats.add_argument("--json", action="store_true", help="print JSON")
+    formats.add_argument("--csv", action="store_true", help="print CSV")
+
+
+def finish(job: Job[Result], doing: str) -> Result:
+    """Wait for the job, with a progress line if someone is watching."""
+    if not (sys.stderr and sys.stderr.isatty()):
+        return job.finish()
+    try:
+        return job.finish(lambda share: _overwrite(f"{doing}: {int(100 * share)}%"))
+    finally:
+        _overwrite(" " * len(f"{doing}: 100%") + "\r")
+
+
+def _overwrite(text: str) -> None:
+    print(f"\r{text}", end="", file=sys.stderr, flush=True)
+
+
+def strict(value: float) -> float | None:
+    """JSON has no NaN or infinity."""
+    return float(value) if math.isfinite(value) else None
+
+
+def print_json(experiment: Experiment, **results: Any) -> None:
+    settings = {key: getattr(experiment, key) for key in ("horizon", "runs", "seed")}
+    print(json.dumps(settings | results, ensure_ascii=False, allow_nan=False))
+
+
+def heading(experiment: Experiment) -> str:
+    runs, rounds = plural(experiment.runs, "run"), plural(experiment.horizon, "round")
+    title = f"{printable(experiment.title)}: " if experiment.title else ""
+    return f"{title}{runs} of {rounds}, seed {experiment.seed}"
+
+
+def decimals(values: Sequence[float]) -> int:
+    """Two, or as many as it takes to show three digits of the largest value."""
+    top = max((abs(value) for value in values if math.isfinite(value)), default=0)
+    return min(max(2, 2 - math.floor(math.log10(top))), 12) if top else 2
+
+
+def plus_minus(mean: float, stderr: float, digits: int) -> str:
+    return fixed(mean, digits) + ("" if math.isnan(stderr) else f" ± {fixed(stderr, digits)}")
+
+
+def printable(text: str) -> str:
+    """A file's text must not move the terminal's cursor."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def print_columns(rows: Sequence[Sequence[str]]) -> None:
+    """The first column to the left, the others to the right."""
+    rows = [[printable(cell) for cell in row] for row in rows]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for name, *cells in rows:
+        padded = (cell.rjust(width) for cell, width in zip(cells, widths, strict=True))
+        print("   ".join([name.ljust(first), *padded]).rstrip())

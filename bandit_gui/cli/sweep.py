@@ -1,0 +1,86 @@
+"""`bandit-gui sweep`: final regret against each parameter that the file sweeps."""
+
+import argparse
+import sys
+from typing import Any
+
+from bandit_gui.cli import options as shared
+from bandit_gui.cli import reporting
+from bandit_gui.cli.reporting import plus_minus, printable, strict
+from bandit_gui.model.compare.sweeping import SweepJob, SweepResult, variants
+from bandit_gui.model.compare.tables import sweep_table
+from bandit_gui.model.errors import InputError, within
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    reporting.add_options(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    experiment = shared.experiment_from(options)
+    if not experiment.sweeps:
+        raise InputError(
+            f"{options.file}: there is no [[sweep]]; add one, for example with "
+            'parameter = "horizon" and values = [100, 300, 1000]'
+        )
+    shared.require_consent(options, experiment)
+    for number, sweep in enumerate(experiment.sweeps, 1):  # refuse before any of them takes time
+        with within(f"{options.file}: sweep {number}"):
+            variants(experiment, sweep)
+    results = [
+        reporting.finish(
+            SweepJob(experiment, sweep, workers=options.workers, responsive=False),
+            f"Sweep {number} of {len(experiment.sweeps)}",
+        )
+        for number, sweep in enumerate(experiment.sweeps, 1)
+    ]
+    if options.json:
+        reporting.print_json(experiment, sweeps=[_entry(result) for result in results])
+    elif options.csv:
+        sweep_table(*results).write(sys.stdout)
+    else:
+        print(reporting.heading(experiment))
+        print("Mean final pseudo-regret ± standard error")
+        for result in results:
+            _print_table(result)
+    failures = [
+        f"sweep {number}: {line.label} failed at value {result.values[place]:.10g}. {failure}"
+        for number, result in enumerate(results, 1)
+        for line in result.lines
+        for place, failure in list(line.failures.items())[:1]
+    ]
+    for message in failures:
+        print(f"bandit-gui: {printable(message)}", file=sys.stderr)
+    return int(bool(failures))
+
+
+def _entry(result: SweepResult) -> dict[str, Any]:
+    sweep = result.sweep
+    return {
+        "parameter": sweep.parameter,
+        "policy": None if sweep.policy is None else sweep.policy + 1,
+        "arm": None if sweep.arm is None else sweep.arm + 1,
+        "values": result.values.tolist(),
+        "policies": [
+            {
+                "label": line.label,
+                "kind": line.kind,
+                "pseudo_regret": {
+                    "mean": [strict(mean) for mean in line.mean],
+                    "stderr": [strict(stderr) for stderr in line.stderr],
+                },
+                "upper_bound": [strict(bound) for bound in line.upper_bound],
+            }
+            for line in result.lines
+        ],
+    }
+
+
+def _print_table(result: SweepResult) -> None:
+    digits = reporting.decimals([mean for line in result.lines for mean in line.mean])
+    rows = [[result.title, *(line.label for line in result.lines)]]
+    for place, value in enumerate(result.values):
+        cells = [plus_minus(line.mean[place], line.stderr[place], digits) for line in result.lines]
+        rows.append([f"{value:.10g}", *cells])
+    print()
+    reporting.print_columns(rows)

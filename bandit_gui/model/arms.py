@@ -83,7 +83,7 @@ class Bernoulli(Arm):
         return self.but(p=mean)
 
     def rewards(self, noise: Noise, arm: int) -> Floats:
-        wins: Any = noise.uniform[:, arm] < self.p
+        wins: Any = noise.below(arm, self.p)
         return wins  # type: ignore[no-any-return]  # the reward table stores them as numbers
 
 

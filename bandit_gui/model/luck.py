@@ -4,19 +4,22 @@ Any block of rounds can be drawn at any time, in any order and in any process. T
 rewinding needs no saved generator, and why results ignore worker count and other policies.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from bandit_gui.model.arrays import Floats
+from bandit_gui.model.arrays import Flags, Floats, Integers
 
 BLOCK = 512  # rounds drawn at a time; changing it changes every seed's luck
 
 # PCG's own jump, 2^128 over the golden ratio: its multiples lie far apart in the period.
 _JUMP = 0x9E3779B97F4A7C15F39CC0605CEDC835
+_PERIOD = 2**128
+_RUN_SHIFT = 28  # an address is a run, 12 bits of purpose and 16 bits of block
+_CACHED_ROWS = 160  # rows of a block that fit the processor's cache
 
 
 class Purpose(IntEnum):
@@ -24,6 +27,7 @@ class Purpose(IntEnum):
     NORMAL_NOISE = 1
     TESTBED = 2
     USER_CODE = 3
+    COIN_NOISE = 4
     DICE = 16  # plus twice the die's number, plus one for normal draws
     ARM = 1024  # plus the arm's index
 
@@ -38,9 +42,9 @@ class Streams:
 
     def at(self, run: int, purpose: int, block: int = 0) -> np.random.Generator:
         """The generator, moved to the start of a stream. It is shared: draw at once."""
-        address = (run << 12 | purpose) << 16 | block
+        address = run << _RUN_SHIFT | purpose << 16 | block
         self._bits.state = self._origin
-        self._bits.advance(address * _JUMP % 2**128)
+        self._bits.advance(address * _JUMP % _PERIOD)
         return self._generator
 
     def noise(
@@ -48,10 +52,37 @@ class Streams:
     ) -> Floats:
         """Uniform or standard normal draws, (runs, rows, BLOCK). More rows extend fewer."""
         out = np.empty((len(runs), rows, BLOCK))
-        for run, cells in zip(runs, out, strict=True):
-            generator = self.at(run, purpose, block)
-            (generator.standard_normal if normal else generator.random)(out=cells)
+        if normal:
+            for run, cells in zip(runs, out, strict=True):
+                self.at(run, purpose, block).standard_normal(out=cells)
+        else:
+            for row in self._visit(runs, purpose, block, rows * BLOCK):
+                self._generator.random(out=out[row])
         return out
+
+    def words(self, runs: Sequence[int], purpose: int, block: int, rows: int) -> Integers:
+        """Draws from 0 to 2³² − 1, (runs, rows, BLOCK), at a third of the cost of floats."""
+        steps = rows * BLOCK // 2
+        drawn = [self._bits.random_raw(steps) for _ in self._visit(runs, purpose, block, steps)]
+        return np.array(drawn, dtype="<u8").view("<u4").reshape(len(runs), rows, BLOCK)
+
+    def _visit(self, runs: Sequence[int], purpose: int, block: int, steps: int) -> Iterator[int]:
+        """`at` for each run in turn, for a caller that takes exactly `steps` 64-bit draws.
+
+        Moving on from the last run's place is twice as fast as moving from the origin.
+        """
+        onward = ((_JUMP << _RUN_SHIFT) - steps) % _PERIOD
+        for row, run in enumerate(runs):
+            if row and run == runs[row - 1] + 1:
+                self._bits.advance(onward)
+            else:
+                self.at(run, purpose, block)
+            yield row
+
+
+def cached_runs(rows: int) -> int:
+    """How many runs to draw at a time, so that their noise stays in the processor's cache."""
+    return max(4, _CACHED_ROWS // rows)
 
 
 class Noise:
@@ -72,6 +103,15 @@ class Noise:
     def normal(self) -> Floats:
         purpose = Purpose.NORMAL_NOISE
         return self._streams.noise(self._runs, purpose, self._block, self._n_arms, normal=True)
+
+    def below(self, arm: int, chance: float) -> Flags:
+        """True with that chance, to within 2⁻³³."""
+        wins: Flags = self._words[:, arm] < round(chance * 2**32)
+        return wins
+
+    @cached_property
+    def _words(self) -> Integers:
+        return self._streams.words(self._runs, Purpose.COIN_NOISE, self._block, self._n_arms)
 
     def sampled(self, arm: int, sampler: str, *parameters: float) -> Floats:
         """Draws by a method of `numpy.random.Generator`, for laws with no cheap transform."""
@@ -106,9 +146,16 @@ class Dice:
         purpose = _DICE + 2 * die + normal
         held = self._blocks.get((purpose, rows))
         if held is None or held[0] != block:
-            noise = self._streams.noise(self.runs, purpose, block, rows, normal)
-            held = self._blocks[purpose, rows] = block, np.ascontiguousarray(noise.T)
+            held = self._blocks[purpose, rows] = block, self._draw(purpose, block, rows, normal)
         rolls: Floats = held[1][offset]
+        return rolls
+
+    def _draw(self, purpose: int, block: int, rows: int, normal: bool) -> Floats:
+        rolls, step = np.empty((BLOCK, rows, len(self.runs))), cached_runs(rows)
+        for first in range(0, len(self.runs), step):
+            runs = self.runs[first : first + step]
+            noise = self._streams.noise(runs, purpose, block, rows, normal)
+            rolls[:, :, first : first + step] = noise.T
         return rolls
 
     def __deepcopy__(self, memo: Any) -> Self:

@@ -8,12 +8,13 @@ from itertools import cycle
 
 import numpy as np
 
-from bandit_gui.model.arrays import Floats, sum_over_arms
+from bandit_gui.model.arrays import Floats
 from bandit_gui.model.compare.moments import Moments
 from bandit_gui.model.compare.offers import Offers, Scripts
 from bandit_gui.model.experiment import Experiment
 from bandit_gui.model.luck import BLOCK, Dice
 from bandit_gui.model.policies import Policy
+from bandit_gui.model.policies.picking import running_sum_over_arms
 
 # What is noted of every run at each round of the grid. The last two are per round, over the
 # rounds since the previous point.
@@ -121,7 +122,8 @@ class Player:
         totals = np.array([self._earned, self._best_pulls()])
         rates = (totals - self._last_totals) / (self.played - self._last_read)
         realised = self._arm_totals.max(axis=0) - self._earned
-        self.readings.append(np.array([sum_over_arms(self._regret()), realised, *rates]))
+        pseudo = running_sum_over_arms(self._regret())[-1]
+        self.readings.append(np.array([pseudo, realised, *rates]))
         self._last_read, self._last_totals = self.played, totals
 
     def _regret(self) -> Floats:

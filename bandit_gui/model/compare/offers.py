@@ -7,9 +7,7 @@ import numpy as np
 from bandit_gui.model.arms import Bernoulli
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.experiment import Experiment
-from bandit_gui.model.luck import BLOCK, Streams
-
-_CACHED_CELLS = 160  # arms × runs whose noise for a block fits the processor's cache
+from bandit_gui.model.luck import BLOCK, Streams, cached_runs
 
 
 class Offers:
@@ -40,7 +38,7 @@ class Offers:
         if self._block < 0:
             self._table = np.empty((BLOCK, self.n_arms, len(self.runs)), self._dtype)
         streams, shared = Streams(self._seed), len(self._environments) == 1
-        step = max(8, _CACHED_CELLS // self.n_arms)
+        step = cached_runs(self.n_arms) * (2 if self._dtype == np.uint8 else 1)
         for first in range(0, len(self.runs), step):
             runs = self.runs[first : first + step]
             drawn: Any = np.empty((len(runs), self.n_arms, BLOCK), self._dtype)

@@ -1,8 +1,10 @@
 """From scores or probabilities, (arms, runs), to one arm a run, given a uniform roll for each."""
 
+from itertools import pairwise
+
 import numpy as np
 
-from bandit_gui.model.arrays import Floats, Integers, sum_over_arms
+from bandit_gui.model.arrays import Flags, Floats, Integers
 
 
 def argmax_random_ties(scores: Floats, rolls: Floats) -> Integers:
@@ -12,18 +14,39 @@ def argmax_random_ties(scores: Floats, rolls: Floats) -> Integers:
         tied: Integers = top.ravel().nonzero()[0]
         pick = int(rolls[0] * len(tied))
         return tied[pick : pick + 1]
-    ranks = top.cumsum(axis=0)
-    arms: Integers = (ranks <= rolls * ranks[-1]).sum(axis=0)
-    return arms
+    # `cumsum` would go run by run. Doubling the reach takes log₂ K passes over small integers.
+    ranks, reach = top.astype(np.uint8 if len(top) < 256 else np.uint16), 1
+    while reach < len(ranks):
+        ranks[reach:] = ranks[reach:] + ranks[:-reach]
+        reach *= 2
+    return _count(ranks <= (rolls * ranks[-1]).astype(ranks.dtype))
 
 
 def sample(probabilities: Floats, rolls: Floats) -> Integers:
-    cumulative = probabilities.cumsum(axis=0)
-    arms: Integers = (cumulative[:-1] <= rolls * cumulative[-1]).sum(axis=0)
+    cumulative = running_sum_over_arms(probabilities)
+    passed = cumulative[:-1] <= rolls * cumulative[-1]
+    arms: Integers = passed.sum(axis=0) if len(rolls) == 1 else _count(passed)
     return arms
+
+
+def _count(flags: Flags) -> Integers:
+    """The true values in each column, added up in the narrowest type that holds them."""
+    narrow = np.uint8 if len(flags) < 256 else np.uint16
+    counts: Integers = np.add.reduce(flags.view(np.uint8), axis=0, dtype=narrow).astype(np.intp)
+    return counts
 
 
 def softmax(scores: Floats) -> Floats:
     weights = np.exp(scores - scores.max(axis=0))  # shifted, so nothing overflows
-    probabilities: Floats = weights / sum_over_arms(weights)
+    probabilities: Floats = weights / running_sum_over_arms(weights)[-1]
     return probabilities
+
+
+def running_sum_over_arms(values: Floats) -> Floats:
+    """`cumsum` down the first axis, to the bit. For many runs, row by row is much faster."""
+    if values.shape[-1] < 128:
+        return values.cumsum(axis=0)
+    sums = values.astype(float)
+    for above, row in pairwise(sums):
+        row += above
+    return sums

@@ -63,7 +63,7 @@ def _position(pick: np.ufunc) -> Callable[..., Value]:
 @dataclass(frozen=True)
 class Function:
     meaning: str
-    compute: Callable[..., Value]
+    compute: Callable[..., Any]
     over_arms: bool = False  # given one value, it needs a per-arm one
     several: bool = False  # it also takes more than one
 
@@ -257,4 +257,4 @@ class Evaluator(SimpleEval):  # type: ignore[misc]
             raise InputError(f"{name} takes one value{' or more' if function.several else ''}")
         if function.over_arms and len(values) == 1 and values[0].shape[1] == 1:
             raise InputError(f"{name} needs a value for each arm, as in {name}(counts)")
-        return function.compute(*values)
+        return np.asarray(function.compute(*values))

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit_gui.model.arrays import Flags, Floats, Integers
-from bandit_gui.model.choice import Choice
 from bandit_gui.model.debugging import expressions
 from bandit_gui.model.debugging.breakpoints import Breakpoint
 from bandit_gui.model.debugging.job import Job, Steps
+from bandit_gui.model.debugging.readers import read
 from bandit_gui.model.debugging.values import Block, sample_choice, totals_of
 from bandit_gui.model.run import LocalRun, Run
 
@@ -160,18 +160,12 @@ class _Scan(Job):
     def _load(self, block: Block, names: frozenset[str], rounds: Integers) -> Steps[None]:
         """Ask the policy for its values in these rounds, which is the slow part of any search."""
         run = self.run
-        counts, means = block["counts"].astype(np.int64), block["means"]
+        if isinstance(run, LocalRun) and not run.policy.is_user_code:
+            yield from read(run, block, names, rounds)
+            return
         for t in rounds.tolist():
-            if isinstance(run, LocalRun):  # the numbers alone cost far less than the full account
-                policy, row = run.policy_before(t), t - block.first
-                arm = policy.select(t)[0] if policy.opening else run.history.arms[t - 1]
-                choice = Choice(t, int(arm), counts[row], means[row])
-                with np.errstate(divide="ignore", invalid="ignore"):  # untried arms
-                    policy.measure(t, choice)
-            else:
-                yield from self._wait(run.reach, t)
-                choice = run.choice(t)
-            block.fill(choice, names)
+            yield from self._wait(run.reach, t)
+            block.fill(run.choice(t), names)
             yield
 
 
@@ -247,14 +241,13 @@ class Marks(_Scan):
         """The rounds with a hit, in order. There can be millions: draw from `in_bins`."""
         return np.flatnonzero(self._marked[: self.scanned]) + 1
 
-    def in_bins(self, span: int, bins: int) -> Integers:
+    def in_bins(self, span: int, bins: int) -> list[int]:
         """The first round with a hit in each of at most `bins` equal parts of `span` rounds."""
         width = max(1, -(-span // bins))
         marked = self._marked[: min(span, self.scanned)]
         starts = range(0, len(marked), width)
-        firsts = np.array([s + marked[s : s + width].argmax() for s in starts], dtype=np.intp)
-        found: Integers = firsts[marked[firsts]] + 1
-        return found
+        firsts = (start + int(marked[start : start + width].argmax()) for start in starts)
+        return [row + 1 for row in firsts if marked[row]]
 
     def _work(self) -> Steps[None]:
         if not self._prepared:

@@ -131,9 +131,10 @@ class Block:
                 return self._column(history.realised_regret)
             case "counts":
                 return self._running(0, 1.0)
+            case "sums":
+                return self._running(1, self["reward"][:-1, 0])
             case "means":
-                sums = self._running(1, self["reward"][:-1, 0])
-                means: Floats = sums / np.where(self["counts"] > 0, self["counts"], np.nan)
+                means: Floats = self["sums"] / np.where(self["counts"] > 0, self["counts"], np.nan)
                 return means
             case "true_means" | "gaps":
                 values, before = np.empty(self._shape), self.first - 1

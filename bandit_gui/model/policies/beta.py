@@ -9,14 +9,15 @@ CURVE_POINTS = 61
 
 
 def beta_draws(a: Floats, b: Floats, dice: Dice, t: int) -> Floats:
-    """Round t's draws from Beta(a, b), for a, b ≥ 1 of shape (arms, runs). Uses dice 2 and 3.
+    """Round t's draws from Beta(a, b), for a, b ≥ 1 of shape (arms, runs). Uses die 2.
 
     NumPy's own sampler takes a varying amount of randomness, so a run's draws would depend on the
     runs beside it. This one takes the same amount every time.
     """
-    rows = len(a)
-    x = gamma_draws(a, dice.normals(t, rows, die=2), dice.uniforms(t, rows, die=2))
-    y = gamma_draws(b, dice.normals(t, rows, die=3), dice.uniforms(t, rows, die=3))
+    n_arms = len(a)
+    normals, rolls = dice.normals(t, 2 * n_arms, die=2), dice.uniforms(t, 2 * n_arms, die=2)
+    gammas = gamma_draws(np.concatenate([a, b]), normals, rolls)
+    x, y = gammas[:n_arms], gammas[n_arms:]
     return x / (x + y)
 
 
@@ -26,18 +27,28 @@ def gamma_draws(shape: Floats, normals: Floats, rolls: Floats) -> Floats:
     Marsaglia and Tsang's proposal is accepted at least 95% of the time. Where it is not, the roll
     is still uniform over the rejecting range, and goes through the slow inverse of the CDF.
     """
+    # In place where it can be: fresh arrays would cost as much as the arithmetic.
     d = shape - 1 / 3
-    root = np.maximum(1 + normals / np.sqrt(9 * d), 1e-30)  # at or under 0 it is always rejected
-    v = root * root * root
-    acceptance = np.exp(0.5 * normals * normals + d * (1 - v + np.log(v)))
-    draws: Floats = d * v
-    rejected = np.flatnonzero(rolls >= acceptance)
-    if len(rejected):
+    w = normals / np.sqrt(d)
+    w *= 1 / 3
+    root = w + 1
+    draws: Floats = root * root
+    draws *= root
+    draws *= d  # the proposal, d(1 + w)³
+    # The chance of rejection is under 1.8·d·w⁴, which settles nearly all without a logarithm.
+    w *= w
+    w *= w
+    w *= d
+    w *= 1.8
+    doubtful = (rolls < w).ravel().nonzero()[0]
+    if len(doubtful):
         from scipy.special import gammaincinv  # slow to import, so not at start-up
 
-        edge = acceptance.take(rejected)
-        fresh = (rolls.take(rejected) - edge) / (1 - edge)
-        draws.put(rejected, gammaincinv(shape.take(rejected), fresh))
+        d, z, roll = d.take(doubtful), normals.flat[doubtful], rolls.flat[doubtful]
+        v = np.maximum(draws.take(doubtful) / d, 1e-100)  # at or under 0 it is always rejected
+        rejection = -np.expm1(z * z / 2 + d * (1 - v + np.log(v)))
+        redo = roll < rejection
+        draws.put(doubtful[redo], gammaincinv(d[redo] + 1 / 3, roll[redo] / rejection[redo]))
     return draws
 
 

@@ -32,9 +32,7 @@ def _reader(policy: Policy, name: str) -> Reader:
         case ("index", IndexPolicy()) | ("upper", UpperBoundPolicy()):
             return lambda p, t: p.index(t)
         case "lower", BayesUCB():
-            from scipy.special import betaincinv  # slow to import, so not at start-up
-
-            return lambda p, t: betaincinv(*p.posterior(), 1 - p.level(t))
+            return _lower_quantile
         case "lower", UpperBoundPolicy():
             return lambda p, t: p.lower_bound(t)
         case "lower", SuccessiveElimination():
@@ -52,6 +50,13 @@ def _reader(policy: Policy, name: str) -> Reader:
         case "estimates", _:
             return lambda p, t: np.where(p.counts > 0, p.means, np.nan)
     raise TypeError(f"no reader knows the {name} of {policy.kind}")
+
+
+def _lower_quantile(policy: BayesUCB, t: int) -> Floats:
+    from scipy.special import betaincinv  # slow to import, so not at start-up
+
+    a, b = policy.posterior()
+    return betaincinv(a, b, 1 - policy.level(t))
 
 
 def read(run: LocalRun, block: Block, names: frozenset[str], rounds: Integers) -> Steps[None]:

@@ -19,7 +19,7 @@ from bandit_gui.model.debugging.values import Block, sample_choice, totals_of
 from bandit_gui.model.run import LocalRun, Run
 
 # Rounds × arms × operations in a block. Nothing pauses inside one, so it must stay brief.
-BLOCK_WORK = 400_000
+BLOCK_WORK = 1_000_000
 FIRST_BLOCK = 16  # rounds; blocks then double, so a near hit plays little past itself
 MAX_BLOCK = 4096
 
@@ -76,6 +76,7 @@ class _Scan(Job):
         """Which breakpoints hit in which of these rounds, (breakpoints, rounds)."""
         # Some kinds are about a change, so the block starts a round early.
         block = yield from self._block(max(1, first - 1), last)
+        yield from self._load_for_all(block)
         hits = np.zeros((len(self._active), last - first + 1), dtype=bool)
         for row, point in zip(hits, self._active, strict=True):
             row[:] = (yield from self._hits(point, block))[first - block.first :]
@@ -85,6 +86,22 @@ class _Scan(Job):
     def _block(self, first: int, last: int) -> Steps[Block]:
         yield from totals_of(self.run.history).catch_up(self.run.history, first - 1)
         return Block(self.run, first, last)
+
+    def _load_for_all(self, block: Block) -> Steps[None]:
+        """One pass serves every breakpoint, since going back over rounds means a replay."""
+        names: set[str] = set()
+        needed = np.zeros(len(block.rounds), dtype=bool)
+        for point in self._active:
+            if point.kind == "miss":
+                names, needed[:] = names | {"lower", "upper"}, True
+            elif point.kind == "leader" and (yield from self._goes_by(block)) == "estimates":
+                names, needed[:] = names | {"estimates"}, True
+            elif (condition := self._conditions.get(point)) and condition.policy_names:
+                names |= condition.policy_names
+                needed |= condition.may_hold(block)
+                yield
+        if needed.any():
+            yield from self._load(block, frozenset(names), block.rounds[needed])
 
     def _hits(self, point: Breakpoint, block: Block) -> Steps[Flags]:
         hits: Flags
@@ -103,7 +120,6 @@ class _Scan(Job):
                 regret = block[point.kind.replace("-", "_")]
                 hits = _begins(regret > level, before=level < 0)[:, 0]
             case "miss":
-                yield from self._load(block, frozenset({"lower", "upper"}), block.rounds)
                 means = block["true_means"]
                 slack = 1e-9 * np.abs(means)  # a constant arm's mean is off by rounding alone
                 new = _begins((block["lower"] > means + slack) | (block["upper"] < means - slack))
@@ -111,16 +127,12 @@ class _Scan(Job):
             case "leader":
                 hits = yield from self._takeovers(block, point.arm)
             case _:
-                condition = self._conditions[point]
-                if condition.policy_names:
-                    rounds = block.rounds[condition.may_hold(block)]
-                    yield from self._load(block, condition.policy_names, rounds)
-                hits = condition.holds(block)
+                hits = self._conditions[point].holds(block)
         return hits
 
     def _takeovers(self, block: Block, arm: int | None) -> Steps[Flags]:
         """Where an arm leads alone and the last to do so was another. A tie changes nothing."""
-        leaders = yield from self._sole_leaders(block)
+        leaders = _sole_leaders(block[(yield from self._goes_by(block))])
         rows = np.flatnonzero(leaders >= 0)
         hits = np.zeros(len(leaders), dtype=bool)
         hits[rows[1:]] = np.diff(leaders[rows]) != 0
@@ -134,15 +146,17 @@ class _Scan(Job):
         while t > 1:
             size = min(2 * size, self._largest_block)
             block = yield from self._block(max(1, t - size), t - 1)
-            leaders = yield from self._sole_leaders(block)
+            if (name := (yield from self._goes_by(block))) == "estimates":
+                yield from self._load(block, frozenset({name}), block.rounds)
+            leaders = _sole_leaders(block[name])
             if (leaders >= 0).any():
                 return int(leaders[leaders >= 0][-1])
             t = block.first
             yield
         return None
 
-    def _sole_leaders(self, block: Block) -> Steps[Integers]:
-        """The arm with the best estimate in each round; −1 in a tie."""
+    def _goes_by(self, block: Block) -> Steps[str]:
+        """Whether the policy has "estimates" of its own, or the history's "means" will do."""
         run = self.run
         if self._estimates is None:
             if run.policy.is_user_code:
@@ -151,11 +165,7 @@ class _Scan(Job):
             else:
                 choice = sample_choice(run.policy)
             self._estimates = "means" if choice.estimates is None else "estimates"
-        if self._estimates == "estimates":
-            yield from self._load(block, frozenset({"estimates"}), block.rounds)
-        estimates: Floats = block[self._estimates]
-        top = estimates == np.fmax.reduce(estimates, axis=1, keepdims=True)
-        return np.where(top.sum(axis=1) == 1, top.argmax(axis=1), -1)
+        return self._estimates
 
     def _load(self, block: Block, names: frozenset[str], rounds: Integers) -> Steps[None]:
         """Ask the policy for its values in these rounds, which is the slow part of any search."""
@@ -167,6 +177,12 @@ class _Scan(Job):
             yield from self._wait(run.reach, t)
             block.fill(run.choice(t), names)
             yield
+
+
+def _sole_leaders(estimates: Floats) -> Integers:
+    """The arm with the best estimate in each round; −1 in a tie."""
+    top = estimates == np.fmax.reduce(estimates, axis=1, keepdims=True)
+    return np.where(top.sum(axis=1) == 1, top.argmax(axis=1), -1)
 
 
 def _begins(states: Flags, before: bool = False) -> Flags:

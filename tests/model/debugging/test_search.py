@@ -21,7 +21,7 @@ EXPERIMENT = Experiment(
     changes=[Change(150, 1, {"p": 0.2}), Change(400, 2, {"p": 0.9})],
     interventions=[Intervention(40, arm=2, reward=1.0)],
 )
-CONDITION = "t > 100 and index[arm] - means[arm] > 0.04 and counts[2] % 2 == 0"
+CONDITION = "t > 100 and index[arm] - means[arm] > 0.04 and counts[arm] % 2 == 0"
 POINTS = {
     "round": Breakpoint("round", round=17),
     "arm": Breakpoint("arm", arm=2),
@@ -57,7 +57,7 @@ def plain_hits(run):
             "miss 2": 1 in misses - missing,
             "regret": pseudo <= 5.01 < after[0],
             "realised": realised <= 2 < after[1],
-            "expression": t > 100 and bonus > 0.04 and c.counts[1] % 2 == 0,
+            "expression": t > 100 and bonus > 0.04 and c.counts[c.arm] % 2 == 0,
         }.items():
             hits[name] += [t] if hit else []
         leader, missing, (pseudo, realised) = sole, misses, after

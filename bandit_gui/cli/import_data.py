@@ -34,11 +34,14 @@ def run(options: argparse.Namespace) -> int:
     )
     with within(str(options.data)):
         try:
-            found = data.preview(table, _roles(table, options), options.decimal)
+            roles = _roles(table, options)
+            found = data.preview(table, roles, options.decimal)
         except data.OpenQuestion as question:
             flags = " and ".join(_USAGE[option] for option in question.options)
             raise InputError(f"{question}; say which with {flags}") from None
         text = dumps(found.experiment())
+    used = (f"{role}: {quote(table.names[i])}" for role, i in vars(roles).items() if i is not None)
+    print(f"Columns used ({', '.join(used)})", file=sys.stderr)
     for arm in found.arms:
         print(f"{arm.name}: n = {arm.count:,}, mean {arm.mean:.6g}", file=sys.stderr)
     for note in found.notes:

@@ -106,6 +106,8 @@ def _syntax_error(text: str, message: str) -> str:
 
 
 _SLIPS = {
+    r"^```": "remove the ``` lines that were copied with the text",
+    r"^[^\"'#]*\u00a0": "replace the no-break space, as copied from a web page, with a space",
     r"=\s*-?\d{1,3}(,\d{3})+\s*(#|$)": "write numbers with no commas, like 1000 or 0.125",
     r"=\s*-?\d+,\d+\s*(#|$)": "write decimals with a point, like 0.5",
     r"=\s*-?\.\d": "write a digit before the point, like 0.5",

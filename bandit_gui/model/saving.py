@@ -9,6 +9,7 @@ import hashlib
 import json
 import re
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,14 +21,17 @@ from numpy.typing import NDArray
 from bandit_gui.model import experiment_file
 from bandit_gui.model.errors import InputError, unknown, within
 from bandit_gui.model.experiment import MAX_HORIZON, MAX_RUNS, Experiment
-from bandit_gui.model.files import read_text, write_atomically
+from bandit_gui.model.files import read_text, reading, write_atomically
 from bandit_gui.model.game import Recording
+from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.records import Record, fold_keys, parameter
 
 __all__ = ["Bookmark", "Work", "open_work", "save_work", "write_atomically"]
 
 PHASES = ("choose", "reward", "update")
 _COLUMN_TYPES: dict[str, np.dtype[Any]] = {"arms": np.dtype("<u2"), "rewards": np.dtype("<f8")}
+_INCIDENTAL = ("name", "label", "file", "time_limit")  # keys that cannot alter a pull or a reward
+_MAX_CODE_BYTES = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -79,13 +83,17 @@ def _resume(experiment: Experiment, table: object) -> Work:
         if not isinstance(table, dict):
             raise InputError("its [bookmark] table cannot be read")
         values = fold_keys(table)
-        stored = {key: values.pop(key) for key in ("setup", *_COLUMN_TYPES) if key in values}
+        stored = {
+            key: values.pop(key) for key in ("setup", "code", *_COLUMN_TYPES) if key in values
+        }
         bookmark = _fitted(Bookmark.from_table(values), experiment)
         if not stored:
             return Work(experiment, bookmark)
-        if stored.get("setup") != _fingerprint(experiment, bookmark):
-            notice = "The set-up was edited after the run was saved, so the run is played afresh."
-            return Work(experiment, bookmark, None, notice)
+        for key, digest in _fingerprints(experiment, bookmark).items():
+            if stored.get(key, digest if key == "code" else None) != digest:
+                what = "policy's code" if key == "code" else "set-up"
+                notice = f"The {what} was edited after the run was saved, so it is played afresh."
+                return Work(experiment, bookmark, None, notice)
         columns = {key: _unpack(key, stored.get(key), experiment.horizon) for key in _COLUMN_TYPES}
         return Work(experiment, bookmark, _checked(Recording(**columns), experiment))
     except InputError as error:
@@ -131,8 +139,8 @@ def _unpack(key: str, text: object, horizon: int) -> NDArray[Any]:
     raise InputError(f"its {key} cannot be decoded")
 
 
-def _fingerprint(experiment: Experiment, bookmark: Bookmark) -> str:
-    """A digest of what determines the bookmark's run. Changing it orphans every saved history."""
+def _fingerprints(experiment: Experiment, bookmark: Bookmark) -> dict[str, str]:
+    """Digests of what determines the bookmark's run. Changing how orphans every saved history."""
     policy = experiment.policies[bookmark.policy]
     forced = experiment.interventions_in(bookmark.policy, bookmark.run)
     parts = {
@@ -145,14 +153,22 @@ def _fingerprint(experiment: Experiment, bookmark: Bookmark) -> str:
         "policy": _essence(policy),
         "interventions": [_essence(i.but(policy=0)) for i in forced],
     }
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:32]
+    digests = {"setup": _digest(json.dumps(parts, sort_keys=True, default=str).encode())}
+    if isinstance(policy, PythonPolicy):
+        with suppress(InputError), reading(code := Path(policy.path), _MAX_CODE_BYTES):
+            digests["code"] = _digest(b"\n".join(code.read_bytes().splitlines()))
+    return digests
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
 
 
 def _essence(record: Any) -> dict[str, Any]:
     """A record without its names and defaults, so that a new optional key changes nothing."""
     table: dict[str, Any] = record.to_table()
     for field in dataclasses.fields(record):
-        if field.name in ("name", "label") or getattr(record, field.name) == field.default:
+        if field.name in _INCIDENTAL or getattr(record, field.name) == field.default:
             table.pop(field.name, None)
     return {key: _plain(value) for key, value in table.items()} | {
         "kind": getattr(record, "kind", None)
@@ -163,7 +179,7 @@ def _plain(value: object) -> object:
     """One spelling for 1 and 1.0, and a short one for a million values."""
     numbers = value if isinstance(value, list | tuple) else [value]
     if all(isinstance(number, int | float) for number in numbers):
-        return hashlib.sha256(np.array(numbers, "<f8").tobytes()).hexdigest()
+        return _digest(np.array(numbers, "<f8").tobytes())
     return value
 
 
@@ -174,7 +190,7 @@ def save_work(path: str | Path, work: Work) -> None:
         sections = [experiment_file.dumps(experiment, Path(path).parent), "\n[bookmark]\n"]
         sections.append(tomli_w.dumps(bookmark.to_table()))
         if work.recording is not None and len(_checked(work.recording, experiment).arms):
-            sections.append(tomli_w.dumps({"setup": _fingerprint(experiment, bookmark)}))
+            sections.append(tomli_w.dumps(_fingerprints(experiment, bookmark)))
             sections += [_pack(key, getattr(work.recording, key)) for key in _COLUMN_TYPES]
         data = experiment_file.encode("".join(sections))
     write_atomically(path, data)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
@@ -11,6 +12,8 @@ from bandit_gui.model.data.cells import Cell, is_blank, is_missing, is_value, te
 Row = Sequence[Cell]
 SAMPLE_ROWS = 100
 _SEPARATORS = "\t;,|"  # in a tie the comma loses, since it may be a decimal mark
+_UNIT = re.compile(r"\(.*\)|\[.*\]|[-#%$€£¥]|USD|EUR|GBP|CHF")
+_ALSO_NAMES = ("n", "t", "y", "f", "no", "success", "failure")  # outcomes, but also columns
 
 
 def filled(row: Row) -> int:
@@ -22,24 +25,27 @@ def find_header(rows: Sequence[Row]) -> int | None:
     texts = [[text_of(cell).casefold() for cell in row] for row in rows]
     valued = [filled(row) > 1 and _has_value(row) for row in rows]
     ranks = {}
-    for index, row in enumerate(texts[:-1]):
+    for index, row in enumerate(texts):
         below = [other for other in texts[index + 1 :] if other != row]
         if filled(row) < 2 or valued[index] or sum(valued[:index]) > sum(valued[index:]):
             continue
+        if is_units(row) or (index and not below):
+            continue
         if any(a and a == b for other in below for a, b in zip(row, other, strict=False)):
             continue  # an arm's name comes again, but a column's does not
-        ranks[index] = (filled(row), valued[index + 1], -index)
+        ranks[index] = (filled(row), any(valued[index + 1 : index + 2]), -index)
     return max(ranks, key=ranks.__getitem__, default=None)
 
 
 def _has_value(row: Row) -> bool:
-    """A lone letter does not count: n, t and y are as likely the names of columns."""
-    return any(
-        is_value(cell) or is_missing(cell)
-        for cell in row
-        if (text := text_of(cell))
-        and text.lower() not in ("n", "t", "y", "f", "no", "success", "failure")
-    )
+    texts = (text_of(cell).lower() for cell in row)
+    return any(is_value(t) or is_missing(t) for t in texts if t and t not in _ALSO_NAMES)
+
+
+def is_units(row: Row) -> bool:
+    """Whether it is a row like `(cm)`, `[s]`, `€`, as may follow a header."""
+    texts = [text for cell in row if (text := text_of(cell))]
+    return all(_UNIT.fullmatch(text) and not is_value(text) for text in texts)
 
 
 def find_separator(text: str) -> str:

@@ -90,10 +90,13 @@ def preview(table: Table, roles: Roles, decimal: Mark | None = None) -> Preview:
             arm = _resampling(name, rewards[kept])
         arms.append(FoundArm(arm, count, len(rows) - len(kept)))
     if len(arms) < 2:
-        raise InputError(
+        fault = (
             f"{quote(table.names[roles.arm])} names {plural(len(arms), 'arm')} with a reward in "
-            f"{quote(table.names[roles.reward])}; an experiment needs at least 2"
+            f"{quote(table.names[roles.reward])}, but an experiment needs at least 2."
         )
+        raise InputError(" ".join([fault, *notes[:5]]))
+    if all(found.count == 1 for found in arms):
+        notes.append("Each arm has a single observation, so it will always pay the same.")
     return Preview(arms, notes, table.name, _reward_name(table.names[roles.reward]))
 
 

@@ -6,9 +6,9 @@ import io
 import re
 import zipfile
 import zlib
-from collections import defaultdict
+from array import array
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, count, islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -21,11 +21,17 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from bandit_gui.model.arrays import Integers
 from bandit_gui.model.choice import plural
-from bandit_gui.model.data.cells import Cell, is_blank, text_of
-from bandit_gui.model.data.layout import SAMPLE_ROWS, Row, filled, find_header, find_separator
-from bandit_gui.model.data.table import Column, Table
+from bandit_gui.model.data.cells import is_blank, text_of
+from bandit_gui.model.data.layout import (
+    SAMPLE_ROWS,
+    Row,
+    filled,
+    find_header,
+    find_separator,
+    is_units,
+)
+from bandit_gui.model.data.table import ColumnBuilder, Table
 from bandit_gui.model.errors import InputError, quote, unknown, within
 from bandit_gui.model.files import check_bytes, read_text, reading
 
@@ -37,8 +43,9 @@ MAX_CELLS = 30_000_000
 
 _WORKBOOKS = (".xlsx", ".xlsm")
 SUFFIXES = (".csv", ".tsv", ".txt", *_WORKBOOKS)
-_CHUNK = 10_000  # rows between reports of progress
-_TOTAL = re.compile(r"(grand )?(totals?|totale|sum|summe|gesamt|overall|average|mean):?")
+_CHUNK = 100  # rows held at once; many more would keep waking the garbage collector
+_CHUNKS_A_REPORT = 100
+_TOTAL = re.compile(r"(grand )?(totals?|totale|sum|summe|gesamt|overall):?")
 
 # Told the share done, from 0 to 1. To cancel, raise from it.
 Progress = Callable[[float], object]
@@ -158,22 +165,25 @@ def _gather(rows: Iterable[Row], reached: Callable[[int], object]) -> Table:
     _check_shape(1, max((len(row) for _, row in top), default=0))
     names, first, notes = _head(top)
     header = top[first - 1][1] if first else None  # it comes again where files were joined
+    if any(names) and first < len(top) and is_units(top[first][1]):
+        notes.append(f"Skipped row {top[first][0]}, which gives units.")
+        first += 1
     body = (item for item in chain(top[first:], numbered) if item[1] != header)
-    coders: list[dict[Cell, int]] = [defaultdict(count().__next__) for _ in names]
-    codes: list[list[Integers]] = [[] for _ in names]
-    numbers: list[int] = []
-    for chunk in _chunks(body, notes):
-        numbers += [number for number, _ in chunk]
+    builders = [ColumnBuilder() for _ in names]
+    numbers = array("i")
+    for batch, chunk in enumerate(_chunks(body, notes)):
+        numbers.extend([number for number, _ in chunk])
         _check_shape(len(numbers), len(names))
         even = [row if len(row) == len(names) else _fit(n, row, len(names)) for n, row in chunk]
-        for coder, pieces, cells in zip(coders, codes, zip(*even, strict=True), strict=True):
-            pieces.append(np.fromiter(map(coder.__getitem__, cells), np.int32, len(cells)))
-        reached(numbers[-1])
+        for builder, cells in zip(builders, zip(*even, strict=True), strict=True):
+            builder.extend(cells)
+        if batch % _CHUNKS_A_REPORT == 0:
+            reached(numbers[-1])
     if not numbers:
         raise InputError("there are no rows of data under the header")
     columns = [
-        Column(name or f"Column {place}", list(coder), np.concatenate(pieces))
-        for place, (name, coder, pieces) in enumerate(zip(names, coders, codes, strict=True), 1)
+        builder.column(name or f"Column {place}")
+        for place, (name, builder) in enumerate(zip(names, builders, strict=True), 1)
     ]
     return Table("", columns, np.array(numbers), notes=notes)
 

@@ -93,7 +93,8 @@ def candidates(
     values = [i for i in others if i in numeric and i not in serial]
     one_row_each = len(arms) == 1 and len(columns[arms[0]].cells) == len(table)
     totals = [trials] if trials is not None else named(_TRIALS, others)
-    if not totals and one_row_each and len(values) + (reward is not None) > 1:
+    counted = named(re.compile("successes"), others if reward is None else [reward])
+    if not totals and (one_row_each or counted) and len(values) + (reward is not None) > 1:
         totals = named(_MAYBE_TRIALS, values)
     values = [i for i in values if i not in totals]
     rewards = [reward] if reward is not None else named(_REWARD, others) or values
@@ -116,7 +117,9 @@ def _cells(column: Column) -> list[object]:
 def _is_numeric(column: Column) -> bool:
     """Mostly, so that a stray word is reported with its row instead of hiding the column."""
     cells = _cells(column)
-    return 2 * sum(map(is_value, cells)) >= len(cells)
+    values = [text_of(cell) for cell in cells if is_value(cell)]
+    telling = [text for text in values if not (len(text) == 1 and text.isalpha())]  # x and y
+    return len(values) == len(cells) or 2 * len(telling) >= len(cells)
 
 
 def _could_name_arms(column: Column) -> bool:
@@ -127,6 +130,6 @@ def _could_name_arms(column: Column) -> bool:
 def _counts_rows(column: Column) -> bool:
     """Whether it runs 1, 2, 3… down the table."""
     numbers = [number_in(cell, "point") for cell in _cells(column) if is_value(cell)]
-    if len(numbers) < 4 or None in numbers or len(column.cells) < 0.9 * len(column.codes):
+    if len(numbers) < 5 or None in numbers or len(column.cells) < 0.9 * len(column.codes):
         return False
     return bool((np.diff(np.array(numbers)) == 1).all())

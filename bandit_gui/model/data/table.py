@@ -1,7 +1,10 @@
 """A table in memory, and the numbers in its columns."""
 
+from array import array
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import count
 
 import numpy as np
 
@@ -21,7 +24,7 @@ class OpenQuestion(InputError):
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Row i holds `cells[codes[i]]`: each distinct cell is kept, and interpreted, once."""
+    """Row i holds `cells[codes[i]]`: a cell that repeats is kept, and interpreted, once."""
 
     name: str
     cells: Sequence[Cell]  # in order of first appearance
@@ -29,6 +32,28 @@ class Column:
 
     def text(self, row: int) -> str:
         return text_of(self.cells[self.codes[row]])
+
+
+class ColumnBuilder:
+    """Collects a column. It stops looking for repeats if they are rare, as in serial numbers."""
+
+    _MANY = 50_000
+
+    def __init__(self) -> None:
+        self._seen: dict[Cell, int] = defaultdict(count().__next__)
+        self._later: list[Cell] = []
+        self._codes = array("i")
+
+    def extend(self, cells: Sequence[Cell]) -> None:
+        if len(self._seen) < self._MANY:
+            self._codes.extend(map(self._seen.__getitem__, cells))
+        else:
+            self._later += cells
+
+    def column(self, name: str) -> Column:
+        cells = (*self._seen, *self._later)
+        later = np.arange(len(self._seen), len(cells), dtype=np.intc)
+        return Column(name, cells, np.concatenate([self._codes, later]))
 
 
 @dataclass(frozen=True, eq=False)

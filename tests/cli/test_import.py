@@ -1,0 +1,78 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from bandit_gui.cli import main
+from bandit_gui.model import loads
+
+
+@pytest.fixture
+def run_import(tmp_path, capsys):
+    def run(text, *flags, encoding="utf-8"):
+        (tmp_path / "data.csv").write_bytes(text.encode(encoding))
+        status = main(["import", str(tmp_path / "data.csv"), *flags])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def means(text):
+    return {arm.name: arm.mean for arm in loads(text).arms}
+
+
+def test_the_file_goes_to_standard_output_and_the_report_to_standard_error(run_import):
+    status, out, err = run_import("visitor,variant,spend\n1,B,2\n2,A,\n3,A,5\n4,B,1\n")
+    assert status == 0 and list(means(out).items()) == [("B", 1.5), ("A", 5)]
+    assert "B: n = 2, mean 1.5" in err and "1 row with no reward: row 3" in err
+
+
+def test_ambiguous_columns_are_named_and_flags_settle_them(run_import):
+    text = "Page,City,Spend,Age\nA,x,1,30\nB,y,2,40\nA,y,3,50\n"
+    status, out, err = run_import(text)
+    assert (status, out) == (2, "")
+    assert "'Page' or 'City'" in err and "'Spend' or 'Age'" in err
+    assert "--arm COLUMN and --reward COLUMN" in err
+    assert means(run_import(text, "--arm", "city", "--reward", "4")[1]) == {"x": 30, "y": 45}
+    assert "--arm: unknown column 'cty'; did you mean 'city'" in run_import(text, "--arm", "cty")[2]
+
+
+def test_totals_under_any_names(run_import):
+    text = "team,won,played\nA,3,4\nB,1,4\n"
+    assert "--trials COLUMN" in run_import(text)[2]
+    assert means(run_import(text, "--trials", "played")[1]) == {"A": 0.75, "B": 0.25}
+
+
+def test_decimal_mark_and_encoding_can_be_given(run_import):
+    text = "arm;reward\nCafé;1.234\nThé;2\n"
+    assert "--decimal comma" in run_import(text)[2]
+    assert run_import(text, encoding="cp1252")[0] == 2
+    assert "unknown encoding 'ansii'" in run_import(text, "--encoding", "ansii")[2]
+    _, out, _ = run_import(text, "--decimal", "comma", "--encoding", "utf-16", encoding="utf-16")
+    assert means(out) == {"Café": 1234, "Thé": 2}
+
+
+def test_it_does_not_choose_between_sheets(tmp_path, capsys):
+    book = openpyxl.Workbook()
+    for name, gain in (("March", 3), ("April", 4)):
+        sheet = book.create_sheet(name)
+        for row in (["arm", "reward"], ["A", gain], ["B", 0]):
+            sheet.append(row)
+    book.save(path := str(tmp_path / "a.xlsx"))
+    assert main(["import", path]) == 2
+    assert "'March' or 'April'; say which with --sheet" in capsys.readouterr().err
+    assert main(["import", path, "--sheet", "April"]) == 0
+    assert means(capsys.readouterr().out) == {"A": 4, "B": 0}
+
+
+def test_it_never_loads_qt(tmp_path):
+    (tmp_path / "a.csv").write_text("arm,successes,trials\nA,38,55\nB,17,52\n")
+    script = (
+        "import sys; from bandit_gui.cli import main\n"
+        "sys.exit(main(['import', sys.argv[1]]) or 'PySide6' in sys.modules)"
+    )
+    command = [sys.executable, "-c", script, tmp_path / "a.csv"]
+    done = subprocess.run(command, capture_output=True, check=True, cwd=Path(__file__).parents[2])
+    assert means(done.stdout.decode()) == {"A": 38 / 55, "B": 17 / 52}

@@ -1,0 +1,56 @@
+"""Rewrite the arm and policy tables of mathematics.md from the classes.
+
+python docs/refresh_mathematics.py
+"""
+
+import re
+from pathlib import Path
+
+from bandit_gui.model import Policy
+from bandit_gui.model.arms import ARM_KINDS
+from bandit_gui.model.policies import policy_groups
+
+PAGE = Path(__file__).with_name("mathematics.md")
+
+
+def arm_table() -> str:
+    rows = ["| `kind` | Parameters |", "|---|---|"]
+    for kind, arm in ARM_KINDS.items():
+        parameters = (f"`{key}`: {about.meaning}" for key, about in arm.parameters().items())
+        rows.append(f"| `{kind}` | {'<br>'.join(parameters)} |")
+    return "\n".join(rows)
+
+
+def policy_row(policy: type[Policy]) -> str:
+    notes = ["no opening"] * (not policy.opens) + ["rewards in [0, 1]"] * policy.unit_rewards
+    name = "<br>".join([f"**{policy.title}**", f"`{policy.kind}`", *notes])
+    # Backticks inside the dollars keep Markdown away from the backslashes.
+    rule = "<br>".join([*(f"$`{line}`$" for line in policy.formula.split("\n")), policy.idea])
+    parameters = []
+    for key, about in policy.parameters().items():
+        default = about.automatic or str(getattr(policy, key)).lower().removesuffix(".0")
+        symbol = "" if about.symbol == key else f" ({about.symbol})"
+        parameters.append(f"`{key}`{symbol} = {default}: {about.meaning}")
+    return f"| {name} | {rule} | {'<br>'.join(parameters)} |"
+
+
+def policy_tables() -> str:
+    head = "| Policy | Rule | Parameters and defaults |\n|---|---|---|\n"
+    return "\n\n".join(
+        f"### {group}\n\n{head}" + "\n".join(map(policy_row, policies))
+        for group, policies in policy_groups().items()
+    )
+
+
+def refreshed(page: str) -> str:
+    tables = {"arms": arm_table(), "policies": policy_tables()}
+    return re.sub(
+        r"(<!-- (\w+) -->).*?(<!-- /\2 -->)",
+        lambda found: f"{found[1]}\n\n{tables[found[2]]}\n\n{found[3]}",
+        page,
+        flags=re.DOTALL,
+    )
+
+
+if __name__ == "__main__":
+    PAGE.write_text(refreshed(PAGE.read_text("utf-8")), "utf-8")

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from itertools import islice
 
 from bandit_gui.model.data.cells import Cell, is_blank, is_missing, is_value, text_of
+from bandit_gui.model.data.roles import names_a_role
 
 Row = Sequence[Cell]
 SAMPLE_ROWS = 100
 _SEPARATORS = "\t;,|"  # in a tie the comma loses, since it may be a decimal mark
-_UNIT = re.compile(r"\(.*\)|\[.*\]|[-#%$€£¥]|USD|EUR|GBP|CHF")
+_UNIT = re.compile(r"\(.*\)|\[.*\]|:?-+:?|[#%$€£¥]|USD|EUR|GBP|CHF")
 _ALSO_NAMES = ("n", "t", "y", "f", "no", "success", "failure")  # outcomes, but also columns
 
 
@@ -23,7 +24,7 @@ def filled(row: Row) -> int:
 def find_header(rows: Sequence[Row]) -> int | None:
     """The widest row of names that has most of the data under it. No row may be blank."""
     texts = [[text_of(cell).casefold() for cell in row] for row in rows]
-    valued = [filled(row) > 1 and _has_value(row) for row in rows]
+    valued = [filled(row) > 1 and has_value(row) for row in rows]
     ranks = {}
     for index, row in enumerate(texts):
         below = [other for other in texts[index + 1 :] if other != row]
@@ -33,11 +34,12 @@ def find_header(rows: Sequence[Row]) -> int | None:
             continue
         if any(a and a == b for other in below for a, b in zip(row, other, strict=False)):
             continue  # an arm's name comes again, but a column's does not
-        ranks[index] = (filled(row), any(valued[index + 1 : index + 2]), -index)
+        telling = any(map(names_a_role, row))
+        ranks[index] = (filled(row), telling, any(valued[index + 1 : index + 2]), -index)
     return max(ranks, key=ranks.__getitem__, default=None)
 
 
-def _has_value(row: Row) -> bool:
+def has_value(row: Row) -> bool:
     texts = (text_of(cell).lower() for cell in row)
     return any(is_value(t) or is_missing(t) for t in texts if t and t not in _ALSO_NAMES)
 

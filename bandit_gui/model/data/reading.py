@@ -29,6 +29,7 @@ from bandit_gui.model.data.layout import (
     filled,
     find_header,
     find_separator,
+    has_value,
     is_units,
 )
 from bandit_gui.model.data.table import ColumnBuilder, Table
@@ -96,7 +97,8 @@ def _split(text: str, separator: str) -> Iterator[Row]:
             yield row
     except csv.Error:
         raise InputError(
-            f'row {done + 1} has a quotation mark (") that is not closed at the end of its cell'
+            f'row {done + 1} has a quotation mark (") that is not closed at the end of its cell, '
+            f"or a cell of over {csv.field_size_limit():,} characters"
         ) from None
 
 
@@ -166,7 +168,7 @@ def _gather(rows: Iterable[Row], reached: Callable[[int], object]) -> Table:
     names, first, notes = _head(top)
     header = top[first - 1][1] if first else None  # it comes again where files were joined
     if any(names) and first < len(top) and is_units(top[first][1]):
-        notes.append(f"Skipped row {top[first][0]}, which gives units.")
+        notes.append(f"Skipped row {top[first][0]}, which holds no data.")
         first += 1
     body = (item for item in chain(top[first:], numbered) if item[1] != header)
     builders = [ColumnBuilder() for _ in names]
@@ -212,12 +214,16 @@ def _chunks(body: Iterator[tuple[int, Row]], notes: list[str]) -> Iterator[list[
         yield chunk
         chunk = following
     chunk += following
-    for item in chunk[:-4:-1]:
-        label = next(text_of(cell) for cell in item[1] if not is_blank(cell))
-        alone = sum(row[:1] == item[1][:1] for _, row in chunk) == 1 or is_blank(item[1][0])
-        if alone and _TOTAL.fullmatch(label.casefold()):
-            notes.append(f"Skipped row {item[0]}, {quote(label)}, as a summary of the others.")
-            chunk.remove(item)
+    for index, (number, row) in reversed(list(enumerate(chunk))):
+        label = next(text_of(cell) for cell in row if not is_blank(cell))
+        if _TOTAL.fullmatch(label.casefold()) and (
+            is_blank(row[0]) or sum(other[0] == row[0] for _, other in chunk) == 1
+        ):
+            # Only footnotes may follow the total, unless it heads the table.
+            end = index + 1 if any(has_value(row) for _, row in chunk[index + 1 :]) else len(chunk)
+            more = ", and the text under it" if end > index + 1 else ""
+            notes.append(f"Skipped row {number}, {quote(label)}, as a sum of the others{more}.")
+            del chunk[index:end]
     if chunk:
         yield chunk
 

@@ -97,11 +97,17 @@ def candidates(
     if not totals and (one_row_each or counted) and len(values) + (reward is not None) > 1:
         totals = named(_MAYBE_TRIALS, values)
     values = [i for i in values if i not in totals]
+    if totals:  # a rate often stands beside the counts
+        values = [i for i in values if _is_whole(columns[i])] or values
     rewards = [reward] if reward is not None else named(_REWARD, others) or values
     # A column of words is no reward, but if it is the only one left its first row can say why.
     rewards = rewards or [i for i in others if i not in (*serial, *totals, *arms)]
     open_totals = one_row_each and not totals and len({*values, *rewards}) > 1
     return Candidates(table.names, arms, rewards, totals, open_totals)
+
+
+def names_a_role(name: str) -> bool:
+    return any(pattern.fullmatch(_words(name)) for pattern in (_ARM, _REWARD, _TRIALS))
 
 
 def _words(name: str) -> str:
@@ -120,6 +126,11 @@ def _is_numeric(column: Column) -> bool:
     values = [text_of(cell) for cell in cells if is_value(cell)]
     telling = [text for text in values if not (len(text) == 1 and text.isalpha())]  # x and y
     return len(values) == len(cells) or 2 * len(telling) >= len(cells)
+
+
+def _is_whole(column: Column) -> bool:
+    readings = ((number_in(cell, "point"), number_in(cell, "comma")) for cell in _cells(column))
+    return all(any(n is not None and n.is_integer() for n in pair) for pair in readings)
 
 
 def _could_name_arms(column: Column) -> bool:

@@ -62,6 +62,8 @@ SAVINGS = {
     "capitals": lambda text: re.sub(r"\A.*", lambda header: header[0].upper(), text),
     "margins": lambda text: re.sub(r".+", r",\g<0>,", text),
     "total": lambda text: text + "Total,55,107\n",
+    "total and notes": lambda text: text + "Total,55,107\nNotes\n(a) x\n(b) y, z\nEnd",
+    "markdown": lambda text: text.replace("\n", "\n---,---,---\n", 1).replace(",", "|"),
     "footnote": lambda text: text + "\nSource: our records\n",
     "header again": lambda text: text + text.splitlines()[0],
     "units": lambda text: text.replace("\n", "\n,(count),(each)\n", 1),
@@ -115,6 +117,11 @@ def test_a_table_with_no_header_loses_no_row():
     text = "A,oops\nB,2\nA,3\nB,4"
     assert len(paste_table(text)) == 4
     assert summary(text.replace("oops", "1")) == [("A", 2, 2), ("B", 2, 3)]
+
+
+def test_a_rate_beside_the_counts_is_passed_over():
+    text = "Variant\tVisitors\tSales\tRate\nA\t1,200\t60\t5%\nB\t1,180\t59\t5%"
+    assert summary(text) == [("A", 1200, 0.05), ("B", 1180, 0.05)]
 
 
 def test_totals_of_one_arm_add_up():
@@ -177,6 +184,7 @@ def test_what_only_looks_ambiguous_is_read():
         (TRIAL.replace("52", "-52"), "row 3: trials is '-52'"),
         (TRIAL.replace("52", ""), "row 3: trials is '', but successes need"),
         (TRIAL.replace("17", ""), "Left out 1 row with no reward: row 3"),
+        ("variant,spend\nA,lots\nB,1", "row 2: spend is 'lots'"),
         ("arm,reward\n", "no rows of data"),
         ("", "found no table"),
         ("arm,reward\n" + "".join(f"a{i},1\n" for i in range(1001)), "limit of 1,000 arms"),

@@ -24,6 +24,7 @@ from bandit_gui.model.game import RunSpec
 from bandit_gui.model.playing import start
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.policies.python import PythonPolicy
+from bandit_gui.model.run import Run
 
 # A file's `runs` is sized for smooth curves. A wrong formula shows in far fewer.
 DEFAULT_RUNS = 5
@@ -56,12 +57,15 @@ def run(options: argparse.Namespace) -> int:
     for number in range(runs):
         with closing(start(RunSpec(alone, 0, number))) as played:
             findings.append(finding := Check(played, reference).result())
+            note = _note_on_defaults(played, finding)
         if not finding.passed:
             break
     if options.json:
-        print_json(alone.but(runs=len(findings)), **_report(findings, source))
+        print_json(alone.but(runs=len(findings)), **_report(findings, source), note=note)
     else:
         _print_findings(findings, alone, source)
+        if note is not None:
+            print(f"\n{note}")
     return 0 if finding.passed else 1
 
 
@@ -78,6 +82,20 @@ def _own_policy(options: argparse.Namespace, experiment: Experiment) -> Policy:
         if own.class_name in ("", policy.class_name):
             return policy
     return own
+
+
+def _note_on_defaults(played: Run, finding: Finding) -> str | None:
+    """A correct UCB1 departs from a file's UCB with another σ, and should be told so."""
+    usual = type(finding.reference)()
+    if finding.departure is None or finding.reference.but(label="") == usual:
+        return None
+    again = Check(played, usual).result()
+    if not again.passed or again.evidence is not None:
+        return None
+    return (
+        f"This run has no departure from the default settings ({usual.name}), so the policy may "
+        "differ from the reference in its parameters alone."
+    )
 
 
 def _print_findings(findings: list[Finding], experiment: Experiment, source: int | None) -> None:

@@ -91,6 +91,8 @@ def test_the_file_sets_the_reference_and_the_policys_own_keys(check):
     status, text = check(UCB, "--runs", "1", extra=reference)
     assert status == 1
     assert "UCB, σ = 0.5 (as in policy 2 of the file)" in text
+    assert "no departure from the default settings (UCB, σ = 1)" in text
+    assert "default settings" not in check(WRONG_LOG, extra=reference)[1]
     own = '[[policy]]\nkind = "python"\nfile = "mine.py"\nsigma = 0.5\n'
     assert check(UCB, "--runs", "1", extra=reference + own)[0] == 0
 

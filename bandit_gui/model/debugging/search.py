@@ -15,7 +15,7 @@ from bandit_gui.model.debugging import expressions
 from bandit_gui.model.debugging.breakpoints import Breakpoint
 from bandit_gui.model.debugging.job import Job, Steps
 from bandit_gui.model.debugging.readers import read
-from bandit_gui.model.debugging.values import Block, sample_choice, totals_of
+from bandit_gui.model.debugging.values import Block, from_choice, sample_choice, totals_of
 from bandit_gui.model.run import LocalRun, Run
 
 # Rounds × arms × operations in a block. Nothing pauses inside one, so it must stay brief.
@@ -59,6 +59,7 @@ class _Scan(Job):
         self._conditions: dict[Breakpoint, expressions.Expression] = {}
         self._largest_block = MAX_BLOCK
         self._estimates: str | None = None  # the name of what the policy goes by
+        self._exposed: set[str] = set()  # values that users' code has been seen to show
 
     def _prepare(self) -> Steps[None]:
         run = self.run
@@ -173,6 +174,13 @@ class _Scan(Job):
         if isinstance(run, LocalRun) and not run.policy.is_user_code:
             yield from read(run, block, names, rounds)
             return
+        if not names & self._exposed:
+            # Code that shows a value goes on showing it, so one look can spare a whole replay.
+            yield from self._wait(run.reach, block.last)
+            latest = run.choice(block.last)
+            self._exposed |= {name for name in names if from_choice(latest, name) is not None}
+            if not names & self._exposed:
+                return
         for t in rounds.tolist():
             yield from self._wait(run.reach, t)
             block.fill(run.choice(t), names)

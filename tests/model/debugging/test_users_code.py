@@ -1,0 +1,69 @@
+"""The same questions, asked of a policy that runs in a child process."""
+
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from bandit_gui.model import Bernoulli, Experiment, policy
+from bandit_gui.model.debugging.breakpoints import Breakpoint
+from bandit_gui.model.debugging.check import Check
+from bandit_gui.model.debugging.expressions import watch
+from bandit_gui.model.debugging.over_time import OverTime
+from bandit_gui.model.debugging.search import Marks, Search
+from bandit_gui.model.game import RunSpec
+from bandit_gui.model.playing import start
+
+CODE = """
+class Rota:
+    def __init__(self):
+        self.scores = [0, 0]
+
+    def select(self, t):
+        self.scores = [t % 50, 1 / (t - 120)]
+        return t % 2
+
+    def update(self, arm, reward):
+        pass
+"""
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    path = tmp_path_factory.mktemp("code") / "rota.py"
+    path.write_text(CODE)
+    experiment = Experiment([Bernoulli(0), Bernoulli(1)], [policy("python", file=path)], 200)
+    with closing(start(RunSpec(experiment))) as started:
+        yield started
+
+
+def in_slices(job):
+    while not job.advance(0.005):
+        pass
+    return job
+
+
+def test_a_search_reads_the_policys_scores_and_ends_at_its_failure(run):
+    points = [Breakpoint("expression", expression="index[1] == 7"), Breakpoint("miss")]
+    assert in_slices(Search(run, points, 7)).hit.round == 57
+    last = in_slices(Search(run, points, 107))
+    assert (last.hit, last.round, run.failure.round) == (None, 119, 120)
+    assert in_slices(Search(run, points, 120, backwards=True)).hit.round == 107
+    assert in_slices(Marks(run, [*points, Breakpoint("leader")])).rounds.tolist() == [7, 57, 107]
+
+
+def test_charts_and_watches_show_what_it_exposes(run):
+    run.reach(120)
+    job = in_slices(OverTime(run, 1, 200, points=10))
+    np.testing.assert_array_equal(job.series("index")[:, 0], job.rounds % 50)
+    assert watch("sum(counts)", run, run.choice(120)) == ("119", True)
+    run.reach(60)
+    assert watch("index[1]", run, run.choice(60)) == ("10", True)
+    assert "has no 'lower'" in watch("lower", run, run.choice(60))[0]
+
+
+def test_a_check_shows_both_sides_or_the_failure(run):
+    found = in_slices(Check(run, policy("greedy"))).finding.departure
+    assert (found.round, found.own.index[0], found.reference.index.tolist()) == (4, 4, [0, 1])
+    finding = in_slices(Check(run, policy("uniform"))).finding
+    assert (finding.passed, finding.rounds, finding.failure.line) == (False, 119, 7)

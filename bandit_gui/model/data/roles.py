@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
+from itertools import pairwise
 
 from bandit_gui.model.data.cells import is_missing, is_value, number_in, text_of
 from bandit_gui.model.data.table import Column, OpenQuestion, Table
@@ -141,6 +140,6 @@ def _could_name_arms(column: Column) -> bool:
 def _counts_rows(column: Column) -> bool:
     """Whether it runs 1, 2, 3… down the table."""
     numbers = [number_in(cell, "point") for cell in _cells(column) if is_value(cell)]
-    if len(numbers) < 5 or None in numbers or len(column.cells) < 0.9 * len(column.codes):
+    if len(numbers) < 5 or len(column.cells) < 0.9 * len(column.codes):
         return False
-    return bool((np.diff(np.array(numbers)) == 1).all())
+    return all(a is not None and b == a + 1 for a, b in pairwise(numbers))

@@ -6,11 +6,12 @@ from concurrent.futures import FIRST_COMPLETED, Executor, wait
 from typing import Generic, Self, TypeVar
 
 from bandit_gui.model.compare.schedule import Contest, Schedule
+from bandit_gui.model.compare.user_schedule import UserSchedule
 from bandit_gui.model.compare.workers import MAX_WORKERS, available_cores
 from bandit_gui.model.records import Parameter
 
 Result = TypeVar("Result")
-WORKERS = Parameter("Workers", "the most processes to use", "integer", low=1, high=MAX_WORKERS)
+_WORKERS = Parameter("Workers", "the most tasks at a time", "integer", low=1, high=10_000)
 
 
 class Job(Generic[Result]):
@@ -26,12 +27,14 @@ class Job(Generic[Result]):
         executor: Executor | None,
         responsive: bool,
     ) -> None:
-        if workers is None:
-            workers = available_cores()
-        elif executor is None:
-            workers = WORKERS.check("workers", workers)
+        workers = available_cores() if workers is None else _WORKERS.check("workers", workers)
+        if executor is None:
+            workers = min(workers, MAX_WORKERS)
         self.cancelled = False
-        self._parts = (Schedule(contests, max(1, workers), executor, responsive),)
+        self._parts: tuple[Schedule | UserSchedule, ...] = (
+            Schedule(contests, workers, executor, responsive),
+            UserSchedule(contests, min(workers, available_cores())),
+        )
 
     @property
     def done(self) -> bool:
@@ -50,10 +53,10 @@ class Job(Generic[Result]):
             for part in self._parts:
                 if not part.done:
                     part.work(deadline - time.perf_counter())
+                if part.done:
+                    part.close()
             if self._all_elsewhere() or time.perf_counter() >= deadline:
                 break
-        if self.done:
-            self.close()
         return self.done
 
     def result(self) -> Result:
@@ -64,7 +67,7 @@ class Job(Generic[Result]):
         """Wait for the end, telling `progress` the share done now and then."""
         with self:
             while True:
-                done = self.poll(0.2)
+                done = self.poll(0.1)
                 if progress:
                     progress(self.progress)
                 if done:

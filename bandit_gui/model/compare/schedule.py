@@ -4,13 +4,13 @@ import math
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass
 from typing import Any
 
 from bandit_gui.model.compare.batch import Batch, Report, largest_batch
 from bandit_gui.model.compare.tally import Tally
-from bandit_gui.model.compare.workers import TURN_SECONDS, process_pool, take_turn
+from bandit_gui.model.compare.workers import TURN_SECONDS, start_pool, take_turn
 from bandit_gui.model.experiment import Experiment
 
 _WORTH_PROCESSES = 1.5  # seconds of work left; starting workers takes about a third of that
@@ -33,7 +33,8 @@ class Contest:
 
 def _batches(contest: Contest, ways: int, responsive: bool) -> Iterator[Batch]:
     """Cut a contest into a multiple of `ways` batches, by runs if it has enough, else by policy."""
-    experiment, policies = contest.experiment, contest.policies(user_code=False)
+    experiment, trusted = contest.experiment, contest.policies(user_code=False)
+    policies = [index for index in trusted if experiment.policies[index].lockstep]
     most = largest_batch(len(experiment.arms))
     chunk = min(32, max(1, most // 4))
     if responsive:  # drawing a block's rewards, or a testbed's arms, cannot be paused
@@ -47,6 +48,9 @@ def _batches(contest: Contest, ways: int, responsive: bool) -> Iterator[Batch]:
         runs = range(first, min(last, experiment.runs))
         for group in range(groups):
             yield Batch(experiment, policies[group::groups], runs, contest.rounds, chunk)
+    if loners := [index for index in trusted if index not in policies]:
+        for run in range(experiment.runs):
+            yield Batch(experiment, loners, range(run, run + 1), contest.rounds, chunk=1)
 
 
 class Schedule:
@@ -61,6 +65,9 @@ class Schedule:
             for c in contests
         )
         self.futures: dict[Future[Any], tuple[Contest, Batch, int]] = {}
+        homes = {type(policy).__module__ for c in contests for policy in c.experiment.policies}
+        if executor is None and "__main__" in homes:  # workers could not import a notebook's class
+            workers = 1
         self._workers, self._executor = workers, executor
         self._own_pool: Executor | None = None
         self._pool_is_up: Future[Any] | None = None
@@ -81,10 +88,11 @@ class Schedule:
             if self._executor is not None:
                 self._exchange(self._executor)
                 return
-        except BrokenExecutor:
+        except Exception:
             if self._own_pool is None:
                 raise
-            # A worker was killed or could not start. Its batch is still here as it was sent.
+            # A worker was killed, or a batch cannot travel. Every batch is still here as it was
+            # sent, and an error in the play itself will be raised again here.
             self._paused.extend((contest, batch) for contest, batch, _ in self.futures.values())
             self.close()
             self._workers, self._executor = 1, None
@@ -134,6 +142,4 @@ class Schedule:
         if may_move and self._own_pool is None and self._seconds_here >= _TRIAL_SECONDS:
             left = self._seconds_here * (self.total - self.pulls) / self.pulls
             if left > _WORTH_PROCESSES:
-                self._own_pool = process_pool(self._workers)
-                for _ in range(self._workers):  # each of these empty tasks starts a process
-                    self._pool_is_up = self._own_pool.submit(int)
+                self._own_pool, self._pool_is_up = start_pool(self._workers)

@@ -1,6 +1,7 @@
 """What a sweep can vary in an experiment, and the experiment that each value makes."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from bandit_gui.model.compare.results import labels
 from bandit_gui.model.compare.sweep import Sweep
 from bandit_gui.model.errors import InputError, unknown, within
 from bandit_gui.model.experiment import Experiment
+from bandit_gui.model.policies import Policy
+from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.records import Parameter
 
 _GAP = Parameter("Δ", "how far the mean lies under the best", low=0)
@@ -21,7 +24,7 @@ def sweepable(
 ) -> dict[str, Parameter]:
     """The parameters that a sweep of that policy, that arm or neither can name."""
     if policy is not None:
-        offered = experiment.policies[policy].parameters()
+        offered = {key: about for key, (about, _) in _settings(experiment.policies[policy]).items()}
     elif arm is not None:
         offered = {"mean": _MEAN} | experiment.arms[arm].parameters() | {"gap": _GAP}
     else:
@@ -32,6 +35,27 @@ def sweepable(
         for key, about in offered.items()
         if about.type in ("number", "integer") and key not in drawn
     }
+
+
+def _settings(policy: Policy) -> dict[str, tuple[Parameter, Any]]:
+    """Of a user's policy: the numbers that the file gives to its constructor."""
+    if isinstance(policy, PythonPolicy):
+        return {
+            key.lower(): (Parameter(key, "an argument of its constructor"), value)
+            for key, value in policy.keywords.items()
+            if type(value) in (int, float)
+        }
+    return {key: (about, getattr(policy, key)) for key, about in policy.parameters().items()}
+
+
+def _policy_with(policy: Policy, key: str, value: float) -> Policy:
+    if isinstance(policy, PythonPolicy):
+        about, now = _settings(policy)[key]
+        whole = isinstance(now, int) and value % 1 == 0  # the code may need an int
+        return policy.but(
+            keywords={**policy.keywords, about.symbol: int(value) if whole else value}
+        )
+    return policy.but(**{key: value})
 
 
 def described(experiment: Experiment, sweep: Sweep) -> Parameter:
@@ -73,7 +97,7 @@ def swept_labels(experiment: Experiment, sweep: Sweep) -> list[str]:
     """The policies' labels, less the swept policy's settings: they no longer describe it."""
     names = labels(experiment)
     if sweep.policy is not None and not (policy := experiment.policies[sweep.policy]).label:
-        name = policy.name if policy.is_user_code else policy.title
+        name = policy.but(keywords={}).name if policy.is_user_code else policy.title
         others = [each for i, each in enumerate(names) if i != sweep.policy]
         names[sweep.policy] = f"{name} ({sweep.policy + 1})" if name in others else name
     return names
@@ -85,7 +109,7 @@ def variant(experiment: Experiment, sweep: Sweep, value: float) -> Experiment:
     value = described(experiment, sweep).check(key, int(value) if value % 1 == 0 else value)
     if sweep.policy is not None:
         policy = experiment.policies[sweep.policy]
-        return experiment.with_policy(sweep.policy, policy.but(**{key: value}))
+        return experiment.with_policy(sweep.policy, _policy_with(policy, key, value))
     if key == "horizon":
         return experiment.but(horizon=value)
     arms, means = list(experiment.arms), experiment.environment.eras[0].means
@@ -117,7 +141,7 @@ def suggested(
     sweep = Sweep((0,), policy, arm, parameter)
     about = described(experiment, sweep)
     if policy is not None:
-        now = getattr(experiment.policies[policy], sweep.parameter) or 0.5
+        now = _settings(experiment.policies[policy])[sweep.parameter][1] or 0.5
         low, high = about.slider or (0, 2 * now)
         values = np.linspace(low, high, 11)
     elif sweep.parameter == "horizon":
@@ -125,14 +149,16 @@ def suggested(
     else:
         moved = experiment.arms[arm or 0]
         if sweep.parameter == "gap":
-            values = np.linspace(0, moved.spread or 1, 11)
+            means = experiment.environment.eras[0].means
+            best = means.max() if arm is None else np.delete(means, arm).max()
+            values = np.linspace(0, min(moved.spread or 1, best - moved.mean_limits[0]), 11)
         elif sweep.parameter in ("mean", "p") and math.isfinite(moved.mean_limits[1]):
             values = np.linspace(0, 1, 11)
         else:
             now = getattr(moved, sweep.parameter)
             values = now + np.linspace(-1, 1, 11) * (abs(now) or moved.spread or 1)
     rounded = {float(f"{value:.3g}") for value in values.round(12)}
-    if about.type == "integer":
+    if about.type == "integer" or (policy is not None and isinstance(now, int)):
         rounded = {round(value) for value in rounded}
     return sweep.but(values=[v for v in sorted(rounded) if _fits(experiment, sweep, v)])
 

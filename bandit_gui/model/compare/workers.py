@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
 
 import psutil
 
@@ -22,9 +22,17 @@ def available_cores() -> int:
     return min(cores or 1, MAX_WORKERS)
 
 
-def process_pool(workers: int) -> Executor:
-    """Spawned, since a fork would copy the window's threads and locks."""
-    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _serve_parent)
+def start_pool(workers: int) -> tuple[Executor, Future[int]]:
+    """A process pool, and a future that is done once it can take work.
+
+    The processes are spawned, since a fork would copy the window's threads and locks.
+    """
+    from bandit_gui.model.user_code.guard import _main_module_left_out  # only long jobs need it
+
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _serve_parent)
+    with _main_module_left_out():
+        started = [pool.submit(int) for _ in range(workers)]  # each empty task starts a process
+    return pool, started[-1]
 
 
 def _serve_parent() -> None:

@@ -35,7 +35,8 @@ class BayesUCB(UpperBoundPolicy):
     def choose(self, t: int) -> Integers:
         """The arm that `best(index(t))` gives, sooner: a quantile costs many times a CDF.
 
-        The most played arm sets the bar. Only arms with enough mass above it can win.
+        The most played arm sets the bar. Only arms with enough mass above it can win. Delete
+        this method if you change `index`.
         """
         if self.counts.size < 20:  # too few quantiles to repay the detour
             return self.best(self.index(t), t)

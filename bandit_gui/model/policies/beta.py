@@ -15,22 +15,38 @@ def beta_draws(a: Floats, b: Floats, dice: Dice, t: int) -> Floats:
     runs beside it. This one takes the same amount every time.
     """
     n_arms = len(a)
-    normals, rolls = dice.normals(t, 2 * n_arms, die=2), dice.uniforms(t, 2 * n_arms, die=2)
-    gammas = gamma_draws(np.concatenate([a, b]), normals, rolls)
+    rolls = dice.uniforms(t, 2 * n_arms, die=2)
+    gammas = gamma_draws(np.concatenate([a, b]), _normals_within(rolls), rolls)
     x, y = gammas[:n_arms], gammas[n_arms:]
     return x / (x + y)
+
+
+def _normals_within(rolls: Floats) -> Floats:
+    """As many standard normals as rolls, by Box and Muller, from the rolls' last 27 bits.
+
+    Those bits move a roll by under 2e-8, so both can be used, which halves the dice's time and
+    memory.
+    """
+    half = len(rolls) // 2
+    spare = rolls * 2.0**26
+    spare -= np.floor(spare)
+    length = np.sqrt(-2 * np.log(1 - spare[:half]))
+    angle = (2 * np.pi * spare[half:]).astype(np.float32)  # several times faster in cos and sin
+    np.multiply(length, np.cos(angle), out=spare[:half])
+    np.multiply(length, np.sin(angle), out=spare[half:])
+    return spare
 
 
 def gamma_draws(shape: Floats, normals: Floats, rolls: Floats) -> Floats:
     """Exact draws from Gamma(shape ≥ 1), each from one normal and one uniform number.
 
     Marsaglia and Tsang's proposal is accepted at least 95% of the time. Where it is not, the roll
-    is still uniform over the rejecting range, and goes through the slow inverse of the CDF.
+    is still uniform over the rejecting range, so it goes through the slow inverse of the CDF.
     """
     # In place where it can be: fresh arrays would cost as much as the arithmetic.
     d = shape - 1 / 3
-    w = normals / np.sqrt(d)
-    w *= 1 / 3
+    w = d * 9
+    np.divide(normals, np.sqrt(w, out=w), out=w)
     root = w + 1
     draws: Floats = root * root
     draws *= root
@@ -44,7 +60,7 @@ def gamma_draws(shape: Floats, normals: Floats, rolls: Floats) -> Floats:
     if len(doubtful):
         from scipy.special import gammaincinv  # slow to import, so not at start-up
 
-        d, z, roll = d.take(doubtful), normals.flat[doubtful], rolls.flat[doubtful]
+        d, z, roll = d.take(doubtful), normals.take(doubtful), rolls.take(doubtful)
         v = np.maximum(draws.take(doubtful) / d, 1e-100)  # at or under 0 it is always rejected
         rejection = -np.expm1(z * z / 2 + d * (1 - v + np.log(v)))
         redo = roll < rejection

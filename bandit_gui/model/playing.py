@@ -7,10 +7,14 @@ from bandit_gui.model.run import LocalRun, Run
 
 
 def start(spec: RunSpec) -> Run:
-    """A run with no rounds played yet."""
+    """A run with no rounds played yet. For users' code, get consent first, and `close` it after."""
     count = len(spec.experiment.policies)
     if not 0 <= spec.policy < count:
         raise InputError(f"there is no policy {spec.policy + 1}, only {count}")
+    if spec.experiment.policies[spec.policy].is_user_code:
+        from bandit_gui.model.user_code.remote import RemoteRun  # slow to import
+
+        return RemoteRun(spec)
     return LocalRun(spec)
 
 

@@ -44,6 +44,8 @@ class Status(ctypes.Structure):
         ("replaying", ctypes.c_bool),
         ("stop", ctypes.c_bool),  # set by the parent: say where you are, you will be killed
         ("played", ctypes.c_int64),
+        ("updating", ctypes.c_bool),  # in the round after those, with the latest pull and:
+        ("reward", ctypes.c_double),
         ("arms", ctypes.c_uint16 * BLOCK),  # the latest pulls, round t at (t − 1) mod BLOCK
     )
 
@@ -56,6 +58,7 @@ class Link:
         self.files: set[str] = set()  # users' source files
         self.on_output: Callable[[int, str], None] = lambda t, text: None
         self.connection: Any = None
+        self.tracer: Any = None  # set only around calls, since it slows all that it sees
         self._output: io.FileIO | None = None
         self._sending = threading.Lock()
 
@@ -74,8 +77,12 @@ class Link:
         status.round = t
         status.calls += 1
         status.call = call
+        if self.tracer is not None:
+            sys.settrace(self.tracer)
 
     def leave(self) -> None:
+        if self.tracer is not None:
+            sys.settrace(None)
         self.status.call = 0
 
     def collect_output(self, t: int) -> int:

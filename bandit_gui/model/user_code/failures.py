@@ -10,7 +10,7 @@ from bandit_gui.model.user_code.values import attributes_of, locals_of
 MAX_MESSAGE = 1_000
 
 
-class BrokenContract(Exception):  # noqa: N818
+class BrokenContract(Exception):
     """Users' code did something that a policy may not. The message is complete."""
 
 

@@ -63,6 +63,7 @@ class Guard:
         self._files: set[str] = set()
         self._where: PolicyError | None = None
         self._ready = False
+        self._unsendable: str | None = None
         self._thread = threading.Thread(target=self._supervise, name="guard", daemon=True)
         self._thread.start()
 
@@ -107,14 +108,19 @@ class Guard:
         self._kill()
         status = Status.from_buffer_copy(self._status)
         where = self._where or self._dumped_place(stack.readall().decode("utf-8", "replace"))
-        message = complaint or _describe_exit(self._process.exitcode)
+        message = complaint or self._unsendable or _describe_exit(self._process.exitcode)
         error = dataclasses.replace(where, message=message, round=status.round)
         return Death(error, child.read_output(self._output), status)
 
     def _write(self) -> None:
-        with suppress(OSError):  # the child has gone, which the other thread reports
+        try:
             while (message := self._outbox.get()) is not None:
                 self._connection.send(message)
+        except OSError:
+            pass  # the child has gone, which the other thread reports
+        except Exception as error:  # such as a lambda among the policy's settings
+            self._unsendable = f"the experiment cannot be sent to the policy's process: {error}"
+            self.close()
 
     def _receive(self) -> bool:
         """Pass on one message, if it comes within a tick. Returns whether more can come."""
@@ -146,6 +152,9 @@ class Guard:
             if now - looked < TICK:
                 continue
             call = status.call
+            if not call and status.calls == calls:  # idle
+                looked = now
+                continue
             # A long gap means that we were suspended, and the child with us.
             busy = busy + min(now - looked, 0.25) if call and status.calls == calls else 0.0
             calls, looked = status.calls, now
@@ -158,7 +167,8 @@ class Guard:
                 return child.TOO_MUCH_OUTPUT
             with suppress(psutil.Error):
                 if psutil.Process(self._process.pid).memory_info().rss > MEMORY_LIMIT:
-                    return f"the policy used over {MEMORY_LIMIT / 1e9:.2g} GB of memory and was stopped"
+                    limit = f"{MEMORY_LIMIT / 1e9:.2g} GB"
+                    return f"the policy used over {limit} of memory and was stopped"
         return None
 
     def _ask_where(self) -> None:

@@ -1,0 +1,244 @@
+"""In the child: one run of a user's policy, played and replayed at the parent's request.
+
+Every request is worked on for one slice of time and answered with ("done", request, result). The
+parent asks again if it wants more, so nothing ever needs cancelling.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.choice import Choice
+from bandit_gui.model.errors import PolicyError
+from bandit_gui.model.game import Game, RunSpec
+from bandit_gui.model.luck import BLOCK
+from bandit_gui.model.policies.base import Policy
+from bandit_gui.model.user_code import loading
+from bandit_gui.model.user_code.child import link
+from bandit_gui.model.user_code.players import Player
+from bandit_gui.model.user_code.rewinding import Diverged, Rewinder
+from bandit_gui.model.user_code.tracing import (
+    Place,
+    Recorder,
+    RoundTrace,
+    Tripwire,
+    built_in_sources,
+)
+
+SLICE = 0.025  # seconds
+TRACING_SLOWDOWN = 10  # how much longer a call may take while its lines are watched
+
+
+@dataclass(frozen=True)
+class Past:
+    """What a new child needs to look back over a run whose own child was lost."""
+
+    arms: Integers
+    rewards: Floats  # fewer than the arms, if the last rounds were played but never sent
+    disagreement: int | None
+    last_pull: tuple[int, float] | None  # the arm and reward, if the policy failed in update
+    sources: dict[str, str]
+
+
+def serve() -> None:
+    _, spec, past = link.connection.recv()
+    server = _Server(spec, past)
+    while True:
+        request = link.connection.recv()
+        server.deadline = time.perf_counter() + SLICE
+        try:
+            result = getattr(server, request[0])(*request[1:])
+        except Diverged:
+            result = None  # asked again, it starts afresh
+        except PolicyError as error:  # in the replay of a round that went well when it was played
+            server.rewinder.report(error.round)
+            result = error
+        link.send("done", request, result)
+
+
+class _Live(Policy):
+    """The player as the game sees it. It notes each pull where a crash cannot lose it."""
+
+    def __init__(self, player: Player, names: list[str]) -> None:
+        self.player, self._names = player, names
+        self.explain_from = 0
+        self.choices: list[Choice] = []
+
+    def select(self, t: int) -> Integers:
+        if t < self.explain_from:
+            return self.player.select(t)
+        self.choices.append(self.player.decide(t, self._names))
+        return np.array([self.choices[-1].arm], dtype=np.intp)
+
+    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
+        status = link.status
+        status.arms[(t - 1) % BLOCK], status.reward = arms.item(), rewards.item()
+        status.updating = True
+        self.player.update(t, arms, rewards)
+        status.played, status.updating = t, False
+
+
+class _Scripted(Policy):
+    def __init__(self, arms: Integers) -> None:
+        self._arms = arms.astype(np.intp)
+
+    def select(self, t: int) -> Integers:
+        return self._arms[t - 1 : t]
+
+    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
+        pass
+
+
+class _Server:
+    def __init__(self, spec: RunSpec, past: Past | None) -> None:
+        self.deadline = 0.0
+        self.rewinder = Rewinder(spec)
+        self._spec, self._names = spec, spec.experiment.names
+        self._time_limit: float = vars(spec.experiment.policies[spec.policy])["time_limit"]
+        self._game: Game | None = None
+        self._stride = 1
+        self._printed = -1, ""
+        self._sources = loading.pinned = {} if past is None else past.sources
+        link.on_output = self._send_output
+        if past is not None:
+            self._take_over(past)
+            return
+        try:
+            self._live = _Live(self.rewinder.start(), self._names)
+            self._game = Game(spec, self._live)
+        except PolicyError as error:
+            link.send("failed", error)
+
+    def _take_over(self, past: Past) -> None:
+        rewinder, sent = self.rewinder, len(past.rewards)
+        rewinder.arms[:sent], rewinder.rewards[:sent] = past.arms[:sent], past.rewards
+        rewinder.played, rewinder.disagreement = sent, past.disagreement
+        if sent < len(past.arms):  # the luck and the regret need the whole run, but not its code
+            game = Game(self._spec, _Scripted(past.arms))
+            while game.played < len(past.arms):
+                game.play((sent if game.played < sent else len(past.arms)) - game.played)
+                rounds = game.collect()
+                if game.played > sent:
+                    self._keep(rounds.arms, rounds.rewards)
+                    link.send("rounds", rounds, past.disagreement)
+        if past.last_pull is not None:
+            self._keep_last_pull(*past.last_pull)
+
+    def _keep(self, arms: Integers, rewards: Floats) -> None:
+        rewinder = self.rewinder
+        rows = slice(rewinder.played, rewinder.played + len(arms))
+        rewinder.arms[rows], rewinder.rewards[rows], rewinder.played = arms, rewards, rows.stop
+
+    def _keep_last_pull(self, arm: int, reward: float) -> None:
+        rewinder = self.rewinder
+        rewinder.arms[rewinder.played], rewinder.rewards[rewinder.played] = arm, reward
+        rewinder.failed_in_update = True
+
+    def _send_output(self, t: int, text: str) -> None:
+        self._printed = t, (self._printed[1] if self._printed[0] == t else "") + text
+        link.send("printed", *self._printed)
+
+    @contextmanager
+    def _replaying(self, slowdown: float = 1) -> Iterator[None]:
+        status = link.status
+        link.on_output, status.replaying = lambda t, text: None, True
+        status.time_limit = self._time_limit * slowdown
+        try:
+            yield
+        finally:
+            link.on_output, status.replaying = self._send_output, False
+            link.tracer = None
+            status.time_limit, self._printed = self._time_limit, (-1, "")
+
+    # The requests
+
+    def advance(self, last: int, explain_from: int | None = None) -> None:
+        """Play new rounds up to `last`."""
+        rewinder, status = self.rewinder, link.status
+        while (game := self._game) is not None and game.played < last:
+            self._live.explain_from = explain_from or last + 1
+            began, failure = time.perf_counter(), None
+            try:
+                game.play(min(self._stride, last - game.played))
+            except PolicyError as error:
+                failure, self._game = error, None
+            seconds = time.perf_counter() - began
+            rounds = game.collect()
+            self._keep(rounds.arms, rounds.rewards)
+            rewinder.disagreement = game.disagreement
+            with self._replaying():
+                rewinder.prove()
+            if choices := [c for c in self._live.choices if c.round <= game.played]:
+                link.send("choices", choices)
+            self._live.choices.clear()
+            link.send("rounds", rounds, game.disagreement)
+            if failure is not None:
+                if status.updating:
+                    self._keep_last_pull(status.arms[game.played % BLOCK], status.reward)
+                link.send("failed", failure)
+                return
+            with self._replaying():
+                rewinder.offer(self._live.player, game.played, seconds)
+            fitting = len(rounds.arms) * SLICE / 3 / max(seconds, 1e-9)
+            self._stride = int(max(1, min(fitting, 2 * self._stride, BLOCK)))
+            if time.perf_counter() > self.deadline:
+                return
+
+    def explain(self, first: int, last: int) -> None:
+        """Send the choices of these rounds, replaying those that have been played."""
+        rewinder = self.rewinder
+        if first <= rewinder.played:
+            choices = []
+            with self._replaying():
+                cursor = rewinder.seek(first, self.deadline)
+                link.on_output = self._send_output  # the parent may have had to forget these
+                while cursor is not None and cursor.played < min(last, rewinder.played):
+                    choices.append(rewinder.replay(cursor, self._names))
+                    if time.perf_counter() > self.deadline and len(choices) > 1:
+                        cursor = None
+            if not rewinder.unreplayable:
+                link.send("choices", choices)
+            if cursor is None:
+                return
+        self.advance(last, explain_from=first)
+
+    def record(self, t: int, doomed: bool, stop_at: Place | None) -> RoundTrace | None:
+        """Round `t` line by line, or None if it needs more time."""
+        with self._replaying():
+            cursor = self.rewinder.seek(t, self.deadline)
+        if cursor is None:
+            return None
+        user = cursor.player.user
+        recorder = Recorder(t, user, self._sources | built_in_sources(user), doomed, stop_at)
+        with self._replaying(1 if doomed else TRACING_SLOWDOWN), suppress(PolicyError):
+            self.rewinder.replay(cursor, recorder=recorder)
+        if cursor.played < t:
+            self.rewinder.discard(cursor)
+        return recorder.trace
+
+    def scan(self, place: Place, first: int, last: int) -> tuple[int, list[int]] | None:
+        """How far it got through these rounds, and those in which the line ran."""
+        rewinder, wire, hits = self.rewinder, Tripwire(place), []
+        with self._replaying():
+            cursor = rewinder.seek(first, self.deadline)
+        if cursor is None:
+            return None
+        with self._replaying(TRACING_SLOWDOWN):
+            link.tracer = wire.on_call
+            for t in range(first, last + 1):
+                wire.tripped = False
+                if t <= rewinder.played:
+                    rewinder.replay(cursor)
+                else:  # the round that failed
+                    rewinder.discard(cursor)
+                    with suppress(PolicyError):
+                        rewinder.replay(cursor)
+                if wire.tripped:
+                    hits.append(t)
+                if time.perf_counter() > self.deadline:
+                    break
+        return t, hits

@@ -1,0 +1,194 @@
+"""Watching a policy's lines run, with `sys.settrace`."""
+
+import inspect
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from types import CodeType, FrameType, FunctionType
+from typing import Any, Literal
+
+from bandit_gui.model.policies.base import Policy
+from bandit_gui.model.user_code.failures import message_of
+from bandit_gui.model.user_code.loading import parts_of
+from bandit_gui.model.user_code.values import attributes_of, describe, locals_of
+
+MAX_EVENTS = 1_000  # for select, and as many for update
+_BASE_FILE = Policy.select.__code__.co_filename
+_BASE_METHODS = ("select", "choose", "update")
+
+Phase = Literal["select", "update"]
+Place = tuple[str, int]  # a file and a line
+
+
+@dataclass(frozen=True)
+class Event:
+    """A "line" is about to run, a function is about to "return", or an "exception" was raised."""
+
+    kind: str
+    phase: Phase
+    file: str
+    line: int
+    function: str
+    depth: int  # 0 in select or update itself: "step over" skips deeper events
+    value: str  # what is returned, or the exception's message
+    changed: frozenset[str]  # variables that are new or different since this call's last event
+    differences: Mapping[str, str | None]  # from the event before; None for a name that has gone
+
+
+@dataclass
+class RoundTrace:
+    """One round's code, line by line."""
+
+    round: int
+    events: list[Event] = field(default_factory=list)
+    sources: dict[str, str] = field(default_factory=dict)  # the text of each event's file
+    truncated: set[Phase] = field(default_factory=set)  # the phases that had too many events
+
+    def variables(self, index: int) -> dict[str, str]:
+        """What stood at `events[index]`: the locals, then attributes named like "self.counts"."""
+        view: dict[str, str | None] = {}
+        for event in self.events[: range(len(self.events))[index] + 1]:
+            view.update(event.differences)
+        present = ((name, text) for name, text in view.items() if text is not None)
+        return dict(sorted(present, key=lambda item: item[0].startswith("self.")))
+
+
+def built_in_sources(policy: object) -> dict[str, str]:
+    """The files of ours that define `policy`, its own first, under the names that events use."""
+    sources = {}
+    for cls in type(policy).__mro__:
+        if cls.__module__.startswith("bandit_gui.model.policies."):
+            for method in vars(cls).values():
+                file = method.__code__.co_filename if isinstance(method, FunctionType) else ""
+                # Methods that `dataclass` writes have other files.
+                if PurePath(file).stem == cls.__module__.rpartition(".")[2] and file not in sources:
+                    sources[file] = inspect.getsource(sys.modules[cls.__module__])
+    return sources
+
+
+def _is_shown(code: CodeType) -> bool:
+    if code.co_filename == _BASE_FILE:
+        return code.co_name in _BASE_METHODS
+    # A comprehension on one line is part of that line.
+    inline = code.co_name.endswith(("comp>", "<genexpr>"))
+    return not inline or len({line for *_, line in code.co_lines() if line}) > 1
+
+
+@contextmanager
+def traced(tracer: Callable[[FrameType, str, Any], Any]) -> Iterator[None]:
+    before = sys.gettrace()
+    sys.settrace(tracer)
+    try:
+        yield
+    finally:
+        sys.settrace(before)
+
+
+def has_code(source: str, line: int) -> bool:
+    """Whether a line belongs to the body of a function, and so can run in a round."""
+    try:
+        parts = parts_of(compile(source, "", "exec", dont_inherit=True))
+    except (SyntaxError, ValueError):
+        return False
+    functions = (part for part in parts if part.co_flags & inspect.CO_NEWLOCALS)
+    return any(number == line for part in functions for *_, number in part.co_lines())
+
+
+class Abandoned(BaseException):
+    """Ends a call that is known never to return."""
+
+
+class Recorder:
+    """Fills a `RoundTrace` with the calls made under `watching`.
+
+    A call that is `doomed` to hang or crash is abandoned at the cap, or on reaching `stop_at`.
+    """
+
+    def __init__(
+        self,
+        t: int,
+        policy: object,
+        sources: Mapping[str, str],
+        doomed: bool = False,
+        stop_at: Place | None = None,
+    ) -> None:
+        self.trace = RoundTrace(t)
+        self._policy, self._sources = policy, sources
+        self._doomed, self._stop_at = doomed, stop_at
+        self._view: dict[str, str] = {}
+        self._last_in: dict[FrameType, dict[str, str]] = {}  # for each call under way
+        self._raising = False
+
+    @contextmanager
+    def watching(self, phase: Phase) -> Iterator[None]:
+        self._phase: Phase = phase
+        self._cap = len(self.trace.events) + MAX_EVENTS
+        self._last_in.clear()
+        with traced(self._on_call):
+            yield
+
+    def _on_call(self, frame: FrameType, kind: str, argument: Any) -> Any:
+        if frame.f_code.co_filename not in self._sources or not _is_shown(frame.f_code):
+            return None
+        self._last_in[frame] = self._look(frame)
+        return self._on_event
+
+    def _look(self, frame: FrameType) -> dict[str, str]:
+        return locals_of(frame) | attributes_of(frame.f_locals.get("self", self._policy))
+
+    def _on_event(self, frame: FrameType, kind: str, argument: Any) -> Any:
+        if len(self.trace.events) >= self._cap:
+            self.trace.truncated.add(self._phase)
+            if self._doomed:
+                raise Abandoned
+            sys.settrace(None)
+            return None
+        if not (kind == "return" and self._raising):  # an exception "returns" from every call
+            self._raising = kind == "exception"
+            self._record(frame, kind, argument)
+        if kind == "return":
+            self._last_in.pop(frame, None)
+        if (frame.f_code.co_filename, frame.f_lineno) == self._stop_at:
+            raise Abandoned
+        return self._on_event
+
+    def _record(self, frame: FrameType, kind: str, argument: Any) -> None:
+        code, view, before = frame.f_code, self._look(frame), self._last_in.get(frame, {})
+        value = ""
+        if kind != "line":
+            value = describe(argument) if kind == "return" else message_of(argument[1])
+        differences: dict[str, str | None] = dict.fromkeys(self._view.keys() - view.keys())
+        differences |= {name: text for name, text in view.items() if self._view.get(name) != text}
+        changed = frozenset(name for name, text in view.items() if before.get(name) != text)
+        self._view = self._last_in[frame] = view
+        file, depth = code.co_filename, len(self._last_in) - 1
+        line = frame.f_lineno or code.co_firstlineno
+        self.trace.sources[file] = self._sources[file]
+        self.trace.events.append(
+            Event(kind, self._phase, file, line, code.co_name, depth, value, changed, differences)
+        )
+
+
+class Tripwire:
+    """Sets `tripped` when a line runs. Only functions that hold the line are slowed."""
+
+    def __init__(self, place: Place) -> None:
+        self.tripped = False
+        self._file, self._line = place
+        self._holds: dict[int, bool] = {}  # by id, since hashing a code object is slow
+
+    def on_call(self, frame: FrameType, kind: str, argument: Any) -> Any:
+        code = frame.f_code
+        if code.co_filename != self._file or self.tripped:
+            return None
+        if id(code) not in self._holds:
+            lines = (line for *_, line in code.co_lines())
+            self._holds[id(code)] = self._line in lines and _is_shown(code)
+        return self._on_event if self._holds[id(code)] else None
+
+    def _on_event(self, frame: FrameType, kind: str, argument: Any) -> Any:
+        if kind == "line" and frame.f_lineno == self._line:
+            self.tripped, frame.f_trace_lines = True, False
+        return self._on_event

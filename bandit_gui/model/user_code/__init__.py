@@ -2,6 +2,7 @@
 
 In the parent:  `remote` (a run), `guarded` (an executor), `lines` (line stepping), `templates`;
                 `guard` starts and watches each child.
-In the child:   `child` (its set-up), `server` (one run), `players`, `loading`, `world`.
+In the child:   `child` (its set-up), `server` (one run), `rewinding`, `players`, `loading`,
+                `world`.
 In both:        `tracing`, `failures`, `values`.
 """

@@ -1,8 +1,9 @@
 """The parent's side: start a child, pass messages, and stop it when users' code runs away."""
 
+import atexit
 import dataclasses
 import io
-import multiprocessing
+import multiprocessing.util
 import os
 import queue
 import re
@@ -12,6 +13,7 @@ import sys
 import tempfile
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -66,6 +68,7 @@ class Guard:
         self._unsendable: str | None = None
         self._thread = threading.Thread(target=self._supervise, name="guard", daemon=True)
         self._thread.start()
+        _GUARDS.add(self)
 
     def send(self, *message: Any) -> None:
         self._outbox.put(message)
@@ -194,6 +197,17 @@ class Guard:
                     helper.kill()
             self._process.kill()
         self._process.join()
+
+
+_GUARDS: weakref.WeakSet[Guard] = weakref.WeakSet()
+
+
+@atexit.register
+def _close_all() -> None:
+    """Runs before the hook of `multiprocessing.util`, which would wait for a stubborn child."""
+    for guard in list(_GUARDS):
+        guard.close()
+        guard.join()
 
 
 def _describe_exit(code: int | None) -> str:

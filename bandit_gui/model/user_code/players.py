@@ -2,7 +2,6 @@
 
 import copy
 import functools
-import numbers
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -166,7 +165,7 @@ class PlainPlayer(Player):
         self._exposed = [getattr(user, name, None) for name in EXPOSED]
         if self._exposed[0] is not None:
             self._check_scores(self._exposed[0])
-        whole = type(arm) is int or (isinstance(arm, numbers.Integral) and type(arm) is not bool)
+        whole = type(arm) is int or isinstance(arm, np.integer)
         if not whole and isinstance(arm, np.ndarray) and arm.size == 1 and arm.dtype.kind in "iu":
             arm, whole = arm.item(), True
         if not (whole and 0 <= arm < self.n_arms):

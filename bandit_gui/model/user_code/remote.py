@@ -57,6 +57,7 @@ class RemoteRun(Run):
         self._choices: OrderedDict[int, Choice] = OrderedDict()
         self._room = max(64, min(1_024, _CHOICE_CELLS // n_arms))
         self._window = range(0)  # the rounds last asked for
+        self._totals: list[tuple[int, Integers, Floats]]  # pulls and rewards after some rounds
         self._totals = [(0, np.zeros(n_arms, dtype=np.int64), np.zeros(n_arms))]
         self._asked: dict[str, Request] = {}  # one request of each kind may be under way
         self._answers: dict[str, tuple[Request, Any]] = {}

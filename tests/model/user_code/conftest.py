@@ -1,0 +1,106 @@
+import textwrap
+
+import pytest
+
+from bandit_gui.model import Bernoulli, Experiment, policy
+from bandit_gui.model.game import RunSpec
+from bandit_gui.model.playing import start
+
+# `bonus` is on line 15.
+UCB1 = """\
+import math
+
+
+class Mine:
+    def __init__(self, n_arms):
+        self.pulls = [0] * n_arms
+        self.sums = [0.0] * n_arms
+
+    def select(self, t):
+        if 0 in self.pulls:
+            return self.pulls.index(0)
+        self.scores = []
+        for pulls, total in zip(self.pulls, self.sums):
+            mean = total / pulls
+            bonus = math.sqrt(2 * math.log(t) / pulls)
+            self.scores.append(mean + bonus)
+        return self.scores.index(max(self.scores))
+
+    def update(self, arm, reward):
+        self.pulls[arm] += 1
+        self.sums[arm] += reward
+"""
+
+# The slip is on line 6.
+SLIP = """\
+import ctypes, os, sys, time
+class Mine:
+    def select(self, t):
+        note = t * 2
+        if t == {t}:
+            {slip}
+        return t % 3
+    def update(self, arm, reward):
+        pass
+"""
+
+
+@pytest.fixture
+def ucb1():
+    return UCB1
+
+
+@pytest.fixture
+def slip():
+    """A round-robin policy that does one wrong thing in round `t`."""
+    return lambda line, t=40: SLIP.format(slip=line, t=t)
+
+
+@pytest.fixture
+def written(tmp_path):
+    """An experiment whose only policy is this text."""
+
+    def write(text, horizon=300, name="mine.py", **keys):
+        (tmp_path / name).write_text(textwrap.dedent(text), encoding="utf-8")
+        mine = policy("python", file=str(tmp_path / name), **keys)
+        return Experiment([Bernoulli(0.3), Bernoulli(0.5), Bernoulli(0.6)], [mine], horizon, seed=7)
+
+    return write
+
+
+@pytest.fixture
+def started():
+    runs = []
+
+    def begin(experiment, **spec):
+        runs.append(start(RunSpec(experiment, **spec)))
+        return runs[-1]
+
+    yield begin
+    for run in runs:
+        run.close()
+
+
+@pytest.fixture
+def in_child(tmp_path, monkeypatch):
+    """A function for a guarded executor: the pulls of some runs, (rounds, runs)."""
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib/child_task.py").write_text(
+        textwrap.dedent("""
+        import numpy as np
+        from bandit_gui.model.luck import BLOCK, Dice, Streams
+
+        def pulls(experiment, runs=(0,)):
+            n_arms, columns = len(experiment.arms), np.arange(len(runs))
+            dice, table = Dice(experiment.seed, runs), np.empty((len(runs), n_arms, BLOCK))
+            player = experiment.policies[0].start(n_arms, experiment.horizon, dice)
+            experiment.environment.rewards(Streams(experiment.seed), runs, 0, table)
+            played = []
+            for t in range(1, experiment.horizon + 1):
+                played.append(player.select(t).copy())
+                player.update(t, played[-1], table[columns, played[-1], t - 1])
+            return player.lockstep, np.array(played)
+        """)
+    )
+    monkeypatch.syspath_prepend(tmp_path / "lib")
+    return __import__("child_task").pulls

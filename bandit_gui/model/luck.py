@@ -144,10 +144,11 @@ class Dice:
     def _rolls(self, t: int, die: int, rows: int, normal: bool) -> Floats:
         block, offset = divmod(t - 1, BLOCK)
         purpose = _DICE + 2 * die + normal
-        held = self._blocks.get((purpose, rows))
-        if held is None or held[0] != block:
-            held = self._blocks[purpose, rows] = block, self._draw(purpose, block, rows, normal)
-        rolls: Floats = held[1][offset]
+        key = purpose, rows
+        if key not in self._blocks or self._blocks[key][0] != block:
+            self._blocks.pop(key, None)  # first, or a big batch would hold two blocks at once
+            self._blocks[key] = block, self._draw(purpose, block, rows, normal)
+        rolls: Floats = self._blocks[key][1][offset]
         return rolls
 
     def _draw(self, purpose: int, block: int, rows: int, normal: bool) -> Floats:

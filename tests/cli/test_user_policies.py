@@ -64,7 +64,7 @@ def test_trace_is_that_run_of_the_comparison_and_prints_stay_out(command):
 def test_a_failing_policy_is_status_1(name, arm, command):
     status, out, err = command(name, "--allow-code", arm=arm)
     assert status == 1 and "round 8, line 6" in err.lower() and "Traceback" not in err
-    assert len(out.splitlines()) == (7 if name == "trace" else 0)
+    assert len(out.splitlines()) == 7 if name == "trace" else "failed" in out
 
 
 def test_trace_warns_of_a_run_that_cannot_be_repeated(command):

@@ -4,5 +4,5 @@ In the parent:  `remote` (a run), `guarded` (an executor), `lines` (line steppin
                 `guard` starts and watches each child.
 In the child:   `child` (its set-up), `server` (one run), `rewinding`, `players`, `loading`,
                 `world`.
-In both:        `tracing`, `failures`, `values`.
+In both:        `tracing`, `sketch`, `failures`, `values`.
 """

@@ -2,13 +2,14 @@
 
 import copy
 import functools
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
-from bandit_gui.model.choice import Choice, Motive
+from bandit_gui.model.choice import Choice
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.luck import Dice, Purpose, Streams
 from bandit_gui.model.policies.base import Policy
@@ -16,6 +17,7 @@ from bandit_gui.model.user_code import child, failures
 from bandit_gui.model.user_code.child import Call, link
 from bandit_gui.model.user_code.failures import BrokenContract
 from bandit_gui.model.user_code.loading import Program, construct
+from bandit_gui.model.user_code.sketch import Account, Sketch
 from bandit_gui.model.user_code.values import attributes_of, describe
 from bandit_gui.model.user_code.world import Frozen, World, freeze, global_draws, seed_globals
 
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from bandit_gui.model.policies.python import PythonPolicy
 
 LOADING_SECONDS = 5.0  # imports are slow, however tight the limit on a call is
+_SEQUENCES = (list, tuple, np.ndarray)
 EXPOSED = ("scores", "lower", "upper", "probabilities")
 # Code that mentions these has luck of its own, which cannot be dealt to many runs at once.
 _OWN_LUCK = {"random", "numpy.random", "rng", "rvs"}
@@ -97,7 +100,7 @@ class Player(Policy):
         finally:
             link.leave()
 
-    def decide(self, t: int, names: Sequence[str]) -> Choice:
+    def decide(self, t: int, names: Sequence[str]) -> Account:
         """`select`, with the numbers behind it. The run goes on exactly as after `select`."""
         raise NotImplementedError
 
@@ -174,12 +177,12 @@ class PlainPlayer(Player):
 
     def _check_scores(self, scores: Any) -> None:
         values = self._numbers(scores)
-        if values is not None and np.isnan(values).any():
+        if values is not None and math.isnan(values[values.argmax()]):  # argmax finds any NaN
             _refuse_nan("score", np.array([0.0 if s is None else s for s in scores], dtype=float))
 
     def _numbers(self, values: Any) -> Floats | None:
         """One number an arm, or None for an attribute that merely has such a name."""
-        if not isinstance(values, list | tuple | np.ndarray):
+        if not isinstance(values, _SEQUENCES):
             return None
         try:
             return np.array(values, dtype=float).reshape(self.n_arms)
@@ -193,26 +196,10 @@ class PlainPlayer(Player):
         self._pulls[arm] += 1
         self._totals[arm] += reward
 
-    def decide(self, t: int, names: Sequence[str]) -> Choice:
-        arm = int(self.select(t)[0])
-        choice = bare_choice(t, arm, np.array(self._pulls), np.array(self._totals), names)
-        scores, choice.lower, choice.upper, choice.probabilities = map(self._numbers, self._exposed)
-        if choice.probabilities is not None:
-            choice.terms["chance"] = choice.probabilities
-            chance = f"a {choice.probabilities[arm]:.1%} chance"
-            choice.reason = f"The policy chose {names[arm]}, to which it gave {chance}."
-        if scores is not None:
-            choice.index = choice.terms["score"] = scores
-            top = np.flatnonzero(scores == np.fmax.reduce(scores)).tolist()
-            if top == [arm]:
-                choice.reason = f"{names[arm]} has the highest score ({choice.show(scores[arm])})."
-            elif arm in top and choice.counts[arm]:
-                choice.tied, choice.motive = tuple(top), Motive.TIE
-                choice.reason = (
-                    f"The policy chose {names[arm]} from {len(top)} arms that share the highest "
-                    f"score ({choice.show(scores[arm])})."
-                )
-        return choice
+    def decide(self, t: int, names: Sequence[str]) -> Account:
+        arm = self.select(t).item()
+        exposed = (None if (v := self._numbers(e)) is None else v.tolist() for e in self._exposed)
+        return Sketch(t, arm, self._pulls.copy(), self._totals.copy(), *exposed)
 
 
 class SubclassPlayer(Player):
@@ -246,14 +233,15 @@ class SubclassPlayer(Player):
         if t == self.horizon and self._untouched not in (None, global_draws()):
             raise BrokenContract(f"the policy draws from a global generator; {_ONE_AT_A_TIME}")
 
-    def decide(self, t: int, names: Sequence[str]) -> Choice:
+    def decide(self, t: int, names: Sequence[str]) -> Account:
         # A user's `index` may change state or draw numbers, so only a copy is asked to explain.
         frozen = self.freeze(t)
         twin = None if frozen is None else self.thaw(frozen, t)
         arm = int(self.select(t)[0])
         choice = twin._explain(t, names) if isinstance(twin, SubclassPlayer) else None
         if choice is None or choice.arm != arm:
-            return bare_choice(t, arm, self.counts[:, 0].astype(int), self.sums[:, 0], names)
+            counts = self.counts[:, 0].astype(int)
+            return Sketch(t, arm, counts.tolist(), self.sums[:, 0].tolist())
         return choice
 
     def _explain(self, t: int, names: Sequence[str]) -> Choice | None:
@@ -288,22 +276,6 @@ class SeveralPlayers(Player):
     def update(self, t: int, arms: Integers, rewards: Floats) -> None:
         for run, player in enumerate(self._players):
             player.update(t, arms[run : run + 1], rewards[run : run + 1])
-
-
-def bare_choice(
-    t: int, arm: int | None, counts: Integers, sums: Floats, names: Sequence[str]
-) -> Choice:
-    """What can be said of a round from the history alone."""
-    means = np.divide(sums, counts, out=np.full(len(counts), np.nan), where=counts > 0)
-    choice = Choice(t, arm, counts, means)
-    if arm is not None:
-        choice.reason = f"The policy chose {names[arm]}."
-        if counts[arm] == 0:
-            choice.motive = Motive.OPENING
-            choice.reason = f"The policy chose {names[arm]}, which had not been tried."
-        else:
-            choice.motive = Motive.EXPLOITING if arm in choice.leaders else Motive.EXPLORING
-    return choice
 
 
 def _once_a_round(method: Any) -> Any:

@@ -22,8 +22,8 @@ from bandit_gui.model.history import Rounds
 from bandit_gui.model.luck import BLOCK
 from bandit_gui.model.run import Run
 from bandit_gui.model.user_code.guard import Death, Guard
-from bandit_gui.model.user_code.players import bare_choice
 from bandit_gui.model.user_code.server import Past, serve
+from bandit_gui.model.user_code.sketch import Account, Sketch
 
 MAX_PRINTED = 5_000_000  # characters kept, counting a round as at least _ROUND_COST
 _ROUND_COST = 200
@@ -54,7 +54,7 @@ class RemoteRun(Run):
         self.fatal = False
         n_arms = self.history.n_arms
         self._printed = 0
-        self._choices: OrderedDict[int, Choice] = OrderedDict()
+        self._choices: OrderedDict[int, Account] = OrderedDict()
         self._room = max(64, min(1_024, _CHOICE_CELLS // n_arms))
         self._window = range(0)  # the rounds last asked for
         self._totals: list[tuple[int, Integers, Floats]]  # pulls and rewards after some rounds
@@ -87,7 +87,10 @@ class RemoteRun(Run):
         return self._pursue(needed, seconds)
 
     def reach(self, t: int, seconds: float = math.inf) -> bool:
-        return self._pursue(lambda: self._request_for(max(1, t), t + 1), seconds)
+        reached = self._pursue(lambda: self._request_for(max(1, t), t + 1), seconds)
+        if reached and t in self._window and len(self._window) >= self._room // 4:
+            self._read_ahead()
+        return reached
 
     def choices(self) -> Iterator[Choice]:
         """For a console: the policy's prints, and any `warning`, go to standard error."""
@@ -156,16 +159,30 @@ class RemoteRun(Run):
             self._window = range(first, last + 1)
         return "explain", first, max(first, self._window.stop - 1)
 
+    def _read_ahead(self) -> None:
+        """Have the child replay the next rounds while a reader is busy with these."""
+        if not self._inbox.empty():
+            self._take_in(self._inbox.get())
+        first = self._window.stop
+        last = first + len(self._window) - 1
+        if self._guard is None or "explain" in self._asked or last > len(self.history):
+            return
+        if first - 1 in self._choices and not self._from_history(first):
+            self._window = range(first, last + 1)
+            self._send(("explain", first, last))
+
     def _explain(self, t: int) -> Choice:
         if t < 1 or (t > len(self.history) + 1 and not self._ended):
             raise IndexError(f"round {t} is outside the {len(self.history)} played")
         if t not in self._choices:
             self._pursue(lambda: self._request_for(t, t), math.inf)
-        if t in self._choices:
-            return copy.copy(self._choices[t])
-        arm = int(self.history.arms[t - 1]) if t <= len(self.history) else None
-        counts, sums = self._totals_after(min(t - 1, len(self.history)))
-        return bare_choice(t, arm, counts, sums, self.environment.names)
+        if (account := self._choices.get(t)) is None:
+            arm = int(self.history.arms[t - 1]) if t <= len(self.history) else None
+            counts, sums = self._totals_after(min(t - 1, len(self.history)))
+            account = Sketch(t, arm, counts.tolist(), sums.tolist())
+        if isinstance(account, Sketch):
+            return account.choice(self.environment.names)
+        return copy.copy(account)  # `choice` may mark it as forced
 
     def _totals_after(self, rounds: int) -> tuple[Integers, Floats]:
         index = bisect_right(self._totals, rounds, key=lambda totals: totals[0]) - 1
@@ -190,13 +207,16 @@ class RemoteRun(Run):
         rewards, sources = self.history.rewards, dict(self.sources)
         return self._start(Past(arms, rewards, self.disagreement, self._last_pull, sources))
 
+    def _send(self, request: Request) -> None:
+        self._asked[request[0]] = request
+        (self._guard or self._restart([])).send(*request)
+
     def _pursue(self, needed: Callable[[], Request | None], seconds: float) -> bool:
         """Keep asking for what is `needed` until nothing is, or the time is up."""
         deadline, late = time.perf_counter() + seconds, False
         while (request := needed()) is not None:
             if request[0] not in self._asked:
-                self._asked[request[0]] = request
-                (self._guard or self._restart([])).send(*request)
+                self._send(request)
             if late:
                 return False
             try:
@@ -213,14 +233,12 @@ class RemoteRun(Run):
 
     def _take_in(self, message: Any) -> None:
         match message:
-            case ("rounds", rounds, disagreement):
+            case ("rounds", rounds, disagreement, choices):
                 self.disagreement = disagreement
                 self._extend(rounds)
+                self._keep(choices)
             case ("choices", choices):
-                for choice in choices:
-                    self._choices.setdefault(choice.round, choice)
-                while len(self._choices) > self._room:
-                    self._choices.popitem(last=False)
+                self._keep(choices)
             case ("printed", t, text):
                 self._note_print(t, text)
             case ("source", file, text):
@@ -234,6 +252,12 @@ class RemoteRun(Run):
                 self._answers[request[0]] = request, result
             case ("died", death):
                 self._mourn(death)
+
+    def _keep(self, choices: list[Account]) -> None:
+        for choice in choices:
+            self._choices.setdefault(choice.round, choice)
+        while len(self._choices) > self._room:
+            self._choices.popitem(last=False)
 
     def _extend(self, rounds: Rounds) -> None:
         self.history.extend(rounds)

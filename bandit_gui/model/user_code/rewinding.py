@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bandit_gui.model.choice import Choice
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.game import RunSpec
 from bandit_gui.model.user_code.child import link
 from bandit_gui.model.user_code.players import Player
+from bandit_gui.model.user_code.sketch import Account
 from bandit_gui.model.user_code.tracing import Recorder
 from bandit_gui.model.user_code.world import Frozen
 
@@ -115,7 +115,7 @@ class Rewinder:
 
     def replay(
         self, cursor: Cursor, names: list[str] | None = None, recorder: Recorder | None = None
-    ) -> Choice | None:
+    ) -> Account | None:
         """Play the cursor's next round as the run did. With `names`, explain its choice."""
         t, player, choice = cursor.played + 1, cursor.player, None
         try:

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
-from bandit_gui.model.choice import Choice
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.game import Game, RunSpec
 from bandit_gui.model.luck import BLOCK
@@ -21,6 +20,7 @@ from bandit_gui.model.user_code import loading
 from bandit_gui.model.user_code.child import link
 from bandit_gui.model.user_code.players import Player
 from bandit_gui.model.user_code.rewinding import Diverged, Rewinder
+from bandit_gui.model.user_code.sketch import Account
 from bandit_gui.model.user_code.tracing import (
     Place,
     Recorder,
@@ -66,7 +66,7 @@ class _Live(Policy):
     def __init__(self, player: Player, names: list[str]) -> None:
         self.player, self._names = player, names
         self.explain_from = 0
-        self.choices: list[Choice] = []
+        self.choices: list[Account] = []
 
     def select(self, t: int) -> Integers:
         if t < self.explain_from:
@@ -124,7 +124,7 @@ class _Server:
                 rounds = game.collect()
                 if game.played > sent:
                     self._keep(rounds.arms, rounds.rewards)
-                    link.send("rounds", rounds, past.disagreement)
+                    link.send("rounds", rounds, past.disagreement, [])
         if past.last_pull is not None:
             self._keep_last_pull(*past.last_pull)
 
@@ -172,10 +172,10 @@ class _Server:
             rewinder.disagreement = game.disagreement
             with self._replaying():
                 rewinder.prove()
-            if choices := [c for c in self._live.choices if c.round <= game.played]:
-                link.send("choices", choices)
+            # In one message, so that the parent never has a round's choice without the round.
+            choices = [choice for choice in self._live.choices if choice.round <= game.played]
             self._live.choices.clear()
-            link.send("rounds", rounds, game.disagreement)
+            link.send("rounds", rounds, game.disagreement, choices)
             if failure is not None:
                 if status.updating:
                     self._keep_last_pull(status.arms[game.played % BLOCK], status.reward)

@@ -1,0 +1,1 @@
+"""The desktop application: a folder per view, plus shared charts, widgets and commands."""

@@ -1,0 +1,26 @@
+"""Starting the application, and assembling its window."""
+
+import sys
+
+from PySide6.QtWidgets import QApplication
+
+from bandit_gui import __version__
+from bandit_gui.ui import data_import, debugger, export, files, help, lessons
+from bandit_gui.ui.main_window import MainWindow
+
+
+def application() -> QApplication:
+    app = QApplication.instance() or QApplication(sys.argv[:1])
+    assert isinstance(app, QApplication)
+    app.setApplicationName("Bandit Explorer")
+    app.setApplicationVersion(__version__)
+    return app
+
+
+def build_window() -> MainWindow:
+    """The window with all its features. It reads and writes nothing of the user's by itself."""
+    window = MainWindow()
+    for feature in (files, data_import, export, debugger, lessons, help):
+        feature.install(window)
+    window.resize(1440, 860)
+    return window

@@ -1,0 +1,240 @@
+"""The base of every chart: pyqtgraph's scene and axes, with one item that paints all the data.
+
+An item for each arm or label costs ten times as much, and automatic ranges paint twice a frame.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter, QPen, QResizeEvent, QWheelEvent
+
+from bandit_gui.ui.charts import scales
+from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided
+from bandit_gui.ui.theme import theme
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float = 0.0
+    high: float = 1.0
+    label: str = ""
+    kind: Literal["linear", "whole", "log", "blank"] = "linear"
+
+    def scaled(self, values: Any) -> Any:
+        """Values in the axis's own coordinates."""
+        return np.log10(np.maximum(values, 1e-300)) if self.kind == "log" else values
+
+    def share(self, values: Any) -> Any:
+        """0 at the low end and 1 at the high end."""
+        low, high = self.scaled(self.low), self.scaled(self.high)
+        return (self.scaled(values) - low) / (high - low)
+
+    def ticks(self, most: int) -> list[tuple[float, str]]:
+        if self.kind == "log":
+            return scales.log_ticks(self.scaled(self.low), self.scaled(self.high), most)
+        if self.kind == "blank":
+            return []
+        return scales.ticks(self.low, self.high, most, whole=self.kind == "whole")
+
+
+@dataclass(frozen=True)
+class Key:
+    """An entry of the legend: a line, a block of `fill`, a series' marker or a plain dot."""
+
+    text: str
+    pen: QPen | None = None
+    fill: QColor | None = None
+    series: int | None = None
+    dot: QColor | None = None
+
+
+class _Canvas(pg.GraphicsObject):  # type: ignore[misc]
+    def __init__(self, draw: Callable[[QPainter], None]) -> None:
+        super().__init__()
+        self.draw, self.area = draw, QRectF()
+
+    def boundingRect(self) -> QRectF:
+        return self.area
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        self.draw(painter)
+
+
+class Chart(pg.PlotWidget):  # type: ignore[misc]
+    """Subclasses call `set_axes`, `set_legend` and `redraw`, and paint in pixels in `draw`."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(enableMenu=False)
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.plotItem.hideButtons()
+        self.plotItem.vb.setMouseEnabled(False, False)
+        self.plotItem.vb.disableAutoRange()
+        self.plotItem.layout.setSpacing(0)
+        self.x_axis, self.y_axis = Axis(), Axis()
+        self.legend_keys: Sequence[Key] = ()
+        self._below = 0.0
+        self._fitted: object = None
+        self._canvas = _Canvas(self._paint)
+        self._canvas.setZValue(1)
+        self.scene().addItem(self._canvas)
+        theme.changed.connect(self.restyle)
+        self._fit()
+
+    def draw(self, painter: QPainter) -> None:
+        """Paint the data."""
+
+    def restyle(self) -> None:
+        """The theme changed. Extend this to rebuild whatever holds colours."""
+        self._fit()
+
+    def redraw(self) -> None:
+        self._canvas.update()
+
+    def set_axes(self, x: Axis, y: Axis, below: float = 0.0) -> None:
+        """`below` reserves that many ems under a blank x axis, for labels of one's own."""
+        self.x_axis, self.y_axis, self._below = x, y, below
+        self._fit()
+
+    def set_legend(self, keys: Sequence[Key]) -> None:
+        self.legend_keys = keys
+        self._fit()
+
+    # From values to pixels and back
+
+    @property
+    def area(self) -> QRectF:
+        """The rectangle between the axes."""
+        return self._area
+
+    def px(self, values: Any) -> Any:
+        return self._area.left() + np.clip(self.x_axis.share(values), -9, 9) * self._area.width()
+
+    def py(self, values: Any) -> Any:
+        return self._area.bottom() - np.clip(self.y_axis.share(values), -9, 9) * self._area.height()
+
+    def value_at(self, point: QPointF) -> tuple[float, float]:
+        def value(axis: Axis, share: float) -> float:
+            scaled = axis.scaled(axis.low) * (1 - share) + axis.scaled(axis.high) * share
+            return float(10**scaled if axis.kind == "log" else scaled)
+
+        area = self._area
+        return (
+            value(self.x_axis, (point.x() - area.left()) / area.width()),
+            value(self.y_axis, (area.bottom() - point.y()) / area.height()),
+        )
+
+    # Layout
+
+    def _fit(self) -> None:
+        width, height = self.width(), self.height()
+        x, y, keys = self.x_axis, self.y_axis, tuple(key.text for key in self.legend_keys)
+        state = (x, y, keys, self._below, width, height, theme.colours, theme.em, theme.presenting)
+        if state == self._fitted:
+            return
+        self._fitted = state
+        metrics = QFontMetrics(theme.font())
+        self._places = self._flow_legend(metrics, width)
+        top = theme.px(0.6) + max((y + theme.px(0.8) for _, y in self._places), default=0)
+        bottom = theme.px(self._below if x.kind == "blank" else 3.0 if x.label else 1.7)
+        y_ticks = y.ticks(int((height - top - bottom) / theme.px(2.1)))
+        digits = max([metrics.horizontalAdvance(text) for _, text in y_ticks] + [theme.px(2)])
+        left = digits + theme.px(2.2 if y.label else 0.7)
+        widest = metrics.horizontalAdvance(f"{x.high:,.0f}") + theme.px(3)
+        x_ticks = x.ticks(int((width - left) / widest))
+        right = metrics.horizontalAdvance(x_ticks[-1][1]) // 2 + 4 if x_ticks else 2
+        self._area = QRectF(left, top, max(1, width - left - right), max(1, height - top - bottom))
+        self._grid = [
+            1 - (v - y.scaled(y.low)) / (y.scaled(y.high) - y.scaled(y.low)) for v, _ in y_ticks
+        ]
+        self.setBackground(theme.colour("card"))
+        self.plotItem.layout.setContentsMargins(0, top, right, 0)
+        for side, marks in (("left", y_ticks), ("bottom", x_ticks)):
+            item = self.plotItem.getAxis(side)
+            item.setStyle(tickFont=theme.font(), tickLength=4, hideOverlappingLabels=False)
+            item.setPen(theme.pen(theme.colour("outline"), 1))
+            item.setTextPen(theme.colour("muted"))
+            item.setTicks([marks])
+        self.plotItem.getAxis("left").setWidth(left)
+        self.plotItem.getAxis("bottom").setHeight(bottom)
+        ranges = [(axis.scaled(axis.low), axis.scaled(axis.high)) for axis in (x, y)]
+        self.plotItem.vb.setRange(xRange=ranges[0], yRange=ranges[1], padding=0)
+        self.plotItem.layout.activate()
+        self._canvas.prepareGeometryChange()
+        self._canvas.area = QRectF(0, 0, width, height)
+        self.redraw()
+
+    def _flow_legend(self, metrics: QFontMetrics, width: int) -> list[tuple[int, int]]:
+        places, x, y = [], 0, theme.px(0.7)
+        for key in self.legend_keys:
+            length = theme.px(2.0) + metrics.horizontalAdvance(key.text)
+            if x and x + length > width:
+                x, y = 0, y + theme.px(1.35)
+            places.append((x, y))
+            x += length + theme.px(1.0)
+        return places
+
+    # Painting
+
+    def _paint(self, painter: QPainter) -> None:
+        area, muted = self._area, theme.colour("muted")
+        for share in self._grid:
+            if share < 0.999:
+                line = QRectF(
+                    area.left() + 1, round(area.top() + share * area.height()), area.width(), 1
+                )
+                painter.fillRect(line, theme.colour("border", 0.55))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setFont(theme.font())
+        if self.x_axis.label:
+            draw_text(
+                painter, area.center().x(), self.height() - theme.px(0.7), self.x_axis.label, muted
+            )
+        if self.y_axis.label:
+            painter.save()
+            painter.rotate(-90)
+            length = min(area.center().y(), self.height() - area.center().y()) * 2
+            draw_text(
+                painter,
+                -area.center().y(),
+                theme.px(0.65),
+                elided(painter, self.y_axis.label, length),
+                muted,
+            )
+            painter.restore()
+        for key, (x, y) in zip(self.legend_keys, self._places, strict=True):
+            self._paint_key(painter, key, x, y)
+        painter.save()
+        self.draw(painter)
+        painter.restore()
+
+    def _paint_key(self, painter: QPainter, key: Key, x: float, y: float) -> None:
+        width = theme.px(1.6)
+        if key.fill is not None:
+            painter.fillRect(QRectF(x + 2, y - theme.px(0.4), width - 4, theme.px(0.8)), key.fill)
+        if key.pen is not None:
+            painter.setPen(key.pen)
+            painter.drawLine(QPointF(x, y), QPointF(x + width, y))
+        if key.dot is not None:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(key.dot)
+            painter.drawEllipse(QPointF(x + width * 0.7, y), theme.em * 0.36, theme.em * 0.36)
+        if key.series is not None:
+            draw_marker(painter, key.series, QPointF(x + width / 2, y), theme.em * 0.36)
+        text = elided(painter, key.text, self.width() - x - theme.px(2))
+        draw_text(painter, x + theme.px(2.0), y, text, theme.colour("muted"), anchor=0)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if "_canvas" in vars(self):  # pyqtgraph resizes itself while it is being built
+            self._fit()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        event.ignore()

@@ -1,0 +1,121 @@
+"""Painting in pixels: markers, text and curves."""
+
+import math
+from functools import cache
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
+
+from bandit_gui.model.arrays import Floats
+from bandit_gui.ui.theme import theme
+
+DASHED, DOTTED = Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
+
+# Corners, the first one's angle in degrees, and the radii that alternate; a circle comes first.
+_SHAPES = (
+    (4, 45, (1.25,)),
+    (4, 0, (1.3,)),
+    (3, -90, (1.35,)),
+    (3, 90, (1.35,)),
+    (10, -90, (1.45, 0.68)),
+    (5, -90, (1.15,)),
+    (8, 45, (1.5, 0.62)),
+    (3, 0, (1.35,)),
+    (6, 0, (1.12,)),
+)
+
+
+@cache
+def _shape(index: int, radius: float) -> QPainterPath:
+    path = QPainterPath()
+    if index == 0:
+        path.addEllipse(QPointF(), radius, radius)
+        return path
+    corners, first, radii = _SHAPES[index - 1]
+    angles = np.radians(first) + np.arange(corners) * 2 * math.pi / corners
+    reach = radius * np.resize(radii, corners)
+    path.addPolygon(polygon(reach * np.cos(angles), reach * np.sin(angles)))
+    path.closeSubpath()
+    return path
+
+
+def draw_marker(
+    painter: QPainter, series: int, centre: QPointF, radius: float, *, rim: bool = False
+) -> None:
+    """The shape and colour of an arm or a policy, so that colour is never the only cue."""
+    shape = _shape(series % (len(_SHAPES) + 1), round(radius, 1)).translated(centre)
+    if rim:
+        painter.strokePath(shape, QPen(theme.colour("card"), radius / 2.5))
+    painter.fillPath(shape, theme.series(series))
+
+
+def elided(painter: QPainter, text: str, width: float) -> str:
+    return painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(width))
+
+
+def draw_text(
+    painter: QPainter,
+    x: float,
+    y: float,
+    text: str,
+    colour: QColor,
+    *,
+    anchor: float = 0.5,
+    backed: bool = False,
+) -> QRectF:
+    """One line, centred on `y`; `anchor` is 0 for its left end at `x` and 1 for its right."""
+    metrics = painter.fontMetrics()
+    width, height = metrics.horizontalAdvance(text), metrics.height()
+    box = QRectF(x - anchor * width, y - height / 2, width, height)
+    if backed:
+        painter.fillRect(box.adjusted(-2, 1, 2, -1), theme.colour("card", 0.85))
+    painter.setPen(colour)
+    painter.drawText(QPointF(box.left(), box.top() + metrics.ascent()), text)
+    return box
+
+
+def polygon(xs: Floats, ys: Floats) -> QPolygonF:
+    points: QPolygonF = pg.functions.create_qpolygonf(len(xs))
+    memory = pg.functions.ndarray_from_qpolygonf(points)
+    memory[:, 0], memory[:, 1] = xs, ys
+    return points
+
+
+def draw_curve(painter: QPainter, xs: Floats, ys: Floats, pen: QPen) -> None:
+    if len(xs) < 2:
+        return
+    if pen.style() != Qt.PenStyle.SolidLine:
+        painter.setPen(pen)
+        painter.drawPolyline(polygon(xs, ys))
+        return
+    # Qt strokes a long, wide, antialiased polyline many times slower than its segments.
+    pen = QPen(pen)
+    pen.setCapStyle(Qt.PenCapStyle.SquareCap)
+    segments = pg.Qt.internals.PrimitiveArray(pg.QtCore.QLineF, 4)
+    segments.resize(len(xs) - 1)
+    segments.ndarray()[:] = np.column_stack([xs[:-1], ys[:-1], xs[1:], ys[1:]])
+    painter.setPen(pen)
+    painter.drawLines(*segments.drawargs())
+
+
+def draw_band(painter: QPainter, xs: Floats, low: Floats, high: Floats, colour: QColor) -> None:
+    """Fill between two curves, without antialiasing, which is most of a fill's cost."""
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    painter.drawPolygon(polygon(np.concatenate([xs, xs[::-1]]), np.concatenate([high, low[::-1]])))
+    painter.restore()
+
+
+def draw_boxes(painter: QPainter, boxes: Floats, colour: QColor) -> None:
+    """Fill many rectangles, given as rows of left, top, width and height."""
+    rectangles = pg.Qt.internals.PrimitiveArray(pg.QtCore.QRectF, 4)
+    rectangles.resize(len(boxes))
+    if len(boxes):
+        rectangles.ndarray()[:] = boxes
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        painter.drawRects(*rectangles.drawargs())

@@ -1,0 +1,1 @@
+"""The Step view: one run, round by round."""

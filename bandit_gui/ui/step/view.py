@@ -1,0 +1,131 @@
+"""The Step view: its panels, laid out and fed with frames."""
+
+from contextlib import suppress
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+
+from bandit_gui.model.errors import InputError
+from bandit_gui.ui.charts.chart import Chart
+from bandit_gui.ui.step.arms_panel import ArmsPanel
+from bandit_gui.ui.step.commands import add_step_commands
+from bandit_gui.ui.step.environment_panel import EnvironmentPanel
+from bandit_gui.ui.step.history_panel import HistoryPanel
+from bandit_gui.ui.step.policy_panel import PolicyPanel
+from bandit_gui.ui.step.prediction import Prediction
+from bandit_gui.ui.step.regret_panel import RegretPanel
+from bandit_gui.ui.step.transport import Transport
+from bandit_gui.ui.step.why_panel import WhyPanel
+from bandit_gui.ui.theme import theme
+from bandit_gui.ui.view import View
+from bandit_gui.ui.widgets.basics import column, splitter
+from bandit_gui.ui.workspace import Workspace
+
+
+class StepView(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._playback = workspace, workspace.playback
+        add_step_commands(workspace, self.forward, self._step_phase, self._ask_round)
+        self.prediction = Prediction(workspace)
+        self.environment, self.policy = EnvironmentPanel(workspace), PolicyPanel(workspace)
+        self.arms, self.regret = ArmsPanel(workspace), RegretPanel(workspace)
+        self.why, self.history, self.transport = WhyPanel(), HistoryPanel(), Transport(workspace)
+        down, across = Qt.Orientation.Vertical, Qt.Orientation.Horizontal
+        self.left = splitter("step-left", down, (self.environment, 54), (self.policy, 46))
+        self.middle = splitter("step-middle", down, (self.arms, 60), (self.regret, 40))
+        self.right = splitter("step-right", down, (self.why, 60), (self.history, 40))
+        self.columns = splitter(
+            "step", across, (self.left, 22), (self.middle, 53), (self.right, 25)
+        )
+        layout = column(self.columns, self.transport, spacing=8)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.setFocusProxy(self.arms.chart)
+
+        workspace.commands.add(
+            "fit", "&Fit the arms chart", self.arms.chart.refit, menu="View", keys=["F"]
+        )
+        self.arms.chart.arm_clicked.connect(self.pick)
+        self.arms.chart.mean_dragged.connect(self._drag_mean)
+        self.history.round_picked.connect(self._playback.go_to)
+        self._playback.moved.connect(self.show_frame)
+        self._playback.animated.connect(lambda: self.arms.chart.set_blend(self._playback.blend))
+        self._playback.state_changed.connect(self._enable_commands)
+        workspace.display_changed.connect(self.show_frame)
+        self._enable_commands()
+
+    def show_frame(self) -> None:
+        if not self.isVisible():
+            return
+        frame = self._playback.frame
+        verdict = self.prediction.verdict(frame)
+        self.arms.show_frame(frame, verdict)
+        self.regret.show_frame(frame)
+        self.transport.show_frame(frame)
+        if not self.arms.bare:
+            self.why.show_frame(frame, verdict)
+            self.history.show_frame(frame, self._workspace.is_on("true-means"))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.show_frame()
+
+    def set_bare(self, bare: bool) -> None:
+        self.arms.bare = bare
+        for panel in (self.left, self.right, self.regret.switches):
+            panel.setVisible(not bare)
+        self.transport.buttons.setVisible(not theme.presenting)
+        self.transport.place.setVisible(not bare)
+        self.show_frame()
+
+    def forward(self) -> None:
+        if not self.prediction.guess(None):
+            self._playback.step_round()
+
+    def back(self) -> None:
+        self._playback.back_round()
+
+    def pick(self, arm: int) -> None:
+        self.prediction.guess(arm)
+
+    def stop(self) -> None:
+        self._playback.pause()
+
+    def charts(self) -> dict[str, Chart]:
+        return {"arms": self.arms.chart, "regret": self.regret.chart}
+
+    def settle(self) -> None:
+        self._playback.settle()
+
+    def _step_phase(self) -> None:
+        if not self.prediction.guess(None):
+            self._playback.step_phase()
+
+    def _ask_round(self) -> None:
+        self.transport.place.show()
+        self.transport.round.setFocus()
+        self.transport.round.selectAll()
+
+    def _enable_commands(self) -> None:
+        commands, playback = self._workspace.commands, self._playback
+        for name in ("step", "step-phase", "end"):
+            commands[name].setEnabled(playback.playing or not playback.at_end)
+        for name in ("back", "back-phase", "restart"):
+            commands[name].setEnabled(not playback.at_start)
+
+    def _drag_mean(self, index: int, mean: float) -> None:
+        """Moves the mean in force: that of the arm's last change, if it has had one."""
+        document, t = self._workspace.document, self._playback.frame.round
+        experiment = document.experiment
+        arm = experiment.environment.era(t).arms[index]
+        changes = list(experiment.changes)
+        past = [(c.round, n) for n, c in enumerate(changes) if c.arm == index and c.round <= t]
+        with suppress(InputError):  # the mean just stops where a policy would refuse the arm
+            arm = arm.with_mean(min(max(mean, arm.mean_limits[0]), arm.mean_limits[1]))
+            if past:
+                last = max(past)[1]
+                changes[last] = changes[last].but(
+                    values={k: getattr(arm, k) for k in arm.parameters()}
+                )
+            edited = experiment.but(changes=changes) if past else experiment.with_arm(index, arm)
+            document.edit(edited, f"Drag the mean of arm {index + 1}", merge=True)

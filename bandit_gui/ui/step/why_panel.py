@@ -1,0 +1,93 @@
+"""Why this arm: the motive, a sentence, the formula with its numbers, and every arm's terms."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from bandit_gui.model.choice import brief
+from bandit_gui.ui.frame import Frame, Phase
+from bandit_gui.ui.theme import theme
+from bandit_gui.ui.widgets.basics import Card, label, say
+from bandit_gui.ui.widgets.formula import Formula
+from bandit_gui.ui.widgets.ledger import Ledger, Row
+
+
+def account(frame: Frame) -> str:
+    """The frame in a sentence or two."""
+    choice, arm = frame.choice, frame.arm
+    if frame.concealed:
+        return "Which arm will be pulled next? Click it, or press its number."
+    if arm is None:
+        return choice.reason if frame.run.failure is None else str(frame.run.failure)
+    if frame.reward is None:
+        return choice.reason
+    forced = " (forced)" if frame.round in frame.run.forced_rewards else ""
+    paid = f"{frame.names[arm]} paid {brief(frame.reward)}{forced}."
+    if frame.after is None:
+        return paid
+    before, after = (choice.show(known.beliefs[arm]) for known in (choice, frame.after))
+    if before == "–":
+        return f"{paid} Its first estimate is {after}."
+    change = f"stays at {after}" if before == after else f"moves from {before} to {after}"
+    return f"{paid} Its estimate {change}."
+
+
+class Sentence(QWidget):
+    """Wrapped text in a box of fixed height, so nothing around it moves from round to round."""
+
+    def __init__(self, lines: int, scale: float = 1.0) -> None:
+        super().__init__()
+        self._text, self._lines, self._scale = "", lines, scale
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        theme.changed.connect(self.updateGeometry)
+
+    def text(self) -> str:
+        return self._text
+
+    def setText(self, text: str) -> None:
+        if text != self._text:
+            self._text = text
+            self.setAccessibleName(text)
+            self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(theme.px(8), theme.px(1.25 * self._scale * self._lines))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        flags = Qt.TextFlag.TextWordWrap.value
+        with QPainter(self) as painter:
+            for shrink in (1.0, 0.92, 0.84, 0.76):  # long names
+                painter.setFont(theme.font(self._scale * shrink))
+                if painter.boundingRect(self.rect(), flags, self._text).height() <= self.height():
+                    break
+            painter.setPen(theme.colour("ink"))
+            painter.drawText(self.rect(), flags, self._text)
+
+
+class WhyPanel(Card):
+    def __init__(self) -> None:
+        super().__init__("Why this arm?")
+        self.motive, self.reason = label("", "badge"), Sentence(4)
+        self.working, self.terms = Formula(1.3, ems=4.2), Ledger("Every arm's terms")
+        self.header.addWidget(self.motive)
+        self.body.addWidget(self.reason)
+        self.body.addWidget(self.working)
+        self.body.addWidget(self.terms, 1)
+
+    def show_frame(self, frame: Frame, verdict: str = "") -> None:
+        """It keeps to the moment of choice through all three phases."""
+        choice, arm, names = frame.choice, frame.arm, frame.names
+        self.title.setText("Which arm?" if arm is None else f"Why {names[arm]}?")
+        say(self.motive, "" if arm is None else choice.motive or "")
+        paid = arm is not None and frame.phase is not Phase.CHOOSE
+        self.reason.setText(verdict + (choice.reason if paid else account(frame)))
+        self.working.set_latex("" if arm is None else choice.working)
+
+        def row(index: int) -> Row:
+            values = (column[index] for column in (choice.beliefs, *choice.terms.values()))
+            cells = [names[index], f"{choice.counts[index]:,}", *map(choice.show, values)]
+            return Row(cells, index, stressed=index == arm)
+
+        self.terms.show_rows(["", "pulls", "estimate", *choice.terms], len(names), row)
+        if arm is not None:
+            self.terms.reveal(arm)

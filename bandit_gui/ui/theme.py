@@ -1,0 +1,152 @@
+"""The one palette and the one text size. Every length in the window is a multiple of `theme.em`."""
+
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from importlib import resources
+from pathlib import Path
+from string import Template
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette, QPen
+from PySide6.QtWidgets import QApplication
+
+RESOURCES = Path(str(resources.files("bandit_gui.resources")))
+
+
+@dataclass(frozen=True)
+class Colours:
+    """On `card`, text colours reach 4.5:1 contrast, and `outline` and `series` 3:1."""
+
+    name: str
+    window: str
+    card: str
+    border: str
+    outline: str
+    ink: str
+    muted: str
+    faint: str  # disabled controls only
+    accent: str
+    on_accent: str
+    selection: str
+    warning: str
+    warning_fill: str
+    danger: str
+    series: tuple[str, ...]
+
+
+# fmt: off
+LIGHT = Colours(
+    "light", window="#f1f3f7", card="#ffffff", border="#dbe0e9", outline="#8b94a6", ink="#1a2233",
+    muted="#566074", faint="#9aa2b1", accent="#2454e0", on_accent="#ffffff", selection="#eaf0ff",
+    warning="#8a5300", warning_fill="#fff5df", danger="#c0262d",
+    series=("#0072b2", "#c96a00", "#008a62", "#bb4a92", "#6b4fc8",
+            "#c8372d", "#0f8494", "#837d00", "#8a5a3b", "#5b6678"),
+)
+DARK = Colours(
+    "dark", window="#10141c", card="#1b212d", border="#313a4b", outline="#6b768c", ink="#e9edf5",
+    muted="#a6b0c3", faint="#657087", accent="#86a8ff", on_accent="#10141c", selection="#26324d",
+    warning="#f2c069", warning_fill="#382e1a", danger="#ff8d8d",
+    series=("#56b4e9", "#f0a630", "#35c79a", "#e98ac4", "#a995f5",
+            "#ff7d70", "#4ed0de", "#cfca4b", "#cf9f7f", "#a6b0c3"),
+)
+# fmt: on
+
+
+class Theme(QObject):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.colours = LIGHT
+        self.em = 14  # the height of body text, in pixels
+        self.presenting = False
+        self._applied = False
+
+    def apply(self, *, dark: bool, em: int, presenting: bool = False) -> None:
+        wanted = (DARK if dark else LIGHT, em, presenting)
+        if self._applied and wanted == (self.colours, self.em, self.presenting):
+            return
+        app = QApplication.instance()
+        assert isinstance(app, QApplication)
+        if not self._applied:
+            app.setStyle("Fusion")
+            for file in sorted((RESOURCES / "fonts").glob("*.[ot]tf")):
+                QFontDatabase.addApplicationFont(str(file))
+        self._applied = True
+        self.colours, self.em, self.presenting = wanted
+        app.setFont(self.font())
+        app.setPalette(self._palette())
+        app.setStyleSheet(self._style_sheet())
+        self.changed.emit()
+
+    def px(self, ems: float) -> int:
+        return round(ems * self.em)
+
+    def font(self, scale: float = 1.0, *, bold: bool = False) -> QFont:
+        return _font(self.px(max(scale, 1.0) if self.presenting else scale), bold)
+
+    def colour(self, role: str, alpha: float = 1.0) -> QColor:
+        """A colour by its name in `Colours`."""
+        return _colour(getattr(self.colours, role), alpha)
+
+    def series(self, index: int, alpha: float = 1.0) -> QColor:
+        """The colour of an arm or a policy. Pair it with its marker: colours repeat and fade."""
+        return _colour(self.colours.series[index % len(self.colours.series)], alpha)
+
+    def tint(self, colour: QColor, share: float) -> QColor:
+        """`colour` thinned with the card's: opaque fills are faster than translucent ones."""
+        card = self.colour("card")
+        pairs = ((colour.redF(), card.redF()), (colour.greenF(), card.greenF()))
+        channels = (*pairs, (colour.blueF(), card.blueF()))
+        return QColor.fromRgbF(*(share * own + (1 - share) * back for own, back in channels))
+
+    def pen(
+        self, colour: QColor, width: float = 2.0, style: Qt.PenStyle = Qt.PenStyle.SolidLine
+    ) -> QPen:
+        """A pen whose `width` grows with the text, and is 3 px at least on a projector."""
+        scaled = width * self.em / 14
+        pen = QPen(colour, max(scaled, 3.0) if self.presenting else scaled, style)
+        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+        return pen
+
+    def _palette(self) -> QPalette:
+        role, palette = QPalette.ColorRole, QPalette(self.colour("card"), self.colour("window"))
+        for name, roles in {
+            "ink": (role.WindowText, role.Text, role.ButtonText, role.ToolTipText),
+            "card": (role.Base, role.Button, role.ToolTipBase),
+            "window": (role.Window, role.AlternateBase),
+            "accent": (role.Highlight, role.Link, role.Accent),
+            "on_accent": (role.HighlightedText,),
+            "muted": (role.PlaceholderText,),
+        }.items():
+            for each in roles:
+                palette.setColor(each, self.colour(name))
+        for each in (role.WindowText, role.Text, role.ButtonText):
+            palette.setColor(QPalette.ColorGroup.Disabled, each, self.colour("faint"))
+        return palette
+
+    def _style_sheet(self) -> str:
+        ems = {"em": 1, "title": 1.2, "headline": 1.5, "tab": 1.12, "half": 0.5, "icon": 0.85}
+        sizes = {name: self.px(size) for name, size in (ems | {"pad": 0.2}).items()}
+        template = Template((RESOURCES / "style.qss").read_text("utf-8"))
+        icons = (RESOURCES / "icons").as_posix()
+        return template.substitute(asdict(self.colours), icons=icons, **sizes)
+
+
+@lru_cache
+def _font(pixels: int, bold: bool) -> QFont:
+    font = QFont("Inter")
+    font.setPixelSize(pixels)
+    font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    font.setFeature(QFont.Tag("tnum"), 1)  # digits of one width, so changing numbers hold still
+    font.setFeature(QFont.Tag("calt"), 0)  # or "->" and "3x9" in users' text would be redrawn
+    return font
+
+
+def _colour(name: str, alpha: float) -> QColor:
+    colour = QColor(name)
+    colour.setAlphaF(alpha)
+    return colour
+
+
+theme = Theme()

@@ -1,0 +1,45 @@
+"""What the main window expects of a view."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TextIO
+
+from PySide6.QtWidgets import QWidget
+
+from bandit_gui.ui.charts.chart import Chart
+
+
+class View(QWidget):
+    def set_bare(self, bare: bool) -> None:
+        """Put the panels away and the charts in front: on a projector, or beside a lesson."""
+
+    def set_up(self, settings: Mapping[str, Any]) -> None:
+        """Take a lesson page's settings; those left out return to their defaults.
+
+        Raises `InputError` for a key or a value that the view does not know.
+        """
+
+    def forward(self) -> None:
+        """The clicker's next button."""
+
+    def back(self) -> None:
+        """The clicker's previous button."""
+
+    def pick(self, arm: int) -> None:
+        """A number key named an arm."""
+
+    def stop(self) -> None:
+        """Stop whatever is running."""
+
+    def charts(self) -> dict[str, Chart]:
+        """The charts on show, by name, for export."""
+        return {}
+
+    def tables(self) -> dict[str, Callable[[TextIO], None]]:
+        """The tables behind the view, by name, each as a function that writes it as CSV."""
+        return {}
+
+    def settle(self) -> None:
+        """Finish any long work before returning; for pictures and tests."""
+
+    def shut_down(self) -> None:
+        """The window is closing: leave no timer or process behind."""

@@ -1,0 +1,237 @@
+"""Labels, buttons, cards and layouts in the app's style. All text is plain text."""
+
+import html
+from collections.abc import Callable, Iterable
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QPainter, QPaintEvent, QStandardItemModel, QWheelEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QCheckBox,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QListView,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QSlider,
+    QSplitter,
+    QVBoxLayout,
+    QWidget,
+)
+
+from bandit_gui.ui.theme import theme
+
+STRETCH = None
+Item = QWidget | QLayout | None
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
+    """`role` is a style in style.qss: title, headline, muted, error, warning or badge."""
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setProperty("role", role)
+    if wrap:  # or one long word would widen its panel
+        widget.setMinimumWidth(1)
+    return widget
+
+
+def say(widget: QLabel, text: str) -> None:
+    """Show `text`, or hide the label if there is none."""
+    widget.setText(text)
+    widget.setVisible(bool(text))
+
+
+def tooltip(text: str) -> str:
+    """Qt reads tooltips as HTML if they look like it."""
+    return f"<span>{html.escape(text)}</span>" if text else ""
+
+
+def literal(text: str) -> str:
+    """For buttons and menus, where & would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def button(text: str, run: Callable[[], object] | QAction | None, role: str = "") -> QPushButton:
+    """`role` is primary, link, flat or tab. A button for an action follows its state."""
+    widget = QPushButton(literal(text), autoDefault=False)
+    widget.setProperty("role", role)
+    # A click leaves the focus alone, so that Space and the arrows go on driving the run.
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    widget.setAccessibleName(text)
+    if isinstance(run, QAction):
+        widget.setToolTip(run.toolTip())
+        widget.setEnabled(run.isEnabled())
+        run.enabledChanged.connect(widget.setEnabled)
+        widget.clicked.connect(run.trigger)
+    elif run is not None:
+        widget.clicked.connect(lambda _=False: run())
+    return widget
+
+
+def switch(text: str, action: QAction) -> QCheckBox:
+    """A check box for a checkable action."""
+    box = QCheckBox(text)
+    box.setChecked(action.isChecked())
+    box.setToolTip(action.toolTip())
+    box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    box.toggled.connect(action.setChecked)
+    action.toggled.connect(box.setChecked)
+    action.enabledChanged.connect(box.setEnabled)
+    return box
+
+
+def row(*items: Item, spacing: int = 6) -> QHBoxLayout:
+    layout = QHBoxLayout()
+    _fill(layout, items, spacing)
+    return layout
+
+
+def column(*items: Item, spacing: int = 6) -> QVBoxLayout:
+    layout = QVBoxLayout()
+    _fill(layout, items, spacing)
+    return layout
+
+
+def _fill(layout: QBoxLayout, items: Iterable[Item], spacing: int) -> None:
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(spacing)
+    for item in items:
+        if item is STRETCH:
+            layout.addStretch(1)
+        elif isinstance(item, QWidget):
+            layout.addWidget(item)
+        else:
+            layout.addLayout(item)
+
+
+def boxed(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setObjectName("body")
+    widget.setLayout(layout)
+    return widget
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(boxed(layout))
+    return area
+
+
+def splitter(name: str, orientation: Qt.Orientation, *parts: tuple[QWidget, int]) -> QSplitter:
+    """Panes with their shares of the room. Its name is its key among the saved preferences."""
+    panes = QSplitter(orientation, childrenCollapsible=False, handleWidth=8)
+    panes.setObjectName(name)
+    for place, (widget, share) in enumerate(parts):
+        panes.addWidget(widget)
+        panes.setStretchFactor(place, share)
+    panes.setSizes([100 * share for _, share in parts])
+    return panes
+
+
+def clear(layout: QLayout) -> None:
+    while (item := layout.takeAt(0)) is not None:
+        if (widget := item.widget()) is not None:
+            widget.hide()
+            widget.deleteLater()
+        elif (inner := item.layout()) is not None:
+            clear(inner)
+            inner.deleteLater()
+
+
+class Card(QFrame):
+    """A white panel. Add to `header`, beside the title, and to `body`, under it."""
+
+    def __init__(self, title: str | None = None) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self.header, self.body = row(spacing=10), column()
+        self.body.setContentsMargins(12, 9, 12, 9)
+        self.setLayout(self.body)
+        self.title = Line(title or "", 1.2, "ink", bold=True)
+        if title is not None:
+            self.header.addWidget(self.title, 1)
+            self.body.addLayout(self.header)
+            self.setAccessibleName(title)
+
+
+class Line(QWidget):
+    """One line of text, cut short if need be. Unlike a label's, its changes cost no new layout."""
+
+    def __init__(
+        self, text: str = "", scale: float = 1.0, role: str = "muted", *, bold: bool = False
+    ) -> None:
+        super().__init__()
+        self._text, self._scale, self._role, self._bold = text, scale, role, bold
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        theme.changed.connect(self.updateGeometry)
+
+    def text(self) -> str:
+        return self._text
+
+    def setText(self, text: str) -> None:
+        if text != self._text:
+            self._text = text
+            self.setAccessibleName(text)
+            self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(theme.px(4), theme.px(1.45 * self._scale))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setFont(theme.font(self._scale, bold=self._bold))
+            painter.setPen(theme.colour(self._role))
+            text = painter.fontMetrics().elidedText(
+                self._text, Qt.TextElideMode.ElideRight, self.width()
+            )
+            painter.drawText(
+                self.rect(), Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text
+            )
+
+
+class Picker(QComboBox):
+    """A drop-down list that a stray turn of the wheel cannot change. Connect to `activated`."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(maxVisibleItems=24)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAccessibleName(name)
+        self.setView(QListView())
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(5)
+
+    def add_heading(self, text: str) -> None:
+        self.addItem(text)
+        model = self.model()
+        assert isinstance(model, QStandardItemModel)
+        item = model.item(self.count() - 1)
+        item.setEnabled(False)
+        item.setFont(theme.font(0.9, bold=True))
+        item.setForeground(theme.colour("muted"))
+
+    def choose(self, data: object) -> None:
+        self.setCurrentIndex(self.findData(data))
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, theme.px(30)))
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class Slider(QSlider):
+    def __init__(self, name: str, steps: int) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setMaximum(steps)
+        self.setPageStep(max(1, steps // 10))
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()

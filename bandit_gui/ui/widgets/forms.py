@@ -1,0 +1,220 @@
+"""Fields built from `Parameter`s. A bad value is explained beside its field and changes nothing."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLabel, QLineEdit, QWidget
+
+from bandit_gui.model.errors import InputError, quote
+from bandit_gui.model.records import Parameter
+from bandit_gui.ui.theme import theme
+from bandit_gui.ui.widgets.basics import STRETCH, Slider, button, column, label, row, say, tooltip
+
+LONGEST_LIST = 200  # longer lists come from data, and are not edited by hand
+SLIDER_STEPS = 200
+
+
+def parse(text: str, about: Parameter) -> Any:
+    """What a person typed, as a value for `about`; the record checks its range."""
+    text = text.strip()
+    if about.type == "text":
+        return text
+    if about.type == "numbers":
+        body = text.strip("[]")
+        separator = r"[\s;]+" if ";" in body else r"[\s,]+"
+        if ";" not in body and " " in body and re.search(r"\d,\d", body):
+            raise InputError("write decimals with a point, or separate values with semicolons")
+        return tuple(_number(item, whole=False) for item in re.split(separator, body) if item)
+    if not text and about.automatic:
+        return None
+    number = _number(text, whole=about.type != "number")
+    return number - 1 if about.type == "index" else number
+
+
+def _number(text: str, whole: bool) -> float:
+    plain = text.replace("−", "-")
+    if re.fullmatch(r"-?[1-9]\d{0,2}([, .]\d{3})+" if whole else r"-?[1-9]\d{0,2},\d{3}", plain):
+        if not whole:
+            raise InputError(f"{quote(text)} is ambiguous; write decimals with a point")
+        plain = re.sub("[, .]", "", plain)
+    try:
+        return int(plain) if re.fullmatch(r"-?\d{1,30}", plain) else float(plain.replace(",", "."))
+    except ValueError:
+        raise InputError(f"{quote(text)} is not a number" if text else "enter a number") from None
+
+
+def spell(value: Any, about: Parameter) -> str:
+    if value is None:
+        return ""
+    if about.type == "numbers":
+        if len(value) > LONGEST_LIST:
+            return f"{len(value):,} numbers"
+        return ", ".join(f"{item:.12g}" for item in value)
+    if about.type == "number":
+        return f"{value:.12g}"
+    return str(value + 1 if about.type == "index" else value)
+
+
+class Field(QLineEdit):
+    """Calls `apply` with each value entered; an `InputError` from it goes to `complaint`."""
+
+    def __init__(
+        self, about: Parameter, apply: Callable[[Any], object], complaint: QLabel, ems: float = 4.5
+    ) -> None:
+        super().__init__(placeholderText=about.automatic or "")
+        self.setToolTip(tooltip(about.meaning))
+        self.about, self._apply, self._complaint, self._ems = about, apply, complaint, ems
+        self.setAccessibleName(f"{about.symbol}: {about.meaning}")
+        self.editingFinished.connect(self.commit)
+
+    def sizeHint(self) -> QSize:
+        return QSize(theme.px(self._ems), super().sizeHint().height())
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(theme.px(min(self._ems, 2.8)), super().sizeHint().height())
+
+    def show_value(self, value: Any) -> None:
+        self.setReadOnly(self.about.type == "numbers" and len(value or ()) > LONGEST_LIST)
+        self.setText(spell(value, self.about))
+        self.setCursorPosition(0)
+        self.complain("")
+
+    def commit(self) -> None:
+        if not self.isModified():
+            return
+        self.setModified(False)
+        self.attempt(lambda: parse(self.text(), self.about))
+
+    def attempt(self, value: Callable[[], Any]) -> None:
+        try:
+            self._apply(value())
+        except InputError as error:
+            self.complain(sentence(error))
+        else:
+            self.complain("")
+
+    def complain(self, message: str) -> None:
+        if message or self.property("invalid"):
+            say(self._complaint, message)
+            self.setProperty("invalid", bool(message))
+            self.style().polish(self)
+
+
+def sentence(error: Exception) -> str:
+    """An error's message, for a label. It may start with a key, so its case is kept."""
+    return str(error).rstrip(".") + "."
+
+
+def complaint_label() -> QLabel:
+    widget = label("", "error", wrap=True)
+    widget.hide()
+    return widget
+
+
+class Form(QWidget):
+    """A row for each parameter. `apply(key, value, dragging)` may raise `InputError`."""
+
+    def __init__(
+        self, parameters: Mapping[str, Parameter], apply: Callable[[str, Any, bool], object]
+    ) -> None:
+        super().__init__()
+        self._apply = apply
+        self._dragging = False
+        self.fields: dict[str, Field] = {}
+        self.flags: dict[str, QCheckBox] = {}
+        self.sliders: dict[str, Slider] = {}
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setVerticalSpacing(4)
+        self._grid.setColumnStretch(1, 1)
+        for place, (key, about) in enumerate(parameters.items()):
+            self._add(2 * place, key, about)
+
+    def _add(self, line: int, key: str, about: Parameter) -> None:
+        if about.type == "flag":
+            box = self.flags[key] = QCheckBox(about.symbol)
+            box.setToolTip(tooltip(about.meaning))
+            box.clicked.connect(lambda checked: self._apply(key, checked, False))
+            self._grid.addWidget(box, line, 0, 1, 3)
+            return
+        complaint = complaint_label()
+        field = Field(about, lambda value: self._apply(key, value, self._dragging), complaint)
+        self.fields[key] = field
+        self._grid.addWidget(label(about.symbol), line, 0)
+        self._grid.addWidget(complaint, line + 1, 0, 1, 3)
+        if about.slider is None:
+            self._grid.addWidget(field, line, 1, 1, 2)
+            return
+        slider = self.sliders[key] = Slider(field.accessibleName(), SLIDER_STEPS)
+        slider.valueChanged.connect(lambda step: self._slide(field, step))
+        self._grid.addWidget(slider, line, 1)
+        self._grid.addWidget(field, line, 2)
+
+    def _slide(self, field: Field, step: int) -> None:
+        assert field.about.slider is not None
+        low, high = field.about.slider
+        value = low + (high - low) * step / SLIDER_STEPS
+        value = float(f"{value:.4g}") if field.about.type == "number" else round(value)
+        self._dragging = True
+        field.attempt(lambda: value)
+        self._dragging = False
+
+    def show_values(self, values: Mapping[str, Any]) -> None:
+        for key, box in self.flags.items():
+            box.setChecked(values[key])
+        for key, field in self.fields.items():
+            field.show_value(values[key])
+            if key in self.sliders and field.about.slider and not self._dragging:
+                low, high = field.about.slider
+                share = 0 if values[key] is None else (values[key] - low) / (high - low)
+                with QSignalBlocker(self.sliders[key]):
+                    self.sliders[key].setValue(round(min(max(share, 0), 1) * SLIDER_STEPS))
+
+
+class FormDialog(QDialog):
+    """Asks for several values at once, and stays open while `apply(values)` refuses them."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        title: str,
+        parameters: Mapping[str, Parameter],
+        values: Mapping[str, Any],
+        apply: Callable[[dict[str, Any]], object],
+        hint: str = "",
+    ) -> None:
+        super().__init__(parent.window())
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._values, self._apply = {key: values[key] for key in parameters}, apply
+        self.form = Form(parameters, self._note)
+        self.form.show_values(values)
+        self.complaint, explanation = complaint_label(), label("", "muted", wrap=True)
+        confirm = button("OK", self.accept, "primary")
+        confirm.setDefault(True)
+        buttons = row(STRETCH, button("Cancel", self.reject), confirm)
+        heading = label(title, "title", wrap=True)
+        layout = column(heading, explanation, self.form, self.complaint, buttons, spacing=10)
+        layout.setContentsMargins(16, 14, 16, 14)
+        self.setLayout(layout)
+        say(explanation, hint)
+        self.setMinimumWidth(theme.px(28))
+
+    def _note(self, key: str, value: Any, dragging: bool) -> None:
+        self._values[key] = value
+        if dragging:
+            self.form.fields[key].show_value(value)
+
+    def accept(self) -> None:
+        for field in self.form.fields.values():
+            field.commit()
+        if any(field.property("invalid") for field in self.form.fields.values()):
+            return
+        try:
+            self._apply(self._values)
+        except InputError as error:
+            say(self.complaint, sentence(error))
+        else:
+            super().accept()

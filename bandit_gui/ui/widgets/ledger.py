@@ -1,0 +1,148 @@
+"""A read-only table that asks only for the rows in sight.
+
+Qt's own views call into Python a dozen times a cell, and keep a record for each of what may be
+ten million rows; neither fits in a frame.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QFontMetricsF, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame
+
+from bandit_gui.ui.charts.marks import draw_marker, elided
+from bandit_gui.ui.theme import theme
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: Sequence[str]
+    series: int | None = None  # the marker before the name
+    stressed: bool = False
+
+
+class Ledger(QAbstractScrollArea):
+    """Numbers are set right and never cut; the column of names takes the room that is left."""
+
+    activated = Signal(int)
+
+    def __init__(self, name: str, name_column: int = 0) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.viewport().setAutoFillBackground(False)
+        self.headings: Sequence[str] = ()
+        self.count = 0
+        self.row: Callable[[int], Row] = lambda index: Row(())
+        self._name_column, self._current = name_column, 0
+
+    def show_rows(self, headings: Sequence[str], count: int, row: Callable[[int], Row]) -> None:
+        self.headings, self.count, self.row = headings, count, row
+        self._current = max(0, min(self._current, count - 1))
+        self._fit_scroll_bar()
+        self.viewport().update()
+
+    def reveal(self, index: int) -> None:
+        bar = self.verticalScrollBar()
+        bar.setValue(min(max(bar.value(), index - self._rows_in_sight + 1), index))
+
+    @property
+    def row_height(self) -> int:
+        return theme.px(1.7)
+
+    @property
+    def _rows_in_sight(self) -> int:
+        return max(1, self.viewport().height() // self.row_height - 1)
+
+    def _fit_scroll_bar(self) -> None:
+        self.verticalScrollBar().setRange(0, max(0, self.count - self._rows_in_sight))
+        self.verticalScrollBar().setPageStep(self._rows_in_sight)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_scroll_bar()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        first = self.verticalScrollBar().value()
+        rows = [self.row(i) for i in range(first, min(self.count, first + self._rows_in_sight))]
+        if not self.headings:
+            return
+        scale, widths = self._columns(rows)
+        with QPainter(self.viewport()) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._paint_row(painter, 0, Row(self.headings), widths, scale, "muted")
+            for line, row in enumerate(rows, 1):
+                box = QRectF(0, line * self.row_height, self.viewport().width(), self.row_height)
+                focused = self.hasFocus() and first + line - 1 == self._current
+                if row.stressed or focused:
+                    painter.setPen(
+                        theme.pen(theme.colour("accent"), 1) if focused else Qt.PenStyle.NoPen
+                    )
+                    painter.setBrush(theme.series(row.series or 0, 0.14 * row.stressed))
+                    painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
+                self._paint_row(painter, line, row, widths, scale, "ink")
+
+    def _columns(self, rows: Sequence[Row]) -> tuple[float, list[float]]:
+        """The text scale and the columns' widths. Long numbers shrink the text before the names."""
+        cells = list(zip(self.headings, *(row.cells for row in rows), strict=True))
+        room = self.viewport().width() - 8
+        for scale in (1.0, 0.92, 0.84):
+            metrics, gap = QFontMetricsF(theme.font(scale)), theme.px(0.65 * scale)
+            widths = [
+                gap
+                + max(metrics.horizontalAdvance(text) for text in (c[0], max(c[1:] or c, key=len)))
+                for c in cells
+            ]
+            name = widths[self._name_column] = min(
+                widths[self._name_column], theme.px(7)
+            ) + theme.px(1.2)
+            if sum(widths) <= room:
+                break
+        spare = room - sum(widths)
+        if spare > 0:
+            return scale, [width + spare / len(widths) for width in widths]
+        widths[self._name_column] = max(name + spare, theme.px(1.2))
+        return scale, widths
+
+    def _paint_row(
+        self, painter: QPainter, line: int, row: Row, widths: list[float], scale: float, role: str
+    ) -> None:
+        x, top, ink = 4.0, line * self.row_height, theme.colour(role)
+        painter.setFont(theme.font(scale, bold=row.stressed))
+        painter.setPen(ink)
+        for place, (text, width) in enumerate(zip(row.cells, widths, strict=True)):
+            box, side = QRectF(x, top, width, self.row_height), Qt.AlignmentFlag.AlignRight
+            x += width
+            if place == self._name_column:
+                box.adjust(theme.px(0.9 if place else 0), 0, 0, 0)
+                if row.series is not None:
+                    centre = QPointF(box.left() + theme.px(0.42), box.center().y())
+                    draw_marker(painter, row.series, centre, theme.em * 0.38)
+                    painter.setPen(ink)
+                    box.adjust(theme.px(1.2), 0, 0, 0)
+                text, side = elided(painter, text, box.width() + 6), Qt.AlignmentFlag.AlignLeft
+            painter.drawText(
+                box, side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, text
+            )
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        line = int(event.position().y()) // self.row_height - 1
+        index = self.verticalScrollBar().value() + line
+        if 0 <= line < self._rows_in_sight and index < self.count:
+            self.activated.emit(index)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = event.key()
+        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.count:
+            self.activated.emit(self._current)
+        elif key in (Qt.Key.Key_Up, Qt.Key.Key_Down) and self.count:
+            moved = self._current + (1 if key == Qt.Key.Key_Down else -1)
+            self._current = max(0, min(moved, self.count - 1))
+            self.reveal(self._current)
+            cells = zip(self.headings, self.row(self._current).cells, strict=True)
+            self.setAccessibleDescription(", ".join(f"{name} {text}" for name, text in cells))
+            self.viewport().update()
+        else:
+            event.ignore()

@@ -3,6 +3,7 @@
 import importlib
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence, QResizeEvent
@@ -43,6 +44,7 @@ class MainWindow(QMainWindow):
         self.workspace = Workspace(self)
         self.commands = self.workspace.commands
         self.may_close: Callable[[], bool] = lambda: True
+        self.openers: dict[str, Callable[[Path], None]] = {}  # by lower-case suffix
         self.sidebar: View | None = None
         self.view_name = "step"
         self._stack, self._tabs = QStackedWidget(), QButtonGroup(self)

@@ -14,6 +14,7 @@ from bandit_gui.ui.widgets.notices import Notices
 class Workspace(QObject):
     display_changed = Signal()  # a switch was flipped
     view_requested = Signal(str)
+    code_changed = Signal()  # a user's policy file was saved
 
     def __init__(self, window: QMainWindow) -> None:
         super().__init__(window)

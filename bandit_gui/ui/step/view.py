@@ -27,6 +27,7 @@ class StepView(View):
         super().__init__()
         self._workspace, self._playback = workspace, workspace.playback
         add_step_commands(workspace, self.forward, self._step_phase, self._ask_round)
+        self.extra_charts: dict[str, Chart] = {}  # the debugger's, while they are on show
         self.prediction = Prediction(workspace)
         self.environment, self.policy = EnvironmentPanel(workspace), PolicyPanel(workspace)
         self.arms, self.regret = ArmsPanel(workspace), RegretPanel(workspace)
@@ -92,7 +93,7 @@ class StepView(View):
         self._playback.pause()
 
     def charts(self) -> dict[str, Chart]:
-        return {"arms": self.arms.chart, "regret": self.regret.chart}
+        return {"arms": self.arms.chart, "regret": self.regret.chart} | self.extra_charts
 
     def settle(self) -> None:
         self._playback.settle()

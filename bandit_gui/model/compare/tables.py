@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
+from bandit_gui.model.choice import Choice
 from bandit_gui.model.compare.results import METRICS, QUANTILES, Comparison
 from bandit_gui.model.compare.sweeping import SweepResult
 from bandit_gui.model.run import Run
@@ -31,6 +32,13 @@ class Table:
         writer = csv.writer(stream, lineterminator="\n")
         writer.writerow(self.header)
         writer.writerows([_safe(cell) for cell in row] for row in self.rows())
+
+    def without(self, *names: str) -> "Table":
+        kept = [place for place, name in enumerate(self.header) if name not in names]
+        return Table(
+            [self.header[place] for place in kept],
+            lambda: ([row[place] for place in kept] for row in self.rows()),
+        )
 
     def save(self, path: str | Path) -> None:
         # Without the byte-order mark, Excel garbles σ and ε.
@@ -141,6 +149,13 @@ def history_table(run: Run, rounds: int | None = None) -> Table:
             yield [t, int(arm) + 1, names[arm], *map(float, numbers)]
 
     return Table(["round", "arm", "name", "reward", "pseudo_regret", "realised_regret"], rows)
+
+
+def terms_table(choice: Choice, names: Sequence[str]) -> Table:
+    """A row for each arm: the numbers behind one choice."""
+    columns = (choice.counts, choice.beliefs, *choice.terms.values())
+    rows = zip(range(1, len(names) + 1), names, *(c.tolist() for c in columns), strict=True)
+    return Table(["arm", "name", "pulls", "estimate", *choice.terms], list(rows).__iter__)
 
 
 COMPARISON_TABLES: dict[str, Callable[[Comparison], Table]] = {

@@ -1,10 +1,13 @@
 """The Step view: its panels, laid out and fed with frames."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from typing import TextIO
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 
+from bandit_gui.model.compare.tables import history_table, terms_table
 from bandit_gui.model.errors import InputError
 from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.step.arms_panel import ArmsPanel
@@ -94,6 +97,13 @@ class StepView(View):
 
     def charts(self) -> dict[str, Chart]:
         return {"arms": self.arms.chart, "regret": self.regret.chart} | self.extra_charts
+
+    def tables(self) -> dict[str, Callable[[TextIO], None]]:
+        frame = self._playback.frame
+        history = history_table(frame.run, frame.done)
+        if not self._workspace.is_on("true-means"):
+            history = history.without("pseudo_regret", "realised_regret")
+        return {"history": history.write, "terms": terms_table(frame.choice, frame.names).write}
 
     def settle(self) -> None:
         self._playback.settle()

@@ -1,0 +1,1 @@
+"""The Compare view: policies over many runs, against the theory."""

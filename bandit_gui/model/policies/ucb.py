@@ -81,8 +81,9 @@ class UpperBoundPolicy(IndexPolicy):
     def working(self, choice: Choice, arm: int) -> str:
         assert choice.index is not None
         mean, index = choice.tex(choice.beliefs[arm]), choice.tex(choice.index[arm])
-        bonus = choice.tex(choice.terms["bonus"][arm])
-        return f"{mean} + {self.bonus_working(choice, arm)}\n= {mean} + {bonus} = {index}"
+        bonus = self.bonus_working(choice, arm)
+        gap = " " if len(bonus) < 56 else "\n"  # a long formula would shrink on one line
+        return f"{mean} + {bonus}{gap}= {index}"
 
     def bonus_working(self, choice: Choice, arm: int) -> str:
         return r"\text{bonus}"

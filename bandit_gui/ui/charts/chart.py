@@ -77,7 +77,7 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         self.plotItem.layout.setSpacing(0)
         self.x_axis, self.y_axis = Axis(), Axis()
         self.legend_keys: Sequence[Key] = ()
-        self._below = 0.0
+        self._margins = (0.0, 0.0, 0.0)
         self._fitted: object = None
         self._canvas = _Canvas(self._paint)
         self._canvas.setZValue(1)
@@ -95,14 +95,17 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
     def redraw(self) -> None:
         self._canvas.update()
 
-    def set_axes(self, x: Axis, y: Axis, below: float = 0.0) -> None:
-        """`below` reserves that many ems under a blank x axis, for labels of one's own."""
-        self.x_axis, self.y_axis, self._below = x, y, below
+    def set_axes(
+        self, x: Axis, y: Axis, below: float = 0.0, above: float = 0.0, beside: float = 0.0
+    ) -> None:
+        """Keeps ems free for own labels: `below` a blank x axis, `above` and `beside` the plot."""
+        self.x_axis, self.y_axis, self._margins = x, y, (below, above, beside)
         self._fit()
 
     def set_legend(self, keys: Sequence[Key]) -> None:
         self.legend_keys = keys
         self._fit()
+        self.redraw()
 
     # From values to pixels and back
 
@@ -132,21 +135,23 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
 
     def _fit(self) -> None:
         width, height = self.width(), self.height()
-        x, y, keys = self.x_axis, self.y_axis, tuple(key.text for key in self.legend_keys)
-        state = (x, y, keys, self._below, width, height, theme.colours, theme.em, theme.presenting)
+        x, y, metrics = self.x_axis, self.y_axis, QFontMetrics(theme.font())
+        self._places = self._flow_legend(metrics, width)
+        legend = max((y + theme.px(0.8) for _, y in self._places), default=0)
+        below, above, beside = self._margins
+        top = legend + theme.px(0.6 + above)
+        state = (x, y, top, self._margins, width, height, theme.colours, theme.em, theme.presenting)
         if state == self._fitted:
             return
         self._fitted = state
-        metrics = QFontMetrics(theme.font())
-        self._places = self._flow_legend(metrics, width)
-        top = theme.px(0.6) + max((y + theme.px(0.8) for _, y in self._places), default=0)
-        bottom = theme.px(self._below if x.kind == "blank" else 3.0 if x.label else 1.7)
-        y_ticks = y.ticks(int((height - top - bottom) / theme.px(2.1)))
+        bottom = theme.px(below if x.kind == "blank" else 3.0 if x.label else 1.7)
+        y_ticks = y.ticks(int((height - top - bottom) / theme.px(1.7)))
         digits = max([metrics.horizontalAdvance(text) for _, text in y_ticks] + [theme.px(2)])
         left = digits + theme.px(2.2 if y.label else 0.7)
         widest = metrics.horizontalAdvance(f"{x.high:,.0f}") + theme.px(3)
-        x_ticks = x.ticks(int((width - left) / widest))
+        x_ticks = x.ticks(int((width - left - theme.px(beside)) / widest))
         right = metrics.horizontalAdvance(x_ticks[-1][1]) // 2 + 4 if x_ticks else 2
+        right = max(right, theme.px(beside))
         self._area = QRectF(left, top, max(1, width - left - right), max(1, height - top - bottom))
         self._grid = [
             1 - (v - y.scaled(y.low)) / (y.scaled(y.high) - y.scaled(y.low)) for v, _ in y_ticks
@@ -155,7 +160,8 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         self.plotItem.layout.setContentsMargins(0, top, right, 0)
         for side, marks in (("left", y_ticks), ("bottom", x_ticks)):
             item = self.plotItem.getAxis(side)
-            item.setStyle(tickFont=theme.font(), tickLength=4, hideOverlappingLabels=False)
+            # The number is how far the end labels may overhang the axis.
+            item.setStyle(tickFont=theme.font(), tickLength=4, hideOverlappingLabels=200)
             item.setPen(theme.pen(theme.colour("outline"), 1))
             item.setTextPen(theme.colour("muted"))
             item.setTicks([marks])

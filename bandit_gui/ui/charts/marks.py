@@ -51,8 +51,10 @@ def draw_marker(
     painter.fillPath(shape, theme.series(series))
 
 
-def elided(painter: QPainter, text: str, width: float) -> str:
-    return painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(width))
+def elided(painter: QPainter, text: str, width: float, *, middle: bool = False) -> str:
+    """Cut in the `middle`, names like "Headline 3" keep the end that tells them apart."""
+    mode = Qt.TextElideMode.ElideMiddle if middle else Qt.TextElideMode.ElideRight
+    return painter.fontMetrics().elidedText(text, mode, int(width))
 
 
 def draw_text(
@@ -86,6 +88,9 @@ def polygon(xs: Floats, ys: Floats) -> QPolygonF:
 def draw_curve(painter: QPainter, xs: Floats, ys: Floats, pen: QPen) -> None:
     if len(xs) < 2:
         return
+    # Joints inside a level stretch would show as beads, and cost time.
+    level = np.concatenate([[False], (ys[:-2] == ys[1:-1]) & (ys[1:-1] == ys[2:]), [False]])
+    xs, ys = xs[~level], ys[~level]
     if pen.style() != Qt.PenStyle.SolidLine:
         painter.setPen(pen)
         painter.drawPolyline(polygon(xs, ys))

@@ -57,7 +57,7 @@ class ArmRow(QWidget):
         self.more.setAccessibleName("More for this arm")
         self.more.setMenu(self.menu)
         self.menu.aboutToShow.connect(lambda: fill_menu(self.menu, self.index))
-        self._beside, self._below = row(), row()
+        self._beside, self._below = row(), row(spacing=3)
         self._below_box = boxed(self._below)
         line = row(self.marker, self.name, self.kind, self._beside, self.more, spacing=2)
         line.setStretch(1, 9)
@@ -84,11 +84,11 @@ class ArmRow(QWidget):
         clear(self._below)
         parameters = arm.parameters() if revealed else {}
         self.fields = {
-            key: Field(about, lambda value, key=key: self._set(key, value), self.complaint, 3.3)  # type: ignore[misc]
+            key: Field(about, lambda value, key=key: self._set(key, value), self.complaint, 4.2)  # type: ignore[misc]
             for key, about in parameters.items()
         }
         self._below_box.setVisible(len(parameters) > 1)
-        self._below.setContentsMargins(theme.px(1.5), 0, theme.px(1.3), 2)
+        self._below.setContentsMargins(theme.px(1.2), 0, 2, 2)
         if not revealed:
             self._beside.addWidget(label("hidden", "muted"))
         for field in self.fields.values():

@@ -61,7 +61,7 @@ def arms_range(
     else:
         if interval is not None:  # lower ends matter less: show them where that costs little
             lowest = interval[0][np.isfinite(interval[0])].min(initial=low)
-            low = max(float(lowest), low - 0.6 * (high - low))
+            low = max(float(lowest), low - 0.5 * (high - low))
         if frame.run.environment.arm_outside_unit_range is None and high > 0.25:
             low, high = min(low, 0.0), max(high, 1.0)  # where rewards land
     span = max(high - low, 1e-6 * abs(high), 1e-9) if high > low else max(1.0, abs(high) / 10)
@@ -70,4 +70,4 @@ def arms_range(
         fits = content is None or (held[0] <= content[0] and content[1] <= held[1] - 0.06 * room)
         if fits and (frame.stepped or span > 0.55 * room):
             return held
-    return low - 0.07 * span, high + 0.17 * span
+    return low - 0.07 * span, high + 0.14 * span

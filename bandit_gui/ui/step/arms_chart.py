@@ -54,7 +54,7 @@ class ArmsChart(Chart):
             self._range = arms_range(self._range, frame, choice, interval, options.true_means)
         below = 3.0 + (2.6 if choice.probabilities is not None else 0)
         self.set_axes(
-            Axis(0, len(choice.counts), kind="blank"), Axis(*self._range, "Mean reward"), below
+            Axis(0, len(choice.counts), kind="blank"), Axis(*self._range, "Mean reward"), below, 1.0
         )
         self.set_legend(self._keys(frame, self.picture))
         self.redraw()

@@ -59,6 +59,7 @@ class ArmsPainter:
         self.centres: Floats = chart.px(np.arange(self.n_arms) + 0.5)
         self.bar = min(self.slot * 0.42, 3.4 * self.em)
         self.ink = theme.colour("ink")
+        self._winning_y = math.inf
 
     def paint(self) -> None:
         self._highlight()
@@ -90,6 +91,7 @@ class ArmsPainter:
             strength = self.progress if self.frame.phase is Phase.CHOOSE else 1.0
             width = max(self.slot * 0.94, 5)
             box = QRectF(self.centres[arm] - width / 2, self.area.top(), width, self.area.height())
+            box.adjust(0, -1.4 * self.em * (width > 9), 0, 0)
             self.painter.fillRect(box, theme.series(arm, (0.09 if width > 9 else 0.45) * strength))
 
     def _bar_to_beat(self) -> None:
@@ -98,7 +100,7 @@ class ArmsPainter:
         if arm is None or scores is None or self.frame.phase is Phase.UPDATE:
             return
         if math.isfinite(scores[arm]) and scores[arm] == np.nanmax(scores):
-            y = round(float(self._y(scores[arm]))) + 0.5
+            y = self._winning_y = round(float(self._y(scores[arm]))) + 0.5
             self.painter.setPen(theme.pen(theme.colour("muted"), 1, DOTTED))
             self.painter.drawLine(QLineF(self.area.left(), y, self.area.right(), y))
 
@@ -166,23 +168,24 @@ class ArmsPainter:
                 painter.drawLine(QLineF(x - self.bar / 2 - 0.5, y, x + self.bar / 2 + 0.5, y))
             near = abs(float(self._y(estimate)) - y + 0.6 * em) < 0.9 * em
             top = min(y, float(self._y(estimate)) - radius) if near else y
-            self._value(x, top - 0.85 * em if math.isfinite(score) else y + 2.3 * em, score)
+            if score < estimate:  # a low draw: its number goes under it, clear of the estimate
+                top = max(y, float(self._y(estimate)) + radius) + 1.9 * em
+            if math.isinf(score):
+                painter.setFont(theme.font(1.5))
+            self._value(arm, top - 0.95 * em if math.isfinite(score) else y + em, score)
         elif not math.isnan(estimate):
-            self._value(x, float(self._y(estimate)) - radius - 0.9 * em, estimate)
+            self._value(arm, float(self._y(estimate)) - radius - 0.9 * em, estimate)
         if not math.isnan(estimate):
             draw_marker(painter, arm, QPointF(x, float(self._y(estimate))), radius, rim=True)
 
-    def _value(self, x: float, y: float, value: float) -> None:
+    def _value(self, arm: int, y: float, value: float) -> None:
+        x, truth = self.centres[arm], self.picture.truth
+        lines = [self._winning_y, math.inf if truth is None else float(self._y(truth[arm]))]
         for text in (self.picture.choice.show(value), fixed(value, 2)):
             if self._fits(text):
-                draw_text(
-                    self.painter,
-                    x,
-                    self._inside(y),
-                    text,
-                    self.ink,
-                    backed=self.picture.scores is None,
-                )
+                y = self._inside(y)
+                crossed = any(abs(y - line) < 0.5 * self.em for line in lines)
+                draw_text(self.painter, x, y, text, self.ink, backed=crossed)
                 return
 
     def _inside(self, y: float) -> float:
@@ -244,7 +247,7 @@ class ArmsPainter:
                 name = (
                     str(arm + 1)
                     if self.slot < 4 * self.em
-                    else elided(painter, name, self.slot - 6)
+                    else elided(painter, name, self.slot - 6, middle=True)
                 )
             draw_text(painter, x, y, name, self.ink)
             painter.setFont(theme.font())
@@ -281,13 +284,13 @@ class ArmsPainter:
         frame, painter, em = self.frame, self.painter, self.em
         if frame.arm is None:
             return
-        x, top = self.centres[frame.arm], self.area.top() + 0.75 * em
+        x, top = self.centres[frame.arm], self.area.top() - 0.65 * em
         painter.setFont(theme.font(bold=True))
         word = "forced" if frame.choice.motive is Motive.FORCED else "chosen"
         text = f"▼ {word}" if frame.reward is None else f"▼ paid {brief(frame.reward)}"
         half = painter.fontMetrics().horizontalAdvance(text) / 2
         middle = min(max(x, self.area.left() + half), self.area.right() - half)
-        draw_text(painter, middle, top, text, self.ink, backed=self.slot < 2 * half)
+        draw_text(painter, middle, top, text, self.ink)
         if frame.reward is None:
             return
         rest, opacity = self._inside(float(self._y(frame.reward))), 1.0

@@ -1,10 +1,10 @@
 """The rounds so far, newest first. A row jumps to its round."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 
 from bandit_gui.model.choice import brief, fixed
 from bandit_gui.ui.frame import Frame
-from bandit_gui.ui.widgets.basics import Card
+from bandit_gui.ui.widgets.basics import Card, label
 from bandit_gui.ui.widgets.ledger import Ledger, Row
 
 
@@ -15,7 +15,12 @@ class HistoryPanel(Card):
         super().__init__("History")
         self.table = Ledger("History of rounds", name_column=1)
         self.table.activated.connect(lambda row: self.round_picked.emit(self.table.count - row))
+        self.hint = label(
+            "Nothing has been played yet. Press Step, or the → key.", "muted", wrap=True
+        )
+        self.hint.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.body.addWidget(self.table, 1)
+        self.body.addWidget(self.hint, 1)
 
     def show_frame(self, frame: Frame, true_means: bool) -> None:
         run = frame.run
@@ -33,6 +38,8 @@ class HistoryPanel(Card):
                 cells.append("+" + (brief(gap) if 0 < gap < 0.1 else fixed(gap, 2)))
             return Row(cells, arm)
 
+        self.table.setVisible(frame.done > 0)
+        self.hint.setVisible(frame.done == 0)
         if frame.done != self.table.count:
             self.table.reveal(0)
         self.table.show_rows(["round", "arm", "reward"] + ["regret"] * true_means, frame.done, row)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QPainter, QPen
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.bounds import Bound
+from bandit_gui.model.choice import fixed
 from bandit_gui.model.even_split import even_split_regret
 from bandit_gui.ui.charts.chart import Axis, Chart, Key
 from bandit_gui.ui.charts.marks import (
@@ -25,6 +26,7 @@ from bandit_gui.ui.theme import theme
 
 BINS = 250
 MOST_LAYERS = 10
+NAME_EMS = 5.2  # kept free beside the plot, for the bands' names
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Curve:
     values: Floats
     pen: QPen
     stepped: bool = True
+    now: float | None = None  # for the legend, where that is not its last value
 
 
 def tightest_bound(frame: Frame) -> Bound | str:
@@ -128,11 +131,10 @@ class RegretChart(Chart):
                 if bound.at_horizon
                 else np.unique(np.linspace(1, span, 60).round())
             )
-            name = f"{bound.side} bound on the mean" + (
-                ", at the horizon" if bound.at_horizon else ""
-            )
+            name = f"{bound.name} on the mean" + (", at the end" if bound.at_horizon else "")
+            now = float(bound.at(span if bound.at_horizon else frame.done))
             pen = theme.pen(theme.colour("danger"), 2, DASHED)
-            curves.append(Curve(name, ahead, bound.at(ahead), pen, stepped=False))
+            curves.append(Curve(name, ahead, bound.at(ahead), pen, stepped=False, now=now))
         return curves
 
     def _stack(self, steps: Floats) -> None:
@@ -149,17 +151,35 @@ class RegretChart(Chart):
         return values / np.maximum(rounds, 1) if self.options.per_round else values
 
     def _set_scales(self, frame: Frame, span: int) -> None:
-        values = np.concatenate([self._scaled(curve.rounds, curve.values) for curve in self.curves])
+        scaled = [self._scaled(curve.rounds, curve.values) for curve in self.curves]
+        values = np.concatenate(
+            [v for v, c in zip(scaled, self.curves, strict=True) if c.now is None]
+        )
         gap = float(frame.run.environment.era(1).gaps.max()) if self.options.true_means else 1.0
         least = (gap or 1.0) * (1 if self.options.per_round else min(span, 20) / 3)
         steps = (1, 1.5, 2, 3, 5, 7.5)
-        high = round_up(max(float(values.max()) * 1.03, least), steps)
+        high = max(float(values.max()) * 1.03, least)
+        # A loose bound may leave the chart, but must not flatten the run.
+        high = round_up(min(max(high, scaled[-1].max() * 1.03), 3 * high), steps)
         low = -round_up(max(-float(values.min()), high / 10), steps) if values.min() < 0 else 0.0
         label = "Regret" if self.options.true_means else "Reward"
         per_round = " / round" if self.options.per_round else ""
-        self.set_axes(Axis(0, span, "Round", "whole"), Axis(low, high, label + per_round))
-        self.set_legend([Key(c.name, c.pen) for c in self.curves] if len(self.curves) > 1 else [])
+        self.set_axes(
+            Axis(0, span, "Round", "whole"),
+            Axis(low, high, label + per_round),
+            beside=NAME_EMS * (self.options.by_arm and self.options.true_means),
+        )
+        self.set_legend(
+            [self._key(frame, curve) for curve in self.curves[0 if self.options.per_round else 1 :]]
+        )
         self.redraw()
+
+    def _key(self, frame: Frame, curve: Curve) -> Key:
+        value = curve.values[-1] if curve.now is None else curve.now
+        if not self.options.per_round:
+            return Key(f"{curve.name}: {fixed(value, 2)}", curve.pen)
+        rounds = curve.rounds[-1] if len(curve.rounds) == 1 else frame.done
+        return Key(f"{curve.name}: {fixed(value / max(rounds, 1), 3)}", curve.pen)
 
     def _pixels(
         self, rounds: Floats | Integers, values: Floats, stepped: bool
@@ -185,13 +205,15 @@ class RegretChart(Chart):
             floor = ceiling
         self._draw_changes(painter, self.frame)
         now = float(self.px(self.frame.done))
-        painter.fillRect(QRectF(now, area.top(), 1.5, area.height()), theme.colour("accent"))
+        painter.fillRect(QRectF(now, area.top(), 1.5, area.height()), theme.colour("outline"))
+        painter.setClipRect(area.adjusted(-4, -2, 4, 4))
         for curve in reversed(self.curves):
             xs, ys = self._pixels(curve.rounds, curve.values, curve.stepped)
             draw_curve(painter, xs, ys, curve.pen)
             if len(curve.rounds) == 1 and not curve.stepped and len(xs):
                 painter.setPen(curve.pen)
                 painter.drawLine(QLineF(xs[0] - theme.px(3), ys[0], xs[0], ys[0]))
+        painter.setClipping(False)
         for arm, bottom, top in bands:
             if bottom - top >= theme.px(1.05):
                 self._name_band(painter, self.frame, arm, now, (bottom + top) / 2)
@@ -199,10 +221,9 @@ class RegretChart(Chart):
     def _name_band(
         self, painter: QPainter, frame: Frame, arm: int | None, now: float, y: float
     ) -> None:
-        """Beside the cursor: to its right while there is room, else inside the band."""
-        text = "others" if arm is None else elided(painter, frame.names[arm], theme.px(8))
-        width = painter.fontMetrics().horizontalAdvance(text) + theme.px(1.8)
-        x = now + theme.px(0.3) if now + width < self.width() else now - width
+        x = now + theme.px(0.3)
+        room = self.width() - x - theme.px(1.15)
+        text = "others" if arm is None else elided(painter, frame.names[arm], room, middle=True)
         if arm is not None:
             draw_marker(painter, arm, QPointF(x + theme.px(0.5), y), theme.em * 0.33, rim=True)
         draw_text(painter, x + theme.px(1.15), y, text, theme.colour("ink"), anchor=0)

@@ -2,8 +2,8 @@
 
 import math
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtGui import QFontMetrics
+from PySide6.QtCore import QSignalBlocker, QSize
+from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QProgressBar
 
 from bandit_gui.model.records import Parameter
@@ -21,6 +21,7 @@ class Transport(Card):
         super().__init__()
         self._workspace, self._playback = workspace, workspace.playback
         commands = workspace.commands
+        self.end = button("To end", commands["end"])
         self.step = button("Step ▶", commands["step"], "primary")
         self.phase = button("Reward", commands["step-phase"])
         self.play = button("Play", commands["play"])
@@ -42,7 +43,7 @@ class Transport(Card):
                 self.step,
                 self.phase,
                 self.play,
-                button("To end", commands["end"]),
+                self.end,
                 self._speed_box,
             )
         )
@@ -61,6 +62,13 @@ class Transport(Card):
         self.play.setFixedWidth(theme.px(4.8))
         self._speed_box.setFixedWidth(theme.px(8.4))
         self._shown_horizon = 0
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        for extra in (self.phase, self.end):  # beside a lesson; both stay in the Run menu
+            extra.setVisible(self.width() > theme.px(62))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(theme.px(20), super().minimumSizeHint().height())
 
     def _go_to(self, t: int) -> None:
         limits = Parameter("", "", "integer", low=1, high=self._playback.run.experiment.horizon)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TextIO
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 
 from bandit_gui.model.compare.tables import history_table, terms_table
 from bandit_gui.model.errors import InputError
@@ -74,12 +74,24 @@ class StepView(View):
     def showEvent(self, event: QShowEvent) -> None:
         self.show_frame()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._turn_charts()
+
+    def _turn_charts(self) -> None:
+        """Without panels, a wide screen would squash stacked charts: set them side by side."""
+        wide = self.arms.bare and self.width() > max(1.3 * self.height(), theme.px(52))
+        wanted = Qt.Orientation.Horizontal if wide else Qt.Orientation.Vertical
+        if wanted != self.middle.orientation():
+            self.middle.setOrientation(wanted)
+            self.middle.setSizes([6000, 4000])
+
     def set_bare(self, bare: bool) -> None:
         self.arms.bare = bare
         for panel in (self.left, self.right, self.regret.switches):
             panel.setVisible(not bare)
         self.transport.buttons.setVisible(not theme.presenting)
         self.transport.place.setVisible(not bare)
+        self._turn_charts()
         self.show_frame()
 
     def forward(self) -> None:

@@ -1,10 +1,11 @@
 """Why this arm: the motive, a sentence, the formula with its numbers, and every arm's terms."""
 
+import numpy as np
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from bandit_gui.model.choice import brief
+from bandit_gui.model.choice import brief, fixed
 from bandit_gui.ui.frame import Frame, Phase
 from bandit_gui.ui.theme import theme
 from bandit_gui.ui.widgets.basics import Card, label, say
@@ -68,7 +69,7 @@ class WhyPanel(Card):
     def __init__(self) -> None:
         super().__init__("Why this arm?")
         self.motive, self.reason = label("", "badge"), Sentence(4)
-        self.working, self.terms = Formula(1.3, ems=4.2), Ledger("Every arm's terms")
+        self.working, self.terms = Formula(1.4, ems=5.2), Ledger("Every arm's terms")
         self.header.addWidget(self.motive)
         self.body.addWidget(self.reason)
         self.body.addWidget(self.working)
@@ -83,9 +84,19 @@ class WhyPanel(Card):
         self.reason.setText(verdict + (choice.reason if paid else account(frame)))
         self.working.set_latex("" if arm is None else choice.working)
 
+        # Terms such as Thompson's wins are whole numbers, and read best so.
+        counted = [
+            name
+            for name, column in list(choice.terms.items())[:-1]
+            if np.array_equal(column, column.round())
+        ]
+
         def row(index: int) -> Row:
-            values = (column[index] for column in (choice.beliefs, *choice.terms.values()))
-            cells = [names[index], f"{choice.counts[index]:,}", *map(choice.show, values)]
+            cells = [names[index], f"{choice.counts[index]:,}", choice.show(choice.beliefs[index])]
+            for name, column in choice.terms.items():
+                cells.append(
+                    fixed(column[index], 0) if name in counted else choice.show(column[index])
+                )
             return Row(cells, index, stressed=index == arm)
 
         self.terms.show_rows(["", "pulls", "estimate", *choice.terms], len(names), row)

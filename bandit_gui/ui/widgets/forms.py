@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLabel, QLineEdit, QWidget
 
 from bandit_gui.model.errors import InputError, quote
@@ -66,6 +67,7 @@ class Field(QLineEdit):
         super().__init__(placeholderText=about.automatic or "")
         self.setToolTip(tooltip(about.meaning))
         self.about, self._apply, self._complaint, self._ems = about, apply, complaint, ems
+        self._value: Any = None
         self.setAccessibleName(f"{about.symbol}: {about.meaning}")
         self.editingFinished.connect(self.commit)
 
@@ -77,9 +79,27 @@ class Field(QLineEdit):
 
     def show_value(self, value: Any) -> None:
         self.setReadOnly(self.about.type == "numbers" and len(value or ()) > LONGEST_LIST)
-        self.setText(spell(value, self.about))
-        self.setCursorPosition(0)
+        self._value = value
+        self._spell(exactly=self.hasFocus())
         self.complain("")
+
+    def _spell(self, exactly: bool) -> None:
+        """A number too long for the field is rounded, not cut, until it is being edited."""
+        text = spell(self._value, self.about)
+        if not exactly and isinstance(self._value, float):
+            room = max(self.width() if self.isVisible() else 0, self.sizeHint().width()) - 12
+            shorter = (f"{self._value:.{digits}g}" for digits in range(8, 1, -1))
+            fitting = (
+                t for t in (text, *shorter) if self.fontMetrics().horizontalAdvance(t) <= room
+            )
+            text = next(fitting, text)
+        self.setText(text)
+        self.setCursorPosition(0)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        if isinstance(self._value, float) and not (self.property("invalid") or self.isModified()):
+            self._spell(exactly=True)
+        super().focusInEvent(event)
 
     def commit(self) -> None:
         if not self.isModified():
@@ -89,7 +109,8 @@ class Field(QLineEdit):
 
     def attempt(self, value: Callable[[], Any]) -> None:
         try:
-            self._apply(value())
+            self._value = value()
+            self._apply(self._value)
         except InputError as error:
             self.complain(sentence(error))
         else:

@@ -19,6 +19,7 @@ from bandit_gui.ui.theme import theme
 
 SIZE = 24.0  # of the layout; widgets scale it
 _DIGIT = re.compile("[0-9]")
+_HATS = ("^", "\u02c6", "\u0302")
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,9 @@ def _lay_out(latex: str) -> _Layout:
         if hasattr(node, "glyph"):
             scale = node.funit_to_points(1)
             place = QTransform(scale, 0, 0, -scale, x, y)
+            if node.char in _HATS:  # ziamath always takes the wide hat, which dwarfs a letter
+                middle = _outline(node.glyph).boundingRect().center().x()
+                place = place.translate(middle, 0).scale(0.6, 1).translate(-middle, 0)
             if _DIGIT.fullmatch(node.char):
                 slots.append(place)
                 digits += node.char

@@ -96,13 +96,15 @@ class Ledger(QAbstractScrollArea):
                 for c in cells
             ]
             name = widths[self._name_column] = min(
-                widths[self._name_column], theme.px(7)
+                widths[self._name_column], theme.px(5.2)
             ) + theme.px(1.2)
             if sum(widths) <= room:
                 break
         spare = room - sum(widths)
         if spare > 0:
-            return scale, [width + spare / len(widths) for width in widths]
+            longest = max(map(metrics.horizontalAdvance, cells[self._name_column])) + theme.px(2.2)
+            widths[self._name_column] += (extra := min(spare, max(0, longest - name)))
+            return scale, [width + (spare - extra) / len(widths) for width in widths]
         widths[self._name_column] = max(name + spare, theme.px(1.2))
         return scale, widths
 
@@ -122,7 +124,10 @@ class Ledger(QAbstractScrollArea):
                     draw_marker(painter, row.series, centre, theme.em * 0.38)
                     painter.setPen(ink)
                     box.adjust(theme.px(1.2), 0, 0, 0)
-                text, side = elided(painter, text, box.width() + 6), Qt.AlignmentFlag.AlignLeft
+                text, side = (
+                    elided(painter, text, box.width() + 6, middle=True),
+                    Qt.AlignmentFlag.AlignLeft,
+                )
             painter.drawText(
                 box, side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, text
             )

@@ -1,6 +1,7 @@
 """Where a confidence interval comes from: many samples of one arm, and how far their means fall."""
 
 import math
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -9,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bandit_gui.model.arms import Arm, Bernoulli
+from bandit_gui.model.arms import Arm, Bernoulli, Exponential, Gaussian, StudentT
 from bandit_gui.model.arrays import Flags, Floats
 from bandit_gui.model.errors import InputError, quote, unknown, within
 from bandit_gui.model.experiment import MAX_SEED
@@ -71,11 +72,13 @@ class Lab(Record):
         return cls(distribution, **cls.arguments(values))
 
     @property
-    def assumed_sigma(self) -> float:
-        """`sigma`, or else the arm's own. An arm that has none is taken at its typical spread."""
-        if self.sigma is not None:
-            return self.sigma
+    def natural_sigma(self) -> float:
+        """The arm's own σ. An arm that has none is taken at its typical spread."""
         return self.arm.spread if self.arm.sigma is None else self.arm.sigma
+
+    @property
+    def assumed_sigma(self) -> float:
+        return self.natural_sigma if self.sigma is None else self.sigma
 
     @property
     def guaranteed(self) -> bool:
@@ -90,13 +93,16 @@ class Lab(Record):
     def radius_at(self, pulls: Floats) -> Floats:
         return radius(self.assumed_sigma, -math.log(self.delta), pulls)
 
-    def errors_at(self, pulls: int) -> Floats:
-        """μ̂ − μ of every sample, after its first `pulls` pulls."""
-        return _draws(self.arm, self.seed).sums(pulls) / pulls
+    def draw(self, seconds: float) -> bool:
+        """Draw rewards for about that long at most. Returns whether the results are at hand."""
+        return _draws(self.arm, self.seed).extend(self.s, seconds)
 
     @cached_property
     def errors(self) -> Floats:
-        return self.errors_at(self.s)
+        """μ̂ − μ of every sample."""
+        draws = _draws(self.arm, self.seed)
+        draws.extend(self.s)
+        return draws.sums[self.s] / self.s
 
     @property
     def intervals(self) -> int:
@@ -164,17 +170,27 @@ class _Draws:
 
     def __init__(self, arm: Arm, seed: int) -> None:
         self._arm, self._streams = arm, Streams(seed)
-        self._sums: list[Floats] = [np.zeros(SAMPLES)]
+        self.sums: list[Floats] = [np.zeros(SAMPLES)]
 
-    def sums(self, pulls: int) -> Floats:
-        blocks = -(-SAMPLES // BLOCK)
-        while len(self._sums) <= pulls:
+    def extend(self, pulls: int, seconds: float = math.inf) -> bool:
+        blocks, deadline = -(-SAMPLES // BLOCK), time.perf_counter() + seconds
+        while len(self.sums) <= pulls:
             # One pull of every sample takes a few runs' blocks of luck, laid end to end.
-            first = (len(self._sums) - 1) * blocks
+            first = (len(self.sums) - 1) * blocks
             noise = Noise(self._streams, range(first, first + _STRIDE * blocks), 1, 0)
             rewards = self._arm.rewards(noise, 0).reshape(_STRIDE, -1)[:, :SAMPLES]
-            self._sums.extend(self._sums[-1] + (rewards - self._arm.mean).cumsum(axis=0))
-        return self._sums[pulls]
+            self.sums.extend(self.sums[-1] + (rewards - self._arm.mean).cumsum(axis=0))
+            if time.perf_counter() > deadline:
+                break
+        return len(self.sums) > pulls
 
 
 _draws = lru_cache(maxsize=1)(_Draws)
+
+EXAMPLES = {
+    "A fair coin: it holds": Lab(delta=0.1),
+    "A bell curve: it holds": Lab(Gaussian(0, 1), delta=0.1),
+    "σ too small: it fails": Lab(sigma=0.2),
+    "Heavy tails: it fails": Lab(StudentT(0, 1.5, 1)),
+    "One long tail: it fails far out": Lab(Exponential(1), s=2, delta=0.0001),
+}

@@ -1,0 +1,1 @@
+"""The Concentration view: where a confidence interval comes from."""

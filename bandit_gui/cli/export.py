@@ -1,0 +1,234 @@
+"""`bandit-gui export`: a chart, a table or an animation. Tables need no Qt."""
+
+import argparse
+import codecs
+import re
+import sys
+from collections.abc import Collection
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO, cast
+
+from bandit_gui.cli import options as shared
+from bandit_gui.cli import reporting
+from bandit_gui.cli.staging import staged_window, work_from
+from bandit_gui.model.compare import tables
+from bandit_gui.model.compare.engine import ComparisonJob
+from bandit_gui.model.compare.results import Comparison
+from bandit_gui.model.compare.sweeping import SweepJob
+from bandit_gui.model.drafts import replacing
+from bandit_gui.model.errors import InputError, quote, within
+from bandit_gui.model.game import RunSpec
+from bandit_gui.model.playing import start
+from bandit_gui.model.saving import Work
+
+if TYPE_CHECKING:
+    from bandit_gui.ui.main_window import MainWindow
+
+KINDS = {".png": "chart", ".svg": "chart", ".pdf": "chart", ".csv": "table", ".gif": "animation"}
+VIEWS = ("step", "compare", "concentration")
+TABLES = {"step": ("history", "terms"), "compare": (*tables.COMPARISON_TABLES, "sweep")}
+COMPARE_SETTINGS = ("axes", "band", "theory")
+
+# The flags that go with each thing to export. Any other is refused rather than ignored.
+_PICTURE, _RUN = ("size", "dark"), ("policy", "run")
+_FLAGS = {
+    "a step chart": ("chart", "round", *_PICTURE, *_RUN),
+    "a compare chart": ("chart", *COMPARE_SETTINGS, *_PICTURE),
+    "a concentration chart": ("chart", *_PICTURE),
+    "a step animation": ("rounds", "speed", *_PICTURE, *_RUN),
+    "the history table": ("table", "rounds", *_RUN),
+    "the terms table": ("table", "round", *_RUN),
+    "a compare table": ("table",),
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--output",
+        type=Path,
+        required=True,
+        metavar="X",
+        help="a chart (.png, .svg, .pdf), a table (.csv) or an animation (.gif)",
+    )
+    add("--view", type=str.lower, choices=VIEWS, default="step", help="default: step")
+    add("--chart", type=str.lower, metavar="NAME", help="default: the view's first")
+    add("--table", type=str.lower, metavar="NAME", help="default: the view's first")
+    add("--round", type=int, metavar="N", help="of a chart or the terms (default: the last)")
+    add("--rounds", metavar="A-B", help="of an animation (default: 1-15) or the history (all)")
+    add("--speed", type=float, metavar="X", help="an animation's rounds a second (default: 0.5)")
+    add("--size", metavar="WxH", help="in pixels (default: 2100x1260; an animation, 900x680)")
+    add("--dark", action="store_true", help="in dark colours")
+    add("--axes", type=str.lower, metavar="NAME", help="compare: linear, log or log-log")
+    add("--band", type=str.lower, metavar="NAME", help="compare: stderr, quantiles or none")
+    add("--theory", action="store_true", help="compare: draw the bounds")
+    shared.add_experiment(parser, optional=True)
+    shared.add_run(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    kind = KINDS[_named("ending for --output", options.output.suffix.lower(), KINDS)]
+    subject = f"a {options.view} {kind}"
+    if subject not in _FLAGS and kind == "table" and options.view in TABLES:
+        options.table = _named("table of the step view", options.table, TABLES["step"])
+        subject = f"the {options.table} table"
+    if subject not in _FLAGS:
+        raise InputError(f"the {options.view} view has no {kind}")
+    for flag in sorted(set().union(*_FLAGS.values()) - set(_FLAGS[subject])):
+        if getattr(options, flag) is not None and getattr(options, flag) is not False:
+            raise InputError(f"--{flag} does not apply to {subject}; see --view and --output")
+    failures = {"chart": _chart, "table": _table, "animation": _animation}[kind](options)
+    for failure in failures:
+        print(f"bandit-gui: {reporting.printable(failure)}", file=sys.stderr)
+    return int(bool(failures))
+
+
+def _named(what: str, name: str | None, valid: Collection[str]) -> str:
+    """`name` if it is valid, or the first if there is none."""
+    if name is not None and name not in valid:
+        raise InputError(f"unknown {what}: {quote(name)}; use one of: {', '.join(valid)}")
+    return name or next(iter(valid))
+
+
+def _rounds(text: str, horizon: int) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d{1,9})\s*(?:[-–]\s*(\d{1,9})\s*)?", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2] or match[1]) <= horizon:
+        raise InputError(f"--rounds must be like 1-15, within 1-{horizon}, not {quote(text)}")
+    return int(match[1]), int(match[2] or match[1])
+
+
+def _size(text: str) -> dict[str, int]:
+    if not (match := re.fullmatch(r"(\d{1,9})[x×](\d{1,9})", text.lower())):
+        raise InputError(f"--size must be like 1600x900, not {quote(text)}")
+    return {"width": int(match[1]), "height": int(match[2])}
+
+
+def _failures(comparison: Comparison) -> list[str]:
+    return [f"{each.label} failed. {each.failure}" for each in comparison.results if each.failure]
+
+
+# Tables
+
+
+def _table(options: argparse.Namespace) -> list[str]:
+    work, failures = work_from(options), list[str]()
+    with replacing(options.output) as file:  # first, so that a wrong path costs no waiting
+        if options.view == "step":
+            table = _run_table(options, work)
+        else:
+            table, failures = _comparison_table(options, work)
+        table.write(cast(TextIO, codecs.getwriter("utf-8-sig")(file)))  # the mark is for Excel
+    return failures
+
+
+def _run_table(options: argparse.Namespace, work: Work) -> tables.Table:
+    experiment, mark = work.experiment, work.bookmark
+    first, last = 1, options.round or experiment.horizon
+    if options.rounds is not None:
+        first, last = _rounds(options.rounds, experiment.horizon)
+    shared.require_consent(options, experiment, mark.policy)
+    spec = RunSpec(experiment, mark.policy, mark.run, recording=work.recording)
+    with closing(start(spec)) as played:
+        played.reach(last)
+        if played.failure is not None and len(played.history) < last:
+            raise played.failure
+        if options.table == "terms":
+            return tables.terms_table(played.choice(last), played.environment.names)
+    history = tables.history_table(played, last)
+    return tables.Table(history.header, lambda: islice(history.rows(), first - 1, None))
+
+
+def _comparison_table(options: argparse.Namespace, work: Work) -> tuple[tables.Table, list[str]]:
+    experiment = work.experiment
+    name = _named("table of the compare view", options.table, TABLES["compare"])
+    shared.require_consent(options, experiment)
+    if name != "sweep":
+        comparison = reporting.finish(ComparisonJob(experiment, responsive=False), "Comparing")
+        return tables.COMPARISON_TABLES[name](comparison), _failures(comparison)
+    _require_sweep(work)
+    results = [
+        reporting.finish(SweepJob(experiment, sweep, responsive=False), "Sweeping")
+        for sweep in experiment.sweeps
+    ]
+    lines = (line for result in results for line in result.lines if line.failures)
+    failures = [f"{line.label} failed. {next(iter(line.failures.values()))}" for line in lines]
+    return tables.sweep_table(*results), failures
+
+
+def _require_sweep(work: Work) -> None:
+    if not work.experiment.sweeps:
+        raise InputError("the experiment has no [[sweep]]")
+
+
+# Pictures
+
+
+def _staging(options: argparse.Namespace) -> argparse.Namespace:
+    """The window at round 1, so that it opens at once. Its size is not the picture's."""
+    return argparse.Namespace(**vars(options) | {"size": "1600x900", "present": False, "round": 1})
+
+
+def _chart(options: argparse.Namespace) -> list[str]:
+    from bandit_gui.ui.export.captions import figure_of
+    from bandit_gui.ui.export.figure import Paper
+
+    work, size = work_from(options), {} if options.size is None else _size(options.size)
+    with within("--size"):
+        paper = Paper(**size)
+    settings = _compare_settings(options, work) if options.view == "compare" else None
+    with replacing(options.output) as file, staged_window(_staging(options)) as window:
+        if settings is not None:
+            window.view.set_up(settings)
+            window.view.settle()
+        name = _named(f"chart of the {options.view} view", options.chart, window.view.charts())
+        if options.view == "step":
+            _play_to(window, options.round)
+        figure = figure_of(window, window.view.charts()[name], paper)
+        file.write(figure.encoded(options.output.suffix))
+    return []
+
+
+def _compare_settings(options: argparse.Namespace, work: Work) -> dict[str, object]:
+    from bandit_gui.ui.compare.settings import AXES, BANDS, CHARTS
+
+    options.chart = _named("chart of the compare view", options.chart, CHARTS)
+    if options.chart == "sweep":
+        _require_sweep(work)
+    return {
+        "chart": options.chart,
+        "axes": _named("--axes", options.axes, AXES),
+        "band": _named("--band", options.band, BANDS),
+        "theory": options.theory,
+    }
+
+
+def _play_to(window: "MainWindow", t: int | None) -> None:
+    playback = window.workspace.playback
+    if t is None:
+        playback.run_to_end()
+    else:
+        playback.go_to(t)
+    window.view.settle()
+    failure = playback.run.failure
+    if failure is not None and len(playback.run.history) < (t or playback.run.experiment.horizon):
+        raise failure
+
+
+def _animation(options: argparse.Namespace) -> list[str]:
+    from bandit_gui.ui.export.animation import USUAL_ROUNDS, AnimationJob, Clip
+
+    horizon = work_from(options).experiment.horizon
+    rounds = f"1-{min(USUAL_ROUNDS, horizon)}" if options.rounds is None else options.rounds
+    speed = {} if options.speed is None else {"speed": options.speed}
+    size = {} if options.size is None else _size(options.size)
+    first, last = _rounds(rounds, horizon)
+    clip = Clip.from_table({"first": first, "last": last, **speed, **size})
+    with staged_window(_staging(options)) as window:
+        job = AnimationJob(options.output, clip, window.step)
+        try:
+            job.work(float("inf"))
+        finally:
+            job.cancel()
+    return []

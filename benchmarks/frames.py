@@ -1,6 +1,6 @@
 """How long a frame of the Step view takes, and how fast the window runs ahead.
 
-A frame is one phase step, from the command until every widget has painted, in a 1600×900 window
+A frame is a step to the next round, from the command until every widget has painted, in a 1600×900 window
 (1920×1080 when presenting). It is the dearest kind: a frame of animation paints one chart only.
 Run it on a display, such as `xvfb-run -s "-screen 0 1920x1080x24" python benchmarks/frames.py`.
 """
@@ -42,8 +42,8 @@ def run_ahead(t):
 def frames(title, *, presenting=False):
     window.appearance.present(presenting, full_screen=False)
     window.resize(*((1920, 1080) if presenting else (1600, 900)))
-    timed(playback.step_phase, 30)
-    median, high = np.percentile(timed(playback.step_phase, FRAMES), [50, 95])
+    timed(playback.step_round, 30)
+    median, high = np.percentile(timed(playback.step_round, FRAMES), [50, 95])
     print(f"{title:44}median {median:5.1f} ms, 95th percentile {high:5.1f} ms")
 
 

@@ -4,11 +4,13 @@ import os
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QEvent
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QImage, QKeySequence
 from PySide6.QtTest import QTest
 
+from bandit_gui.model.saving import Bookmark, Work
 from bandit_gui.ui.app import build_window
 
 
@@ -41,3 +43,41 @@ def press(window, qapp):
             qapp.processEvents()
 
     return press
+
+
+@pytest.fixture
+def show(window, qapp):
+    """Open an experiment at a round, and return the frame on show."""
+
+    def show(experiment, t=1, phase="choose"):
+        window.workspace.document.open(Work(experiment, Bookmark(round=t, phase=phase)))
+        window.view.settle()
+        qapp.processEvents()
+        return window.workspace.playback.frame
+
+    return show
+
+
+@pytest.fixture
+def enter(window, press):
+    """Type over a field's text, and press Return."""
+
+    def enter(field, text):
+        field.setFocus()
+        field.selectAll()
+        QTest.keyClicks(field, text)
+        press("Return")
+
+    return enter
+
+
+@pytest.fixture
+def pixels():
+    """What a widget paints, as an array of rows, columns and red, green and blue."""
+
+    def pixels(widget):
+        image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)
+        flat = np.frombuffer(image.constBits(), np.uint8)
+        return flat.reshape(image.height(), image.width(), 4)[..., :3].astype(int)
+
+    return pixels

@@ -13,7 +13,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter, QPen, QResizeEvent, QWheelEvent
 
 from bandit_gui.ui.charts import scales
-from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided
+from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided, text_width
 from bandit_gui.ui.theme import theme
 
 
@@ -50,6 +50,11 @@ class Key:
     fill: QColor | None = None
     series: int | None = None
     dot: QColor | None = None
+
+
+def _near(shares: Any) -> Any:
+    """Qt mangles lines that end very far outside the picture."""
+    return min(max(shares, -9.0), 9.0) if isinstance(shares, float) else np.clip(shares, -9, 9)
 
 
 class _Canvas(pg.GraphicsObject):  # type: ignore[misc]
@@ -93,7 +98,7 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         self._fit()
 
     def redraw(self) -> None:
-        self._canvas.update()
+        self.viewport().update()  # through the scene, it would cost the window a second pass
 
     def set_axes(
         self, x: Axis, y: Axis, below: float = 0.0, above: float = 0.0, beside: float = 0.0
@@ -115,10 +120,10 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         return self._area
 
     def px(self, values: Any) -> Any:
-        return self._area.left() + np.clip(self.x_axis.share(values), -9, 9) * self._area.width()
+        return self._area.left() + _near(self.x_axis.share(values)) * self._area.width()
 
     def py(self, values: Any) -> Any:
-        return self._area.bottom() - np.clip(self.y_axis.share(values), -9, 9) * self._area.height()
+        return self._area.bottom() - _near(self.y_axis.share(values)) * self._area.height()
 
     def value_at(self, point: QPointF) -> tuple[float, float]:
         def value(axis: Axis, share: float) -> float:
@@ -136,7 +141,7 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
     def _fit(self) -> None:
         width, height = self.width(), self.height()
         x, y, metrics = self.x_axis, self.y_axis, QFontMetrics(theme.font())
-        self._places = self._flow_legend(metrics, width)
+        self._places = self._flow_legend(width)
         legend = max((y + theme.px(0.8) for _, y in self._places), default=0)
         below, above, beside = self._margins
         top = legend + theme.px(0.6 + above)
@@ -174,10 +179,10 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         self._canvas.area = QRectF(0, 0, width, height)
         self.redraw()
 
-    def _flow_legend(self, metrics: QFontMetrics, width: int) -> list[tuple[int, int]]:
+    def _flow_legend(self, width: int) -> list[tuple[int, int]]:
         places, x, y = [], 0, theme.px(0.7)
         for key in self.legend_keys:
-            length = theme.px(2.0) + metrics.horizontalAdvance(key.text)
+            length = theme.px(2.0) + round(text_width(theme.font(), key.text))
             if x and x + length > width:
                 x, y = 0, y + theme.px(1.35)
             places.append((x, y))

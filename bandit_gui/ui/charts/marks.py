@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
+from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath, QPen, QPolygonF, QStaticText
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.ui.theme import theme
@@ -51,8 +51,30 @@ def draw_marker(
     painter.fillPath(shape, theme.series(series))
 
 
+_SHAPED: dict[tuple[int, str], tuple[QStaticText, float, float]] = {}
+
+
+def _shaped(font: QFont, text: str) -> tuple[QStaticText, float, float]:
+    """Shaping is most of the cost of text, and most labels recur from frame to frame."""
+    key = hash(font), text  # a painter's font is a live view, so it cannot be a key itself
+    if key not in _SHAPED:
+        if len(_SHAPED) > 4000:
+            _SHAPED.clear()
+        static = QStaticText(text)
+        static.setTextFormat(Qt.TextFormat.PlainText)
+        static.prepare(font=font)
+        _SHAPED[key] = static, static.size().width(), static.size().height()
+    return _SHAPED[key]
+
+
+def text_width(font: QFont, text: str) -> float:
+    return _shaped(font, text)[1]
+
+
 def elided(painter: QPainter, text: str, width: float, *, middle: bool = False) -> str:
     """Cut in the `middle`, names like "Headline 3" keep the end that tells them apart."""
+    if text_width(painter.font(), text) <= width:
+        return text
     mode = Qt.TextElideMode.ElideMiddle if middle else Qt.TextElideMode.ElideRight
     return painter.fontMetrics().elidedText(text, mode, int(width))
 
@@ -68,13 +90,13 @@ def draw_text(
     backed: bool = False,
 ) -> QRectF:
     """One line, centred on `y`; `anchor` is 0 for its left end at `x` and 1 for its right."""
-    metrics = painter.fontMetrics()
-    width, height = metrics.horizontalAdvance(text), metrics.height()
-    box = QRectF(x - anchor * width, y - height / 2, width, height)
+    static, width, height = _shaped(painter.font(), text)
+    left, top = round(x - anchor * width), round(y - height / 2)
+    box = QRectF(left, top, width, height)
     if backed:
         painter.fillRect(box.adjusted(-2, 1, 2, -1), theme.colour("card", 0.85))
     painter.setPen(colour)
-    painter.drawText(QPointF(box.left(), box.top() + metrics.ascent()), text)
+    painter.drawStaticText(left, top, static)
     return box
 
 

@@ -18,6 +18,7 @@ from bandit_gui.ui.charts.marks import (
     draw_text,
     elided,
     polygon,
+    text_width,
 )
 from bandit_gui.ui.charts.scales import ticks
 from bandit_gui.ui.frame import Frame, Phase
@@ -60,6 +61,10 @@ class ArmsPainter:
         self.bar = min(self.slot * 0.42, 3.4 * self.em)
         self.ink = theme.colour("ink")
         self._winning_y = math.inf
+        self._top, self._bottom, axis = self.area.top(), self.area.bottom(), chart.y_axis
+        self._unit = -self.area.height() / (axis.high - axis.low)
+        self._zero = self._bottom - axis.low * self._unit
+        self._misses = picture.misses
 
     def paint(self) -> None:
         self._highlight()
@@ -77,13 +82,15 @@ class ArmsPainter:
             self._chances(self.picture.chances)
         self._announce()
 
-    def _y(self, value: float | Floats) -> Floats:
-        """Pixel heights, held inside the plot."""
-        heights: Floats = np.clip(self.chart.py(value), self.area.top(), self.area.bottom())
-        return heights
+    def _y(self, value: float) -> float:
+        """The height in pixels, held inside the plot."""
+        return min(max(self._zero + float(value) * self._unit, self._top), self._bottom)
+
+    def _ys(self, values: Floats) -> Floats:
+        return np.clip(self._zero + values * self._unit, self._top, self._bottom)
 
     def _fits(self, text: str) -> bool:
-        return self.painter.fontMetrics().horizontalAdvance(text) <= self.slot - 4
+        return text_width(self.painter.font(), text) <= self.slot - 4
 
     def _highlight(self) -> None:
         arm = self.frame.arm
@@ -92,7 +99,9 @@ class ArmsPainter:
             width = max(self.slot * 0.94, 5)
             box = QRectF(self.centres[arm] - width / 2, self.area.top(), width, self.area.height())
             box.adjust(0, -1.4 * self.em * (width > 9), 0, 0)
-            self.painter.fillRect(box, theme.series(arm, (0.09 if width > 9 else 0.45) * strength))
+            self.painter.fillRect(
+                box.toRect(), theme.series(arm, (0.09 if width > 9 else 0.45) * strength)
+            )
 
     def _bar_to_beat(self) -> None:
         """A line at the winning score: no other arm reaches above it."""
@@ -100,14 +109,14 @@ class ArmsPainter:
         if arm is None or scores is None or self.frame.phase is Phase.UPDATE:
             return
         if math.isfinite(scores[arm]) and scores[arm] == np.nanmax(scores):
-            y = self._winning_y = round(float(self._y(scores[arm]))) + 0.5
+            y = self._winning_y = round(self._y(scores[arm])) + 0.5
             self.painter.setPen(theme.pen(theme.colour("muted"), 1, DOTTED))
             self.painter.drawLine(QLineF(self.area.left(), y, self.area.right(), y))
 
     # A few arms
 
     def _belief(self, arm: int) -> None:
-        picture, painter, x = self.picture, self.painter, self.centres[arm]
+        picture, painter, x = self.picture, self.painter, float(self.centres[arm])
         dropped = picture.choice.dropped is not None and picture.choice.dropped[arm]
         colour = theme.colour("outline") if dropped else theme.series(arm)
         if picture.choice.density is not None:
@@ -115,7 +124,7 @@ class ArmsPainter:
             if np.isfinite(values).all() and 0 < heights.max() < math.inf:
                 reach, ys = (
                     heights / heights.max() * min(self.slot * 0.33, 3 * self.em),
-                    self._y(values),
+                    self._ys(values),
                 )
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(theme.tint(colour, 0.33))
@@ -130,12 +139,14 @@ class ArmsPainter:
         if math.isnan(low) or math.isnan(high):
             return
         box = QRectF(
-            QPointF(x - self.bar / 2, float(self._y(high))),
-            QPointF(x + self.bar / 2, float(self._y(low))),
+            QPointF(x - self.bar / 2, self._y(high)),
+            QPointF(x + self.bar / 2, self._y(low)),
         )
         untried = math.isinf(high)
         if picture.choice.density is None:
-            painter.fillRect(box, theme.tint(colour, 0.12 if untried or picture.borrowed else 0.27))
+            painter.fillRect(
+                box.toRect(), theme.tint(colour, 0.12 if untried or picture.borrowed else 0.27)
+            )
         # A side or foot in full colour makes the pale fill visible from the back row.
         painter.setPen(
             theme.pen(colour, 1, DASHED if untried or picture.borrowed else Qt.PenStyle.SolidLine)
@@ -145,14 +156,16 @@ class ArmsPainter:
             edges.append(QLineF(box.bottomLeft(), box.bottomRight()))
         if high <= self.chart.y_axis.high:
             edges.append(QLineF(box.topLeft(), box.topRight()))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)  # crisper, and faster
         painter.drawLines(edges)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
     def _marks(self, arm: int) -> None:
-        picture, painter, x, em = self.picture, self.painter, self.centres[arm], self.em
-        chosen, missed = arm == self.frame.arm, picture.misses[arm]
+        picture, painter, x, em = self.picture, self.painter, float(self.centres[arm]), self.em
+        chosen, missed = arm == self.frame.arm, self._misses[arm]
         painter.setFont(theme.font(bold=chosen))
         if picture.truth is not None:
-            y, reach = float(self._y(picture.truth[arm])), min(self.slot * 0.42, self.bar)
+            y, reach = self._y(picture.truth[arm]), min(self.slot * 0.42, self.bar)
             colour = theme.colour("danger") if missed else self.ink
             painter.setPen(theme.pen(colour, 2, DASHED))
             painter.drawLine(QLineF(x - reach, y, x + reach, y))
@@ -162,25 +175,25 @@ class ArmsPainter:
                 draw_text(painter, x, self._inside(y + away), text, colour, backed=True)
         estimate, radius = picture.estimates[arm], min(0.58 * em, self.slot * 0.2)
         if picture.scores is not None and not math.isnan(score := picture.scores[arm]):
-            y = float(self._y(score))
+            y = self._y(score)
             if math.isfinite(score):
                 painter.setPen(theme.pen(theme.series(arm), 5))
                 painter.drawLine(QLineF(x - self.bar / 2 - 0.5, y, x + self.bar / 2 + 0.5, y))
-            near = abs(float(self._y(estimate)) - y + 0.6 * em) < 0.9 * em
-            top = min(y, float(self._y(estimate)) - radius) if near else y
+            near = abs(self._y(estimate) - y + 0.6 * em) < 0.9 * em
+            top = min(y, self._y(estimate) - radius) if near else y
             if score < estimate:  # a low draw: its number goes under it, clear of the estimate
-                top = max(y, float(self._y(estimate)) + radius) + 1.9 * em
+                top = max(y, self._y(estimate) + radius) + 1.9 * em
             if math.isinf(score):
                 painter.setFont(theme.font(1.5))
             self._value(arm, top - 0.95 * em if math.isfinite(score) else y + em, score)
         elif not math.isnan(estimate):
-            self._value(arm, float(self._y(estimate)) - radius - 0.9 * em, estimate)
+            self._value(arm, self._y(estimate) - radius - 0.9 * em, estimate)
         if not math.isnan(estimate):
-            draw_marker(painter, arm, QPointF(x, float(self._y(estimate))), radius, rim=True)
+            draw_marker(painter, arm, QPointF(x, self._y(estimate)), radius, rim=True)
 
     def _value(self, arm: int, y: float, value: float) -> None:
         x, truth = self.centres[arm], self.picture.truth
-        lines = [self._winning_y, math.inf if truth is None else float(self._y(truth[arm]))]
+        lines = [self._winning_y, math.inf if truth is None else self._y(truth[arm])]
         for text in (self.picture.choice.show(value), fixed(value, 2)):
             if self._fits(text):
                 y = self._inside(y)
@@ -207,16 +220,16 @@ class ArmsPainter:
 
         blue, thickness = theme.series(0), theme.pen(self.ink, 3).widthF()
         if picture.interval is not None:
-            low, high = (self._y(ends) for ends in picture.interval)
+            low, high = (self._ys(ends) for ends in picture.interval)
             tried = picture.choice.counts > 0
             boxes(high, low - high, theme.tint(blue, 0.1), ~tried)
             boxes(high, low - high, theme.tint(blue, 0.3), tried)
         if picture.scores is not None:
-            boxes(self._y(picture.scores) - 1, thickness, blue, np.isfinite(picture.scores))
-        boxes(self._y(picture.estimates) - 1, thickness, theme.colour("muted"))
+            boxes(self._ys(picture.scores) - 1, thickness, blue, np.isfinite(picture.scores))
+        boxes(self._ys(picture.estimates) - 1, thickness, theme.colour("muted"))
         if picture.truth is not None:
-            boxes(self._y(picture.truth) - 1, 2, self.ink)
-            boxes(self._y(picture.truth) - 4, 8, theme.colour("danger"), picture.misses)
+            boxes(self._ys(picture.truth) - 1, 2, self.ink)
+            boxes(self._ys(picture.truth) - 4, 8, theme.colour("danger"), picture.misses)
         self.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
     # Under and over the plot
@@ -229,7 +242,7 @@ class ArmsPainter:
             for value, text in ticks(
                 1, self.n_arms, int(self.area.width() / (4 * self.em)), whole=True
             ):
-                half = painter.fontMetrics().horizontalAdvance(text) / 2
+                half = text_width(painter.font(), text) / 2
                 x = min(self.centres[int(value) - 1], self.area.right() - half)
                 draw_text(painter, x, y, text, muted)
             arm = self.frame.arm
@@ -288,21 +301,21 @@ class ArmsPainter:
         painter.setFont(theme.font(bold=True))
         word = "forced" if frame.choice.motive is Motive.FORCED else "chosen"
         text = f"▼ {word}" if frame.reward is None else f"▼ paid {brief(frame.reward)}"
-        half = painter.fontMetrics().horizontalAdvance(text) / 2
+        half = text_width(painter.font(), text) / 2
         middle = min(max(x, self.area.left() + half), self.area.right() - half)
         draw_text(painter, middle, top, text, self.ink)
         if frame.reward is None:
             return
-        rest, opacity = self._inside(float(self._y(frame.reward))), 1.0
+        rest, opacity = self._inside(self._y(frame.reward)), 1.0
         if frame.phase is Phase.REWARD:
             y = top + (rest - top) * self.progress
         else:
-            estimate = float(self._y(self.picture.estimates[frame.arm]))
+            estimate = self._y(self.picture.estimates[frame.arm])
             y, opacity = rest + (estimate - rest) * self.progress, 1 - self.progress**2
         if not math.isfinite(y):
             return
         value = brief(frame.reward)
-        width = max(painter.fontMetrics().horizontalAdvance(value) + em, 1.8 * em)
+        width = max(text_width(painter.font(), value) + em, 1.8 * em)
         painter.setOpacity(opacity)
         painter.setPen(theme.pen(theme.colour("card"), 2))
         painter.setBrush(self.ink)

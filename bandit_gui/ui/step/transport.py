@@ -61,7 +61,7 @@ class Transport(Card):
         self.phase.setFixedWidth(theme.px(6.9))
         self.play.setFixedWidth(theme.px(4.8))
         self._speed_box.setFixedWidth(theme.px(8.4))
-        self._shown_horizon = 0
+        self._shown_horizon = self._shown_round = 0
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         for extra in (self.phase, self.end):  # beside a lesson; both stay in the Run menu
@@ -77,7 +77,8 @@ class Transport(Card):
     def show_frame(self, frame: Frame) -> None:
         self.timeline.show_frame(frame, self._workspace.is_on("true-means"))
         self.phase.setText(f"› {Phase((frame.phase + 1) % 3).name.title()}")
-        if not self.round.isModified():
+        if frame.round != self._shown_round and not self.round.isModified():
+            self._shown_round = frame.round
             self.round.show_value(frame.round)
         horizon = frame.run.experiment.horizon
         if horizon != self._shown_horizon:

@@ -70,10 +70,17 @@ class WhyPanel(Card):
         super().__init__("Why this arm?")
         self.motive, self.reason = label("", "badge"), Sentence(4)
         self.working, self.terms = Formula(1.4, ems=5.2), Ledger("Every arm's terms")
+        self.motive.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        theme.changed.connect(self._fit_badge)
+        self._fit_badge()
         self.header.addWidget(self.motive)
         self.body.addWidget(self.reason)
         self.body.addWidget(self.working)
         self.body.addWidget(self.terms, 1)
+
+    def _fit_badge(self) -> None:
+        """One size for every motive, or each change would lay the window out anew."""
+        self.motive.setFixedSize(theme.px(6.6), theme.px(1.7))
 
     def show_frame(self, frame: Frame, verdict: str = "") -> None:
         """It keeps to the moment of choice through all three phases."""

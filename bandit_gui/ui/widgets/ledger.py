@@ -6,12 +6,13 @@ ten million rows; neither fits in a frame.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QFontMetricsF, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
-from bandit_gui.ui.charts.marks import draw_marker, elided
+from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided, text_width
 from bandit_gui.ui.theme import theme
 
 
@@ -33,7 +34,7 @@ class Ledger(QAbstractScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.viewport().setAutoFillBackground(False)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.headings: Sequence[str] = ()
         self.count = 0
         self.row: Callable[[int], Row] = lambda index: Row(())
@@ -67,10 +68,11 @@ class Ledger(QAbstractScrollArea):
     def paintEvent(self, event: QPaintEvent) -> None:
         first = self.verticalScrollBar().value()
         rows = [self.row(i) for i in range(first, min(self.count, first + self._rows_in_sight))]
-        if not self.headings:
-            return
-        scale, widths = self._columns(rows)
         with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), theme.colour("card"))
+            if not self.headings:
+                return
+            scale, widths = self._columns(rows)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paint_row(painter, 0, Row(self.headings), widths, scale, "muted")
             for line, row in enumerate(rows, 1):
@@ -89,11 +91,9 @@ class Ledger(QAbstractScrollArea):
         cells = list(zip(self.headings, *(row.cells for row in rows), strict=True))
         room = self.viewport().width() - 8
         for scale in (1.0, 0.92, 0.84):
-            metrics, gap = QFontMetricsF(theme.font(scale)), theme.px(0.65 * scale)
+            measure, gap = partial(text_width, theme.font(scale)), theme.px(0.65 * scale)
             widths = [
-                gap
-                + max(metrics.horizontalAdvance(text) for text in (c[0], max(c[1:] or c, key=len)))
-                for c in cells
+                gap + max(measure(text) for text in (c[0], max(c[1:] or c, key=len))) for c in cells
             ]
             name = widths[self._name_column] = min(
                 widths[self._name_column], theme.px(5.2)
@@ -102,7 +102,7 @@ class Ledger(QAbstractScrollArea):
                 break
         spare = room - sum(widths)
         if spare > 0:
-            longest = max(map(metrics.horizontalAdvance, cells[self._name_column])) + theme.px(2.2)
+            longest = max(map(measure, cells[self._name_column])) + theme.px(2.2)
             widths[self._name_column] += (extra := min(spare, max(0, longest - name)))
             return scale, [width + (spare - extra) / len(widths) for width in widths]
         widths[self._name_column] = max(name + spare, theme.px(1.2))
@@ -111,25 +111,19 @@ class Ledger(QAbstractScrollArea):
     def _paint_row(
         self, painter: QPainter, line: int, row: Row, widths: list[float], scale: float, role: str
     ) -> None:
-        x, top, ink = 4.0, line * self.row_height, theme.colour(role)
+        x, y, ink, em = 4.0, (line + 0.5) * self.row_height, theme.colour(role), theme.em
         painter.setFont(theme.font(scale, bold=row.stressed))
-        painter.setPen(ink)
         for place, (text, width) in enumerate(zip(row.cells, widths, strict=True)):
-            box, side = QRectF(x, top, width, self.row_height), Qt.AlignmentFlag.AlignRight
-            x += width
-            if place == self._name_column:
-                box.adjust(theme.px(0.9 if place else 0), 0, 0, 0)
-                if row.series is not None:
-                    centre = QPointF(box.left() + theme.px(0.42), box.center().y())
-                    draw_marker(painter, row.series, centre, theme.em * 0.38)
-                    painter.setPen(ink)
-                    box.adjust(theme.px(1.2), 0, 0, 0)
-                text, side = (
-                    elided(painter, text, box.width() + 6, middle=True),
-                    Qt.AlignmentFlag.AlignLeft,
-                )
-            painter.drawText(
-                box, side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, text
+            left, x = x, x + width
+            if place != self._name_column:
+                draw_text(painter, x, y, text, ink, anchor=1)
+                continue
+            left += 0.9 * em * (place > 0)
+            if row.series is not None:
+                draw_marker(painter, row.series, QPointF(left + 0.42 * em, y), 0.38 * em)
+                left += 1.2 * em
+            draw_text(
+                painter, left, y, elided(painter, text, x + 6 - left, middle=True), ink, anchor=0
             )
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:

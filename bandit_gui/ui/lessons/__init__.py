@@ -1,7 +1,29 @@
-"""To be built."""
+"""Lessons: pages of text beside the live view, moved through with a clicker."""
+
+from typing import TYPE_CHECKING
 
 from bandit_gui.ui.main_window import MainWindow
+from bandit_gui.ui.widgets.basics import button
+
+if TYPE_CHECKING:
+    from bandit_gui.ui.lessons.pane import LessonPane
 
 
 def install(window: MainWindow) -> None:
-    """Add this feature's commands and widgets to the window."""
+    def pane() -> "LessonPane":
+        from bandit_gui.ui.lessons.pane import LessonPane  # not before it is wanted
+
+        return window.findChild(LessonPane) or LessonPane(window, tab)
+
+    commands = window.commands
+    toggle = commands.add(
+        "view-lessons", "Lessons", lambda: pane().toggle(), menu=None, keys=["Ctrl+5"]
+    )
+    ask = commands.add("open-lesson", "Open a &lesson…", lambda: pane().ask_for_file(), menu=None)
+    for action, menu, after in ((toggle, "View", "view-play"), (ask, "File", "open")):
+        actions = commands.menus[menu].actions()
+        commands.menus[menu].insertAction(actions[actions.index(commands[after]) + 1], action)
+    tab = button("Lessons", toggle, "tab")
+    tab.setCheckable(True)
+    window.tab_row.addWidget(tab)
+    window.openers[".lesson"] = lambda path: pane().open_file(path)

@@ -1,0 +1,1 @@
+"""Lessons: pages of text beside a live view, read from `.lesson` files."""

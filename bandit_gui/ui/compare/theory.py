@@ -1,0 +1,96 @@
+"""What the theory says here: each result with its source and conditions, or why it says nothing."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt
+
+from bandit_gui.model.compare.lai_robbins import lai_robbins
+from bandit_gui.model.compare.results import labels
+from bandit_gui.model.experiment import Experiment
+from bandit_gui.ui.compare.wording import figure
+from bandit_gui.ui.step.arm_row import Marker
+from bandit_gui.ui.widgets.basics import STRETCH, Card, clear, column, label, row, scrolling
+
+MOST_CREDITS = 3
+
+
+@dataclass(frozen=True)
+class Note:
+    policy: int | None
+    name: str
+    source: str
+    conditions: str
+    unmet: str | None
+    claim: str  # empty where it does not apply
+
+
+def notes(experiment: Experiment, *, slope: bool = True) -> list[Note]:
+    found, n = [], experiment.horizon
+    for index in range(len(experiment.policies)):
+        for bound in experiment.bounds(index):
+            claim = ""
+            if not bound.unmet:
+                side = "at most" if bound.side == "upper" else "at least"
+                claim = f"Mean regret is {side} {figure(float(bound.at(n)))} at n\xa0=\xa0{n:,}."
+                claim += " It holds at n alone." if bound.at_horizon else ""
+                if bound.side == "upper" and bound.at(n) >= n * bound.largest_gap > 0:
+                    claim += " That is only n\xa0×\xa0max\xa0Δ: the formula is looser still."
+            found.append(
+                Note(index, bound.name, bound.source, bound.conditions, bound.unmet, claim)
+            )
+    if slope:
+        limit, claim = lai_robbins(experiment), ""
+        if limit.constant is not None:
+            claim = (
+                f"In the limit, regret grows by at least {figure(limit.constant)} per unit of ln t."
+            )
+        found.append(Note(None, limit.name, limit.source, limit.conditions, limit.unmet, claim))
+    return found
+
+
+def in_brief(experiment: Experiment, *, slope: bool) -> str:
+    """For under a chart that stands alone: the sources of what is drawn, or why nothing is."""
+    found = notes(experiment, slope=slope)
+    credits = list(dict.fromkeys(f"{n.name}: {n.source}." for n in found if not n.unmet))
+    if not credits:
+        reason = found[0].unmet if found else "none is drawn for these policies"
+        return f"No bound applies: {reason}."
+    more = len(credits) - MOST_CREDITS
+    return " ".join(credits[:MOST_CREDITS]) + (f" And {more} more." if more > 0 else "")
+
+
+class TheoryPanel(Card):
+    def __init__(self) -> None:
+        super().__init__("Theory")
+        self._shown: object = None
+        self._list = column(spacing=3)
+        area = scrolling(column(self._list, STRETCH))
+        area.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # so that the arrows can scroll it
+        area.setAccessibleName("Bounds, their sources and conditions")
+        self.body.addWidget(area, 1)
+
+    def show_experiment(self, experiment: Experiment) -> None:
+        found, names = notes(experiment), labels(experiment)
+        if (found, names) == self._shown:
+            return
+        self._shown = found, names
+        clear(self._list)
+        for note in sorted(found, key=lambda note: note.unmet is not None):
+            self._add(note)
+        bounded = {note.policy for note in found}
+        if without := [name for index, name in enumerate(names) if index not in bounded]:
+            text = f"No bound is drawn for {'; '.join(without)}."
+            self._list.addWidget(label(text, "muted", wrap=True))
+
+    def _add(self, note: Note) -> None:
+        name = label(note.name, wrap=True)
+        name.setStyleSheet("font-weight: 600")
+        marker = () if note.policy is None else (Marker(note.policy),)
+        self._list.addLayout(row(*marker, name, spacing=3))
+        if note.unmet:
+            self._list.addWidget(label(f"Does not apply: {note.unmet}.", "warning", wrap=True))
+        else:
+            self._list.addWidget(label(note.claim, wrap=True))
+        details = f"Conditions: {note.conditions}. Source: {note.source}."
+        self._list.addWidget(label(details, "muted", wrap=True))
+        self._list.addSpacing(8)

@@ -42,7 +42,7 @@ class Lab(Record):
     A larger `s` extends the same samples, and δ and σ change no reward.
     """
 
-    arm: Arm = field(default_factory=lambda: Bernoulli(0.5))
+    arm: Arm = field(default_factory=lambda: Bernoulli(p=0.5))
     s: int = parameter("s", "pulls in a sample", type="integer", low=1, high=MAX_PULLS, default=20)
     delta: float = parameter(
         "δ", "the chance of a miss allowed on each side", low=1e-6, high=0.5, default=0.05
@@ -189,8 +189,8 @@ _draws = lru_cache(maxsize=1)(_Draws)
 
 EXAMPLES = {
     "A fair coin: it holds": Lab(delta=0.1),
-    "A bell curve: it holds": Lab(Gaussian(0, 1), delta=0.1),
+    "A bell curve: it holds": Lab(Gaussian(mean=0, sd=1), delta=0.1),
     "σ too small: it fails": Lab(sigma=0.2),
-    "Heavy tails: it fails": Lab(StudentT(0, 1.5, 1)),
-    "One long tail: it fails far out": Lab(Exponential(1), s=2, delta=0.0001),
+    "Heavy tails: it fails": Lab(StudentT(mean=0, df=1.5, scale=1)),
+    "One long tail: it fails far out": Lab(Exponential(mean=1), s=2, delta=0.0001),
 }

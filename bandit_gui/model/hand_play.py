@@ -81,7 +81,7 @@ class HandGame:
         return self._history.rewards[: len(self.pulls)]
 
     def rewards_at(self, place: int) -> Floats:
-        return self.rewards[np.array(self.pulls, dtype=int) == place]
+        return self.rewards.compress(np.array(self.pulls) == place)
 
     def pull(self, place: int) -> float:
         if not self.rounds_left or not 0 <= place < len(self.order):

@@ -32,7 +32,7 @@ from bandit_gui.model.data.layout import (
     has_value,
     is_units,
 )
-from bandit_gui.model.data.table import ColumnBuilder, Table
+from bandit_gui.model.data.table import ColumnBuilder, OpenQuestion, Table
 from bandit_gui.model.errors import InputError, quote, unknown, within
 from bandit_gui.model.files import check_bytes, read_text, reading
 
@@ -43,6 +43,7 @@ MAX_COLUMNS = 1_000
 MAX_CELLS = 30_000_000
 
 _WORKBOOKS = (".xlsx", ".xlsm")
+_UNREADABLE = (".xls", ".xlsb", ".ods", ".numbers")
 SUFFIXES = (".csv", ".tsv", ".txt", *_WORKBOOKS)
 _CHUNK = 100  # rows held at once; many more would keep waking the garbage collector
 _CHUNKS_A_REPORT = 100
@@ -61,15 +62,25 @@ def read_table(
 ) -> Table:
     """Read a file; of a workbook, the named sheet or else the first that holds a table."""
     path = Path(path)
+    text = None if path.suffix.lower() in (*_WORKBOOKS, *_UNREADABLE) else _decode(path, encoding)
     with within(str(path)):
-        if path.suffix.lower() in (".xls", ".xlsb", ".ods", ".numbers"):
+        if path.suffix.lower() in _UNREADABLE:
             raise InputError(f"{path.suffix} files cannot be read; save it as .xlsx or as CSV")
-        if path.suffix.lower() in _WORKBOOKS:
+        if text is None:
             table = _read_workbook(path, sheet, progress)
         else:
-            advice = 'save it as "CSV UTF-8" or as .xlsx, or give its encoding'
-            table = paste_table(read_text(path, MAX_BYTES, encoding, advice), progress=progress)
+            table = paste_table(text, progress=progress)
     return dataclasses.replace(table, name=path.name.encode(errors="replace").decode())
+
+
+def _decode(path: Path, encoding: str) -> str:
+    advice = 'save it as "CSV UTF-8" or as .xlsx, or give its encoding'
+    try:
+        return read_text(path, MAX_BYTES, encoding, advice)
+    except InputError as error:
+        if isinstance(error.__context__, UnicodeError):
+            raise OpenQuestion(f"{path}: {error}", "encoding") from None
+        raise InputError(f"{path}: {error}") from None
 
 
 def paste_table(text: str, *, progress: Progress = lambda share: None) -> Table:

@@ -186,7 +186,7 @@ class WidthChart(LabChart):
             painter.setFont(theme.font(bold=s == lab.s))
             text = f"{brief(radius)} at s = {s:,}"
             length = painter.fontMetrics().horizontalAdvance(text)
-            if s != lab.s and area.height() < theme.px(7):
+            if s != lab.s and (area.height() < theme.px(7) or area.width() < theme.px(18)):
                 continue  # no room for both labels
             left = min(x + theme.px(0.3), self.width() - length - 2)
             draw_text(painter, left, y - theme.px(0.95), text, ink, anchor=0, backed=True)

@@ -37,8 +37,17 @@ class Face:
     def tally(self) -> str:
         return plural(len(self.rewards), "pull") if len(self.rewards) else "not tried"
 
-    def spell(self, reward: float) -> str:
-        return brief(reward) if reward == round(reward) else fixed(reward, max(1, self.digits - 1))
+    @property
+    def summaries(self) -> list[str]:
+        """The average and the tally in one line, from the longest way to say it."""
+        short = f"{self.average} from {self.tally}"
+        if not len(self.rewards):
+            return [self.tally]
+        return [f"average {short}", short, f"{self.average} from {len(self.rewards)}", self.tally]
+
+
+def spell(reward: float, digits: int) -> str:
+    return brief(reward) if reward == round(reward) else fixed(reward, digits)
 
 
 class Tile(QAbstractButton):
@@ -76,7 +85,7 @@ class Tile(QAbstractButton):
             box.adjust(0.4 * unit, 0.3 * unit, -0.4 * unit, -0.3 * unit)
             self._paint_name(painter, box, zoom)
             self._paint_foot(painter, box, zoom)
-            self._paint_average(painter, box, zoom)
+            self._paint_figure(painter, box, zoom)
             if len(face.rewards) and box.height() >= theme.px(1.5):
                 self._paint_rewards(painter, box, zoom)
 
@@ -94,7 +103,11 @@ class Tile(QAbstractButton):
     def _paint_name(self, painter: QPainter, box: QRectF, zoom: float) -> None:
         unit = theme.em * zoom
         painter.setFont(theme.font(1.15 * zoom, bold=True))
-        name = elided(painter, self.face.name, box.width() - 1.2 * unit)
+        room = int(box.width() - 1.2 * unit)
+        if painter.fontMetrics().horizontalAdvance(self.face.name) > room:
+            painter.setFont(theme.font(bold=True))
+        # Names often differ only at the end, as in "Headline 3".
+        name = painter.fontMetrics().elidedText(self.face.name, Qt.TextElideMode.ElideMiddle, room)
         x, y = box.center().x() + 0.6 * unit, box.top() + 0.85 * unit
         left = draw_text(painter, x, y, name, theme.colour("ink")).left()
         draw_marker(painter, self.place, QPointF(left - 0.75 * unit, y), 0.38 * unit)
@@ -102,38 +115,45 @@ class Tile(QAbstractButton):
 
     def _paint_foot(self, painter: QPainter, box: QRectF, zoom: float) -> None:
         face, unit = self.face, theme.em * zoom
+        y = box.bottom() - 0.8 * unit
         if face.truth:
-            star = "★ " * face.best
-            texts = [f"{star}{words}{face.truth}" for words in ("true mean ", "true ", "μ ", "")]
-            self._line(painter, box, texts, 1.1 * zoom, "ink", box.bottom() - 0.8 * unit)
+            self._line(painter, box, face.summaries, zoom, "muted", y)
         elif box.height() > 7 * unit:
             key = f"Press {(self.place + 1) % 10}" if self.place < 10 else "Click"
-            self._line(painter, box, [key], zoom, "accent", box.bottom() - 0.8 * unit)
+            self._line(painter, box, [key], zoom, "accent", y)
         else:
             return
-        box.setBottom(box.bottom() - 1.7 * unit)
+        box.setBottom(box.bottom() - 1.6 * unit)
 
-    def _paint_average(self, painter: QPainter, box: QRectF, zoom: float) -> None:
+    def _paint_figure(self, painter: QPainter, box: QRectF, zoom: float) -> None:
+        """The average so far, which gives way to the true mean at the reveal."""
         face, unit = self.face, theme.em * zoom
-        tried = len(face.rewards) > 0
-        if box.height() < 5.5 * unit:
-            texts = [f"{face.average} from {face.tally}", f"{face.average} × {len(face.rewards)}"]
+        known, star = bool(face.truth or len(face.rewards)), "★ " * face.best
+        if box.height() < (4 if face.truth else 5.5) * unit:
             y = box.top() + 0.7 * unit
-            self._line(painter, box, texts if tried else [face.tally], zoom, "muted", y)
+            if face.truth:
+                texts = [f"{star}{words}{face.truth}" for words in ("true mean ", "μ ", "")]
+                self._line(painter, box, texts, 1.1 * zoom, "ink", y)
+            else:
+                self._line(painter, box, face.summaries, zoom, "muted", y)
             box.setTop(box.top() + 1.5 * unit)
             return
-        width = QFontMetricsF(theme.font(bold=True)).horizontalAdvance(face.average)
-        scale = min(2.3 * zoom, 0.95 * box.width() / width)
-        role = "ink" if tried else "muted"
-        self._line(painter, box, [face.average], scale, role, box.top() + 1.3 * unit)
-        texts = [f"average of {face.tally}", face.tally] if tried else [face.tally]
-        self._line(painter, box, texts, zoom, "muted", box.top() + 3.1 * unit)
+        figure = face.truth or face.average
+        width = QFontMetricsF(theme.font(bold=True)).horizontalAdvance(figure)
+        scale = round(min(2.3 * zoom, 0.92 * box.width() / width), 1)
+        role = "ink" if known else "muted"
+        self._line(painter, box, [figure], scale, role, box.top() + 1.3 * unit)
+        texts = [f"average of {face.tally}", face.tally] if known else [face.tally]
+        if face.truth:
+            texts = ["★ best true mean", "★ the best", "★ best"] if face.best else ["true mean"]
+        role = "ink" if face.best else "muted"
+        self._line(painter, box, texts, zoom, role, box.top() + 3.1 * unit)
         box.setTop(box.top() + 4.1 * unit)
 
     def _paint_rewards(self, painter: QPainter, box: QRectF, zoom: float) -> None:
         """Tokens that pile up from the bottom: as large as fit, and then only the latest."""
         face = self.face
-        texts = [face.spell(reward) for reward in face.rewards[-200:]]
+        texts = [spell(reward, face.digits) for reward in face.rewards[-200:]]
         length = QFontMetricsF(theme.font(bold=True)).horizontalAdvance(max(texts, key=len))
         for scale in np.linspace(1.4 * zoom, 1, 6):
             height = 1.5 * theme.em * scale
@@ -230,15 +250,15 @@ class Board(QScrollArea):
         width, height = self.viewport().width() + GAP, self.viewport().height() + GAP
         if not count:
             return
-        most = max(1, min(count, width // (theme.px(6) + GAP)))
+        most = max(1, min(count, width // (theme.px(6.2) + GAP)))
         across = max(
             range(1, most + 1), key=lambda n: min(width / n, height / math.ceil(count / n))
         )
         lines = math.ceil(count / across)
-        if height / lines < theme.px(5.6) + GAP:
+        if height / lines < theme.px(5.8) + GAP:
             lines = math.ceil(count / most)
         across = math.ceil(count / lines)
-        wide, tall = width / across, max(height // lines, theme.px(5.6) + GAP)
+        wide, tall = width / across, max(height // lines, theme.px(5.8) + GAP)
         self._cloth.resize(width - GAP, lines * tall - GAP)
         for tile in self.tiles:
             line, column = divmod(tile.place, across)

@@ -12,6 +12,7 @@ from bandit_gui.model.hand_play import Score
 from bandit_gui.ui.charts.chart import Axis, Chart, Key
 from bandit_gui.ui.charts.marks import DASHED, DOTTED, draw_curve, draw_text
 from bandit_gui.ui.charts.scales import round_up
+from bandit_gui.ui.play.board import spell
 from bandit_gui.ui.theme import theme
 
 
@@ -56,7 +57,7 @@ class Standings(ScoreChart):
         painter.setFont(theme.font(scale, bold=True))
         measure, gap = painter.fontMetrics().horizontalAdvance, theme.px(0.6)
         left = max(measure(score.player) for score in self.scores) + 2 * gap
-        earned = [f"earned {brief(score.earned)}" for score in self.scores]
+        earned = [f"earned {spell(score.earned, 1)}" for score in self.scores]
         right = max(map(measure, earned)) + measure(fixed(self.x_axis.high, digits)) + 3 * gap
         length, thick = max(1, self.width() - left - right), min(0.62 * height, theme.px(2.4))
         ranked = sorted(zip(self.scores, earned, strict=True), key=lambda pair: pair[0].regret)

@@ -9,12 +9,12 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
-from bandit_gui.model.choice import brief, fixed, plural
+from bandit_gui.model.choice import fixed, plural
 from bandit_gui.model.experiment import MAX_SEED
 from bandit_gui.model.hand_play import HandGame, PlaySettings, Score
 from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.charts.marks import draw_marker
-from bandit_gui.ui.play.board import Board, Face
+from bandit_gui.ui.play.board import Board, Face, spell
 from bandit_gui.ui.play.results import Race, Standings
 from bandit_gui.ui.theme import theme
 from bandit_gui.ui.view import View
@@ -57,16 +57,18 @@ class PlayView(View):
         self._workspace, self._document = workspace, workspace.document
         self.settings, self.revealed = PlaySettings(), False
         self._reopened = False
-        self.headline, self.status = Line("", 1.7, "ink", bold=True), Line("", 1.1)
+        self.headline, self.status = Line("", 1.6, "ink", bold=True), Line("", 1.15, "ink")
         self.strip, self.outdated = RoundsStrip(), label("", "warning", wrap=True)
         self.reveal_button = button("Reveal", self.forward, "primary")
         self.new_button = button("New game", self.new_game)
         self.back_button = button("◀ Back", self.back)
+        self.back_button.setAccessibleName("Take the last pull back")
         top = Card()
-        words = column(self.headline, self.status, spacing=0)
-        line = row(words, self.back_button, self.reveal_button, self.new_button)
+        line = row(self.headline, self.back_button, self.reveal_button, self.new_button)
         line.setStretch(0, 1)
         top.body.addLayout(line)
+        top.body.setSpacing(3)
+        top.body.addWidget(self.status)
         top.body.addWidget(self.strip)
         top.body.addWidget(self.outdated)
         self.board = Board()
@@ -164,6 +166,7 @@ class PlayView(View):
 
     def forward(self) -> None:
         self.revealed = True
+        self.setFocus()  # the button is about to be disabled, and would pass it to "New game"
         self._show()
 
     def back(self) -> None:
@@ -185,15 +188,15 @@ class PlayView(View):
             chart.show_scores(scores)
         self.results.setVisible(revealed)
         self.moral.setText(_moral(game) if revealed else "")
-        last = ""
+        last, digits = "", faces[0].digits
         if game.pulls:
-            face = faces[game.pulls[-1]]
-            last = f"{game.names[game.pulls[-1]]} paid {face.spell(game.rewards[-1])}"
-        total = f"{brief(float(game.rewards.sum()))} {game.reward_name or 'earned'}"
+            name = game.true_name(game.pulls[-1]) if revealed else ""
+            last = f"{name or game.names[game.pulls[-1]]} paid {spell(game.rewards[-1], digits)}"
+        total = f"total {spell(float(game.rewards.sum()), digits)} {game.reward_name}".strip()
         left = f"{plural(game.rounds_left, 'pull')} left"
         if revealed:
             self.headline.setText(_outcome(scores) if game.pulls else "The true means")
-            self.status.setText(f"{last}. In all: {total}" if last else "No pulls were made")
+            self.status.setText(f"{last} · {total}" if last else "No pulls were made")
         else:
             self.headline.setText(last or "Pull an arm")
             self.status.setText(f"{left} · {total}" if last else f"{left}. Earn all you can.")
@@ -201,21 +204,23 @@ class PlayView(View):
         say(self.outdated, "The experiment has changed. A new game will use it." * changed)
         self.reveal_button.setEnabled(not revealed)
         self.back_button.setEnabled(revealed or bool(game.pulls))
+        self._fit()
 
     def _faces(self) -> list[Face]:
         """Before the reveal, even the scale and the decimals come from the rewards alone."""
         game = self.game
         seen = game.rewards if len(game.rewards) else [0.0]
         span = (0.0, 1.0) if game.unit_rewards else (float(min(seen)), float(max(seen)))
-        largest = max(map(abs, span)) or 1
-        digits = min(max(2 - math.floor(math.log10(largest * 0.999) + 0.3), 0), 6)
-        digits = 2 if game.unit_rewards else digits
+        digits = 2 if game.unit_rewards else _digits(max(map(abs, span)))
+        # Enough decimals to tell small means apart, as click rates need.
+        means = game.era.means
+        true_digits = max(digits, _digits(float(abs(means).max())))
         pulled, faces = set(game.pulls), []
         for place, arm in enumerate(game.order):
             name = game.names[place]
             if self.revealed:
                 name = game.true_name(place) or name
-            elif name != f"Arm {place + 1}" and place < 10:
+            elif place < 10 and not name.endswith(f" {place + 1}"):  # show its number key
                 name = f"{(place + 1) % 10}: {name}"
             faces.append(
                 Face(
@@ -224,14 +229,18 @@ class PlayView(View):
                     span,
                     digits,
                     latest=game.pulls[-1:] == [place],
-                    truth=brief(game.era.means[arm]) if self.revealed else "",
+                    truth=fixed(means[arm], true_digits) if self.revealed else "",
                     best=self.revealed and bool(game.era.gaps[arm] == 0),
                 )
             )
         return faces
 
     def _fit(self) -> None:
-        self.race.setVisible(self.width() >= theme.px(52))
+        wide = self.width() >= theme.px(52)
+        self.race.setVisible(wide)
+        self.back_button.setText("◀ Back" if wide else "◀")
+        self.reveal_button.setVisible(wide or not self.revealed)
+        self.new_button.setVisible(wide or self.revealed)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
@@ -256,13 +265,18 @@ class PlayView(View):
         self.board.settle()
 
 
+def _digits(largest: float) -> int:
+    """Decimals that give numbers of that size two or three figures."""
+    return min(max(2 - math.floor(math.log10(largest or 1) + 0.7), 0), 8)
+
+
 def _outcome(scores: list[Score]) -> str:
     own, *others = scores
     beaten = [s.player for s in others if s.regret > own.regret * (1 + 1e-9)]
     if len(beaten) == len(others):
         return "You beat all three"
     if beaten:
-        return f"You beat {' and '.join(beaten)}"
+        return f"You beat {beaten[0]}" if len(beaten) == 1 else "You beat two of three"
     return f"Your regret: {fixed(own.regret, 2)}"
 
 

@@ -10,7 +10,6 @@ used here.
 
 from __future__ import annotations  # so that an old Python gets as far as the version check
 
-import ctypes
 import hashlib
 import importlib.util
 import os
@@ -19,40 +18,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+from bandit_gui.qt_libraries import ALWAYS_NEEDED, NEEDED_FOR_X11, loads
+
 ROOT = Path(__file__).resolve().parent
 CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
 COMMANDS_WITHOUT_QT = {"trace", "run", "sweep", "check", "import", "-h", "--help", "--version"}
 COMMANDS_WITHOUT_DISPLAY = {"test", "screenshot", "export"}
-
-# What Qt loads from a Linux system, and the Debian package that holds it.
-QT_LIBRARIES = {
-    "libEGL.so.1": "libegl1",
-    "libGL.so.1": "libgl1",
-    "libX11.so.6": "libx11-6",
-    "libdbus-1.so.3": "libdbus-1-3",
-    "libfontconfig.so.1": "libfontconfig1",
-    "libfreetype.so.6": "libfreetype6",
-    "libglib-2.0.so.0": "libglib2.0-0",
-    "libxkbcommon.so.0": "libxkbcommon0",
-}
-DISPLAY_LIBRARIES = {
-    "libX11-xcb.so.1": "libx11-xcb1",
-    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
-    "libxcb-cursor.so.0": "libxcb-cursor0",
-    "libxcb-icccm.so.4": "libxcb-icccm4",
-    "libxcb-image.so.0": "libxcb-image0",
-    "libxcb-keysyms.so.1": "libxcb-keysyms1",
-    "libxcb-randr.so.0": "libxcb-randr0",
-    "libxcb-render.so.0": "libxcb-render0",
-    "libxcb-render-util.so.0": "libxcb-render-util0",
-    "libxcb-shape.so.0": "libxcb-shape0",
-    "libxcb-shm.so.0": "libxcb-shm0",
-    "libxcb-sync.so.1": "libxcb-sync1",
-    "libxcb-util.so.1": "libxcb-util1",
-    "libxcb-xfixes.so.0": "libxcb-xfixes0",
-    "libxcb-xkb.so.1": "libxcb-xkb1",
-}
-BUILD_TOOLS = {"objdump": "binutils"}
+BUILD_TOOLS = {"objdump": "binutils", "xz": "xz-utils"}
 
 
 def say(text: str) -> None:
@@ -86,18 +58,10 @@ def install_system_packages(missing: dict[str, str]) -> None:
     )
 
 
-def loads(library: str) -> bool:
-    try:
-        ctypes.CDLL(library)
-    except OSError:
-        return False
-    return True
-
-
 def missing_for(command: str) -> dict[str, str]:
     if sys.platform != "linux" or command in COMMANDS_WITHOUT_QT:
         return {}
-    libraries = QT_LIBRARIES | ({} if command in COMMANDS_WITHOUT_DISPLAY else DISPLAY_LIBRARIES)
+    libraries = ALWAYS_NEEDED | ({} if command in COMMANDS_WITHOUT_DISPLAY else NEEDED_FOR_X11)
     missing = {name: package for name, package in libraries.items() if not loads(name)}
     if command == "build":
         missing |= {name: apt for name, apt in BUILD_TOOLS.items() if not shutil.which(name)}
@@ -142,7 +106,7 @@ def environment(folder: Path, group: str | None = None, *, pinned: bool = False)
     return python
 
 
-def main(arguments: list[str]) -> int:
+def main(arguments: list[str]) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit(f"Bandit Explorer needs Python 3.11 or later; this is {sys.version.split()[0]}.")
     name = arguments[0] if arguments else ""
@@ -158,12 +122,12 @@ def main(arguments: list[str]) -> int:
         python = environment(ROOT / ".venv")
         command = ["-P", "-m", "bandit_gui", *arguments]  # -P: a user's random.py shadows nothing
     if os.name == "nt":  # where exec would return to the prompt at once
-        return subprocess.run([python, *command]).returncode
+        sys.exit(subprocess.run([python, *command]).returncode)
     os.execv(python, [str(python), *command])
 
 
 if __name__ == "__main__":
     try:
-        sys.exit(main(sys.argv[1:]))
+        main(sys.argv[1:])
     except KeyboardInterrupt:
         sys.exit(130)

@@ -1,0 +1,133 @@
+"""Freeze the app and wrap it as this system's downloads, in dist/.
+
+`python3 start.py build` runs this in an environment with the versions of constraints.txt.
+"""
+
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import icons
+from contents import HOST_LIBRARIES, ROOT, elf_header, needed_by
+
+from bandit_gui import __version__
+
+HERE, DIST = ROOT / "packaging", ROOT / "dist"
+APP = DIST / "bandit-gui"
+NOTICES = Path("_internal/bandit_gui/resources/notices.txt")
+STEM = f"bandit-explorer-{__version__}"
+MAX_UNPACKED, MAX_DOWNLOAD = 300 * 2**20, 110 * 10**6
+
+
+def run(*command: str | Path) -> None:
+    subprocess.run(command, check=True, cwd=ROOT)
+
+
+def files_in(folder: Path) -> list[Path]:
+    return [file for file in folder.rglob("*") if file.is_file() and not file.is_symlink()]
+
+
+def size_of(folder: Path) -> int:
+    return sum(file.stat().st_size for file in files_in(folder))
+
+
+def debian_dependencies(app: Path) -> str:
+    """The host's libraries that the app's binaries name, and the newest glibc that they ask for."""
+    binaries = (file for file in files_in(app) if ".so" in file.suffixes or file.parent == app)
+    headers = "".join(map(elf_header, binaries))
+    glibc = max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", headers))
+    packages = {HOST_LIBRARIES[name] for name in needed_by(headers) & HOST_LIBRARIES.keys()}
+    # The bundled libxkbcommon reads the host's keyboard layouts.
+    return ", ".join([f"libc6 (>= 2.{glibc})", *sorted(packages - {"libc6"}), "xkb-data"])
+
+
+def debian_package(app: Path, stage: Path, output: Path) -> Path:
+    def place(name: str) -> Path:
+        (file := stage / name).parent.mkdir(parents=True, exist_ok=True)
+        return file
+
+    shutil.copytree(app, place("usr/lib/bandit-gui"), symlinks=True)
+    place("usr/bin/bandit-gui").symlink_to("../lib/bandit-gui/bandit-gui")
+    for source, name in (
+        (HERE / "linux" / "bandit-gui.desktop", "applications/bandit-gui.desktop"),
+        (HERE / "linux" / "bandit-gui.xml", "mime/packages/bandit-gui.xml"),
+        (icons.SVG, "icons/hicolor/scalable/apps/bandit-gui.svg"),
+        (app / NOTICES, "doc/bandit-gui/copyright"),
+    ):
+        shutil.copy(source, place(f"usr/share/{name}"))
+    for size in (16, 32, 48, 256):
+        icons.draw(size).save(place(f"usr/share/icons/hicolor/{size}x{size}/apps/bandit-gui.png"))
+    architecture = subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip()
+    control = (HERE / "linux" / "control").read_text("utf-8")
+    place("DEBIAN/control").write_text(
+        control.format(
+            version=__version__,
+            architecture=architecture,
+            size=size_of(stage) // 1024,
+            depends=debian_dependencies(app),
+        )
+    )
+    run("chmod", "-R", "u=rwX,go=rX", stage)  # whatever the builder's umask
+    package = output / f"{STEM}-linux-{architecture}.deb"
+    run("dpkg-deb", "--root-owner-group", "-Zxz", "--build", stage, package)
+    return package
+
+
+def linux_downloads(stage: Path) -> Iterator[Path]:
+    archive = DIST / f"{STEM}-linux-{platform.machine()}.tar.xz"
+    owner = ("--owner=0", "--group=0", "--mode=u=rwX,go=rX")
+    run("tar", "-I", "xz -T0", *owner, "-cf", archive, "-C", DIST, APP.name)
+    yield archive
+    if shutil.which("dpkg-deb"):
+        yield debian_package(APP, stage, DIST)
+    else:
+        print("No .deb was made: that needs a Debian-like system.", file=sys.stderr)
+
+
+def windows_downloads(stage: Path) -> Iterator[Path]:
+    usual = (
+        Path(os.environ.get(root, ""), folder, "Inno Setup 6")
+        for root, folder in (("PROGRAMFILES(X86)", ""), ("LOCALAPPDATA", "Programs"))
+    )
+    compiler = shutil.which("iscc") or shutil.which("iscc", path=os.pathsep.join(map(str, usual)))
+    if not compiler:
+        sys.exit("The installer needs Inno Setup 6: winget install JRSoftware.InnoSetup")
+    name = f"{STEM}-windows-setup"
+    defined = {"Version": __version__, "App": APP, "Icon": icons.windows_icon(stage)}
+    options = [f"/D{key}={value}" for key, value in defined.items()]
+    run(compiler, "/Q", *options, f"/O{DIST}", f"/F{name}", HERE / "windows" / "installer.iss")
+    yield DIST / f"{name}.exe"
+
+
+def macos_downloads(stage: Path) -> Iterator[Path]:
+    bundle = "Bandit Explorer.app"
+    run("ditto", DIST / bundle, stage / bundle)  # keeps the links and the signature
+    (stage / "Applications").symlink_to("/Applications")
+    image = DIST / f"{STEM}-macos-{platform.machine()}.dmg"
+    layout = ("-volname", "Bandit Explorer", "-fs", "HFS+", "-format", "ULMO")
+    run("hdiutil", "create", "-ov", *layout, "-srcfolder", stage, image)
+    yield image
+
+
+def main() -> None:
+    run(sys.executable, "-m", "PyInstaller", "--noconfirm", "--clean", HERE / "bandit-gui.spec")
+    wrap = {"win32": windows_downloads, "darwin": macos_downloads}.get(
+        sys.platform, linux_downloads
+    )
+    with tempfile.TemporaryDirectory() as stage:
+        sizes = {file: (file.stat().st_size, MAX_DOWNLOAD) for file in wrap(Path(stage))}
+    sizes[APP] = size_of(APP), MAX_UNPACKED
+    for file, (size, _) in sizes.items():
+        print(f"{file.relative_to(ROOT)}: {size / 1e6:.1f} MB")
+    if over := [file.name for file, (size, limit) in sizes.items() if size >= limit]:
+        sys.exit(f"Too big: {', '.join(over)}. packaging/contents.py says what is left out.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,222 @@
+"""Prove that a built app works, from a folder with spaces and accents and no Python on the path.
+
+    xvfb-run -a python packaging/smoke_test.py dist/bandit-gui/bandit-gui
+
+To cover a new feature, add a function named check_... that takes the app.
+"""
+
+import argparse
+import json
+import shutil
+import sys
+import tempfile
+import time
+import tomllib
+import traceback
+from contextlib import suppress
+from pathlib import Path
+
+import openpyxl
+import psutil
+from contents import ROOT
+from installed import PATIENCE, App, Window, arm_pixels, finish, shows_arms
+from PIL import Image
+
+from bandit_gui.cli.staging import VIEWS
+from bandit_gui.model.policies import POLICY_KINDS
+from bandit_gui.model.saving import open_work
+
+ARMS = """
+horizon = 60
+runs = 20
+arm = [{name = "Café", kind = "bernoulli", p = 0.3}, {kind = "bernoulli", p = 0.8}]
+"""
+UCB = '[[policy]]\nkind = "ucb"\n'
+TEMPLATE = (ROOT / "resources" / "policies" / "template.py").read_text("utf-8")
+
+
+def experiment(app: App, policies: str = UCB) -> str:
+    return app.write("leçon un.bandit", ARMS + policies)
+
+
+def own_policy(app: App, code: str) -> str:
+    return experiment(app, f'[[policy]]\nkind = "python"\nfile = "{app.write("mine.py", code)}"\n')
+
+
+def run_inside(app: App, code: str) -> None:
+    """Run code in the app's own Python, as the top of a user's policy."""
+    file = own_policy(app, code + TEMPLATE)
+    with (app.folder / file).open("a") as text:
+        text.write(f"time_limit = {PATIENCE}\n")
+    app.run("trace", file, "--allow-code", "--horizon", "2")
+
+
+def check_trace(app: App) -> None:
+    rounds = [json.loads(line) for line in app.run("trace", experiment(app)).splitlines()]
+    assert [each["round"] for each in rounds] == list(range(1, 61))
+    assert any("Café" in each["reason"] for each in rounds)
+    app.run("trace", "not there.bandit", status=2)
+
+
+def check_every_built_in_policy(app: App) -> None:
+    kinds = [kind for kind in POLICY_KINDS if kind != "python"]
+    file = experiment(app, "".join(f'[[policy]]\nkind = "{kind}"\n' for kind in kinds))
+    assert [
+        each["kind"] for each in json.loads(app.run("run", file, "--json"))["policies"]
+    ] == kinds
+
+
+def check_two_workers(app: App) -> None:
+    """A run would also finish if its workers failed, so see that they did most of the work."""
+    long = ("--runs", "2000", "--horizon", "25000", "--workers", "2")
+    seconds: dict[int, float] = {}
+    with app.started("run", experiment(app), *long) as process:
+        parent = psutil.Process(process.pid)
+        deadline = time.monotonic() + PATIENCE
+        while process.poll() is None and time.monotonic() < deadline:
+            with suppress(psutil.Error):
+                seconds |= {p.pid: p.cpu_times().user for p in (parent, *parent.children(True))}
+            time.sleep(0.05)
+        assert "UCB" in finish(process)
+    own, workers = seconds.pop(process.pid), sorted(seconds.values())[-2:]
+    assert len(workers) == 2 and sum(workers) > own, f"CPU seconds: {own}, and workers {workers}"
+
+
+def check_sweep(app: App) -> None:
+    file = experiment(app, UCB + '[[sweep]]\npolicy = 1\nparameter = "sigma"\nvalues = [0.125, 1]')
+    assert "0.125" in app.run("sweep", file)
+
+
+def check_users_policies(app: App) -> None:
+    subclass = (ROOT / "resources" / "policies" / "ucb_subclass.py").read_text("utf-8")
+    for code in (TEMPLATE, subclass):
+        result = json.loads(app.run("run", own_policy(app, code), "--allow-code", "--json"))
+        worse, better = result["policies"][0]["mean_pulls"]
+        assert better > worse > 0
+    app.run("trace", own_policy(app, TEMPLATE), status=2)
+    app.run("trace", own_policy(app, "1 / 0"), "--allow-code", status=1)
+
+
+def check_what_policies_import(app: App) -> None:
+    app.write("beside.py", "")
+    code = """
+import sys
+assert not any(name.startswith("PySide6") for name in sys.modules) or sys.platform != "linux"
+import beside, bisect, cmath, decimal, fractions, graphlib, heapq, sqlite3, statistics, timeit
+import logging.handlers, unittest.mock, numpy.fft, numpy.ma, numpy.polynomial, numpy.typing
+from scipy.special import erf
+assert numpy.linalg.inv([[2.0]]) == 0.5 and erf(0) == 0
+"""
+    run_inside(app, code)
+
+
+def check_every_module_loads(app: App) -> None:
+    """This also reaches the dialogs and panes that no other check opens."""
+    files = [file.relative_to(ROOT) for file in sorted((ROOT / "bandit_gui").rglob("[!_]*.py"))]
+    run_inside(app, "".join(f"import {'.'.join(file.with_suffix('').parts)}\n" for file in files))
+
+
+def check_line_stepping_through_a_built_in(app: App) -> None:
+    code = """
+from bandit_gui.model import play, policy, preset
+from bandit_gui.model.user_code.lines import RecordRound
+from bandit_gui.model.user_code.templates import starting_text
+trace = RecordRound(play(preset().but(policies=(policy("ucb"),))), 9).finish().trace
+lines = [trace.sources[event.file].splitlines()[event.line - 1] for event in trace.events]
+assert any("sqrt" in line for line in lines), lines
+assert "def bonus" in starting_text(policy("ucb"))
+"""
+    run_inside(app, code)
+
+
+def check_check(app: App) -> None:
+    for logarithm, status in (("log", 0), ("log10", 1)):
+        file = app.write("à moi.py", TEMPLATE.replace("math.log(", f"math.{logarithm}("))
+        verdict = app.run("check", file, experiment(app), "--against", "ucb", status=status)
+        assert ("Departed" in verdict) == bool(status)
+
+
+def check_import(app: App) -> None:
+    rows = [("arm", "reward"), ("Thé", 1), ("Thé", 0), ("Café", 1), ("Café", 1)]
+    app.write("données.csv", "".join(f"{arm},{reward}\n" for arm, reward in rows))
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(app.folder / "données.xlsx")
+    for name in ("données.csv", "données.xlsx"):
+        arms = tomllib.loads(app.run("import", name))["arm"]
+        assert [(arm["name"], arm["p"]) for arm in arms] == [("Thé", 0.5), ("Café", 1)]
+
+
+def check_screenshots(app: App) -> None:
+    seen = set()
+    for view in VIEWS:
+        options = ("--view", view, "--round", "30", "--size", "1280x720")
+        app.run("screenshot", experiment(app), *options, "--output", "écran.png")
+        with Image.open(app.folder / "écran.png") as picture:
+            assert picture.size == (1280, 720) and (view != "step" or shows_arms(picture, 2))
+            seen.add(picture.tobytes())
+    assert len(seen) == len(VIEWS)
+
+
+def check_exports(app: App) -> None:
+    marks = {"png": b"\x89PNG", "svg": b"<svg", "pdf": b"%PDF", "csv": b"round", "gif": b"GIF89a"}
+    for suffix, mark in marks.items():
+        app.run("export", experiment(app), "--horizon", "3", "--output", name := f"é.{suffix}")
+        assert mark in (app.folder / name).read_bytes()[:300], name
+
+
+def step_and_watch(window: Window) -> None:
+    before = arm_pixels(window.picture(), 2)
+    window.press(*["Right"] * 4)
+    window.wait("the arms to move", lambda: (arm_pixels(window.picture(), 2) != before).sum() > 100)
+
+
+def check_window(app: App) -> None:
+    file = experiment(app)
+    if sys.platform != "linux":  # no xdotool there: see only that it opens and stays open
+        with app.started(file) as process:
+            time.sleep(10)
+            assert process.poll() is None, process.communicate()
+        return
+    with app.window(file) as window:
+        window.wait("the arms chart", lambda: shows_arms(window.picture(), 2))
+        step_and_watch(window)
+        step_and_watch(window)
+        window.press("ctrl+s")
+        window.wait("the save", lambda: open_work(app.folder / file).bookmark.round >= 8)
+        assert shows_arms(window.picture(), 2)
+        window.quit()
+
+
+def moved_to(folder: Path, program: Path) -> Path:
+    """A frozen app must run from anywhere. An environment's script cannot be moved."""
+    if program.parent.name in ("bin", "Scripts"):
+        return program
+    top = next((each for each in program.parents if each.suffix == ".app"), program.parent)
+    return shutil.copytree(top, folder / top.name, symlinks=True) / program.relative_to(top)
+
+
+def main() -> int:
+    checks = {name[6:]: run for name, run in globals().items() if name.startswith("check_")}
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("program", type=Path)
+    parser.add_argument("--only", nargs="+", choices=checks, default=checks, metavar="CHECK")
+    options, failed = parser.parse_args(), 0
+    with tempfile.TemporaryDirectory(prefix="Théorie des jeux ") as temporary:
+        program = moved_to(Path(temporary), options.program.absolute())
+        for name in options.only:
+            (folder := Path(temporary, name)).mkdir(mode=0o700)
+            started, verdict = time.monotonic(), "ok"
+            try:
+                checks[name](App(program, folder))
+            except Exception:
+                traceback.print_exc()
+                failed, verdict = failed + 1, "FAILED"
+            print(f"{name}: {verdict} ({time.monotonic() - started:.1f} s)", flush=True)
+    print(f"smoke: {len(options.only) - failed} passed, {failed} failed")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

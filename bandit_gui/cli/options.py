@@ -6,6 +6,7 @@ from pathlib import Path
 from bandit_gui.model.errors import InputError, within
 from bandit_gui.model.experiment import Experiment
 from bandit_gui.model.experiment_file import load
+from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.presets import preset
 
 
@@ -53,3 +54,5 @@ def require_consent(options: argparse.Namespace, experiment: Experiment, *indice
                 f"policy {index + 1} ({policy.name}) is Python code, which can do anything that "
                 "you can; add --allow-code if you trust it"
             )
+        if isinstance(policy, PythonPolicy) and not Path(policy.path).is_file():
+            raise InputError(f"policy {index + 1}: there is no file {policy.path}")

@@ -1,5 +1,6 @@
 """Array types. Per-arm state has shape (arms, runs): reducing over arms is fastest that way."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,5 +17,15 @@ def sum_over_arms(values: Floats) -> Floats:
     `sum` groups its terms by the array's shape, so one run alone and the same run among a
     thousand would differ in the last digit.
     """
-    total: Floats = values.cumsum(axis=0)[-1]
+    total: Floats = running_sum_over_arms(values)[-1]
     return total
+
+
+def running_sum_over_arms(values: Floats) -> Floats:
+    """`cumsum` down the first axis, to the bit. For many runs, row by row is much faster."""
+    if values.ndim < 2 or values.shape[-1] < max(128, len(values)):
+        return values.cumsum(axis=0)
+    sums = values.astype(float)
+    for above, row in pairwise(sums):
+        row += above
+    return sums

@@ -42,7 +42,7 @@ class Streams:
 
     def at(self, run: int, purpose: int, block: int = 0) -> np.random.Generator:
         """The generator, moved to the start of a stream. It is shared: draw at once."""
-        address = run << _RUN_SHIFT | purpose << 16 | block
+        address = int(run) << _RUN_SHIFT | purpose << 16 | int(block)  # NumPy's would overflow
         self._bits.state = self._origin
         self._bits.advance(address * _JUMP % _PERIOD)
         return self._generator

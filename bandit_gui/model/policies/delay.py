@@ -1,6 +1,7 @@
 """A queue that hands each round back a fixed number of rounds later."""
 
 import copy
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -52,6 +53,28 @@ class Delay:
         return page[0][row].astype(np.intp), page[1][row]
 
     def __deepcopy__(self, memo: Any) -> Self:
-        twin = copy.copy(self)
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
         twin._open = copy.deepcopy(self._open)
         return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For worker processes. Pickle would recurse once a page down a linked stack."""
+        return vars(self) | {key: list(_pages(vars(self)[key])) for key in _STACKS}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        for key in _STACKS:
+            stack: Stack = None
+            for page in reversed(state[key]):
+                stack = page, stack
+            setattr(self, key, stack)
+
+
+_STACKS = ("_newest_first", "_oldest_first")
+
+
+def _pages(stack: Stack) -> Iterator[Page]:
+    while stack is not None:
+        page, stack = stack
+        yield page

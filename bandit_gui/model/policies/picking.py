@@ -1,10 +1,8 @@
 """From scores or probabilities, (arms, runs), to one arm a run, given a uniform roll for each."""
 
-from itertools import pairwise
-
 import numpy as np
 
-from bandit_gui.model.arrays import Flags, Floats, Integers
+from bandit_gui.model.arrays import Flags, Floats, Integers, running_sum_over_arms, sum_over_arms
 
 
 def argmax_random_ties(scores: Floats, rolls: Floats) -> Integers:
@@ -38,15 +36,5 @@ def _count(flags: Flags) -> Integers:
 
 def softmax(scores: Floats) -> Floats:
     weights = np.exp(scores - scores.max(axis=0))  # shifted, so nothing overflows
-    probabilities: Floats = weights / running_sum_over_arms(weights)[-1]
+    probabilities: Floats = weights / sum_over_arms(weights)
     return probabilities
-
-
-def running_sum_over_arms(values: Floats) -> Floats:
-    """`cumsum` down the first axis, to the bit. For many runs, row by row is much faster."""
-    if values.shape[-1] < 128:
-        return values.cumsum(axis=0)
-    sums = values.astype(float)
-    for above, row in pairwise(sums):
-        row += above
-    return sums

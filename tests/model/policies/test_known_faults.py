@@ -48,7 +48,7 @@ def test_the_round_and_the_pull_count_are_not_swapped():
     assert choice.index == pytest.approx([1.5087, 2.0174], abs=5e-5)
     assert (choice.arm, choice.motive) == (1, Motive.EXPLORING)
     assert choice.reason.startswith("A has the best estimate (0.750), but B has only 2 pulls")
-    assert choice.working.endswith("= 0.500 + 1.517 = 2.017")
+    assert choice.working == r"0.500 + \sqrt{\frac{2 \cdot 1^2 \cdot \ln 10}{2}} = 2.017"
 
 
 @pytest.mark.parametrize("sigma", [0, 1])

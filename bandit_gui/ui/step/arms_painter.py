@@ -170,9 +170,11 @@ class ArmsPainter:
             painter.setPen(theme.pen(colour, 2, DASHED))
             painter.drawLine(QLineF(x - reach, y, x + reach, y))
             if missed and picture.interval is not None:
-                away = 0.9 * em if picture.truth[arm] < picture.interval[0][arm] else -2.0 * em
+                low, high = (ends[arm] for ends in picture.interval)
+                clear = min(y - 0.8 * em, self._y(high) - 2.3 * em)  # of the bound's own number
+                y = y + 1.1 * em if picture.truth[arm] < low else clear
                 text = "✗ missed" if self._fits("✗ missed") else "✗"
-                draw_text(painter, x, self._inside(y + away), text, colour, backed=True)
+                draw_text(painter, x, self._inside(y), text, colour, backed=True)
         estimate, radius = picture.estimates[arm], min(0.58 * em, self.slot * 0.2)
         if picture.scores is not None and not math.isnan(score := picture.scores[arm]):
             y = self._y(score)

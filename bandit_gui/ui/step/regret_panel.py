@@ -38,6 +38,7 @@ class RegretPanel(Card):
             on("even-split") or bool(reward_name),
         )
         self.chart.show_frame(frame, options)
+        self.switches.setEnabled(options.true_means)
         total = float(self.chart.curves[0].values[-1])
         remark = ""
         if options.true_means:

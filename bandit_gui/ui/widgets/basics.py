@@ -118,6 +118,7 @@ def scrolling(layout: QLayout) -> QScrollArea:
     area = QScrollArea(widgetResizable=True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    layout.setContentsMargins(0, 0, 2, 0)  # clear of the scroll bar
     area.setWidget(boxed(layout))
     return area
 

@@ -221,7 +221,7 @@ class FormDialog(QDialog):
         layout.setContentsMargins(16, 14, 16, 14)
         self.setLayout(layout)
         say(explanation, hint)
-        self.setMinimumWidth(theme.px(28))
+        self.resize(theme.px(28), layout.totalHeightForWidth(theme.px(28)))
 
     def _note(self, key: str, value: Any, dragging: bool) -> None:
         self._values[key] = value

@@ -7,9 +7,10 @@ import multiprocessing
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from bandit_gui import __version__
-from bandit_gui.model.errors import InputError, PolicyError
+from bandit_gui.model.errors import InputError, PolicyError, unknown
 
 # Only the chosen command's module is imported, so most commands never load Qt.
 COMMANDS = {
@@ -24,6 +25,9 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # a windowed build has no console
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
     multiprocessing.freeze_support()  # in the frozen app, worker processes start here too
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a redirected Windows console has no σ
@@ -45,6 +49,9 @@ def _dispatch(arguments: list[str]) -> int:
         name = arguments.pop(0)
         module, summary = COMMANDS[name]
         parser = argparse.ArgumentParser(f"bandit-gui {name}", description=summary)
+    elif arguments and arguments[0].isalpha() and not os.path.lexists(arguments[0]):
+        error = unknown("command", arguments[0], COMMANDS)
+        raise InputError(f"{error} (there is no file of that name either; see bandit-gui --help)")
     else:
         module = "window"
         listing = "\n".join(f"  {name:12}{summary}" for name, (_, summary) in COMMANDS.items())

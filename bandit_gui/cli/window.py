@@ -1,18 +1,51 @@
 """`bandit-gui [FILE]`: the window."""
 
 import argparse
+import os
+import stat
+import sys
+from functools import partial
 
 from bandit_gui.cli import options as shared
+from bandit_gui.cli.qt_check import require_qt
+from bandit_gui.cli.staging import work_from
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     shared.add_experiment(parser, optional=True)
+    shared.add_run(parser)
+    parser.add_argument("--round", type=int, metavar="N", help="open at the choice of this round")
 
 
 def run(options: argparse.Namespace) -> int:
-    from bandit_gui.ui.app import application, build_window
+    path, on_desktop = options.file, _started_from_desktop()
+    experiment = path is None or path.suffix.lower() == ".bandit" or not path.is_file()
+    # A fault in the file comes first and at once, whether or not there is a display.
+    work = work_from(options) if experiment and not on_desktop else None
+    require_qt(display=True)
+    from bandit_gui.ui.launch import Launch
 
-    app = application()
-    window = build_window()
-    window.show()
-    return app.exec()
+    launch = Launch()
+    if not experiment and path.suffix.lower() in launch.window.openers:
+        launch.after_first_paint(partial(launch.files.open, path))
+    elif on_desktop and path is not None:
+        read = partial(work_from, options)
+        launch.after_first_paint(partial(launch.files.load, path, read, options.allow_code))
+    else:
+        launch.files.show(work or work_from(options), path, options.allow_code)
+    return launch.run()
+
+
+def _started_from_desktop() -> bool:
+    """Then nobody would read a message on standard error, so it belongs in the window."""
+    if sys.__stderr__ is None:  # a windowed build
+        return True
+    stream = os.fstat(sys.__stderr__.fileno())
+    if sys.__stderr__.isatty() or stat.S_ISFIFO(stream.st_mode):
+        return os.environ.get("GIO_LAUNCHED_DESKTOP_FILE_PID") == str(os.getpid())
+    launchers = ("GIO_LAUNCHED_DESKTOP_FILE_PID", "DESKTOP_STARTUP_ID", "XDG_ACTIVATION_TOKEN")
+    return (
+        stat.S_ISCHR(stream.st_mode)  # the null device
+        or os.environ.get("JOURNAL_STREAM") == f"{stream.st_dev}:{stream.st_ino}"
+        or any(name in os.environ for name in launchers)
+    )

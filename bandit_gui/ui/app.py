@@ -2,11 +2,13 @@
 
 import sys
 
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from bandit_gui import __version__
 from bandit_gui.ui import data_import, debugger, export, files, help, lessons
 from bandit_gui.ui.main_window import MainWindow
+from bandit_gui.ui.theme import RESOURCES
 
 
 def application() -> QApplication:
@@ -14,6 +16,8 @@ def application() -> QApplication:
     assert isinstance(app, QApplication)
     app.setApplicationName("Bandit Explorer")
     app.setApplicationVersion(__version__)
+    app.setDesktopFileName("bandit-gui")
+    app.setWindowIcon(QIcon(str(RESOURCES / "icons" / "app.svg")))
     return app
 
 
@@ -22,5 +26,6 @@ def build_window() -> MainWindow:
     window = MainWindow()
     for feature in (files, data_import, export, debugger, lessons, help):
         feature.install(window)
+    files.install_quit(window)
     window.resize(1440, 860)
     return window

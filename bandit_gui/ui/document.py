@@ -28,12 +28,14 @@ class Subject:
 class Document(QObject):
     opened = Signal(object)  # a Work replaced the document; `changed` follows
     changed = Signal()  # the experiment, the selection or the consent
+    filed = Signal()  # `path`, `scratch` or `modified` may be new
 
     def __init__(self, work: Work, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.undo_stack = QUndoStack(self)
         self.undo_stack.setUndoLimit(UNDO_LIMIT)
         self.open(work)
+        self.undo_stack.cleanChanged.connect(self.filed)
 
     @property
     def experiment(self) -> Experiment:
@@ -55,6 +57,20 @@ class Document(QObject):
         self.undo_stack.clear()
         self.opened.emit(work)
         self.changed.emit()
+        self.filed.emit()
+
+    def mark_saved(self, path: Path, experiment: Experiment) -> None:
+        """`path` now holds `experiment`. Edits made while it was being written stay unsaved."""
+        self.path, self.scratch = path, False
+        if experiment is self.experiment:
+            self.undo_stack.setClean()
+        else:
+            self.mark_unsaved()
+        self.filed.emit()
+
+    def mark_unsaved(self) -> None:
+        """No file holds this work, as after a recovery or an import."""
+        self.undo_stack.resetClean()
 
     def edit(
         self,

@@ -1,7 +1,42 @@
-"""To be built."""
+"""The File menu: new, open, save and quit, recent files, and files dropped on the window."""
 
+from PySide6.QtGui import QAction, QKeySequence
+
+from bandit_gui.ui.files.dialogs import SUFFIX
+from bandit_gui.ui.files.dropping import Dropping
+from bandit_gui.ui.files.filing import Files
+from bandit_gui.ui.files.recent import RecentMenu
 from bandit_gui.ui.main_window import MainWindow
 
 
 def install(window: MainWindow) -> None:
-    """Add this feature's commands and widgets to the window."""
+    files, commands, standard = Files(window), window.commands, QKeySequence.StandardKey
+    commands.add("new", "&New", files.new, menu="File", keys=[standard.New])
+    commands.add("open", "&Open…", files.ask_open, menu="File", keys=["Ctrl+O"])
+    commands.menus["File"].addMenu(RecentMenu(window, files))
+    commands.separate("File")
+    commands.add("save", "&Save", files.save, menu="File", keys=["Ctrl+S"])
+    commands.add("save-as", "Save &as…", files.save_as, menu="File", keys=["Ctrl+Shift+S"])
+    commands.separate("File")
+    Dropping(window, files)
+    window.openers[SUFFIX] = files.open_experiment
+    others_agree = window.may_close
+    window.may_close = lambda: others_agree() and files.confirm_discard()
+
+
+def install_quit(window: MainWindow) -> None:
+    """After all other features, so that it ends the menu."""
+    window.commands.separate("File")
+    action = window.commands.add("quit", "&Quit", window.close, menu="File", keys=["Ctrl+Q"])
+    action.setMenuRole(QAction.MenuRole.QuitRole)
+
+
+def files_of(window: MainWindow) -> Files:
+    files = window.findChild(Files)
+    assert files is not None
+    return files
+
+
+def confirm_discard(window: MainWindow) -> bool:
+    """Whether the document may be replaced. It asks about unsaved work, and saves it if told to."""
+    return files_of(window).confirm_discard()

@@ -29,13 +29,12 @@ if TYPE_CHECKING:
 KINDS = {".png": "chart", ".svg": "chart", ".pdf": "chart", ".csv": "table", ".gif": "animation"}
 VIEWS = ("step", "compare", "concentration")
 TABLES = {"step": ("history", "terms"), "compare": (*tables.COMPARISON_TABLES, "sweep")}
-COMPARE_SETTINGS = ("axes", "band", "theory")
 
 # The flags that go with each thing to export. Any other is refused rather than ignored.
 _PICTURE, _RUN = ("size", "dark"), ("policy", "run")
 _FLAGS = {
     "a step chart": ("chart", "round", *_PICTURE, *_RUN),
-    "a compare chart": ("chart", *COMPARE_SETTINGS, *_PICTURE),
+    "a compare chart": ("chart", "axes", "band", "theory", "sweep", *_PICTURE),
     "a concentration chart": ("chart", *_PICTURE),
     "a step animation": ("rounds", "speed", *_PICTURE, *_RUN),
     "the history table": ("table", "rounds", *_RUN),
@@ -64,6 +63,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--axes", type=str.lower, metavar="NAME", help="compare: linear, log or log-log")
     add("--band", type=str.lower, metavar="NAME", help="compare: stderr, quantiles or none")
     add("--theory", action="store_true", help="compare: draw the bounds")
+    add("--sweep", type=int, metavar="N", help="compare: chart this sweep of the file")
     shared.add_experiment(parser, optional=True)
     shared.add_run(parser)
 
@@ -177,31 +177,46 @@ def _chart(options: argparse.Namespace) -> list[str]:
     work, size = work_from(options), {} if options.size is None else _size(options.size)
     with within("--size"):
         paper = Paper(**size)
-    settings = _compare_settings(options, work) if options.view == "compare" else None
+    settings = _compare_settings(options, work) if options.view == "compare" else {}
     with replacing(options.output) as file, staged_window(_staging(options)) as window:
-        if settings is not None:
-            window.view.set_up(settings)
-            window.view.settle()
+        failures = _compare(window, settings, options.sweep or 1) if settings else []
         name = _named(f"chart of the {options.view} view", options.chart, window.view.charts())
         if options.view == "step":
             _play_to(window, options.round)
         figure = figure_of(window, window.view.charts()[name], paper)
         file.write(figure.encoded(options.output.suffix))
-    return []
+    return failures
 
 
 def _compare_settings(options: argparse.Namespace, work: Work) -> dict[str, object]:
     from bandit_gui.ui.compare.settings import AXES, BANDS, CHARTS
 
-    options.chart = _named("chart of the compare view", options.chart, CHARTS)
+    if options.sweep is not None and options.chart not in (None, "sweep"):
+        raise InputError(f"--sweep does not apply to the chart {quote(options.chart)}")
+    implied = options.chart if options.sweep is None else "sweep"
+    options.chart = _named("chart of the compare view", implied, CHARTS)
     if options.chart == "sweep":
         _require_sweep(work)
+        shared.index_from(options.sweep, "--sweep", len(work.experiment.sweeps))
     return {
         "chart": options.chart,
         "axes": _named("--axes", options.axes, AXES),
         "band": _named("--band", options.band, BANDS),
         "theory": options.theory,
     }
+
+
+def _compare(window: "MainWindow", settings: dict[str, object], sweep: int) -> list[str]:
+    from bandit_gui.ui.compare.view import CompareView
+
+    view = window.view
+    assert isinstance(view, CompareView)
+    view.set_up(settings)
+    view.panel.sweeps.choose(sweep - 1)
+    view.settle()
+    if view.sweeper.problem:
+        raise InputError(view.sweeper.problem)
+    return [text] if (text := view.panel.failure.text()) else []
 
 
 def _play_to(window: "MainWindow", t: int | None) -> None:

@@ -171,7 +171,7 @@ class AnimationJob:
                     stage.show_frame(replace(frame, ghost=ghost, stepped=stepped))
                     shown = t, phase
                 gif.add(stage.picture(blend), seconds)
-                self.status = f"Round {t:,} of {clip.first:,} to {clip.last:,}"
+                self.status = f"round {t:,}"
                 self.progress = (t - clip.first + phase / 3) / (clip.last - clip.first + 1)
                 yield
             gif.finish()
@@ -181,7 +181,7 @@ class AnimationJob:
             run.reach(t, REACH_SECONDS) and (ghost is None or ghost.advance(t, REACH_SECONDS))
         ):
             if t == clip.first:
-                self.status, self.progress = f"Playing up to round {t:,}", len(run.history) / t
+                self.status, self.progress = f"playing up to round {t:,}", len(run.history) / t
             yield
         if run.failure is not None and len(run.history) < t:
             raise run.failure

@@ -7,9 +7,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, QPoint, Qt, QTimer
+from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFileDialog, QProgressBar, QToolTip
+from PySide6.QtWidgets import QFileDialog, QProgressBar
 
 from bandit_gui.model.errors import InputError, PolicyError, quote
 from bandit_gui.model.files import write_atomically
@@ -20,11 +20,12 @@ from bandit_gui.ui.export.jobs import Job, TableJob
 from bandit_gui.ui.files.dialogs import Message, Progress
 from bandit_gui.ui.main_window import MainWindow
 from bandit_gui.ui.theme import theme
-from bandit_gui.ui.widgets.basics import tooltip
+from bandit_gui.ui.widgets.basics import label
 from bandit_gui.ui.widgets.forms import FormDialog, sentence
 
 T = TypeVar("T")
 SLICE_SECONDS = 0.015
+RECEIPT_MS = 3000
 
 
 class Exporter(QObject):
@@ -37,6 +38,10 @@ class Exporter(QObject):
         self.progress = Progress(window, self.cancel)
         self._timer = QTimer(self, interval=1)
         self._timer.timeout.connect(self._work)
+        self.receipt = label("", "badge")
+        self.receipt.setParent(window)
+        self._fading = QTimer(self, interval=RECEIPT_MS, singleShot=True)
+        self._fading.timeout.connect(self.receipt.hide)
         others_agree = window.may_close
         window.may_close = lambda: self._may_abandon() and others_agree()
         window.closing.connect(self.cancel)
@@ -82,7 +87,7 @@ class Exporter(QObject):
 
         values = asdict(Clip.up_to(self._window.workspace.playback.frame)) | self._filming
         hint = (
-            "It shows what the charts show now, and may last "
+            "It follows the charts' switches, and may last "
             f"{LONGEST_SECONDS // 60} minutes. Its width and height are in pixels."
         )
         dialog = FormDialog(self._window, "Animated GIF", Clip.parameters(), values, check, hint)
@@ -128,23 +133,20 @@ class Exporter(QObject):
         self._timer.start()
 
     def _work(self) -> None:
-        job, ended = self.job, True
+        job, going = self.job, False
         assert job is not None
         try:
             with self._reporting():
-                if ended := job.work(SLICE_SECONDS):
+                going = not job.work(SLICE_SECONDS)
+                if not going:
                     self._confirm(f"Saved {job.path.name}")
         finally:
-            if ended:
+            if not going:  # also after a failure, which would return at every tick
                 self.cancel()
         self.progress.text.setText(f"Saving {job.path.name}: {job.status}")
-        if (
-            job.progress is not None
-            and (bar := self.progress.findChild(QProgressBar))
-            and not ended
-        ):
-            bar.setMaximum(100)
-            bar.setValue(int(100 * job.progress))
+        if bar := self.progress.findChild(QProgressBar):
+            bar.setMaximum(0 if job.progress is None else 100)
+            bar.setValue(int(100 * (job.progress or 0)))
 
     def cancel(self) -> None:
         if self.job is not None:
@@ -152,8 +154,6 @@ class Exporter(QObject):
         self.job = None
         self._timer.stop()
         self.progress.tell("")
-        if bar := self.progress.findChild(QProgressBar):
-            bar.setMaximum(0)
 
     def _may_abandon(self) -> bool:
         if self.job is None:
@@ -173,10 +173,13 @@ class Exporter(QObject):
 
     def _confirm(self, text: str) -> None:
         """In passing: a notice would push the charts down, and wait to be dismissed."""
-        window = self._window
-        window.workspace.notices.dismiss("export")
-        place = window.mapToGlobal(QPoint(window.width() // 2 - theme.px(6), theme.px(1)))
-        QToolTip.showText(place, tooltip(f"✓ {text}".replace(" ", "\u00a0")), msecShowTime=3000)
+        self._window.workspace.notices.dismiss("export")
+        self.receipt.setText(f"✓ {text}")
+        self.receipt.adjustSize()
+        self.receipt.move(self._window.width() - self.receipt.width() - theme.px(1), theme.px(5))
+        self.receipt.show()
+        self.receipt.raise_()
+        self._fading.start()
 
 
 def _offered(offers: Mapping[str, T], name: str, what: str) -> T:

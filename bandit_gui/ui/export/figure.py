@@ -21,14 +21,15 @@ from bandit_gui.ui.export.outlines import portable
 from bandit_gui.ui.theme import theme
 
 FORMATS = {".png": "PNG picture", ".svg": "SVG drawing", ".pdf": "PDF drawing"}
-DPI = 300  # which makes the usual figure 7 inches wide, with text of 10 points
-SQUARE_EMS = 50 * 30
+DPI = 300  # which makes the usual figure 7 inches wide, with text of 9 points
+SQUARE_EMS = 56 * 33.6
 
 
 @dataclass(frozen=True)
 class Caption:
     title: str
     detail: str = ""
+    note: str = ""  # under the chart
 
 
 @dataclass(frozen=True)
@@ -113,12 +114,16 @@ class Figure:
         page, margin = QRect(0, 0, *self._page.toSize().toTuple()), theme.px(1.1)
         painter.fillRect(page.adjusted(0, 0, 2, 2), theme.colour("card"))
         room = page.adjusted(margin, theme.px(0.9), -margin, -theme.px(0.8))
-        for text, font, role in (
-            (self._caption.title, theme.font(1.3, bold=True), "ink"),
-            (self._caption.detail, theme.font(), "muted"),
-        ):
-            room.setTop(_write(painter, room, text, font, role) + theme.px(0.15))
-        room.setTop(room.top() + theme.px(0.4))
+        caption, top, bottom = (
+            self._caption,
+            Qt.AlignmentFlag.AlignTop,
+            Qt.AlignmentFlag.AlignBottom,
+        )
+        title = _write(painter, room, caption.title, theme.font(1.3, bold=True), "ink", top)
+        room.setTop(room.top() + title + theme.px(0.1))
+        detail = _write(painter, room, caption.detail, theme.font(), "muted", top)
+        note = _write(painter, room, caption.note, theme.font(0.85), "muted", bottom)
+        room.adjust(0, detail + theme.px(0.5), 0, -note - theme.px(0.4) * bool(note))
         painter.translate(room.topLeft())
         with _resized(self._chart, room.size()):
             # The scene's own `render` nests clips, which Qt's SVG gets wrong.
@@ -130,17 +135,19 @@ class Figure:
                     painter.restore()
 
 
-def _write(painter: QPainter, room: QRect, text: str, font: QFont, role: str) -> int:
-    """Write wrapped, plain text at the top of `room`, and return where it ends."""
+def _write(
+    painter: QPainter, room: QRect, text: str, font: QFont, role: str, side: Qt.AlignmentFlag
+) -> int:
+    """Write a few lines of plain text along one side of `room`, and return their height."""
     if not text:
-        return room.top()
-    metrics, flags = QFontMetrics(font), Qt.TextFlag.TextWordWrap.value
-    text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(2.7 * room.width()))
-    if metrics.boundingRect(room, flags, text).width() > room.width():  # one endless word
-        flags = Qt.TextFlag.TextWrapAnywhere.value
+        return 0
+    metrics, wrap = QFontMetrics(font), Qt.TextFlag.TextWordWrap
+    text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(3.7 * room.width()))
+    if metrics.boundingRect(room, wrap.value, text).width() > room.width():  # one endless word
+        wrap = Qt.TextFlag.TextWrapAnywhere
     painter.setFont(font)
     painter.setPen(theme.colour(role))
-    return painter.drawText(room, flags | Qt.TextFlag.TextDontClip.value, text).bottom()
+    return painter.drawText(room, side.value | wrap.value, text).height()
 
 
 @contextmanager

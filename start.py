@@ -65,6 +65,9 @@ def missing_for(command: str) -> dict[str, str]:
     missing = {name: package for name, package in libraries.items() if not loads(name)}
     if command == "build":
         missing |= {name: apt for name, apt in BUILD_TOOLS.items() if not shutil.which(name)}
+        shared = f"libpython3.{sys.version_info.minor}"  # Debian's Python runs without it
+        if sys.base_prefix == "/usr" and not loads(f"{shared}.so.1.0"):
+            missing[f"{shared}.so.1.0"] = shared
     return missing
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageColor, ImageGrab
+from PIL import Image, ImageGrab
 
 from bandit_gui.ui.theme import LIGHT
 
@@ -55,6 +55,8 @@ class App:
     def window(self, *arguments: str) -> Iterator["Window"]:
         with self.started(*arguments) as process:
             yield Window(process)
+        for log in self.folder.rglob("*.log"):  # where the window puts an unexpected exception
+            assert "Traceback" not in (text := log.read_text("utf-8")), text
 
 
 def finish(process: "subprocess.Popen[str]", status: int = 0) -> str:
@@ -66,14 +68,16 @@ def finish(process: "subprocess.Popen[str]", status: int = 0) -> str:
 
 
 def arm_pixels(picture: Image.Image, arms: int) -> NDArray[np.bool_]:
-    """For each arm, where the arms chart has exactly its colour."""
+    """For each arm, where the arms chart has its hue. Thin lines never reach its exact colour."""
     left, top, right, bottom = np.multiply(ARMS_CHART, picture.size * 2).astype(int)
-    chart = np.asarray(picture.convert("RGB"))[top:bottom, left:right]
-    return np.array([(chart == ImageColor.getrgb(c)).all(axis=2) for c in LIGHT.series[:arms]])
+    chart = np.asarray(picture.crop((left, top, right, bottom)).convert("HSV"), int)
+    hues = (Image.new("RGB", (1, 1), colour).convert("HSV") for colour in LIGHT.series[:arms])
+    strong = chart[..., 1] > 80
+    return np.array([strong & (abs(chart[..., 0] - np.ravel(hue)[0]) <= 2) for hue in hues])
 
 
 def shows_arms(picture: Image.Image, arms: int) -> bool:
-    return bool((arm_pixels(picture, arms).sum(axis=(1, 2)) > 20).all())
+    return bool((arm_pixels(picture, arms).sum(axis=(1, 2)) > 100).all())
 
 
 def xdotool(*arguments: str) -> str:

@@ -7,35 +7,8 @@ import sys
 from pathlib import Path
 
 from bandit_gui.model.errors import InputError
+from bandit_gui.qt_libraries import ALWAYS_NEEDED, NEEDED_FOR_X11, loads
 
-# System libraries, with their packages on Debian and Ubuntu.
-ALWAYS_NEEDED = {
-    "libEGL.so.1": "libegl1",
-    "libGL.so.1": "libgl1",
-    "libX11.so.6": "libx11-6",
-    "libdbus-1.so.3": "libdbus-1-3",
-    "libfontconfig.so.1": "libfontconfig1",
-    "libfreetype.so.6": "libfreetype6",
-    "libglib-2.0.so.0": "libglib2.0-0",
-    "libxkbcommon.so.0": "libxkbcommon0",
-}
-NEEDED_FOR_X11 = {
-    "libX11-xcb.so.1": "libx11-xcb1",
-    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
-    "libxcb-cursor.so.0": "libxcb-cursor0",
-    "libxcb-icccm.so.4": "libxcb-icccm4",
-    "libxcb-image.so.0": "libxcb-image0",
-    "libxcb-keysyms.so.1": "libxcb-keysyms1",
-    "libxcb-randr.so.0": "libxcb-randr0",
-    "libxcb-render.so.0": "libxcb-render0",
-    "libxcb-render-util.so.0": "libxcb-render-util0",
-    "libxcb-shape.so.0": "libxcb-shape0",
-    "libxcb-shm.so.0": "libxcb-shm0",
-    "libxcb-sync.so.1": "libxcb-sync1",
-    "libxcb-util.so.1": "libxcb-util1",
-    "libxcb-xfixes.so.0": "libxcb-xfixes0",
-    "libxcb-xkb.so.1": "libxcb-xkb1",
-}
 _WITHOUT_DISPLAY = (
     "Start it on a desktop, or over ssh -X. These need no display: "
     "bandit-gui screenshot --output window.png, bandit-gui run FILE, bandit-gui trace FILE"
@@ -63,7 +36,7 @@ def _require_display() -> None:
     x11 = os.environ.get("DISPLAY") if "xcb" in platforms else None
     if wayland and Path(os.environ.get("XDG_RUNTIME_DIR", ""), wayland).is_socket():
         plugins = list(_plugins().glob("libqwayland*.so"))
-        if any(_loads(str(plugin)) for plugin in plugins):
+        if any(loads(str(plugin)) for plugin in plugins):
             return
     if not (wayland or x11):
         raise InputError(f"there is no display to open the window on. {_WITHOUT_DISPLAY}")
@@ -90,16 +63,8 @@ def _x11_answers() -> bool:
     return not xcb.xcb_connection_has_error(connection)
 
 
-def _loads(library: str) -> bool:
-    try:
-        ctypes.CDLL(library)
-    except OSError:
-        return False
-    return True
-
-
 def _unloadable(error: Exception, libraries: dict[str, str]) -> InputError:
-    missing = [name for name in libraries if sys.platform == "linux" and not _loads(name)]
+    missing = [name for name in libraries if sys.platform == "linux" and not loads(name)]
     if not missing:
         return InputError(f"Qt cannot be loaded ({error}); try installing the app again")
     return InputError(

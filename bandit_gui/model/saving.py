@@ -8,6 +8,7 @@ import dataclasses
 import hashlib
 import json
 import re
+import time
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass
@@ -86,7 +87,7 @@ def _resume(experiment: Experiment, table: object) -> Work:
         stored = {
             key: values.pop(key) for key in ("setup", "code", *_COLUMN_TYPES) if key in values
         }
-        bookmark = _fitted(Bookmark.from_table(values), experiment)
+        bookmark = fitted(Bookmark.from_table(values), experiment)
         if not stored:
             return Work(experiment, bookmark)
         for key, digest in _fingerprints(experiment, bookmark).items():
@@ -101,7 +102,7 @@ def _resume(experiment: Experiment, table: object) -> Work:
         return Work(experiment, bookmark, None, notice)
 
 
-def _fitted(bookmark: Bookmark, experiment: Experiment) -> Bookmark:
+def fitted(bookmark: Bookmark, experiment: Experiment) -> Bookmark:
     """A text editor may have removed the policy or shortened the horizon."""
     policy = bookmark.policy if bookmark.policy < len(experiment.policies) else 0
     return bookmark.but(policy=policy, round=min(bookmark.round, experiment.horizon))
@@ -185,7 +186,7 @@ def _plain(value: object) -> object:
 
 def save_work(path: str | Path, work: Work) -> None:
     """Write `work`, or raise an `InputError` and leave any old file whole. Any thread may call."""
-    experiment, bookmark = work.experiment, _fitted(work.bookmark, work.experiment)
+    experiment, bookmark = work.experiment, fitted(work.bookmark, work.experiment)
     with within(f"{path}: cannot be saved"):
         sections = [experiment_file.dumps(experiment, Path(path).parent), "\n[bookmark]\n"]
         sections.append(tomli_w.dumps(bookmark.to_table()))
@@ -193,4 +194,13 @@ def save_work(path: str | Path, work: Work) -> None:
             sections.append(tomli_w.dumps(_fingerprints(experiment, bookmark)))
             sections += [_pack(key, getattr(work.recording, key)) for key in _COLUMN_TYPES]
         data = experiment_file.encode("".join(sections))
+    clear_leftovers(Path(path).parent)
     write_atomically(path, data)
+
+
+def clear_leftovers(folder: Path, age: float = 600) -> None:
+    """Delete what kills in mid-save left half written; under `age` seconds, it may be in use."""
+    with suppress(OSError):
+        for leftover in folder.glob(f".bandit-{'[0-9a-f]' * 12}.tmp"):
+            if leftover.stat().st_mtime <= time.time() - age:
+                leftover.unlink()

@@ -12,7 +12,11 @@ from PySide6.QtCore import QEvent, QObject, QSocketNotifier, QTimer
 from PySide6.QtGui import QFileOpenEvent
 
 from bandit_gui.ui.app import application, build_window
+from bandit_gui.ui.crashes import CrashReports
 from bandit_gui.ui.files import files_of
+from bandit_gui.ui.folders import Folders
+from bandit_gui.ui.preferences import Preferences
+from bandit_gui.ui.recovery import Recovery
 
 
 class Launch(QObject):
@@ -23,9 +27,11 @@ class Launch(QObject):
         self.files = files_of(self.window)
         self._waiting: list[Callable[[], object]] = []
         self._status = 0
-        self.window.resize(
-            self.window.size().boundedTo(self.window.screen().availableSize() * 0.92)
-        )
+        folders = Folders.of_user()
+        CrashReports(self.window, folders.logs).install()
+        Preferences(self.window, folders.settings)
+        self.recovery = Recovery(self.window, folders.recovery)
+        self.after_first_paint(self.recovery.offer)
         self.window.installEventFilter(self)
         if sys.platform == "darwin":  # elsewhere, spare every event the trip through Python
             self.app.installEventFilter(DesktopFiles(self))
@@ -65,7 +71,7 @@ class Launch(QObject):
 
     def _leave(self) -> None:
         """Without a question: the next start offers what was not saved."""
-        self.window.may_close = lambda: True
+        self.window.may_close, self.recovery.keep_at_close = lambda: True, True
         if (dialog := self.app.activeModalWidget()) is not None:
             dialog.close()  # while it asks whether to close, the window takes no second request
             QTimer.singleShot(0, self, self._leave)

@@ -98,6 +98,9 @@ def memory() -> None:
         "32 policies, 100,000 runs of 20 rounds": ucb.but(
             policies=[policy("ucb", sigma=n / 32) for n in range(32)], runs=100_000, horizon=20
         ),
+        "a sliding window of 50,000, 1,000 runs of 51,000 rounds": ucb.but(
+            policies=[policy("sliding-window-ucb", window=50_000)], horizon=51_000
+        ),
         "1,000 Gaussian arms, two policies, 50 runs of 3,000 rounds": Experiment(
             [Gaussian(n / 1000, 1) for n in range(1000)],
             [policy("ucb"), policy("gaussian-thompson")],

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 from bandit_gui.model.compare.batch import Batch, Report, largest_batch
@@ -16,6 +17,8 @@ from bandit_gui.model.experiment import Experiment
 _WORTH_PROCESSES = 1.5  # seconds of work left; starting workers takes about a third of that
 _TRIAL_SECONDS = 0.1  # of work, before judging how much is left
 _FEWEST_RUNS = 96  # in a batch cut for another core: with fewer, NumPy's calls outweigh its work
+_SHARED_HISTORY = 4_200_000  # bytes that a policy may hold in a batch with up to 31 others
+_OWN_HISTORY = 32_000_000  # bytes in a batch of its own; sending it makes copies
 _SMALL_JOB = 1_000_000  # pulls; never cut up for more cores
 
 
@@ -32,13 +35,36 @@ class Contest:
 
 
 def _batches(contest: Contest, ways: int, responsive: bool) -> Iterator[Batch]:
-    """Cut a contest into a multiple of `ways` batches, by runs if it has enough, else by policy."""
+    """Policies play side by side, but for those that hold much history or cannot keep lockstep."""
     experiment, trusted = contest.experiment, contest.policies(user_code=False)
-    policies = [index for index in trusted if experiment.policies[index].lockstep]
+    held = {
+        index: experiment.policies[index].history_bytes(experiment.horizon)
+        for index in trusted
+        if experiment.policies[index].lockstep
+    }
     most = largest_batch(len(experiment.arms))
+    light = [index for index in held if held[index] * most <= _SHARED_HISTORY]
+    # The size of a heavy policy's batches follows from it alone, and so does every digit.
+    teams = [(light, most)] + [
+        ([index], min(most, max(1, _OWN_HISTORY // held[index])))
+        for index in held
+        if index not in light
+    ]
+    for turn in zip_longest(*(_cut(contest, *team, ways, responsive) for team in teams)):
+        yield from filter(None, turn)  # in turns, so that every curve starts early
+    if loners := [index for index in trusted if index not in held]:
+        for run in range(experiment.runs):
+            yield Batch(experiment, loners, range(run, run + 1), contest.rounds, chunk=1)
+
+
+def _cut(
+    contest: Contest, policies: list[int], most: int, ways: int, responsive: bool
+) -> Iterator[Batch]:
+    """A multiple of `ways` batches of `most` runs at most: by runs if enough, else by policy."""
+    experiment = contest.experiment
     chunk = min(32, max(1, most // 4))
     if responsive:  # drawing a block's rewards, or a testbed's arms, cannot be paused
-        most //= 16 if experiment.testbed else 4
+        most = min(most, largest_batch(len(experiment.arms)) // (16 if experiment.testbed else 4))
     chunks = math.ceil(experiment.runs / chunk)
     count = math.ceil(chunks / max(1, most // chunk))
     count = max(count, min(math.ceil(count / ways) * ways, experiment.runs // _FEWEST_RUNS))
@@ -48,9 +74,6 @@ def _batches(contest: Contest, ways: int, responsive: bool) -> Iterator[Batch]:
         runs = range(first, min(last, experiment.runs))
         for group in range(groups):
             yield Batch(experiment, policies[group::groups], runs, contest.rounds, chunk)
-    if loners := [index for index in trusted if index not in policies]:
-        for run in range(experiment.runs):
-            yield Batch(experiment, loners, range(run, run + 1), contest.rounds, chunk=1)
 
 
 class Schedule:

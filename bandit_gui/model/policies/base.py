@@ -56,6 +56,10 @@ class Policy(Record):
     def bounds(self, setting: Setting) -> list[Bound]:
         return []
 
+    def history_bytes(self, horizon: int) -> int:
+        """What it keeps of one run's past rounds. A comparison plays fewer such runs at a time."""
+        return 0
+
     def located(self, folder: Path) -> Self:
         """The policy as read from a file in `folder`; only users' code has paths to resolve."""
         return self

@@ -9,6 +9,7 @@ import numpy as np
 from bandit_gui.model.arrays import Floats, Integers
 
 PAGE = 128  # rounds
+ROUND_BYTES = 10  # of one run: an arm and a reward
 
 Page = tuple[Integers, Floats]  # arms and rewards, (PAGE, runs)
 Stack = tuple[Page, "Stack"] | None

@@ -8,7 +8,7 @@ import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.choice import Choice, brief, latex, plural
-from bandit_gui.model.policies.delay import Delay
+from bandit_gui.model.policies.delay import ROUND_BYTES, Delay
 from bandit_gui.model.policies.ucb import UpperBoundPolicy, radius, radius_working, sigma_parameter
 from bandit_gui.model.records import parameter
 
@@ -56,6 +56,9 @@ class SlidingWindowUCB(ForgettingUCB):
     window: int = parameter(
         "w", "the rounds it remembers", default=200, type="integer", low=1, slider=(1, 2000)
     )
+
+    def history_bytes(self, horizon: int) -> int:
+        return ROUND_BYTES * self.window if self.window < horizon else 0
 
     def reset(self) -> None:
         super().reset()

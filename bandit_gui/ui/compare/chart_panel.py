@@ -37,7 +37,7 @@ _WORDS = {
     "distribution": ("Distribution", "Final regret, run by run", "Click a run to step through it."),
     "sweep": ("Sweep", "Sweep", "Every value meets the same luck."),
 }
-_HIDDEN = "Regret would give the true means away, so it is hidden with them."
+_HIDDEN = "Regret would give the true means away."
 _NO_SWEEP = (
     "A sweep plots final regret against one parameter, such as ε, ETC's m, the gap Δ or the "
     "horizon.\nThis experiment has none yet."
@@ -55,6 +55,7 @@ class ChartPanel(Card):
         self._workspace = workspace
         self.settings = CompareSettings()
         self.bare = False
+        self.basis = ""  # how many runs the chart rests on
         self._failed = 0, 0  # the policy and run of the failure on show
         self.lines, self.decomposition = LinesChart(), DecompositionChart()
         self.distribution = DistributionChart()
@@ -159,7 +160,12 @@ class ChartPanel(Card):
         allowed = [r for r in results if self._workspace.document.may_run(r.policy)]
         least = min((r.runs for r in allowed if not r.failure), default=experiment.runs)
         runs = plural(experiment.runs, "run")
-        runs = runs if least == experiment.runs else f"{least:,} of {runs} finished"
+        if least < experiment.runs:
+            runs = f"{least:,} of {runs} finished"
+        elif not allowed:
+            runs = "No runs yet"
+        elif name not in plots.METRIC_OF:  # no axis shows the horizon
+            runs += f" of {plural(experiment.horizon, 'round')}"
         self._explain(_WORDS[name][1], runs)
         failed = [(i, r.label, r.failure) for i, r in enumerate(results) if r.failure]
         self._report([(i, f.run, f"{name} failed. {f}") for i, name, f in failed])
@@ -171,6 +177,7 @@ class ChartPanel(Card):
             self.lines.show_plot(Plot(Axis(), Axis(), message=message))
             self.title.setText("Sweep")
             self.hint.setText("")
+            self.basis = ""
             self._report([])
             return
         self.lines.show_plot(plots.sweep_plot(result, sweeper.policies, self.settings))
@@ -194,6 +201,7 @@ class ChartPanel(Card):
                 hint = "Logarithmic regret is a straight line here."
             elif self.name == "regret" and self.settings.axes == "log-log":
                 hint = "Linear regret has slope 1 here, and √t has slope ½."
+        self.basis = runs
         self.title.setText(title)
         self.hint.setText(f"{runs}. {hint}")
 

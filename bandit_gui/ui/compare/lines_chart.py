@@ -87,7 +87,8 @@ class LinesChart(Chart):
 
     def _arrange(self) -> None:
         plot, room = self.plot_shown, int(self.height() / theme.px(LINE_EMS)) - 6
-        valued = [trace for trace in plot.traces if trace.value]
+        # Two bounds of one policy often share their cap, and then their label.
+        valued = {(t.series, t.name, t.value): t for t in plot.traces if t.value}.values()
         self.labelled = sorted(valued, key=lambda trace: trace.style != SOLID)[: max(room, 1)]
         plain, bold = QFontMetrics(theme.font()), QFontMetrics(theme.font(bold=True))
         self._values = max((bold.horizontalAdvance(t.value) for t in self.labelled), default=0)
@@ -106,13 +107,15 @@ class LinesChart(Chart):
 
     def _keys(self) -> list[Key]:
         plot, keys = self.plot_shown, {}
+        named = {(trace.series, trace.name) for trace in self.labelled}
         for trace in plot.traces:
-            if self.named and any(trace is each for each in self.labelled):
+            if self.named and (trace.series, trace.name) in named:
                 continue
             if trace.style == SOLID:
                 keys[trace.name] = Key(trace.name, trace.pen, series=trace.series)
             else:  # one key serves the bounds of all policies
-                keys[trace.name] = Key(trace.name, replace(trace, series=None).pen)
+                name = trace.name if trace.series is None else "bounds"
+                keys[name] = Key(name, replace(trace, series=None).pen)
         listed = list(keys.values())
         if len(listed) > MOST_KEYS:
             listed[MOST_KEYS - 1 :] = [Key(f"and {len(listed) - MOST_KEYS + 1} more")]
@@ -182,7 +185,7 @@ class LinesChart(Chart):
             painter.setPen(theme.pen(theme.colour("ink"), 1.3))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawEllipse(QPointF(x, y), theme.em * 0.7, theme.em * 0.7)
-            y += theme.px(1.5 if y < self.area.bottom() - theme.px(2.4) else -1.5)
+            y += theme.px(-1.6 if y > self.area.top() + theme.px(2.4) else 1.6)
             half = painter.fontMetrics().horizontalAdvance(text) / 2 + 4
             x = min(max(x, left + half), end - half)
             draw_text(painter, x, y, text, theme.colour("ink"), backed=True)

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import brief, percent
+from bandit_gui.model.compare.batch import SAMPLED_RUNS
 from bandit_gui.model.compare.lai_robbins import lai_robbins
 from bandit_gui.model.compare.results import Comparison, Curve, PolicyResult
 from bandit_gui.model.compare.sweeping import SweepResult
@@ -29,7 +30,7 @@ METRIC_OF = {
 STRETCH = 2.0  # how far a line of reference may stretch the axis beyond the curves
 LOG_STRETCH = 30.0
 _STEPS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
-_STDERR, _QUANTILES = "± 1 standard error", "the middle 90% of runs"
+_STDERR = "± 1 standard error"
 
 
 def curves_plot(comparison: Comparison, settings: CompareSettings, even_split: bool) -> Plot:
@@ -58,7 +59,8 @@ def curves_plot(comparison: Comparison, settings: CompareSettings, even_split: b
         y = RuledAxis(0, 1, "Share of best-arm pulls", percent=True)
     eras = experiment.environment.eras[1:]
     changes = [era.start for era in eras if era.start <= experiment.horizon]
-    return Plot(x, y, traces, _QUANTILES if quantiles else _STDERR, changes)
+    sampled = "runs" if experiment.runs <= SAMPLED_RUNS else f"the first {SAMPLED_RUNS:,} runs"
+    return Plot(x, y, traces, f"the middle 90% of {sampled}" if quantiles else _STDERR, changes)
 
 
 def earnings(result: PolicyResult) -> tuple[Floats, Floats]:

@@ -11,7 +11,7 @@ from bandit_gui.ui.compare.wording import figure
 from bandit_gui.ui.step.arm_row import Marker
 from bandit_gui.ui.widgets.basics import STRETCH, Card, clear, column, label, row, scrolling
 
-MOST_CREDITS = 3
+MOST_CREDITS = 4
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Note:
     claim: str  # empty where it does not apply
 
 
-def notes(experiment: Experiment, *, slope: bool = True) -> list[Note]:
+def notes(experiment: Experiment, *, slope: bool) -> list[Note]:
     found, n = [], experiment.horizon
     for index in range(len(experiment.policies)):
         for bound in experiment.bounds(index):
@@ -51,12 +51,20 @@ def notes(experiment: Experiment, *, slope: bool = True) -> list[Note]:
 def in_brief(experiment: Experiment, *, slope: bool) -> str:
     """For under a chart that stands alone: the sources of what is drawn, or why nothing is."""
     found = notes(experiment, slope=slope)
-    credits = list(dict.fromkeys(f"{n.name}: {n.source}." for n in found if not n.unmet))
-    if not credits:
-        reason = found[0].unmet if found else "none is drawn for these policies"
-        return f"No bound applies: {reason}."
-    more = len(credits) - MOST_CREDITS
-    return " ".join(credits[:MOST_CREDITS]) + (f" And {more} more." if more > 0 else "")
+    reasons = {note.unmet for note in found}
+    if not found:
+        return "No bound is drawn for these policies."
+    if len(reasons) == 1 and found[0].unmet:
+        return f"No bound applies: {found[0].unmet}."
+    names, served = labels(experiment), {note.policy for note in found if not note.unmet}
+    lines = [f"{note.name}: {note.source}." for note in found if not note.unmet]
+    for note in found:
+        if note.policy is not None and note.policy not in served:
+            served.add(note.policy)
+            lines.append(f"No bound for {names[note.policy]}: {note.unmet}.")
+    lines = list(dict.fromkeys(line.replace(", Bandit Algorithms", "") for line in lines))
+    more = len(lines) - MOST_CREDITS
+    return " ".join(lines[:MOST_CREDITS]) + (f" And {more} more." if more > 0 else "")
 
 
 class TheoryPanel(Card):
@@ -64,13 +72,14 @@ class TheoryPanel(Card):
         super().__init__("Theory")
         self._shown: object = None
         self._list = column(spacing=3)
+        self._list.setContentsMargins(0, 0, 4, 0)
         area = scrolling(column(self._list, STRETCH))
         area.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # so that the arrows can scroll it
         area.setAccessibleName("Bounds, their sources and conditions")
         self.body.addWidget(area, 1)
 
-    def show_experiment(self, experiment: Experiment) -> None:
-        found, names = notes(experiment), labels(experiment)
+    def show_experiment(self, experiment: Experiment, *, slope: bool) -> None:
+        found, names = notes(experiment, slope=slope), labels(experiment)
         if (found, names) == self._shown:
             return
         self._shown = found, names
@@ -86,7 +95,9 @@ class TheoryPanel(Card):
         name = label(note.name, wrap=True)
         name.setStyleSheet("font-weight: 600")
         marker = () if note.policy is None else (Marker(note.policy),)
-        self._list.addLayout(row(*marker, name, spacing=3))
+        heading = row(*marker, name, spacing=3)
+        heading.setAlignment((*marker, name)[0], Qt.AlignmentFlag.AlignTop)
+        self._list.addLayout(heading)
         if note.unmet:
             self._list.addWidget(label(f"Does not apply: {note.unmet}.", "warning", wrap=True))
         else:

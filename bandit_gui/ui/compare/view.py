@@ -32,6 +32,7 @@ class CompareView(View):
         document = workspace.document
         self.comparer, self.sweeper = Comparer(document, self), Sweeper(document, self)
         self._tasks = self.comparer, self.sweeper
+        self._asked: object = None
         self._opener = RunOpener(workspace, self)
         self.environment, self.policies = EnvironmentPanel(workspace), PoliciesPanel(document)
         self.panel, self.theory = ChartPanel(workspace), TheoryPanel()
@@ -82,6 +83,11 @@ class CompareView(View):
     def charts(self) -> dict[str, Chart]:
         return {self.panel.name: self.panel.chart}
 
+    def caption(self) -> tuple[str, list[str]]:
+        """A title for the chart on show, and the facts that let it stand on its own."""
+        facts = [self.panel.basis, f"seed {self._document.experiment.seed}", self._sources()]
+        return self.panel.title.text(), [fact for fact in facts if fact]
+
     def tables(self) -> dict[str, Callable[[TextIO], None]]:
         if not self.panel.revealed:  # each of them would give the means away
             return {}
@@ -103,6 +109,7 @@ class CompareView(View):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._opener.dismiss()
+        self._asked = None
         self._refresh()
 
     def hideEvent(self, event: QHideEvent) -> None:
@@ -121,24 +128,37 @@ class CompareView(View):
             self._refresh()
 
     def _refresh(self) -> None:
-        document, panel, experiment = self._document, self.panel, self._document.experiment
+        panel, experiment = self.panel, self._document.experiment
         self.comparer.follow()
         if self._sweeping:
             self.sweeper.follow(panel.sweeps.index)
         else:
             self.sweeper.suspend()
-        if not all(document.may_run(policy) for policy in experiment.policies):
-            ask_consent(self._workspace)
-        else:
-            self._workspace.notices.dismiss("consent")
+        self._seek_consent()
         for part in (panel, self.policies, self.progress):
             part.refresh()
         self.theory.setVisible(panel.shows_theory and not panel.bare)
         if not self.theory.isHidden():
-            self.theory.show_experiment(experiment)
-        credited = panel.shows_theory and panel.bare
-        say(panel.sources, in_brief(experiment, slope=panel.name == "regret") if credited else "")
+            self.theory.show_experiment(experiment, slope=panel.name == "regret")
+        say(panel.sources, self._sources() if panel.bare else "")
         self._show_results()
+
+    def _seek_consent(self) -> None:
+        """Ask for all the policies, but not again at every turn of the chart."""
+        document, notices = self._document, self._workspace.notices
+        policies = document.experiment.policies
+        waiting = {str(p.to_table()["file"]) for p in policies if not document.may_run(p)}
+        # The Step view withdraws the question whenever its own run changes.
+        asked = waiting, self._workspace.playback.run
+        if not waiting:
+            notices.dismiss("consent")
+        elif asked != self._asked:
+            ask_consent(self._workspace)
+        self._asked = asked
+
+    def _sources(self) -> str:
+        slope = self.panel.name == "regret"
+        return in_brief(self._document.experiment, slope=slope) if self.panel.shows_theory else ""
 
     def _show_results(self) -> None:
         comparison = self.comparer.comparison()

@@ -13,6 +13,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from bandit_gui.model.choice import Choice
+from bandit_gui.model.debugging.job import Job
 from bandit_gui.model.game import Recording, RunSpec
 from bandit_gui.model.playing import start
 from bandit_gui.model.run import Run
@@ -28,6 +29,7 @@ FRAME_SECONDS = 0.016
 SLICE_SECONDS = 0.03  # work between two frames, when running ahead
 AT_ONCE_SECONDS = 0.06  # work before the first frame, so that most edits never show progress
 FLAT_OUT_ROUNDS = 4_000  # a frame, over rounds that are already played
+PATIENCE_SECONDS = 0.2  # waits for users' code are common, so only longer ones show progress
 
 
 def position(t: int, phase: Phase = Phase.CHOOSE) -> int:
@@ -64,6 +66,7 @@ class Playback(QObject):
         self.animate = True
         self.blend = 1.0  # how far the transition into this phase has come
         self.conceals: Callable[[Run, int], bool] = lambda run, t: False
+        self.gate: Callable[[int], int] = lambda t: t  # how far Play may go towards a round
         self.run: Run = WithheldRun(RunSpec(document.experiment))
         self.ghost: Run | None = None
         self.frame = Frame.of(self.run, 1)
@@ -72,6 +75,9 @@ class Playback(QObject):
         self._goal = 0  # the position that it is heading for
         self._seeking = False  # jumping there, rather than stepping
         self._owed = 0.0  # rounds due at a speed too high to animate
+        self._errand: tuple[Job, Callable[[], None]] | None = None
+        self._waiting_since: float | None = None  # for the run to reach a round
+        self._interrupted = False
         self._clock = time.perf_counter()
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
@@ -87,8 +93,17 @@ class Playback(QObject):
 
     @property
     def progress(self) -> float | None:
-        """The share done of the way to a round that is not played yet."""
-        return min(1.0, len(self.run.history) / (self._goal // 3 + 1)) if self._seeking else None
+        """The share done of the way to a round that is not played yet, or of a search."""
+        if self._errand is not None:
+            return self._errand[0].progress
+        if not self._seeking or (self.run.policy.is_user_code and not self._kept_waiting):
+            return None
+        return min(1.0, len(self.run.history) / (self._goal // 3 + 1))
+
+    @property
+    def seeking(self) -> bool:
+        """Whether `frame` is about to give way to another, so that other work should wait."""
+        return self._seeking or self._errand is not None
 
     @property
     def at_start(self) -> bool:
@@ -118,11 +133,11 @@ class Playback(QObject):
         self._step(lambda here: here + 1)
 
     def back_round(self) -> None:
-        self.pause()
+        self._halt()
         self._seek((min(self._goal, self._end) - 1) // 3 * 3, stepped=True)
 
     def back_phase(self) -> None:
-        self.pause()
+        self._halt()
         self._seek(min(self._goal, self._end) - 1, stepped=True)
 
     def go_to(self, t: int, phase: Phase = Phase.CHOOSE) -> None:
@@ -138,17 +153,29 @@ class Playback(QObject):
     def play(self) -> None:
         if self.at_end:
             self.restart()
-        self.playing, self._owed = True, 0.0
+        self.playing, self._owed, self._errand = True, 0.0, None
         self._wake()
 
     def pause(self) -> None:
-        """Stop playing, and stop running ahead."""
-        was_playing, self.playing = self.playing, False
-        if self._seeking:
-            self._seek(min(self._goal, position(max(1, len(self.run.history)))))
-        elif was_playing:
-            self._goal = self._position
-        self.state_changed.emit()
+        """Stop playing, running ahead or searching, and break out of an endless loop."""
+        errand, self._errand = self._errand, None
+        interrupt = getattr(self.run, "interrupt", None)  # only a run in a child process can be
+        if interrupt and (self._kept_waiting or errand is not None) and self.run.failure is None:
+            interrupt()
+            self._interrupted = True
+        self._halt()
+        if errand is not None:
+            errand[1]()
+
+    def search(self, job: Job, ended: Callable[[], None]) -> None:
+        """Drive a job, showing its progress. Any move drops it.
+
+        `ended` is called once the job is done, or when `pause` stops it.
+        """
+        self._halt()
+        self._errand = job, ended
+        self._run_errand(AT_ONCE_SECONDS / 2)
+        self._wake()
 
     def set_speed(self, speed: float) -> None:
         self.speed = speed
@@ -156,8 +183,12 @@ class Playback(QObject):
 
     def refresh(self) -> None:
         """Show the same moment again, after `conceals` has changed its mind."""
-        if not self._seeking:
+        if self._seeking:
+            return
+        if self._reach(self._position, 0.01):
             self._show(self._position, stepped=True)
+        else:
+            self._seek(self._position, stepped=True)
 
     def reload(self) -> None:
         """Play the run anew, as far as the same round; for users' code that was edited."""
@@ -167,6 +198,8 @@ class Playback(QObject):
     def settle(self) -> None:
         """Finish the current movement without the event loop; for pictures and tests."""
         self.playing = False
+        while self._errand is not None:
+            self._run_errand(SLICE_SECONDS)
         self._seek(self._goal)
         while self._seeking:
             self._pursue(SLICE_SECONDS)
@@ -174,6 +207,7 @@ class Playback(QObject):
 
     def close(self) -> None:
         self._timer.stop()
+        self._errand, self._waiting_since, self._interrupted = None, None, False
         for run in (self.run, self.ghost):
             if run is not None:
                 run.close()
@@ -215,10 +249,24 @@ class Playback(QObject):
         complete = self.run.failure is None and not isinstance(self.run, WithheldRun)
         return position(last, Phase.UPDATE if complete else Phase.CHOOSE)
 
+    @property
+    def _kept_waiting(self) -> bool:
+        since = self._waiting_since
+        return since is not None and time.perf_counter() - since > PATIENCE_SECONDS
+
+    def _halt(self) -> None:
+        was_playing, self.playing, self._errand = self.playing, False, None
+        if self._seeking:
+            self._seek(min(self._goal, position(max(1, len(self.run.history)))))
+        elif was_playing:
+            self._goal = self._position
+        self.state_changed.emit()
+
     def _step(self, following: Callable[[int], int]) -> None:
         if self.playing:  # a step during play pauses
             self.pause()
             return
+        self._errand = None
         if self._seeking or not self.animate:
             self._seek(following(self._goal), stepped=True)
             return
@@ -232,20 +280,20 @@ class Playback(QObject):
 
     def _seek(self, goal: int, *, stepped: bool = False) -> None:
         horizon = position(self.run.experiment.horizon, Phase.UPDATE)
-        self._goal, self._seeking = max(0, min(goal, horizon)), True
+        self._goal, self._seeking, self._errand = max(0, min(goal, horizon)), True, None
         # A child process works by itself, so waiting for it would only freeze the window.
         self._pursue(0.01 if self.run.policy.is_user_code else AT_ONCE_SECONDS, stepped, roll=False)
         self._wake()
 
     def _wake(self) -> None:
         self._clock = time.perf_counter()
-        self._timer.start(0 if self._seeking else round(FRAME_SECONDS * 1000))
+        self._timer.start(0 if self.seeking else round(FRAME_SECONDS * 1000))
         self._rest()
 
     def _rest(self) -> None:
         if self.playing and not self._seeking and self._position >= self._end:
             self.playing = False
-        moving = self._seeking or self.blend < 1 or self._position < min(self._goal, self._end)
+        moving = self.seeking or self.blend < 1 or self._position < min(self._goal, self._end)
         if not (moving or self.playing):
             self._timer.stop()
         self.state_changed.emit()
@@ -255,23 +303,38 @@ class Playback(QObject):
         elapsed, self._clock = min(now - self._clock, 0.25), now
         if self._seeking:
             self._pursue(SLICE_SECONDS)
+        elif self._errand is not None:
+            self._run_errand(SLICE_SECONDS)
         elif self.playing and (self.speed > FASTEST_ANIMATED or not self.animate):
             self._race(elapsed)
         else:
             self._animate(elapsed)
-        hurried = self._seeking or (self.playing and self.speed == math.inf)
+        hurried = self.seeking or (self.playing and self.speed == math.inf)
         self._timer.setInterval(1 if hurried else round(FRAME_SECONDS * 1000))
         self._rest()
 
+    def _run_errand(self, seconds: float) -> None:
+        assert self._errand is not None
+        job, ended = self._errand
+        if job.advance(seconds):
+            self._errand = None
+            ended()
+
     def _reach(self, goal: int, seconds: float) -> bool:
-        t = goal // 3 + 1
+        t, began = goal // 3 + 1, time.perf_counter()
         if self.ghost is None:
-            return self.run.reach(t, seconds)
-        return self.run.reach(t, seconds / 2) & self.ghost.advance(t, seconds / 2)
+            reached = self.run.reach(t, seconds)
+        else:
+            reached = self.run.reach(t, seconds / 2) & self.ghost.advance(t, seconds / 2)
+        self._waiting_since = None if reached else self._waiting_since or began
+        return reached
 
     def _pursue(self, seconds: float, stepped: bool = False, roll: bool = True) -> None:
         if self._reach(self._goal, seconds):
-            self._seeking, self.blend = False, 1.0
+            if self._interrupted and self.run.failure is not None:
+                self._goal, self._interrupted = self._end, False  # show where it was stuck
+                return
+            self._seeking, self._interrupted, self.blend = False, False, 1.0
             # The goal outlives a failure, so that mended code returns to the same round.
             self._show(min(self._goal, self._end), stepped)
         elif roll and not self.run.policy.is_user_code:
@@ -283,7 +346,9 @@ class Playback(QObject):
         self._owed = min(self._owed + elapsed * self.speed, FLAT_OUT_ROUNDS)
         if self._owed < 1:
             return
-        wanted = self.frame.round + int(self._owed)
+        wanted = self.gate(self.frame.round + int(self._owed))
+        if wanted == self.frame.round:
+            return
         self._owed %= 1
         if not self._reach(position(min(wanted, self.run.last_round)), SLICE_SECONDS / 2):
             wanted = max(self.frame.round, min(wanted, len(self.run.history)))
@@ -297,10 +362,13 @@ class Playback(QObject):
         if self.playing:
             self._goal = max(self._goal, min(following, self._end))
         due = blend >= 1 and following <= min(self._goal, self._end)
+        if due and self.playing:
+            due = self.gate(following // 3 + 1) > following // 3
         if due and self._reach(following, 0.01) and following <= self._end:  # it may fail there
             self.blend = min(blend - 1, 0.5) if self.blend < 1 else 0.0
             self._show(following, stepped=True)
             return
+        self._seeking = due and self._kept_waiting  # which shows progress, and offers Stop
         self.blend = min(blend, 1.0)
         self.animated.emit()
 

@@ -13,6 +13,7 @@ import numpy as np
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.debugging.job import Steps
 from bandit_gui.model.debugging.values import Block
+from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.luck import Dice
 from bandit_gui.model.policies import IndexPolicy, Policy, RandomisedPolicy, UpperBoundPolicy
 from bandit_gui.model.policies.bayesian import BayesUCB, Thompson
@@ -20,7 +21,8 @@ from bandit_gui.model.policies.elimination import SuccessiveElimination
 from bandit_gui.model.policies.forgetting import DiscountedUCB, SlidingWindowUCB
 from bandit_gui.model.policies.kl_ucb import KLUCB
 from bandit_gui.model.policies.sutton_barto import ActionValue
-from bandit_gui.model.run import LocalRun
+from bandit_gui.model.run import LocalRun, Run
+from bandit_gui.model.user_code.remote import RemoteRun
 
 BATCH_CELLS = 1000  # rounds × arms between pauses
 
@@ -79,6 +81,24 @@ def read(run: LocalRun, block: Block, names: frozenset[str], rounds: Integers) -
             for name, reader in readers.items():
                 block[name][t - block.first] = reader(policy, t)[:, 0]
             yield
+
+
+def read_remote(
+    run: Run, block: Block, names: frozenset[str], rounds: Integers, seconds: Callable[[], float]
+) -> Steps[None]:
+    """The same for users' code, whose process sends each value for many rounds in one array."""
+    assert isinstance(run, RemoteRun)
+    while len(rounds):
+        request = "values", tuple(sorted(names)), rounds.astype(np.int64).tobytes()
+        while (answer := run.ask(request, seconds())) is None:
+            yield
+        if isinstance(answer, PolicyError) or run.unreplayable is not None:
+            return  # the run itself reports that it cannot be replayed
+        count, values = answer
+        for name in names:
+            block[name][rounds[:count] - block.first] = values[name]
+        rounds = rounds[count:]
+        yield
 
 
 def _side_by_side(run: LocalRun, block: Block, rounds: Integers) -> Policy | None:

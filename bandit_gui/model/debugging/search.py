@@ -14,7 +14,8 @@ from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.debugging import expressions
 from bandit_gui.model.debugging.breakpoints import Breakpoint
 from bandit_gui.model.debugging.job import Job, Steps
-from bandit_gui.model.debugging.readers import read
+from bandit_gui.model.debugging.marking import Marking
+from bandit_gui.model.debugging.readers import read, read_remote
 from bandit_gui.model.debugging.values import Block, from_choice, sample_choice, totals_of
 from bandit_gui.model.run import LocalRun, Run
 
@@ -181,10 +182,7 @@ class _Scan(Job):
             self._exposed |= {name for name in names if from_choice(latest, name) is not None}
             if not names & self._exposed:
                 return
-        for t in rounds.tolist():
-            yield from self._wait(run.reach, t)
-            block.fill(run.choice(t), names)
-            yield
+        yield from read_remote(run, block, names, rounds, self._seconds_left)
 
 
 def _sole_leaders(estimates: Floats) -> Integers:
@@ -241,7 +239,7 @@ class Search(_Scan):
             yield
 
 
-class Marks(_Scan):
+class Marks(_Scan, Marking):
     """Every hit among the rounds played, for the timeline. It plays no new rounds.
 
     Keep it while the run and the breakpoints stay the same: after more rounds are played,
@@ -250,28 +248,8 @@ class Marks(_Scan):
 
     def __init__(self, run: Run, breakpoints: Sequence[Breakpoint]) -> None:
         super().__init__(run, breakpoints)
-        self.scanned = 0  # rounds looked at so far
         self.counts: dict[Breakpoint, int] = {}  # hits of each breakpoint that takes part
-        self._marked = np.zeros(run.experiment.horizon, dtype=bool)
         self._prepared = False
-
-    def advance(self, seconds: float = np.inf) -> bool:
-        if self.done and self.scanned < len(self.run.history):
-            self.done, self._steps = False, self._work()
-        return super().advance(seconds)
-
-    @property
-    def rounds(self) -> Integers:
-        """The rounds with a hit, in order. There can be millions: draw from `in_bins`."""
-        return np.flatnonzero(self._marked[: self.scanned]) + 1
-
-    def in_bins(self, span: int, bins: int) -> list[int]:
-        """The first round with a hit in each of at most `bins` equal parts of `span` rounds."""
-        width = max(1, -(-span // bins))
-        marked = self._marked[: min(span, self.scanned)]
-        starts = range(0, len(marked), width)
-        firsts = (start + int(marked[start : start + width].argmax()) for start in starts)
-        return [row + 1 for row in firsts if marked[row]]
 
     def _work(self) -> Steps[None]:
         if not self._prepared:

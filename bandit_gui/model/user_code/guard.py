@@ -29,6 +29,7 @@ from bandit_gui.model.user_code.child import Call, Status
 
 MEMORY_LIMIT = min(2 * 10**9, psutil.virtual_memory().total // 4)  # bytes, for each child
 TICK = 0.02  # seconds between looks at a child
+STUCK = 1.0  # seconds in one call, past which it can be interrupted
 GRACE = 0.5  # seconds that a runaway gets to say where it is
 
 _SPAWN = multiprocessing.get_context("spawn")
@@ -61,6 +62,7 @@ class Guard:
         self._serve, self._deliver = serve, deliver
         self._outbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._closed = False
+        self._interrupt_until = 0.0
         self._process: Any = None
         self._files: set[str] = set()
         self._where: PolicyError | None = None
@@ -75,6 +77,10 @@ class Guard:
 
     def close(self) -> None:
         self._closed = True
+
+    def interrupt(self) -> None:
+        """Stop the call under way, if it turns out to be stuck. Slow imports are left to finish."""
+        self._interrupt_until = time.monotonic() + STUCK + GRACE
 
     def join(self) -> None:
         """Wait until the child is gone."""
@@ -166,6 +172,8 @@ class Guard:
                     f"{_CALLS[call]} took over {status.time_limit:g} s and was stopped; "
                     "look for an endless loop, or raise time_limit"
                 )
+            if busy > STUCK and now < self._interrupt_until and call != Call.LOAD:
+                return f"you stopped {_CALLS[call]} while it was stuck; look for an endless loop"
             if os.fstat(self._output.fileno()).st_size > child.OUTPUT_LIMIT:
                 return child.TOO_MUCH_OUTPUT
             with suppress(psutil.Error):

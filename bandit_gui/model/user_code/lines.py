@@ -1,8 +1,8 @@
 """Line stepping and line breakpoints, for built-in and users' policies alike.
 
-Both are `Job`s: call `advance(seconds)` from a timer until it returns True, and drop a job to stop
+All are `Job`s: call `advance(seconds)` from a timer until it returns True, and drop a job to stop
 it. They work on copies of the policy, so the run is unaffected, except that they play it on as far
-as they need. Keep one job of each kind going on a run at a time. A `file` is a key of `sources`.
+as they need. A `file` is a key of `sources`.
 """
 
 import time
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from bandit_gui.model.debugging.job import Job, Steps
+from bandit_gui.model.debugging.marking import Marking
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.policies.base import Policy
 from bandit_gui.model.run import LocalRun, Run
@@ -26,7 +27,7 @@ from bandit_gui.model.user_code.tracing import (
     traced,
 )
 
-__all__ = ["Event", "LineSearch", "RecordRound", "RoundTrace", "has_code", "sources"]
+__all__ = ["Event", "LineMarks", "LineSearch", "RecordRound", "RoundTrace", "has_code", "sources"]
 
 FIRST_SPAN = 16  # rounds that a search looks at first; each further look takes twice as many
 MAX_LEAD = 4_096  # rounds that a search may play past a hit
@@ -35,10 +36,9 @@ MAX_LEAD = 4_096  # rounds that a search may play past a hit
 def sources(run: Run) -> dict[str, str]:
     """The text of each file that holds the policy's code, its own file first.
 
-    For users' code it is empty until the run has loaded the file, and a subclass's trace may also
-    visit the built-in files in `RoundTrace.sources`.
+    For users' code it is empty until the run has loaded the file. A subclass's bases come last.
     """
-    return dict(run.sources) if isinstance(run, RemoteRun) else built_in_sources(run.policy)
+    return run.sources | run.bases if isinstance(run, RemoteRun) else built_in_sources(run.policy)
 
 
 class _LineJob(Job):
@@ -91,7 +91,54 @@ class RecordRound(_LineJob):
                 self.trace = answer
 
 
-class LineSearch(_LineJob):
+class _LineScan(_LineJob):
+    place: Place
+
+    def _find(self, first: int, last: int, *, every: bool) -> Steps[list[int]]:
+        """The rounds among these in which the line runs: `every` one, or at least the first."""
+        run = self.run
+        found: list[int] = []
+        policy = run.policy_before(first).snapshot() if isinstance(run, LocalRun) else None
+        while first <= last and (every or not found):
+            if policy is not None:
+                reached, hits = self._scan_here(policy, first, last, every)
+            else:
+                assert isinstance(run, RemoteRun)
+                reached, hits = yield from self._scan_there(run, first, last)
+            found += hits
+            first = reached + 1
+            yield
+        return [] if self.problem else found
+
+    def _scan_here(
+        self, policy: Policy, first: int, last: int, every: bool
+    ) -> tuple[int, list[int]]:
+        wire, hits = Tripwire(self.place), []
+        with traced(wire.on_call):
+            for t in range(first, last + 1):
+                wire.tripped = False
+                policy.select(t)
+                _feed(policy, self.run, t)
+                if wire.tripped:
+                    hits.append(t)
+                if (hits and not every) or time.perf_counter() > self._deadline:
+                    break
+        return t, hits
+
+    def _scan_there(self, run: RemoteRun, first: int, last: int) -> Steps[tuple[int, list[int]]]:
+        if run.fatal and run.failure is not None and last == run.failure.round:
+            if first == last:  # playing it again would only lose another process
+                return last, [last] * (self.place == (run.failure.file, run.failure.line))
+            last -= 1
+        answer = yield from self._ask(run, ("scan", self.place, first, last))
+        if isinstance(answer, PolicyError):
+            self.problem = f"The run could not be replayed. {answer}"
+            return run.experiment.horizon, []
+        reached, hits = answer
+        return reached, hits
+
+
+class LineSearch(_LineScan):
     """The nearest round after `start` (0 at the beginning), or before it, in which a line runs.
 
     Once done, `hit` is that round, or None if there is none or there is a `problem`. Meanwhile
@@ -102,7 +149,7 @@ class LineSearch(_LineJob):
         self, run: Run, file: str, line: int, start: int, *, backwards: bool = False
     ) -> None:
         super().__init__(run)
-        self.place: Place = file, line
+        self.place = file, line
         self.backwards = backwards
         self.round = start
         self.hit: int | None = None
@@ -126,51 +173,28 @@ class LineSearch(_LineJob):
                 last = min(last, self._last_with_lines())
             if first > last:
                 return
-            self.hit = yield from self._find(first, last)
+            # Replays run forwards, whichever way we search.
+            hits = yield from self._find(first, last, every=self.backwards)
+            self.hit = hits[-self.backwards] if hits else None
             self.round, span = self.hit or (first if self.backwards else last), 2 * span
             self.progress = (self.round - start) / (end - start)
             yield
 
-    def _find(self, first: int, last: int) -> Steps[int | None]:
-        """The nearest hit among these rounds. Replays run forwards, whichever way we search."""
-        run, found = self.run, None
-        policy = run.policy_before(first).snapshot() if isinstance(run, LocalRun) else None
-        while first <= last and (found is None or self.backwards):
-            if policy is not None:
-                reached, hits = self._scan_here(policy, first, last)
-            else:
-                assert isinstance(run, RemoteRun)
-                reached, hits = yield from self._scan_there(run, first, last)
-            if hits:
-                found = hits[-1 if self.backwards else 0]
-            first = reached + 1
-            yield
-        return None if self.problem else found
 
-    def _scan_here(self, policy: Policy, first: int, last: int) -> tuple[int, list[int]]:
-        wire, hits = Tripwire(self.place), []
-        with traced(wire.on_call):
-            for t in range(first, last + 1):
-                wire.tripped = False
-                policy.select(t)
-                _feed(policy, self.run, t)
-                if wire.tripped:
-                    hits.append(t)
-                if (hits and not self.backwards) or time.perf_counter() > self._deadline:
-                    break
-        return t, hits
+class LineMarks(_LineScan, Marking):
+    """Every played round in which a line runs, as `Marks` finds for other breakpoints."""
 
-    def _scan_there(self, run: RemoteRun, first: int, last: int) -> Steps[tuple[int, list[int]]]:
-        if run.fatal and run.failure is not None and last == run.failure.round:
-            if first == last:  # playing it again would only lose another process
-                return last, [last] * (self.place == (run.failure.file, run.failure.line))
-            last -= 1
-        answer = yield from self._ask(run, ("scan", self.place, first, last))
-        if isinstance(answer, PolicyError):
-            self.problem = f"The run could not be replayed. {answer}"
-            return run.experiment.horizon, []
-        reached, hits = answer
-        return reached, hits
+    def __init__(self, run: Run, file: str, line: int) -> None:
+        super().__init__(run)
+        self.place = file, line
+        self.count = 0
+
+    def _work(self) -> Steps[None]:
+        while self.scanned < (played := len(self.run.history)):
+            last = min(played, self.scanned + MAX_LEAD)
+            hits = yield from self._find(self.scanned + 1, last, every=True)
+            self._marked[np.array(hits, dtype=np.intp) - 1] = True
+            self.scanned, self.count, self.progress = last, self.count + len(hits), last / played
 
 
 def _feed(policy: Policy, run: Run, t: int) -> None:

@@ -29,6 +29,7 @@ MAX_PRINTED = 5_000_000  # characters kept, counting a round as at least _ROUND_
 _ROUND_COST = 200
 _CHOICE_CELLS = 20_000  # arms × rounds of choices kept
 _TOTALS_EVERY = 8_192  # rounds
+_MAX_ANSWERS = 32  # kept for jobs that have yet to collect them, or were dropped
 
 Request = tuple[Any, ...]
 
@@ -42,6 +43,7 @@ class RemoteRun(Run):
     prints: what the policy printed, by round (0 for loading), in no set order. Past a cap the
         oldest are forgotten, and come back when `reach` visits their round.
     sources: the text of the user's files by full path, as this run loaded them.
+    bases: the same for the built-in files that a subclass inherits from.
     unreplayable: a round in which a replay went another way, else None; `warning` explains it.
     fatal: whether `failure` cost the process (a hang, crash or runaway) rather than an exception.
     """
@@ -50,6 +52,7 @@ class RemoteRun(Run):
         super().__init__(spec)
         self.prints: OrderedDict[int, str] = OrderedDict()
         self.sources: dict[str, str] = {}
+        self.bases: dict[str, str] = {}
         self.unreplayable: int | None = None
         self.fatal = False
         n_arms = self.history.n_arms
@@ -60,7 +63,7 @@ class RemoteRun(Run):
         self._totals: list[tuple[int, Integers, Floats]]  # pulls and rewards after some rounds
         self._totals = [(0, np.zeros(n_arms, dtype=np.int64), np.zeros(n_arms))]
         self._asked: dict[str, Request] = {}  # one request of each kind may be under way
-        self._answers: dict[str, tuple[Request, Any]] = {}
+        self._answers: dict[Request, Any] = {}
         self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._held_failure: PolicyError | None = None  # until the rounds before it are in
         self._last_pull: tuple[int, float] | None = None
@@ -107,6 +110,11 @@ class RemoteRun(Run):
             yield self.choice(t)
         _tell(f"{self.warning}\n" if self.warning else "")
 
+    def interrupt(self) -> None:
+        """The user is tired of waiting: if a call is stuck, it fails now, not at the time limit."""
+        if self._guard is not None:
+            self._guard.interrupt()
+
     def close(self) -> None:
         """Kill the child, without waiting. The history stays, and choices show only that."""
         self._closed = True
@@ -114,17 +122,14 @@ class RemoteRun(Run):
             self._guard.close()
 
     def ask(self, request: Request, seconds: float) -> Any:
-        """For `lines`: the child's answer, None if there is none yet, or a `PolicyError`."""
+        """For jobs: the child's answer, None if there is none yet, or a `PolicyError`."""
 
         def needed() -> Request | None:
-            asked, answer = self._answers.get(request[0], (None, None))
-            return None if self._closed or (asked == request and answer is not None) else request
+            return None if self._closed or request in self._answers else request
 
         if not self._pursue(needed, seconds):
             return None
-        return (
-            PolicyError("the run is closed") if self._closed else self._answers.pop(request[0])[1]
-        )
+        return PolicyError("the run is closed") if self._closed else self._answers.pop(request)
 
     # Choices
 
@@ -243,13 +248,18 @@ class RemoteRun(Run):
                 self._note_print(t, text)
             case ("source", file, text):
                 self.sources[file] = text
+            case ("bases", bases):
+                self.bases = bases
             case ("unreplayable", t):
                 self.unreplayable = self.unreplayable or t
             case ("failed", failure):
                 self.failure = failure
             case ("done", request, result):
                 del self._asked[request[0]]
-                self._answers[request[0]] = request, result
+                if result is not None:
+                    self._answers[request] = result
+                if len(self._answers) > _MAX_ANSWERS:
+                    del self._answers[next(iter(self._answers))]
             case ("died", death):
                 self._mourn(death)
 
@@ -288,7 +298,7 @@ class RemoteRun(Run):
         elif not self._ended:
             self._fail(death)
         else:  # only a look back was lost
-            self._answers |= {kind: (request, error) for kind, request in asked.items()}
+            self._answers |= dict.fromkeys(asked.values(), error)
             if "explain" in asked and (self.failure is None or status.round != self.failure.round):
                 self.unreplayable = self.unreplayable or max(1, status.round)
 

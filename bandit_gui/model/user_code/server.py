@@ -20,7 +20,7 @@ from bandit_gui.model.user_code import loading
 from bandit_gui.model.user_code.child import link
 from bandit_gui.model.user_code.players import Player
 from bandit_gui.model.user_code.rewinding import Diverged, Rewinder
-from bandit_gui.model.user_code.sketch import Account
+from bandit_gui.model.user_code.sketch import Account, column_of
 from bandit_gui.model.user_code.tracing import (
     Place,
     Recorder,
@@ -110,6 +110,7 @@ class _Server:
         try:
             self._live = _Live(self.rewinder.start(), self._names)
             self._game = Game(spec, self._live)
+            link.send("bases", built_in_sources(self._live.player.user))
         except PolicyError as error:
             link.send("failed", error)
 
@@ -205,6 +206,22 @@ class _Server:
             if cursor is None:
                 return
         self.advance(last, explain_from=first)
+
+    def values(self, names: tuple[str, ...], packed: bytes) -> tuple[int, dict[str, Floats]] | None:
+        """How many of these played rounds it got through, and the named values in each."""
+        rewinder, rounds = self.rewinder, np.frombuffer(packed, np.int64).tolist()
+        accounts: list[Account] = []
+        with self._replaying():
+            cursor = rewinder.seek(rounds[0], self.deadline)
+            if cursor is None:
+                return None
+            while len(accounts) < len(rounds):
+                wanted = cursor.played + 1 == rounds[len(accounts)]
+                if account := rewinder.replay(cursor, self._names if wanted else None):
+                    accounts.append(account)
+                if time.perf_counter() > self.deadline:
+                    break
+        return len(accounts), {name: column_of(accounts, name) for name in names}
 
     def record(self, t: int, doomed: bool, stop_at: Place | None) -> RoundTrace | None:
         """Round `t` line by line, or None if it needs more time."""

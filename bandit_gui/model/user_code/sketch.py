@@ -1,10 +1,11 @@
 """The numbers of a round for a policy that gives no account of itself, and the account we give."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import Choice, Motive, percent
 
 
@@ -20,8 +21,12 @@ class Sketch(NamedTuple):
     upper: list[float] | None = None
     probabilities: list[float] | None = None
 
+    @property
+    def means(self) -> list[float]:
+        return [s / n if n else np.nan for n, s in zip(self.counts, self.sums, strict=True)]
+
     def choice(self, names: Sequence[str]) -> Choice:
-        means = [s / n if n else np.nan for n, s in zip(self.counts, self.sums, strict=True)]
+        means = self.means
         choice = Choice(self.round, self.arm, np.array(self.counts), np.array(means))
         choice.index, choice.lower, choice.upper, choice.probabilities = (
             None if values is None else np.array(values)
@@ -56,3 +61,20 @@ class Sketch(NamedTuple):
 
 
 Account = Choice | Sketch
+
+
+def column_of(accounts: Sequence[Account], name: str) -> Floats:
+    """One of a `Choice`'s values in each of these rounds, (rounds, arms); NaN where it has none."""
+    missing = [np.nan] * len(accounts[0].counts)
+    rows: list[Any] = []
+    for account in accounts:
+        if name != "estimates":
+            row = getattr(
+                account, "scores" if name == "index" and isinstance(account, Sketch) else name
+            )
+        elif isinstance(account, Sketch):
+            row = account.means
+        else:
+            row = account.beliefs
+        rows.append(missing if row is None else row)
+    return np.array(rows, dtype=float)

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import PurePath
 from types import CodeType, FrameType, FunctionType
 from typing import Any, Literal
@@ -86,6 +87,7 @@ def traced(tracer: Callable[[FrameType, str, Any], Any]) -> Iterator[None]:
         sys.settrace(before)
 
 
+@lru_cache(maxsize=256)
 def has_code(source: str, line: int) -> bool:
     """Whether a line belongs to the body of a function, and so can run in a round."""
     try:

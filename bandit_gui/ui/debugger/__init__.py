@@ -1,7 +1,28 @@
-"""To be built."""
+"""The debugger. Only its commands are built at start-up; the rest comes when first needed.
 
+Behaviour:  `debugger` (commands), `stops` (breakpoints), `stepper` (lines), `accidents`,
+            `code_files`, `own_policy`, `what_if_menu`, `edits`, `chore`.
+Widgets:    `panes` lays out `code_pane` (`editor`, `highlighting`), `variables` and the `*_tab`s.
+"""
+
+from functools import partial
+from pathlib import Path
+
+from bandit_gui.ui.debugger.debugger import Debugger
 from bandit_gui.ui.main_window import MainWindow
 
 
 def install(window: MainWindow) -> None:
-    """Add this feature's commands and widgets to the window."""
+    Debugger(window)
+    window.openers[".py"] = partial(use_policy_file, window)
+
+
+def debugger_of(window: MainWindow) -> Debugger:
+    debugger = window.findChild(Debugger)
+    assert debugger is not None
+    return debugger
+
+
+def use_policy_file(window: MainWindow, path: Path) -> None:
+    """Add the policy in a Python file and step it. The user's choosing the file is consent."""
+    debugger_of(window).use_file(Path(path))

@@ -1,0 +1,205 @@
+"""Users' policy files: their text while it is edited, saving it, and noticing saves elsewhere."""
+
+import io
+import tokenize
+from contextlib import suppress
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QTextCursor, QTextDocument
+from PySide6.QtWidgets import QMessageBox, QPlainTextDocumentLayout, QWidget
+
+from bandit_gui.model.debugging.breakpoints import Breakpoint
+from bandit_gui.model.debugging.hunt import file_name, moved_line, place_of
+from bandit_gui.model.errors import InputError
+from bandit_gui.model.files import reading, write_atomically
+from bandit_gui.model.policies import Policy
+from bandit_gui.model.policies.python import PythonPolicy
+from bandit_gui.model.user_code.loading import MAX_SOURCE_BYTES
+from bandit_gui.ui.debugger.highlighting import Highlighter
+from bandit_gui.ui.widgets.forms import sentence
+from bandit_gui.ui.workspace import Workspace
+
+# Polling, unlike the system's notifications, survives editors that replace the file, and works on
+# network drives.
+POLL_MILLISECONDS = 150
+
+
+class Buffer(QTextDocument):
+    """Code for the editor. `saved` is the text as it stands in its file."""
+
+    def __init__(self, text: str, parent: QObject) -> None:
+        super().__init__(parent)
+        self.setDocumentLayout(QPlainTextDocumentLayout(self))
+        self.setPlainText(text)
+        self.setModified(False)
+        self.saved = text
+        self._highlighter = Highlighter(self)
+
+    @property
+    def text(self) -> str:
+        return self.toRawText().replace("\u2029", "\n")
+
+    @property
+    def unsaved(self) -> bool:
+        return self.isModified() and self.text != self.saved
+
+    def revert(self) -> None:
+        """Take the file's text, as an edit that can be undone."""
+        if self.text != self.saved:
+            cursor = QTextCursor(self)
+            cursor.select(QTextCursor.SelectionType.Document)
+            cursor.insertText(self.saved)
+        self.setModified(False)
+
+
+class CodeFile:
+    def __init__(self, path: str, parent: QObject) -> None:
+        self.path = Path(path)
+        self.problem: str | None = None  # why it cannot be read
+        self._encoding, self._newline = "utf-8", "\n"
+        self.stamp = self.seen = self.look()
+        self.buffer = Buffer(self.read() or "", parent)
+
+    def look(self) -> object:
+        with suppress(OSError):
+            about = self.path.stat()
+            return about.st_mtime_ns, about.st_size, about.st_ino
+        return None
+
+    def read(self) -> str | None:
+        try:
+            with reading(self.path, MAX_SOURCE_BYTES), tokenize.open(self.path) as file:
+                text = file.read()
+                assert isinstance(file, io.TextIOWrapper)
+                self._encoding, ends = file.encoding, file.newlines
+        except (InputError, SyntaxError, UnicodeError) as error:
+            self.problem = str(error)
+            return None
+        self.problem, self._newline = None, ends if isinstance(ends, str) else "\n"
+        return text
+
+    def write(self) -> None:
+        try:
+            data = self.buffer.text.replace("\n", self._newline).encode(self._encoding)
+        except UnicodeError as error:
+            raise InputError(f"{self.path}: cannot be saved: {error}") from None
+        write_atomically(self.path, data)
+
+
+class CodeFiles(QObject):
+    """It keeps every file that was opened, so switching policy or document loses no edit."""
+
+    changed = Signal()  # a file's saved text
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._workspace, self._document = workspace, workspace.document
+        self._files: dict[str, CodeFile] = {}
+        self._timer = QTimer(self, interval=POLL_MILLISECONDS)
+        self._timer.timeout.connect(self._poll)
+        self._document.changed.connect(self._follow)
+        self._follow()
+
+    def open(self, path: str) -> CodeFile:
+        if path not in self._files:
+            self._files[path] = CodeFile(path, self)
+        return self._files[path]
+
+    @property
+    def in_use(self) -> list[str]:
+        """The files of the policy on show: its own, then those that it imports."""
+        own = (
+            [self._document.policy.path] if isinstance(self._document.policy, PythonPolicy) else []
+        )
+        return list(dict.fromkeys([*own, *getattr(self._workspace.playback.run, "sources", ())]))
+
+    def save(self, file: CodeFile) -> bool:
+        """Write the file and play its policy anew, or say why not."""
+        try:
+            file.write()
+        except InputError as error:
+            self._workspace.notices.post(f"code {file.path}", sentence(error))
+            return False
+        file.stamp = file.seen = file.look()
+        file.buffer.setModified(False)
+        self._workspace.notices.dismiss(f"code {file.path}")
+        self._take(file, file.buffer.text)
+        return True
+
+    def may_close(self, window: QWidget) -> bool:
+        answers = QMessageBox.StandardButton
+        for file in [file for file in self._files.values() if file.buffer.unsaved]:
+            box = QMessageBox(window)
+            box.setWindowTitle("Unsaved code")
+            box.setTextFormat(box.textFormat().PlainText)
+            box.setText(f"Save your changes to {file.path.name}?")
+            box.setStandardButtons(answers.Save | answers.Discard | answers.Cancel)
+            answer = box.exec()
+            box.deleteLater()
+            if not (answer == answers.Discard or (answer == answers.Save and self.save(file))):
+                return False
+        return True
+
+    def shut_down(self) -> None:
+        self._timer.stop()
+
+    def _follow(self) -> None:
+        for policy in self._document.experiment.policies:
+            if isinstance(policy, PythonPolicy) and self._document.may_run(policy):
+                self.open(policy.path)
+        self._timer.start()
+        for path, file in self._files.items():
+            if file.buffer.unsaved and path not in self.in_use:
+                self._ask(file, "has changes that are not saved yet.", "Discard them")
+
+    def _ask(self, file: CodeFile, text: str, discard: str) -> None:
+        answers = {"Save my changes": lambda: self.save(file), discard: file.buffer.revert}
+        self._workspace.notices.post(f"code {file.path}", f"{file.path.name} {text}", answers)
+
+    def _poll(self) -> None:
+        for path in self.in_use:
+            self.open(path)
+        for file in list(self._files.values()):
+            stamp = file.look()
+            steady, file.seen = stamp == file.seen, stamp  # or an editor is still writing
+            if not steady or stamp == file.stamp:
+                continue
+            file.stamp, unreadable, unsaved = stamp, file.problem, file.buffer.unsaved
+            text = file.read()
+            if text == file.buffer.saved and not unreadable:
+                continue
+            self._take(file, file.buffer.saved if text is None else text)
+            if unsaved and file.buffer.text != file.buffer.saved:
+                text = "was changed by another program, and you have unsaved changes to it here."
+                self._ask(file, text, "Take the other version")
+            else:
+                file.buffer.revert()
+            self.changed.emit()
+
+    def _take(self, file: CodeFile, text: str) -> None:
+        old, file.buffer.saved = file.buffer.saved, text
+        if str(file.path) in self.in_use and self._document.may_run(self._document.policy):
+            self._workspace.playback.reload()
+        self._move_breakpoints(str(file.path), old, text)
+        self._workspace.code_changed.emit()
+        self.changed.emit()
+
+    def _move_breakpoints(self, path: str, old: str, new: str) -> None:
+        experiment = self._document.experiment
+
+        def owns(policy: Policy) -> bool:
+            shown = policy is self._document.policy and path in self.in_use
+            return shown or (isinstance(policy, PythonPolicy) and policy.path == path)
+
+        def moved(point: Breakpoint) -> Breakpoint | None:
+            policy = experiment.policies[point.policy or 0]
+            own = getattr(policy, "path", "")
+            place = place_of(point, [own, path])
+            if place is None or not owns(policy) or file_name(place[0]) != file_name(path):
+                return point
+            line = moved_line(place[1], old, new)
+            return None if line is None else point.but(line=line)
+
+        points = [point for point in map(moved, experiment.breakpoints) if point is not None]
+        self._document.edit(experiment.but(breakpoints=points), "Move breakpoints with their lines")

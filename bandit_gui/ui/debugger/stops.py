@@ -1,0 +1,148 @@
+"""Breakpoints at work: running to the next hit, holding Play at one, and marking them all."""
+
+import time
+
+import numpy as np
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from bandit_gui.model.debugging.breakpoints import Breakpoint
+from bandit_gui.model.debugging.hunt import Hunt, line_problem, place_of
+from bandit_gui.model.debugging.search import Marks, problem, reveals_truth
+from bandit_gui.model.user_code.lines import LineMarks, sources
+from bandit_gui.model.user_code.tracing import Place
+from bandit_gui.ui.debugger.chore import Chore
+from bandit_gui.ui.playback import WithheldRun
+from bandit_gui.ui.step.timeline import BINS, Timeline
+from bandit_gui.ui.workspace import Workspace
+
+LOOKOUT_SECONDS = 0.012  # of each frame, while playing
+
+
+class Stops(QObject):
+    arrived = Signal(object)  # at the hit of this Hunt, or nowhere if it has none
+    counted = Signal()  # `hits` has new answers
+
+    def __init__(self, workspace: Workspace, timeline: Timeline) -> None:
+        super().__init__(workspace)
+        self._workspace, self._playback, self._timeline = workspace, workspace.playback, timeline
+        self.active: list[Breakpoint] = []
+        self._lookout: Hunt | None = None  # ahead of Play
+        self._marks: Marks | None = None
+        self._line_marks: dict[Breakpoint, LineMarks] = {}
+        self._chore = Chore(self._playback, self._marked, self)
+        self._drawing = QTimer(self, singleShot=True, interval=40)
+        self._drawing.timeout.connect(self._draw)
+        self._playback.gate = self._gate
+        self._playback.run_changed.connect(self._follow)
+        self._playback.moved.connect(self._moved)
+        self._playback.state_changed.connect(self._state_changed)
+        workspace.document.changed.connect(self._follow)
+        workspace.display_changed.connect(self._follow)
+        self._follow()
+
+    @property
+    def places(self) -> list[Place]:
+        """The lines that have a breakpoint in force."""
+        files = sources(self._playback.run)
+        return [place for point in self.active if (place := place_of(point, files))]
+
+    def problem(self, point: Breakpoint) -> str | None:
+        """Why a breakpoint takes no part in this run, enabled or not."""
+        run = self._playback.run
+        if point.policy not in (None, run.spec.policy):
+            return f"only for policy {(point.policy or 0) + 1}"
+        if self._secret(point):
+            return "off while the true means are hidden"
+        return line_problem(point, run) if point.kind == "line" else problem(point, run)
+
+    def hits(self, point: Breakpoint) -> int | None:
+        """How often it has hit in the rounds played, as far as they have been looked at."""
+        if point in self._line_marks:
+            return self._line_marks[point].count
+        return None if self._marks is None else self._marks.counts.get(point)
+
+    def run_to_hit(self, *, backwards: bool = False) -> None:
+        playback = self._playback
+        start = playback.frame.round
+        hunt = Hunt(playback.run, self.active, start, backwards=backwards)
+
+        def ended() -> None:
+            failure = hunt.run.failure
+            if hunt.hit is not None or not hunt.done:
+                playback.go_to(hunt.round)
+            elif failure is not None and not backwards and failure.round > start:
+                playback.go_to(failure.round)
+                return
+            if hunt.done:
+                self.arrived.emit(hunt)
+
+        playback.search(hunt, ended)
+
+    def _secret(self, point: Breakpoint) -> bool:
+        return not self._workspace.is_on("true-means") and reveals_truth(point)
+
+    def _follow(self) -> None:
+        run, points = self._playback.run, self._workspace.document.experiment.breakpoints
+        active = [p for p in points if p.applies_to(run.spec.policy) and not self._secret(p)]
+        if isinstance(run, WithheldRun):
+            active = []
+        if active == self.active and self._marks is not None and self._marks.run is run:
+            return
+        self.active, self._lookout = active, None
+        self._marks, self._line_marks = Marks(run, active), {}
+        self._chore.stop()
+        self._draw()
+        self._mark()
+
+    # Play
+
+    def _gate(self, t: int) -> int:
+        if not self.active:
+            return t
+        here, deadline = self._playback.frame.round, time.perf_counter() + LOOKOUT_SECONDS
+        hunt = self._lookout = self._lookout or Hunt(self._playback.run, self.active, here)
+        # One round further, since `round` is also where a hit not yet confirmed would lie.
+        while not hunt.done and hunt.round <= t and time.perf_counter() < deadline:
+            hunt.advance(0.002)
+        if hunt.done:
+            return t if hunt.hit is None else min(t, hunt.round)
+        return max(here, min(t, hunt.round - 1))
+
+    def _moved(self) -> None:
+        hunt, playback = self._lookout, self._playback
+        if hunt and hunt.hit and playback.playing and playback.frame.round == hunt.round:
+            playback.pause()
+            self.arrived.emit(hunt)
+        self._mark()
+
+    def _state_changed(self) -> None:
+        if not self._playback.playing:
+            self._lookout = None
+        if not self._playback.busy:
+            self._mark()  # a search plays on without moving
+
+    # The timeline
+
+    def _mark(self) -> None:
+        run = self._playback.run
+        if self._marks is None or not self.active or not len(run.history):
+            return
+        for point in self.active:
+            fresh = point.kind == "line" and point not in self._line_marks
+            if fresh and (place := place_of(point, sources(run))):
+                self._line_marks[point] = LineMarks(run, *place)
+        jobs: list[Marks | LineMarks] = [self._marks, *self._line_marks.values()]
+        if (job := min(jobs, key=lambda job: job.scanned)).scanned < len(run.history):
+            self._chore.start(job)
+
+    def _marked(self) -> None:
+        self._mark()
+        if not self._drawing.isActive():
+            self._drawing.start()
+
+    def _draw(self) -> None:
+        jobs = [self._marks, *self._line_marks.values()]
+        horizon = self._playback.run.experiment.horizon
+        rounds = [t for job in jobs if job is not None for t in job.in_bins(horizon, BINS)]
+        self._timeline.mark_hits(np.unique(np.array(rounds, dtype=int)))
+        self.counted.emit()

@@ -16,7 +16,7 @@ from bandit_gui.model.policies.ucb import UCB
 from bandit_gui.model.records import Record, parameter
 from bandit_gui.model.run import LocalRun
 
-MAX_ROUNDS = 500
+MAX_ROUNDS = 200
 
 
 @dataclass(frozen=True)

@@ -100,5 +100,5 @@ def test_the_rivals_suit_the_arms(arms, sigma, thompson):
 
 def test_settings():
     assert PlaySettings.from_table({}) == PlaySettings(30, shuffle=True)
-    with pytest.raises(InputError, match="rounds must be at most 500"):
-        PlaySettings.from_table({"rounds": 501})
+    with pytest.raises(InputError, match="rounds must be at most 200"):
+        PlaySettings.from_table({"rounds": 201})

@@ -79,14 +79,14 @@ class IntervalsChart(LabChart):
         )
         self.set_legend(
             [
-                Key(f"mean ± {brief(lab.radius)}", fill=self._fill(), dot=theme.colour("accent")),
+                Key(f"mean ± {brief(lab.radius)}", fill=self._fill(), dot=theme.colour("ink")),
                 Key("✗ misses", fill=theme.colour("danger")),
                 Key("true mean", theme.pen(theme.colour("ink"), 1.6, DASHED)),
             ]
         )
 
     def _fill(self) -> QColor:
-        return theme.tint(theme.colour("accent"), 0.38)
+        return theme.tint(theme.colour("accent"), 0.7)
 
     def draw_lab(self, painter: QPainter, lab: Lab) -> None:
         area, missed = self.area, lab.missed[: lab.intervals]
@@ -104,9 +104,9 @@ class IntervalsChart(LabChart):
         painter.setPen(theme.pen(theme.colour("ink"), 1.6, DASHED))
         painter.drawLine(QLineF(area.left(), level, area.right(), level))
         size = min(max(width * 0.7, theme.em * 0.2), theme.em * 0.3)
-        for x, y, miss in zip(xs, ys, missed, strict=True):
+        for x, y in zip(xs, ys, strict=True):
             if area.top() <= y <= area.bottom():
-                self._dot(painter, x, y, theme.colour("ink" if miss else "accent"), size * 0.85)
+                self._dot(painter, x, y, theme.colour("ink"), size * 0.8)
         for x, y, top, bottom in np.column_stack([xs, ys, tops, bottoms])[missed]:
             outward = -1 if y < level else 1
             end = (top if y < level else bottom) + outward * 2.2 * size

@@ -87,8 +87,7 @@ class ConcentrationView(View):
         self._arrange()
 
     def _on_show(self, name: str) -> bool:
-        # A lesson's choice of chart ends with the lesson: the panel has no way to undo it.
-        return not self._bare or self.lab.chart in ("all", name)
+        return self.lab.chart in ("all", name)
 
     def _arrange(self) -> None:
         self.controls.setVisible(not self._bare)
@@ -104,6 +103,8 @@ class ConcentrationView(View):
         self._arrange()
 
     def set_bare(self, bare: bool) -> None:
+        if self._bare and not bare and self.lab.chart != "all":  # that was a lesson's choice
+            self.controls.load(self.lab.but(chart="all"))
         self._bare = bare
         self._arrange()
 

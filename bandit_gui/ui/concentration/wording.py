@@ -26,8 +26,9 @@ def why_sigma(arm: Arm) -> str:
 def setting(lab: Lab) -> str:
     """All that the panels would say, in a line."""
     arm = lab.arm
-    values = [getattr(arm, key) for key, p in arm.parameters().items() if p.type == "number"]
-    law = f"{arm.title}({', '.join(map(brief, values))})" if values else arm.title
+    numbers = [key for key, about in arm.parameters().items() if about.type == "number"]
+    values = ", ".join(f"{key} {brief(getattr(arm, key))}" for key in numbers)
+    law = f"{arm.title} ({values})" if values else arm.title
     sigma = f"σ = {brief(lab.assumed_sigma)}"
     if arm.sigma is None:
         sigma += " (it has none)"

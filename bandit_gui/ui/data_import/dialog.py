@@ -253,9 +253,10 @@ class DataDialog(QDialog):
         if preview is not None:
             self._show_preview(preview)
         self._show_busy()
+        untouched = self.focusWidget() in (None, self.choose_button, self.paste_button)
         if asked:
             self.pickers[asked[0]].setFocus()
-        elif preview is not None and self.focusWidget() in (self.choose_button, self.paste_button):
+        elif preview is not None and untouched:
             self.use_button.setFocus()
 
     def _show_preview(self, preview: data.Preview) -> None:

@@ -211,10 +211,11 @@ class PlayView(View):
         game = self.game
         seen = game.rewards if len(game.rewards) else [0.0]
         span = (0.0, 1.0) if game.unit_rewards else (float(min(seen)), float(max(seen)))
-        digits = 2 if game.unit_rewards else _digits(max(map(abs, span)))
-        # Enough decimals to tell small means apart, as click rates need.
-        means = game.era.means
-        true_digits = max(digits, _digits(float(abs(means).max())))
+        digits = 2 if game.unit_rewards else _decimals(max(map(abs, span)), 3)
+        # Enough to tell small means apart, as with click rates, and the best from the next.
+        means, gaps = game.era.means, game.era.gaps
+        lead = min(gaps[gaps > 0], default=1)
+        true_digits = max(digits, _decimals(abs(means).max(), 2), _decimals(lead, 1))
         pulled, faces = set(game.pulls), []
         for place, arm in enumerate(game.order):
             name = game.names[place]
@@ -265,9 +266,9 @@ class PlayView(View):
         self.board.settle()
 
 
-def _digits(largest: float) -> int:
-    """Decimals that give numbers of that size two or three figures."""
-    return min(max(2 - math.floor(math.log10(largest or 1) + 0.7), 0), 8)
+def _decimals(size: float, figures: int) -> int:
+    """How many give a number of that size so many significant figures."""
+    return min(max(figures - 1 - math.floor(math.log10(size or 1) + 1e-9), 0), 8)
 
 
 def _outcome(scores: list[Score]) -> str:

@@ -115,6 +115,8 @@ def test_a_lesson_sets_it_up(view):
     with pytest.raises(InputError):
         view.set_up({"s": 0})
     assert view.lab.s == 80
+    view.set_bare(False)
+    assert (view.lab.s, len(view.charts())) == (80, 3)
     view.set_up({})
     assert (view.lab, len(view.charts())) == (Lab(), 3)
 

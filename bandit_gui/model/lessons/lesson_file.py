@@ -47,7 +47,11 @@ def course() -> tuple[Lesson, ...]:
 
 
 def read_lesson(text: str, folder: Path | None = None) -> Lesson:
-    table = experiment_file.parse(text)
+    try:
+        table = experiment_file.parse(text)
+    except InputError as error:
+        advice = "; put text with LaTeX in ''' quotes" if "escape" in str(error) else ""
+        raise InputError(f"{error}{advice}") from None
     version = Parameter("", "", "integer", low=1).check("format", table.get("format", FORMAT))
     if version > FORMAT:
         raise InputError(f"format {version} is newer than this app's {FORMAT}; update the app")

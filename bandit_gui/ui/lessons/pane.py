@@ -7,17 +7,18 @@ from PySide6.QtCore import QEvent, QObject, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
-    QFileDialog,
     QScrollArea,
     QSizePolicy,
     QStackedWidget,
     QWidget,
 )
 
-from bandit_gui.model.errors import InputError, within
+from bandit_gui.model.errors import within
 from bandit_gui.model.lessons.lesson import Lesson, Page, Scene
 from bandit_gui.model.lessons.lesson_file import course, load_lesson
 from bandit_gui.model.presets import preset
+from bandit_gui.ui.files import files_of
+from bandit_gui.ui.files.dialogs import ask_file_to_open
 from bandit_gui.ui.lessons.checking import check_lesson
 from bandit_gui.ui.lessons.contents import Contents
 from bandit_gui.ui.lessons.director import Director
@@ -153,23 +154,15 @@ class LessonPane(View):
         self._fit()
 
     def ask_for_file(self) -> None:
-        name, _ = QFileDialog.getOpenFileName(
-            self._window, "Open a lesson", "", "Lessons (*.lesson)"
-        )
-        if name:
-            self.open_file(Path(name))
+        folder = next(reversed(self._files)).parent if self._files else Path.home()
+        if path := ask_file_to_open(self._window, folder, [".lesson"]):
+            files_of(self._window).open(path)
 
     def open_file(self, path: Path) -> None:
         """A file that is opened again takes its old place, and keeps the page for its author."""
-        notices = self._window.workspace.notices
-        try:
-            lesson = load_lesson(path)
-            with within(str(path)):
-                check_lesson(lesson)
-        except InputError as error:
-            notices.post("lesson", str(error))
-            return
-        notices.dismiss("lesson")
+        lesson = load_lesson(path)
+        with within(str(path)):
+            check_lesson(lesson)
         index = self._files.setdefault(path.resolve(), len(self.lessons))
         page = min(self.place.page, len(lesson.pages) - 1) if index == self.place.lesson else 0
         self.lessons[index : index + 1] = [lesson]

@@ -1,5 +1,6 @@
 """A page's words and formulas. They are laid out and painted here, so nothing is read as HTML."""
 
+import re
 from dataclasses import dataclass, field
 
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -21,8 +22,8 @@ from bandit_gui.model.lessons.prose import Paragraph, Span
 from bandit_gui.ui.theme import theme
 from bandit_gui.ui.widgets.formula import SIZE, typeset
 
-SCALES = (1.17, 1.11, 1.05, 1.0)  # of the text: the first at which the whole page fits
-LEAST_COLUMNS = 20  # ems of text in a line, below which larger type reads worse
+SCALES = (1.22, 1.17, 1.11, 1.05, 1.0)  # of the text: the first at which the whole page fits
+LEAST_COLUMNS = 19  # ems of text in a line, below which larger type reads worse
 LEADING = 1.34
 INLINE, DISPLAY = 1.14, 1.25  # the mathematical font has smaller letters than the text's
 
@@ -155,13 +156,19 @@ def _spans(
             style.setFontLetterSpacing(extra + 0.12 * em)
             style.setForeground(Qt.GlobalColor.transparent)
         formats.append(stretch := QTextLayout.FormatRange())
-        stretch.start, stretch.length, stretch.format = start, _length(words), style  # type: ignore[attr-defined]
-        text += words.replace(" = ", "\u00a0=\u00a0")
+        stretch.start, stretch.length, stretch.format = start, _length(words), style
+        text += _glued(words)
     layout, option = QTextLayout(text, font), QTextOption()
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
     layout.setTextOption(option)
     layout.setFormats(formats)
     return layout, formulas
+
+
+def _glued(words: str) -> str:
+    """No line ends inside "σ = 0.5", "Arm 2" or "ε-greedy"."""
+    words = re.sub(r" (?=[=×+] )|(?<= [=×+]) |(?<=[a-z]) (?=[A-Z1-9]\b(?![.,]\d))", "\u00a0", words)
+    return re.sub(r"(?<=\b\w)-", "\u2011", words)
 
 
 def _length(text: str) -> int:

@@ -152,7 +152,9 @@ class MainWindow(QMainWindow):
             focus, key = self.focusWidget(), event.key()
             pressable = isinstance(focus, QAbstractButton | QComboBox | QAbstractItemView)
             slides = isinstance(focus, QAbstractSlider | QAbstractItemView)
-            if (pressable and key == Qt.Key.Key_Space) or (slides and key in _SLIDING_KEYS):
+            claimed = pressable if key == Qt.Key.Key_Space else slides
+            # Nor may they move a run that is out of sight.
+            if key in _TRANSPORT_KEYS and (claimed or self.view is not self.step):
                 event.accept()
                 return True
         return super().event(event)
@@ -160,6 +162,8 @@ class MainWindow(QMainWindow):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.text().isascii() and event.text().isdecimal():
             self.view.pick((int(event.text()) - 1) % 10)
+        elif event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right) and self.view is not self.step:
+            (self.view.back if event.key() == Qt.Key.Key_Left else self.view.forward)()
         elif event.key() == Qt.Key.Key_Escape:
             self.view.stop()
             self.appearance.present(False)
@@ -180,4 +184,10 @@ class MainWindow(QMainWindow):
         self.workspace.playback.close()
 
 
-_SLIDING_KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Home, Qt.Key.Key_End)
+_TRANSPORT_KEYS = (
+    Qt.Key.Key_Space,
+    Qt.Key.Key_Left,
+    Qt.Key.Key_Right,
+    Qt.Key.Key_Home,
+    Qt.Key.Key_End,
+)

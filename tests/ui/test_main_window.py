@@ -103,3 +103,9 @@ def test_names_from_files_stay_text(window, show):
     assert window.step.why.title.text() == f"Why {name}?"
     showing = [each for each in window.findChildren(QLabel) if name in each.text()]
     assert {each.textFormat() for each in showing} == {Qt.TextFormat.PlainText}
+
+
+def test_transport_keys_leave_a_hidden_run_alone(window, press):
+    press("Ctrl+3", "Right", "End", "Space")
+    assert window.workspace.playback.at_start
+    assert not window.workspace.playback.playing

@@ -8,13 +8,14 @@ from PySide6.QtCore import QPointF, QSize
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
-from bandit_gui.model.arms import ARM_KINDS, Arm
+from bandit_gui.model.arms import ARM_KINDS, Arm, Discrete
+from bandit_gui.model.choice import brief
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.records import Parameter
 from bandit_gui.ui.charts.marks import draw_marker
 from bandit_gui.ui.theme import theme
 from bandit_gui.ui.widgets.basics import Picker, boxed, button, clear, column, label, row, say
-from bandit_gui.ui.widgets.forms import Field, complaint_label, sentence, spell
+from bandit_gui.ui.widgets.forms import LONGEST_LIST, Field, complaint_label, sentence, spell
 
 
 class Marker(QWidget):
@@ -44,7 +45,7 @@ class ArmRow(QWidget):
         self._replace = replace
         self._shape: object = None
         self.fields: dict[str, Field] = {}
-        self.complaint, self.script = complaint_label(), label("", "muted", wrap=True)
+        self.complaint, self.notes = complaint_label(), label("", "muted", wrap=True)
         self.marker, self.kind = Marker(0), Picker("Kind of arm")
         about = Parameter("Name", "the arm's name", "text")
         self.name = Field(about, lambda text: self._set("name", text), self.complaint)
@@ -57,12 +58,13 @@ class ArmRow(QWidget):
         self.more.setAccessibleName("More for this arm")
         self.more.setMenu(self.menu)
         self.menu.aboutToShow.connect(lambda: fill_menu(self.menu, self.index))
+        self.notes.setIndent(theme.px(1.3))
         self._beside, self._below = row(), row(spacing=3)
         self._below_box = boxed(self._below)
         line = row(self.marker, self.name, self.kind, self._beside, self.more, spacing=2)
         line.setStretch(1, 9)
         line.setStretch(2, 11)
-        self.setLayout(column(line, self._below_box, self.script, self.complaint, spacing=2))
+        self.setLayout(column(line, self._below_box, self.notes, self.complaint, spacing=2))
 
     def show_arm(self, index: int, arm: Arm, revealed: bool) -> None:
         self.index, self.arm, self.marker.series = index, arm, index
@@ -70,19 +72,25 @@ class ArmRow(QWidget):
         self.name.setPlaceholderText(f"Arm {index + 1}")
         self.name.show_value(arm.name)
         self.kind.choose(arm.kind)
-        if (arm.kind, revealed) != self._shape:
-            self._shape = arm.kind, revealed
-            self._build_fields(arm, revealed)
+        observed = len(getattr(arm, "values", ()))
+        editable = observed <= LONGEST_LIST
+        if (arm.kind, revealed, editable) != self._shape:
+            self._shape = arm.kind, revealed, editable
+            self._build_fields(arm.parameters() if revealed and editable else {}, revealed)
         for key, field in self.fields.items():
             field.show_value(getattr(arm, key))
         script = spell(arm.script[:8], Parameter("", "", "numbers")) + "…" * (len(arm.script) > 8)
-        say(self.script, f"First pays {script}" if arm.script and revealed else "")
+        notes = [f"First pays {script}"] * bool(arm.script)
+        if isinstance(arm, Discrete):
+            notes.insert(
+                0, f"Mean {brief(arm.mean)}" + f", of {observed:,} values" * (not editable)
+            )
+        say(self.notes, ". ".join(notes) if revealed else "")
         say(self.complaint, "")
 
-    def _build_fields(self, arm: Arm, revealed: bool) -> None:
+    def _build_fields(self, parameters: dict[str, Parameter], revealed: bool) -> None:
         clear(self._beside)
         clear(self._below)
-        parameters = arm.parameters() if revealed else {}
         self.fields = {
             key: Field(about, lambda value, key=key: self._set(key, value), self.complaint, 4.2)  # type: ignore[misc]
             for key, about in parameters.items()

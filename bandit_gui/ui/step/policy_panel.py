@@ -1,11 +1,13 @@
 """The policy on show: its formula, its idea and its parameters."""
 
+from dataclasses import replace
 from typing import Any
 
 from bandit_gui.model.choice import brief
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.experiment import MAX_POLICIES
 from bandit_gui.model.policies import POLICY_KINDS, Policy, policy_groups
+from bandit_gui.ui.charts.scales import round_up
 from bandit_gui.ui.widgets.basics import (
     STRETCH,
     Card,
@@ -28,7 +30,7 @@ class PolicyPanel(Card):
         super().__init__("Policy")
         self._document = workspace.document
         self._guest: tuple[int, str] | None = None  # the place and kind of the picker's addition
-        self._kind = ""
+        self._parameters: object = None
         self.picker, self.complaint = Picker("Policy"), complaint_label()
         self.picker.activated.connect(lambda _: self._pick(self.picker.currentData()))
         self.formula, self.idea = Formula(), label("", "muted", wrap=True)
@@ -62,10 +64,13 @@ class PolicyPanel(Card):
         say(self.complaint, "")
         self.formula.set_latex(policy.formula)
         self.idea.setText(policy.idea)
-        if policy.kind != self._kind:
-            self._kind = policy.kind
+        parameters, sigma = policy.parameters(), document.experiment.environment.sigma
+        if "sigma" in parameters and sigma and not 0.2 <= sigma <= 1:  # rewards on another scale
+            parameters["sigma"] = replace(parameters["sigma"], slider=(0, round_up(2 * sigma)))
+        if parameters != self._parameters:
+            self._parameters = parameters
             clear(self._form_place)
-            self.form = Form(policy.parameters(), self._set)
+            self.form = Form(parameters, self._set)
             self._form_place.addWidget(self.form)
         self.form.show_values(vars(policy))
         self._check_sigma(policy)

@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 # A policy may import any other standard module. These are tools and toys, or under the GPL.
 UNWANTED_STANDARD = {
     *("antigravity", "this", "idlelib", "tkinter", "_tkinter", "turtle", "turtledemo", "test"),
-    *("distutils", "ensurepip", "lib2to3", "venv", "pydoc_data", "msilib", "_msi", "_pyrepl"),
+    *("distutils", "ensurepip", "lib2to3", "venv", "pydoc_data", "msilib", "_msi"),
     *("readline", "curses", "_curses", "_curses_panel", "dbm", "_dbm", "_gdbm"),
     *("nis", "crypt", "_crypt", "ossaudiodev", "spwd"),
 }

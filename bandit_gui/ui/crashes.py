@@ -74,7 +74,8 @@ class CrashReports(QObject):
             if new:
                 self.dialog.details.appendPlainText(details)
         elif new and time.monotonic() >= self._quiet_until:
-            self.dialog = CrashDialog(self._window, details, self._log and self.log_path)
+            log = None if self._log is None else self.log_path
+            self.dialog = CrashDialog(self._window, details, log)
             self.dialog.finished.connect(self._dismissed)
             self.dialog.show()
         elif self._window.workspace.notices.text("error") is None:

@@ -14,6 +14,7 @@ from PySide6.QtGui import QFileOpenEvent
 from bandit_gui.ui.app import application, build_window
 from bandit_gui.ui.crashes import CrashReports
 from bandit_gui.ui.files import files_of
+from bandit_gui.ui.files.filing import Files
 from bandit_gui.ui.folders import Folders
 from bandit_gui.ui.preferences import Preferences
 from bandit_gui.ui.recovery import Recovery
@@ -34,7 +35,7 @@ class Launch(QObject):
         self.after_first_paint(self.recovery.offer)
         self.window.installEventFilter(self)
         if sys.platform == "darwin":  # elsewhere, spare every event the trip through Python
-            self.app.installEventFilter(DesktopFiles(self))
+            self.app.installEventFilter(DesktopFiles(self.files))
 
     def after_first_paint(self, run: Callable[[], object]) -> None:
         self._waiting.append(run)
@@ -82,9 +83,9 @@ class Launch(QObject):
 class DesktopFiles(QObject):
     """macOS sends double-clicked files, and those dropped on the icon, as events."""
 
-    def __init__(self, launch: Launch) -> None:
-        super().__init__(launch)
-        self._files = launch.files
+    def __init__(self, files: Files) -> None:
+        super().__init__(files)
+        self._files = files
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent) and event.file():

@@ -38,11 +38,6 @@ class Recovery(QObject):
 
     # Autosaving
 
-    def autosave(self) -> None:
-        """Bring the draft up to date, and wait for it."""
-        self._autosave()
-        self._worker.finish()
-
     def _edited(self) -> None:
         self._due_within(EDIT_MS)
 

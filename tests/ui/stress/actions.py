@@ -1,0 +1,200 @@
+"""What the random user can do. To add an action, write a function with `@action(weight)`.
+
+Most pick among whatever controls are on show, so a new view or pane is exercised with no change
+here. An action may return a few words, which go in the report of a failure.
+"""
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QComboBox,
+    QGraphicsView,
+    QLineEdit,
+    QPushButton,
+    QSlider,
+    QTabBar,
+)
+
+from bandit_gui.ui.widgets.ledger import Ledger
+
+ACTIONS = {}
+LEFT = Qt.MouseButton.LeftButton
+NUMBERS = ["0", "1", "2", "3", "7", "40", "120", "0.5", "0.05", "0,9", "0.25", "1.5", "-1", "1e-9"]
+NONSENSE = ["", " ", "abc", "nan", "inf", "1e999", "1e300", "<b>&x[*]", "1, 0, 1", "9" * 25, "%s{}"]
+CONDITIONS = ["t == 9", "arm == 2", "reward > 0", "t % 7 == 0", "t >", "nothing"]
+LEAVES_THE_APP = ("editor", "folder")  # words on buttons that start another program
+
+
+def action(weight):
+    def register(function):
+        ACTIONS[function] = weight
+        return function
+
+    return register
+
+
+def spot(user, widget):
+    return QPoint(*(user.rng.randrange(max(1, side)) for side in (widget.width(), widget.height())))
+
+
+# Moving through the run
+
+
+@action(16)
+def step(user):
+    return user.press_one("Right", "Right", "Shift+Right", "PgDown", "PgDown", "PgDown")
+
+
+@action(6)
+def go_back(user):
+    return user.press_one("Left", "Shift+Left", "PgUp", "Home", "End")
+
+
+@action(3)
+def play(user):
+    user.press(*user.rng.choices("]]][", k=3), "Space")
+    if user.rng.random() < 0.5:
+        QTest.qWait(25)
+    user.act()  # something else, in mid-play
+
+
+@action(6)
+def scrub(user):
+    if (timeline := user.window.step.transport.timeline).isVisible():
+        user.drag(timeline, spot(user, timeline), spot(user, timeline))
+
+
+# Editing
+
+
+@action(12)
+def type_in_a_field(user):
+    if (field := user.pick(QLineEdit)) is not None:
+        text = user.rng.choice(user.rng.choices([NUMBERS, NONSENSE, CONDITIONS], [7, 2, 1])[0])
+        name = field.accessibleName()
+        user.type(field, text)
+        return f"{name} = {text!r}"
+    return None
+
+
+@action(6)
+def choose_from_a_list(user):
+    return user.choose(user.pick(QComboBox))
+
+
+@action(6)
+def switch_policy(user):
+    return user.choose(user.window.step.policy.picker)
+
+
+@action(2)
+def load_preset(user):
+    return user.choose(user.window.step.environment.presets)
+
+
+@action(3)
+def slide(user):
+    if (slider := user.pick(QSlider)) is not None:
+        keys = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Home, Qt.Key.Key_End)
+        QTest.keyClick(slider, user.rng.choice(keys))
+
+
+@action(8)
+def undo_or_redo(user):
+    return user.press_one("Ctrl+Z", "Ctrl+Z", "Ctrl+Y")
+
+
+@action(9)
+def click_a_button(user):
+    button = user.pick(QAbstractButton)
+    if button is None or any(word in button.text().lower() for word in LEAVES_THE_APP):
+        return None
+    name = button.text()
+    if isinstance(button, QPushButton) and (menu := button.menu()) is not None:
+        menu.aboutToShow.emit()
+        entries = [entry for entry in menu.actions() if entry.isEnabled() and not entry.menu()]
+        if entries and user.in_own_folder:  # some entries make a file beside the experiment
+            entry = user.rng.choice(entries)
+            name = entry.text()
+            entry.trigger()
+    else:
+        QTest.mouseClick(button, LEFT, pos=QPoint(8, button.height() // 2))
+    return name
+
+
+@action(4)
+def drag_on_a_chart(user):
+    if (chart := user.pick(QGraphicsView)) is not None:
+        start = spot(user, chart)
+        user.drag(chart.viewport(), start, user.rng.choice([start, spot(user, chart)]))
+        return chart.accessibleName()
+    return None
+
+
+@action(3)
+def click_a_row_or_tab(user):
+    if (table := user.pick(user.rng.choice([Ledger, QAbstractItemView, QTabBar]))) is not None:
+        target = table if isinstance(table, QTabBar) else table.viewport()
+        QTest.mouseClick(target, LEFT, pos=spot(user, target))
+
+
+# Files
+
+
+@action(2)
+def save(user):
+    user.file = user.folder / f"work {user.rng.randrange(4)}.bandit"
+    return user.press_one("Ctrl+S", "Ctrl+Shift+S")
+
+
+@action(1.5)
+def open_a_file(user):
+    user.file = user.rng.choice(sorted(user.folder.glob("*.bandit")))
+    user.press("Ctrl+O")
+    return user.file.name
+
+
+@action(0.3)
+def start_anew(user):
+    user.press("Ctrl+N")
+
+
+# Looks, views and panes
+
+
+@action(6)
+def flip_a_switch(user):
+    return user.press_one(*"TTIARPUEGF123")
+
+
+@action(1.5)
+def resize(user):
+    user.window.resize(user.rng.randint(900, 1500), user.rng.randint(600, 850))
+
+
+@action(0.6)
+def restyle(user):
+    return user.press_one("Ctrl+Shift+D", "F5", "Ctrl++", "Ctrl+-")
+
+
+@action(2)
+def escape(user):
+    return user.press_one("Esc", ".")
+
+
+@action(4)
+def change_view(user):
+    return user.press_one(*["Ctrl+1"] * 5, "Ctrl+2", "Ctrl+2", "Ctrl+3", "Ctrl+4")
+
+
+@action(1)
+def lessons(user):
+    if user.window.sidebar is not None or user.rng.random() < 0.25:
+        user.press("Ctrl+5")
+
+
+@action(4)
+def debug(user):
+    return user.press_one("F12", "Ctrl+B", "F8", "Shift+F8", "F7", "Shift+F7", "F6", "F9", "W")

@@ -1,0 +1,91 @@
+"""What must hold after every action. To add a check, list a function in `CHECKS`."""
+
+from functools import lru_cache
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from bandit_gui.model import dumps, loads, play
+from bandit_gui.model.game import RunSpec
+from bandit_gui.model.run import LocalRun
+
+
+@lru_cache(maxsize=8)
+def replay(text, policy, run):
+    """A run that shares nothing with the window's: it is made from the experiment's text."""
+    return LocalRun(RunSpec(loads(text), policy, run))
+
+
+def step_view(user):
+    view, subject = user.window.step, user.document.subject
+    if not view.isVisible() or user.document.policy.is_user_code:
+        return
+    frame = user.window.workspace.playback.frame
+    model = replay(dumps(subject.experiment), subject.policy, subject.run)
+    model.reach(frame.round)
+    choice, done = model.choice(frame.round), frame.done
+    arms, rewards = model.history.arms[:done], model.history.rewards[:done]
+
+    shown = view.arms.chart.frame
+    assert (shown.round, shown.phase, shown.choice.arm) == (frame.round, frame.phase, choice.arm)
+    assert shown.names == subject.experiment.names
+    for column in ("counts", "means", "lower", "upper", "probabilities"):
+        assert_array_equal(getattr(shown.choice, column), getattr(choice, column), column)
+    assert_array_equal(shown.run.history.arms[:done], arms)
+    assert_array_equal(shown.run.history.rewards[:done], rewards)
+
+    gaps = [model.environment.era(t).gaps[arm] for t, arm in enumerate(arms, 1)]
+    total = sum(gaps) if user.window.workspace.is_on("true-means") else rewards.sum()
+    if view.regret.isVisible():
+        assert view.regret.chart.curves[0].values[-1] == pytest.approx(total, abs=1e-6)
+    if view.history.isVisible():
+        assert view.history.table.count == done
+        if done:
+            assert view.history.table.row(0).cells[1].endswith(shown.names[arms[-1]])
+    if view.why.isVisible():
+        pulls = [view.why.terms.row(arm).cells[1] for arm in range(len(shown.names))]
+        assert pulls == [f"{count:,}" for count in choice.counts]
+        assert frame.concealed or choice.reason in view.why.reason.text()
+    if view.environment.isVisible():
+        for line in filter(lambda line: line.isVisible(), view.environment.rows):
+            assert line.arm == subject.experiment.arms[line.index]
+        assert view.policy.picker.currentText() == user.document.policy.name
+
+
+def compare_view(user):
+    if user.window.view_name != "compare":
+        return
+    experiment = user.document.experiment
+    results = user.window.view.comparer.comparison().results
+    assert [result.policy for result in results] == list(experiment.policies)
+    index = user.rng.randrange(len(results))
+    finals = results[index].final_pseudo_regret
+    if len(finals) and not experiment.policies[index].is_user_code:
+        run = user.rng.randrange(len(finals))
+        assert finals[run] == pytest.approx(play(experiment, index, run).history.pseudo_regret[-1])
+
+
+def play_view(user):
+    if user.window.view_name == "play":
+        view = user.window.view
+        assert list(view.strip.pulls) == list(view.game.pulls)
+        assert len(view.game.rewards) == len(view.game.pulls) <= view.settings.rounds
+        assert view.results.isVisible() == view.revealed
+        assert np.isfinite(view.game.rewards).all()
+
+
+def title(user):
+    document = user.document
+    assert user.window.isWindowModified() == document.modified
+    assert document.path is None or document.path.name in user.window.windowTitle()
+
+
+def saved_file(user):
+    """What the window calls saved is what the file holds."""
+    document = user.document
+    if document.path is not None and not document.modified and not user.shrunk:
+        assert dumps(user.read(document.path)) == dumps(document.experiment)
+
+
+CHECKS = (step_view, compare_view, play_view, title, saved_file)

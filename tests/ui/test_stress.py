@@ -1,0 +1,22 @@
+"""Random actions on the real window: nothing raises, and what is shown equals the model."""
+
+import pytest
+
+from tests.ui.stress.user import User
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_random_user_finds_no_fault(window, tmp_path, seed):
+    with User(window, tmp_path, seed) as user:
+        for _ in range(100):
+            user.take_turn()
+    assert len(user.tally) > 12
+
+
+def test_the_checks_notice_a_wrong_number(window, tmp_path):
+    with User(window, tmp_path, 0) as user:
+        window.workspace.playback.go_to(20)
+        window.workspace.playback.run.history.rewards[3] += 1
+        user.act = lambda: None
+        with pytest.raises(AssertionError, match="not equal"):
+            user.take_turn()

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TextIO, cast
 
 from bandit_gui.cli import options as shared
 from bandit_gui.cli import reporting
+from bandit_gui.cli.qt_check import require_qt
 from bandit_gui.cli.staging import staged_window, work_from
 from bandit_gui.model.compare import tables
 from bandit_gui.model.compare.engine import ComparisonJob
@@ -24,10 +25,12 @@ from bandit_gui.model.playing import start
 from bandit_gui.model.saving import Work
 
 if TYPE_CHECKING:
+    from bandit_gui.ui.charts.chart import Chart
     from bandit_gui.ui.main_window import MainWindow
 
 KINDS = {".png": "chart", ".svg": "chart", ".pdf": "chart", ".csv": "table", ".gif": "animation"}
 VIEWS = ("step", "compare", "concentration")
+OVER_TIME = "over-time"  # the debugger's chart, which the Step view offers only while it is open
 TABLES = {"step": ("history", "terms"), "compare": (*tables.COMPARISON_TABLES, "sweep")}
 
 # The flags that go with each thing to export. Any other is refused rather than ignored.
@@ -79,6 +82,8 @@ def run(options: argparse.Namespace) -> int:
     for flag in sorted(set().union(*_FLAGS.values()) - set(_FLAGS[subject])):
         if getattr(options, flag) is not None and getattr(options, flag) is not False:
             raise InputError(f"--{flag} does not apply to {subject}; see --view and --output")
+    if kind != "table":
+        require_qt(display=False)
     failures = {"chart": _chart, "table": _table, "animation": _animation}[kind](options)
     for failure in failures:
         print(f"bandit-gui: {reporting.printable(failure)}", file=sys.stderr)
@@ -180,11 +185,12 @@ def _chart(options: argparse.Namespace) -> list[str]:
     settings = _compare_settings(options, work) if options.view == "compare" else {}
     with replacing(options.output) as file, staged_window(_staging(options)) as window:
         failures = _compare(window, settings, options.sweep or 1) if settings else []
-        name = _named(f"chart of the {options.view} view", options.chart, window.view.charts())
+        names = [*window.view.charts(), *[OVER_TIME] * (options.view == "step")]
+        name = _named(f"chart of the {options.view} view", options.chart, names)
         if options.view == "step":
             _play_to(window, options.round)
-        figure = figure_of(window, window.view.charts()[name], paper)
-        file.write(figure.encoded(options.output.suffix))
+        chart = _over_time(window) if name == OVER_TIME else window.view.charts()[name]
+        file.write(figure_of(window, chart, paper).encoded(options.output.suffix))
     return failures
 
 
@@ -229,6 +235,17 @@ def _play_to(window: "MainWindow", t: int | None) -> None:
     failure = playback.run.failure
     if failure is not None and len(playback.run.history) < (t or playback.run.experiment.horizon):
         raise failure
+
+
+def _over_time(window: "MainWindow") -> "Chart":
+    from PySide6.QtCore import QCoreApplication, QTimer
+
+    from bandit_gui.ui.debugger import debugger_of
+
+    tab = debugger_of(window).open("Over time").over_time
+    while any(timer.isActive() for timer in tab.findChildren(QTimer)):  # it samples in slices
+        QCoreApplication.processEvents()
+    return tab.chart
 
 
 def _animation(options: argparse.Namespace) -> list[str]:

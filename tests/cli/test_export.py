@@ -50,7 +50,8 @@ def rows(path):
 
 
 def words(path):
-    return [e.get("aria-label") for e in ElementTree.parse(path).iter() if e.get("aria-label")]
+    labels = (part.get("aria-label", "") for part in ElementTree.parse(path).iter())
+    return " ".join(" ".join(labels).split())
 
 
 def test_the_history_is_the_trace(folder, capsys):
@@ -86,13 +87,18 @@ def test_tables_need_no_qt():
 
 def test_a_step_chart(folder):
     assert draw("--output a.svg --chart regret --round 31") == (0, "")
-    said = " ".join(words(folder / "a.svg"))
+    said = words(folder / "a.svg")
     assert "after 30 rounds" in said and "Two <arms>" in said
+
+
+def test_the_debuggers_chart(folder):
+    assert draw("--output a.svg --chart over-time") == (0, "")
+    assert "=A1 Arm 2 index estimate" in words(folder / "a.svg")
 
 
 def test_a_compare_chart_takes_its_settings(folder):
     assert draw("--output a.svg --view compare --sweep 2 --theory --band none") == (0, "")
-    said = " ".join(words(folder / "a.svg"))
+    said = words(folder / "a.svg")
     assert "against σ" in said and "upper bound" in said and "standard error" not in said
 
 
@@ -105,7 +111,7 @@ def test_an_animation(folder):
 
 def test_an_unknown_chart_lists_the_views(folder):
     status, message = draw("--output a.png --chart pie")
-    assert status == 2 and "arms, regret" in message and len(list(folder.iterdir())) == 1
+    assert status == 2 and "arms, regret, over-time" in message and len(list(folder.iterdir())) == 1
 
 
 @pytest.mark.parametrize(

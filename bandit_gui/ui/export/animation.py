@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QImage
+from PySide6.QtGui import QFontMetrics, QImage
 from PySide6.QtWidgets import QLayout, QWidget
 
 from bandit_gui.model.choice import brief, fixed
@@ -38,6 +38,7 @@ MOTION_SECONDS = (0.12, 0.32, 0.44)  # at most, by Phase; the rest of a phase is
 RACING_FRAMES = 10  # a second, at speeds too high to show the phases
 LAST_SECONDS = 2.0  # the pause before it starts again
 SQUARE_EMS = 53 * 40
+REASON_SCALE = 1.05
 REACH_SECONDS = 0.01
 
 
@@ -100,7 +101,7 @@ class Stage(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         self.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
         self._size, self._arms_options, self._regret_options = size, arms, regret
-        self.heading, self.reason = RoundHeading(), Sentence(2, 1.05)
+        self.heading, self.reason = RoundHeading(), Sentence(2, REASON_SCALE)
         self.arms, self.regret = ArmsChart(), RegretChart()
         self.total = Line("", 1.2, "ink", bold=True)
         self._column = column(self.heading, self.reason, spacing=2)
@@ -126,6 +127,8 @@ class Stage(QWidget):
     def picture(self, blend: float) -> QImage:
         scale = magnification(self._size, SQUARE_EMS)  # anew, as the theme follows the window
         self._column.setContentsMargins(*(theme.px(ems) for ems in (1, 0.7, 1, 0.5)))
+        # A pixel less, and the reason would shrink as it wraps.
+        self.reason.setFixedHeight(2 * QFontMetrics(theme.font(REASON_SCALE)).height() + 2)
         self.resize(self._size / scale)
         self._column.activate()
         self.arms.set_blend(blend)

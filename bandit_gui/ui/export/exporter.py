@@ -176,7 +176,7 @@ class Exporter(QObject):
         self._window.workspace.notices.dismiss("export")
         self.receipt.setText(f"✓ {text}")
         self.receipt.adjustSize()
-        self.receipt.move(self._window.width() - self.receipt.width() - theme.px(1), theme.px(5))
+        self.receipt.move((self._window.width() - self.receipt.width()) // 2, theme.px(0.2))
         self.receipt.show()
         self.receipt.raise_()
         self._fading.start()

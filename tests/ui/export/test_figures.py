@@ -111,7 +111,10 @@ def test_an_endless_title_leaves_room_for_the_chart(window):
     assert any("seed" in text for text in words(figure.encoded(".svg")))
 
 
-def test_hidden_means_stay_hidden(window, press):
+@pytest.mark.parametrize("debugging", [False, True])  # the debugger puts the regret chart away
+def test_hidden_means_stay_hidden(window, press, debugging):
+    window.commands["debugger"].setChecked(debugging)
+
     def said():
         charts = window.view.charts().values()
         return " ".join(" ".join(words(figure_of(window, c).encoded(".svg"))) for c in charts)

@@ -18,8 +18,8 @@ from bandit_gui.model.compare import tables
 from bandit_gui.model.compare.engine import ComparisonJob
 from bandit_gui.model.compare.results import Comparison
 from bandit_gui.model.compare.sweeping import SweepJob
-from bandit_gui.model.drafts import replacing
 from bandit_gui.model.errors import InputError, quote, within
+from bandit_gui.model.files import replacing
 from bandit_gui.model.game import RunSpec
 from bandit_gui.model.playing import start
 from bandit_gui.model.saving import Work

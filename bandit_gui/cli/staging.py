@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from bandit_gui.cli import options as shared
+from bandit_gui.cli.qt_check import require_qt
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.experiment import MAX_RUNS
 from bandit_gui.model.presets import preset
@@ -64,6 +65,7 @@ def staged_window(options: argparse.Namespace) -> Iterator["MainWindow"]:
     used = () if options.view == "compare" else (work.bookmark.policy,)
     shared.require_consent(options, work.experiment, *used)
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    require_qt(display=False)
     from bandit_gui.ui.app import application, build_window
 
     app, window = application(), build_window()

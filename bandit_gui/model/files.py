@@ -7,8 +7,9 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
-from bandit_gui.model.errors import InputError, quote, within
+from bandit_gui.model.errors import InputError, quote
 
 
 def check_bytes(size: int, limit: int) -> None:
@@ -50,26 +51,33 @@ def read_text(
 
 def write_atomically(path: str | Path, data: bytes) -> None:
     """Whatever happens, the file holds either its old content or all of `data`."""
-    with within(f"{path}: cannot be saved"):
-        try:
-            _replace(Path(os.path.realpath(path)), data)  # a link stays a link
-        except OSError as error:
-            raise InputError(_REASONS.get(error.errno or 0, error.strerror or error)) from None
+    with replacing(path) as file:
+        file.write(data)
 
 
-def _replace(target: Path, data: bytes) -> None:
+@contextmanager
+def replacing(path: str | Path) -> Iterator[BinaryIO]:
+    """A draft that takes the place of `path` if the block ends well, and vanishes if not."""
+    try:
+        yield from _drafted(Path(os.path.realpath(path)))  # a link stays a link
+    except OSError as error:
+        reason = _REASONS.get(error.errno or 0, error.strerror or error)
+        raise InputError(f"{path}: cannot be saved: {reason}") from None
+
+
+def _drafted(target: Path) -> Iterator[BinaryIO]:
     old = target.stat() if target.exists() else None
     if old is not None and not stat.S_ISREG(old.st_mode):
-        raise InputError(f"{quote(target.name)} is a folder or a device, not a file")
+        raise OSError(f"{quote(target.name)} is a folder or a device, not a file")
     # Renaming over a file needs no right to write to it, so that has to be asked.
     if old is not None and not (old.st_mode & 0o222 and os.access(target, os.W_OK)):
-        raise InputError("the file is read-only")
+        raise OSError("the file is read-only")
     draft = target.with_name(f".bandit-{secrets.token_hex(6)}.tmp")
     try:
         with draft.open("xb") as file:
             if old is not None:
                 _inherit_rights(draft, old)
-            file.write(data)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)

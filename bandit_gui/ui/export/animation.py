@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Self
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QFontMetrics, QImage
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QLayout, QWidget
 
 from bandit_gui.model.choice import brief, fixed
-from bandit_gui.model.drafts import replacing
 from bandit_gui.model.errors import InputError
+from bandit_gui.model.files import replacing
 from bandit_gui.model.game import Recording
 from bandit_gui.model.playing import start
 from bandit_gui.model.records import Record, parameter
@@ -127,8 +127,6 @@ class Stage(QWidget):
     def picture(self, blend: float) -> QImage:
         scale = magnification(self._size, SQUARE_EMS)  # anew, as the theme follows the window
         self._column.setContentsMargins(*(theme.px(ems) for ems in (1, 0.7, 1, 0.5)))
-        # A pixel less, and the reason would shrink as it wraps.
-        self.reason.setFixedHeight(2 * QFontMetrics(theme.font(REASON_SCALE)).height() + 2)
         self.resize(self._size / scale)
         self._column.activate()
         self.arms.set_blend(blend)

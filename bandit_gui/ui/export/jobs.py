@@ -8,7 +8,7 @@ from io import TextIOBase
 from pathlib import Path
 from typing import BinaryIO, Protocol, TextIO, cast
 
-from bandit_gui.model.drafts import replacing
+from bandit_gui.model.files import replacing
 
 
 class Job(Protocol):

@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bandit_gui.model.choice import brief, fixed
@@ -52,7 +52,7 @@ class Sentence(QWidget):
             self.update()
 
     def sizeHint(self) -> QSize:
-        return QSize(theme.px(8), theme.px(1.25 * self._scale * self._lines))
+        return QSize(theme.px(8), self._lines * QFontMetrics(theme.font(self._scale)).height() + 2)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         flags = Qt.TextFlag.TextWordWrap.value

@@ -228,14 +228,22 @@ class FormDialog(QDialog):
         if dragging:
             self.form.fields[key].show_value(value)
 
+    def _make_room(self) -> None:
+        """A dialog does not grow by itself for wrapped text."""
+        if (layout := self.layout()) is not None:
+            layout.activate()
+        self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
+
     def accept(self) -> None:
         for field in self.form.fields.values():
             field.commit()
         if any(field.property("invalid") for field in self.form.fields.values()):
+            self._make_room()
             return
         try:
             self._apply(self._values)
         except InputError as error:
             say(self.complaint, sentence(error))
+            self._make_room()
         else:
             super().accept()

@@ -182,7 +182,7 @@ class CheckTab(Tab):
             )
             self._offer = next((policy for policy in own if policy != self.reference), None)
             if self._offer is not None:
-                note = f"Mind the parameters: this experiment has {self._offer.name}."
+                note = "Give it the parameters that your code should have. The experiment's differ."
         else:
             named = finding.verdict.replace(
                 self.reference.title, self.reference.name, finding.failure is None
@@ -197,7 +197,7 @@ class CheckTab(Tab):
         say(self.note, note)
         self.offer.setVisible(self._offer is not None)
         if self._offer is not None:
-            self.offer.setText(f"Check against {self._offer.name}")
+            self.offer.setText(f"Check against {self._offer.name} instead")
             self.offer.setAccessibleName(self.offer.text())
         if inquiry is not None and departure is not None:
             self.back.setText(f"Go to round {departure.round:,}")

@@ -5,7 +5,7 @@ import tokenize
 from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QTextCursor, QTextDocument
 from PySide6.QtWidgets import QMessageBox, QPlainTextDocumentLayout, QWidget
 
@@ -17,6 +17,7 @@ from bandit_gui.model.policies import Policy
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.user_code.loading import MAX_SOURCE_BYTES
 from bandit_gui.ui.debugger.highlighting import Highlighter
+from bandit_gui.ui.debugger.own_policy import write_new
 from bandit_gui.ui.widgets.forms import sentence
 from bandit_gui.ui.workspace import Workspace
 
@@ -79,12 +80,11 @@ class CodeFile:
         self.problem, self._newline = None, ends if isinstance(ends, str) else "\n"
         return text
 
-    def write(self) -> None:
+    def encoded(self) -> bytes:
         try:
-            data = self.buffer.text.replace("\n", self._newline).encode(self._encoding)
+            return self.buffer.text.replace("\n", self._newline).encode(self._encoding)
         except UnicodeError as error:
             raise InputError(f"{self.path}: cannot be saved: {error}") from None
-        write_atomically(self.path, data)
 
 
 class CodeFiles(QObject):
@@ -117,9 +117,10 @@ class CodeFiles(QObject):
     def save(self, file: CodeFile) -> bool:
         """Write the file and play its policy anew, or say why not."""
         try:
-            file.write()
+            write_atomically(file.path, file.encoded())
         except InputError as error:
-            self._workspace.notices.post(f"code {file.path}", sentence(error))
+            answers = {"Save a copy and use that": lambda: self._save_copy(file)}
+            self._workspace.notices.post(f"code {file.path}", sentence(error), answers)
             return False
         file.stamp = file.seen = file.look()
         file.buffer.setModified(False)
@@ -127,12 +128,21 @@ class CodeFiles(QObject):
         self._take(file, file.buffer.text)
         return True
 
+    def _save_copy(self, file: CodeFile) -> None:
+        try:
+            write_new(self._document, f"{file.path.stem}_copy", file.encoded())
+        except InputError as error:
+            self._workspace.notices.post(f"code {file.path}", sentence(error))
+        else:
+            file.buffer.revert()
+            self._workspace.notices.dismiss(f"code {file.path}")
+
     def may_close(self, window: QWidget) -> bool:
         answers = QMessageBox.StandardButton
         for file in [file for file in self._files.values() if file.buffer.unsaved]:
             box = QMessageBox(window)
             box.setWindowTitle("Unsaved code")
-            box.setTextFormat(box.textFormat().PlainText)
+            box.setTextFormat(Qt.TextFormat.PlainText)
             box.setText(f"Save your changes to {file.path.name}?")
             box.setStandardButtons(answers.Save | answers.Discard | answers.Cancel)
             answer = box.exec()

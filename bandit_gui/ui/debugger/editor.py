@@ -65,9 +65,7 @@ class Editor(QPlainTextEdit):
             cursor = QTextCursor(block)
             if follow:
                 self.setTextCursor(cursor)
-                margin = 2 * self.fontMetrics().height()
-                if not margin <= self.cursorRect().y() <= self.viewport().height() - 1.5 * margin:
-                    self.centerCursor()
+                self._keep_in_sight()
             for _ in range(max(1, block.lineCount())):  # a wrapped line, part by part
                 mark = QTextEdit.ExtraSelection()
                 mark.cursor = QTextCursor(cursor)
@@ -81,6 +79,11 @@ class Editor(QPlainTextEdit):
     def mark_breakpoints(self, lines: Mapping[int, bool]) -> None:
         self.breakpoints = lines
         self.gutter.update()
+
+    def _keep_in_sight(self) -> None:
+        line = self.fontMetrics().height()
+        if not 2 * line <= self.cursorRect().y() <= self.viewport().height() - 3 * line:
+            self.centerCursor()
 
     def _restyle(self) -> None:
         self.setFont(code_font())
@@ -140,6 +143,8 @@ class Editor(QPlainTextEdit):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        if self.cursor_line == self.current_line:  # a notice may just have taken its room
+            self._keep_in_sight()
         self._fit_gutter()
 
     def _fit_gutter(self) -> None:
@@ -191,6 +196,7 @@ class _Gutter(QWidget):
             self._editor.paint_gutter(painter)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._editor.clearFocus()  # or the Space that should start Play would be typed
         for line, box in list(self._editor.lines_in_sight()):
             if box.top() <= event.position().y() < box.bottom():
                 self._editor.gutter_clicked.emit(line)

@@ -1,6 +1,7 @@
 """Starting a policy of one's own: from the template, a copy of a built-in, or a file."""
 
 import itertools
+import os
 import sys
 from pathlib import Path
 
@@ -20,17 +21,16 @@ from bandit_gui.ui.document import Document
 from bandit_gui.ui.widgets.forms import FormDialog
 
 
-def policy_folder(document: Document) -> Path:
-    """Where a new file goes without asking: beside the experiment, or among the documents."""
-    if document.path is not None:
-        return document.path.parent
-    return platformdirs.user_documents_path() / "Bandit Explorer"
-
-
-def write_own(document: Document, original: Policy | None) -> Path:
-    """Create a file under a name not yet taken, and step its policy."""
-    folder = policy_folder(document)
+def write_own(document: Document, original: Policy | None) -> None:
     stem = "my_" + ("policy" if original is None else original.kind.replace("-", "_"))
+    write_new(document, stem, starting_text(original).encode())
+
+
+def write_new(document: Document, stem: str, data: bytes) -> None:
+    """Step the policy of a new file. Without asking, it goes beside the experiment if it can."""
+    folder = platformdirs.user_documents_path() / "Bandit Explorer"
+    if document.path is not None and os.access(document.path.parent, os.W_OK):
+        folder = document.path.parent
     names = (f"{stem}_{number}.py" if number > 1 else f"{stem}.py" for number in itertools.count(1))
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -38,9 +38,8 @@ def write_own(document: Document, original: Policy | None) -> Path:
     except OSError as error:
         raise InputError(f"{folder}: no file can be made there: {error.strerror}") from None
     _with_file(document.experiment, path)  # so that a refusal leaves no file behind
-    write_atomically(path, starting_text(original).encode())
+    write_atomically(path, data)
     use_file(document, path)
-    return path
 
 
 def use_file(document: Document, path: Path) -> None:

@@ -69,8 +69,7 @@ class Panes(QObject):
         self.say("")
         self.show_tab("Breakpoints")
 
-        self._displaced = (self._step.left, self._step.right, self._step.regret)
-        self._sizes_before: list[list[int]] = []
+        self._usual_sizes: list[list[int]] = []
         self._park()
         # The Step view shows or hides these whenever it is told to be bare or not.
         for widget in (self._step.left, self._step.right, self._step.transport.place):
@@ -95,22 +94,16 @@ class Panes(QObject):
         return False
 
     def arrange(self) -> None:
-        step = self._step
-        wanted, splitters = (
-            self._workspace.is_on("debugger") and not step.arms.bare,
-            (step.columns, step.middle),
-        )
+        step, on = self._step, self._workspace.is_on("debugger")
+        wanted, splitters = on and not step.arms.bare, (step.columns, step.middle)
         changed, self.shown = wanted != self.shown, wanted
-        if wanted:
-            if changed:
-                self._sizes_before = [each.sizes() for each in splitters]
-            for panel in self._displaced:
-                if not panel.isHidden():
-                    panel.hide()
-        if not changed:
-            return
         self.stepper.active = wanted
         if wanted:
+            self._usual_sizes = self._usual_sizes or [each.sizes() for each in splitters]
+            for panel in (step.left, step.right, step.regret):
+                if not panel.isHidden():
+                    panel.hide()
+        if changed and wanted:
             step.columns.insertWidget(0, self.column)
             step.middle.addWidget(self.tools)
             step.columns.setStretchFactor(0, 53)
@@ -120,13 +113,17 @@ class Panes(QObject):
             step.columns.setSizes([5000, 0, 5000, 0])
             step.middle.setSizes([4800, 0, 5200])
             self.stepper.follow()
-        else:
+        elif changed:
             self._park()
             step.regret.show()
             step.set_bare(step.arms.bare)
-            for each, sizes in zip(splitters, self._sizes_before, strict=True):
-                each.setSizes(sizes if all(sizes) else each.sizes())
-            step.setFocus()
+            for each, sizes in zip(splitters, self._usual_sizes, strict=True):
+                if all(sizes):
+                    each.setSizes(sizes)
+            if step.isVisible():
+                step.setFocus()
+        if not on:
+            self._usual_sizes = []
 
     def _park(self) -> None:
         """Out of the splitters, whose saved sizes are those of the usual panels."""

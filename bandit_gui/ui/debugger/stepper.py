@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from PySide6.QtCore import QObject, Signal
 
+from bandit_gui.model.choice import Motive
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.user_code.lines import RecordRound, RoundTrace
 from bandit_gui.model.user_code.remote import RemoteRun
@@ -180,6 +181,10 @@ class Stepper(QObject):
             "return": f"{event.function} returns {event.value}",
             "exception": event.value,
         }[event.kind]
+        frame = self._playback.frame
+        chose = (event.kind, event.phase, event.depth) == ("return", "select", 0)
+        if chose and frame.arm is not None and frame.choice.motive is not Motive.FORCED:
+            text += f", which is {frame.names[frame.arm]}"  # the code counts arms from 0
         following = trace.events[self.index + 1 : self.index + 2]
         if event.phase in trace.truncated and all(e.phase != event.phase for e in following):
             text += f" (only the first {MAX_EVENTS:,} steps of {event.phase} are kept)"

@@ -14,6 +14,7 @@ from bandit_gui.ui.widgets.basics import Card
 
 SHOWN_ROUNDS = 60
 SHOWN_CHARACTERS = 20_000
+_SETTING = ("self.label", "self.n_arms", "self.horizon", "self.n_runs")  # listed last
 
 
 class Listing(QPlainTextEdit):
@@ -43,7 +44,7 @@ class Listing(QPlainTextEdit):
             label, value = QTextCharFormat(), QTextCharFormat()
             label.setForeground(theme.colour("ink" if stressed else "muted"))
             if stressed:
-                value.setBackground(theme.colour("warning_fill"))
+                value.setBackground(theme.tint(theme.series(1), 0.25))
                 value.setFontWeight(QFont.Weight.Bold)
             cursor.insertText(
                 "\n" * (place > 0) + f"{'•' if stressed else ' '} {name:{width}}  ", label
@@ -64,6 +65,7 @@ class Variables(Card):
     def _refresh(self) -> None:
         spot = self._stepper.spot
         entries = [(name, text, name in spot.changed) for name, text in spot.variables.items()]
+        entries.sort(key=lambda entry: entry[0] in _SETTING)
         self.listing.show_entries(entries)
         bar, document = self.listing.verticalScrollBar(), self.listing.document()
         first = next((place for place, entry in enumerate(entries) if entry[2]), None)

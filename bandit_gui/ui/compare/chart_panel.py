@@ -55,7 +55,6 @@ class ChartPanel(Card):
         self._workspace = workspace
         self.settings = CompareSettings()
         self.bare = False
-        self.basis = ""  # how many runs the chart rests on
         self._failed = 0, 0  # the policy and run of the failure on show
         self.lines, self.decomposition = LinesChart(), DecompositionChart()
         self.distribution = DistributionChart()
@@ -132,6 +131,10 @@ class ChartPanel(Card):
         """Bring the controls into line with the settings."""
         name, tools = self.name, not self.bare
         self._tab_row.setVisible(tools)
+        self.sweeps.setVisible(tools and name == "sweep")
+        if name == "sweep":
+            self.sweeps.refresh()
+            tools = tools and bool(self._workspace.document.experiment.sweeps)
         for key, tab in self.tabs.items():
             tab.setEnabled(self.revealed or key == name)
         self.tabs[name].setChecked(True)
@@ -142,9 +145,6 @@ class ChartPanel(Card):
         self.band.setVisible(tools and name in _WITH_LINES and self.revealed)
         self.theory.setChecked(self.settings.theory)
         self.theory.setVisible(tools and name in WITH_THEORY)
-        self.sweeps.setVisible(tools and name == "sweep")
-        if name == "sweep":
-            self.sweeps.refresh()
         self._stack.setCurrentWidget(self.chart)
 
     def show_comparison(self, comparison: Comparison) -> None:
@@ -177,7 +177,6 @@ class ChartPanel(Card):
             self.lines.show_plot(Plot(Axis(), Axis(), message=message))
             self.title.setText("Sweep")
             self.hint.setText("")
-            self.basis = ""
             self._report([])
             return
         self.lines.show_plot(plots.sweep_plot(result, sweeper.policies, self.settings))
@@ -201,7 +200,9 @@ class ChartPanel(Card):
                 hint = "Logarithmic regret is a straight line here."
             elif self.name == "regret" and self.settings.axes == "log-log":
                 hint = "Linear regret has slope 1 here, and √t has slope ½."
-        self.basis = runs
+        document = self._workspace.document
+        if waiting := [p.name for p in document.experiment.policies if not document.may_run(p)]:
+            hint = f"Not allowed to run yet: {'; '.join(waiting)}."
         self.title.setText(title)
         self.hint.setText(f"{runs}. {hint}")
 

@@ -108,7 +108,7 @@ class LinesChart(Chart):
     def _keys(self) -> list[Key]:
         plot, keys = self.plot_shown, {}
         named = {(trace.series, trace.name) for trace in self.labelled}
-        for trace in plot.traces:
+        for trace in sorted(plot.traces, key=lambda trace: trace.style != SOLID):
             if self.named and (trace.series, trace.name) in named:
                 continue
             if trace.style == SOLID:

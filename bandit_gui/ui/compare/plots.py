@@ -27,8 +27,9 @@ METRIC_OF = {
     "reward": "average_reward",
     "best-arm": "best_arm_share",
 }
-STRETCH = 2.0  # how far a line of reference may stretch the axis beyond the curves
+STRETCH = 1.6  # how far a line of reference may stretch the axis beyond the curves
 LOG_STRETCH = 30.0
+UNFINISHED = "…"  # in place of the value of a curve that stops short of the end
 _STEPS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
 _STDERR = "± 1 standard error"
 
@@ -43,6 +44,7 @@ def curves_plot(comparison: Comparison, settings: CompareSettings, even_split: b
         curve = result.curve(METRIC_OF[chart], quantiles=quantiles)
         if len(curve.rounds):
             value = (percent if chart == "best-arm" else figure)(float(curve.mean[-1]))
+            value = value if curve.rounds[-1] == experiment.horizon else UNFINISHED
             band = None if settings.band == "none" else _band(curve)
             traces.append(Trace(policy_name(result), curve.rounds, curve.mean, index, value, band))
     x = _round_axis(experiment, settings)
@@ -80,7 +82,8 @@ def blind_plot(comparison: Comparison, settings: CompareSettings) -> Plot:
         late = rounds >= min(2 * len(experiment.arms), experiment.horizon)
         if late.any():
             means = totals[late] / rounds[late]
-            traces.append(Trace(policy_name(result), rounds[late], means, index, figure(means[-1])))
+            value = figure(means[-1]) if rounds[-1] == experiment.horizon else UNFINISHED
+            traces.append(Trace(policy_name(result), rounds[late], means, index, value))
     label = f"Average {experiment.reward_name or 'reward'} so far"
     return Plot(_round_axis(experiment, settings), _reward_axis(traces, label), traces)
 
@@ -95,7 +98,8 @@ def sweep_plot(result: SweepResult, policies: Sequence[int], settings: CompareSe
             xs, ys, errors = values[known], mean[known], stderr[known]
             band = None if settings.band == "none" else (ys - errors, ys + errors)
             name = f"{line.label} (failed)" if line.failures else line.label
-            trace = Trace(name, xs, ys, index, figure(ys[-1]), band, points=line.varies)
+            value = figure(ys[-1]) if known[-1] else UNFINISHED
+            trace = Trace(name, xs, ys, index, value, band, points=line.varies)
             if result.sweep.policy == index and known.all():
                 least = int(ys.argmin())
                 remark = f"least: {figure(ys[least])} at {brief(xs[least])}"

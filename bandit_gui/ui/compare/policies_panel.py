@@ -1,5 +1,6 @@
 """The policies under comparison: adding, naming, tuning and removing them."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -42,7 +43,8 @@ def _settings(experiment: Experiment, index: int) -> tuple[dict[str, Parameter],
     numbers = sweepable(experiment, policy=index)
     values = {key: policy.keywords[about.symbol] for key, about in numbers.items()}
     values["class"] = policy.class_name
-    return {"class": policy.parameters()["class_name"]} | numbers, values
+    which = replace(policy.parameters()["class_name"], automatic="the file's only one")
+    return {"class": which} | numbers, values
 
 
 class PolicyRow(QWidget):
@@ -155,6 +157,12 @@ class PoliciesPanel(Card):
             return
         dialog = QFileDialog(self, "Add your own policy", filter="Python files (*.py)")
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-        dialog.fileSelected.connect(lambda file: self.add(PythonPolicy(file=file)))
+        dialog.fileSelected.connect(self._add_file)
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
+
+    def _add_file(self, file: str) -> None:
+        """Choosing a file is consent to run it, as it is in the Step view."""
+        policy = PythonPolicy(file=file)
+        self._document.trust([policy])
+        self.add(policy)

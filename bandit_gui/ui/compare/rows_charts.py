@@ -62,7 +62,7 @@ class RowsChart(Chart):
     def draw_crowded_heading(self, painter: QPainter, result: PolicyResult, box: QRectF) -> None:
         """Where a row has no line to spare, its name lies over its far end."""
         if box.height() >= theme.px(0.9):
-            text = f"{policy_name(result)}  {figure(result.pseudo_regret.mean)}"
+            text = f"{policy_name(result)}: mean {figure(result.pseudo_regret.mean)}"
             ink = theme.colour("ink")
             draw_text(painter, box.right(), box.center().y(), text, ink, anchor=1, backed=True)
 

@@ -54,11 +54,11 @@ class Summary(Card):
         self._grid = QGridLayout()
         self._grid.setVerticalSpacing(1)
         self._grid.setHorizontalSpacing(4)
-        self._grid.setColumnStretch(1, 1)
         self._grid.addWidget(self.heading, 0, 0, 1, 2)
         for place, heading in enumerate(self.headings.values(), 2):
             self._grid.addWidget(heading, 0, place)
-        self._grid.addWidget(_cell("step through its", "muted"), 0, 2 + len(COLUMNS), 1, 2)
+        self._grid.setColumnMinimumWidth(2 + len(COLUMNS), 12)
+        self._grid.addWidget(_cell("step through its", "muted"), 0, 3 + len(COLUMNS), 1, 2)
         self._area = scrolling(column(self._grid, STRETCH))
         self.body.addWidget(self._area)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
@@ -111,7 +111,7 @@ class Summary(Card):
         for index in range(len(self.rows), count):
             self.rows.append(line := _Row(index))
             for place, widget in enumerate(line.widgets):
-                self._grid.addWidget(widget, index + 1, place)
+                self._grid.addWidget(widget, index + 1, place + (place >= 2 + len(COLUMNS)))
             for which, link in line.links.items():
                 link.clicked.connect(partial(self._open, index, which))
 
@@ -126,8 +126,9 @@ class Summary(Card):
             return
         metrics = QFontMetrics(theme.font(bold=True))
         names = (self.heading, *(line.name for line in self.rows))
-        room = self.width() - theme.px(4.5)
-        room -= min(max(metrics.horizontalAdvance(name.text()) for name in names), theme.px(17))
+        room = self.width() - theme.px(5.5)
+        named = min(max(metrics.horizontalAdvance(name.text()) for name in names), theme.px(17))
+        room -= named
         room -= sum(link.sizeHint().width() for link in self.rows[0].links.values())
         columns = {k: [self.headings[k], *(line.cells[k] for line in self.rows)] for k in COLUMNS}
         widths = {
@@ -136,7 +137,11 @@ class Summary(Card):
         for key in _FIRST_TO_GO:
             if sum(widths.values()) > room or not self._revealed:
                 del widths[key]
-        for key, cells in columns.items():
+        # Spare room is shared out, so that the eye need not jump from a name to its numbers.
+        self._grid.setColumnStretch(1, named)
+        self._grid.setColumnMinimumWidth(1, max(0, min(named, named + room - sum(widths.values()))))
+        for place, (key, cells) in enumerate(columns.items(), 2):
+            self._grid.setColumnStretch(place, widths.get(key, 0))
             for cell in cells:
                 cell.setVisible(key in widths)
 

@@ -12,6 +12,7 @@ from bandit_gui.model.compare.varying import suggested, sweepable, title
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.experiment import Experiment
 from bandit_gui.ui.document import Document
+from bandit_gui.ui.theme import theme
 from bandit_gui.ui.widgets.basics import STRETCH, Picker, button, row, say
 from bandit_gui.ui.widgets.forms import FormDialog, sentence
 
@@ -86,8 +87,9 @@ class SweepDialog(FormDialog):
             {"values": Sweep.parameters()["values"]},
             {"values": () if sweep is None else sweep.values},
             self._make,
-            "Plots final regret against one parameter. Every value meets the same luck.",
+            "Final regret is plotted against these values.",
         )
+        self.setMinimumWidth(theme.px(34))
         self._experiment = experiment
         self.targets: dict[int, Sweep] = {}  # by their place in the picker; the values are dummies
         self.picker = Picker("What to vary")

@@ -23,6 +23,7 @@ class Task(QObject):
         self.job: Job[Any] | None = None
         self.seconds = 0.0  # spent on this job, not counting rests
         self._clock = self._pictured = 0.0
+        self._marks: list[tuple[float, float]] = []  # seconds and progress, at the last doublings
         self._timer = QTimer(self, interval=2)
         self._timer.timeout.connect(self._tick)
 
@@ -40,14 +41,17 @@ class Task(QObject):
 
     @property
     def seconds_left(self) -> float | None:
-        if self.job is None or not self.job.progress or self.seconds < NOTICEABLE_SECONDS:
+        """At its recent pace: the start is slow, and no guide."""
+        if self.job is None or self.seconds < 2 * NOTICEABLE_SECONDS:
             return None
-        return self.seconds * (1 / self.job.progress - 1)
+        (then, share), now = self._marks[0], self.job.progress
+        return (self.seconds - then) * (1 - now) / (now - share) if now > share else None
 
     def start(self, job: Job[Any]) -> None:
         self.drop()
         self.job, self.seconds = job, 0.0
         job.poll(AT_ONCE_SECONDS)
+        self._marks = [(0.0, job.progress)] * 2
 
     def resume(self) -> None:
         if self.running and not self._timer.isActive():
@@ -85,6 +89,8 @@ class Task(QObject):
             raise
         now = time.perf_counter()
         self.seconds, self._clock = self.seconds + now - self._clock, now
+        if self.seconds >= 2 * self._marks[1][0]:
+            self._marks = [self._marks[1], (self.seconds, self.job.progress)]
         if done:
             self.suspend()
         if done or now - self._pictured >= PICTURE_SECONDS:

@@ -83,11 +83,6 @@ class CompareView(View):
     def charts(self) -> dict[str, Chart]:
         return {self.panel.name: self.panel.chart}
 
-    def caption(self) -> tuple[str, list[str]]:
-        """A title for the chart on show, and the facts that let it stand on its own."""
-        facts = [self.panel.basis, f"seed {self._document.experiment.seed}", self._sources()]
-        return self.panel.title.text(), [fact for fact in facts if fact]
-
     def tables(self) -> dict[str, Callable[[TextIO], None]]:
         if not self.panel.revealed:  # each of them would give the means away
             return {}
@@ -137,10 +132,11 @@ class CompareView(View):
         self._seek_consent()
         for part in (panel, self.policies, self.progress):
             part.refresh()
+        slope, credited = panel.name == "regret", panel.shows_theory and panel.bare
         self.theory.setVisible(panel.shows_theory and not panel.bare)
         if not self.theory.isHidden():
-            self.theory.show_experiment(experiment, slope=panel.name == "regret")
-        say(panel.sources, self._sources() if panel.bare else "")
+            self.theory.show_experiment(experiment, slope=slope)
+        say(panel.sources, in_brief(experiment, slope=slope) if credited else "")
         self._show_results()
 
     def _seek_consent(self) -> None:
@@ -155,10 +151,6 @@ class CompareView(View):
         elif asked != self._asked:
             ask_consent(self._workspace)
         self._asked = asked
-
-    def _sources(self) -> str:
-        slope = self.panel.name == "regret"
-        return in_brief(self._document.experiment, slope=slope) if self.panel.shows_theory else ""
 
     def _show_results(self) -> None:
         comparison = self.comparer.comparison()

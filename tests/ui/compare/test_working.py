@@ -2,7 +2,7 @@
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QPushButton
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QPushButton
 
 from bandit_gui.model import Gaussian, policy
 from bandit_gui.model.compare.engine import compare
@@ -92,7 +92,7 @@ def test_nothing_is_played_while_the_view_is_hidden(view, document, window):
     assert view.comparer.job.experiment.seed == 9
 
 
-def test_a_long_job_fills_in_tells_its_time_and_can_be_cancelled(view, document, qtbot):
+def test_a_long_job_fills_in_tells_its_time_and_can_be_cancelled(view, document, window, qtbot):
     document.open(Work(document.experiment.but(horizon=1_000_000, runs=100_000)))
     qtbot.waitUntil(lambda: " left" in view.progress.status.text(), timeout=20_000)
     assert "300,000,000,000 pulls" in view.progress.size_line.text()
@@ -101,7 +101,11 @@ def test_a_long_job_fills_in_tells_its_time_and_can_be_cancelled(view, document,
     assert not view.comparer.running and view.progress.status.text() == "Cancelled at 0%"
     assert len(view.panel.lines.plot_shown.traces) == 3
     view.progress.again.click()
+    window.appearance.present(True, full_screen=False)
+    qtbot.keyClick(window, Qt.Key.Key_Escape)  # ends the presentation, and nothing else
     assert view.comparer.running
+    qtbot.keyClick(window, Qt.Key.Key_Escape)
+    assert view.comparer.cancelled
 
 
 def test_the_worst_run_opens_with_its_regret(view, window, document):
@@ -179,6 +183,7 @@ def test_own_code_needs_consent_fails_alone_and_reruns_when_saved(
     view = show(experiment.but(runs=4))
     view.policies.add(PythonPolicy(file=str(file)))
     assert [r.runs for r in results(view)] == [4, 4, 4, 0] and not sign.exists()
+    assert "Not allowed to run yet: mine.py" in view.panel.hint.text()
     answer(window, "Run the code")
     assert [r.runs for r in results(view)] == [4, 4, 4, 0] and sign.exists()
     assert "round 5" in view.panel.failure.text() and "ZeroDivision" in view.panel.failure.text()
@@ -186,3 +191,13 @@ def test_own_code_needs_consent_fails_alone_and_reruns_when_saved(
     window.workspace.code_changed.emit()
     assert results(view)[3].pseudo_regret.mean == pytest.approx(200 * 0.3)
     assert not view.panel.failure.isVisible()
+
+
+def test_a_file_chosen_in_the_picker_plays_at_once(show, experiment, tmp_path):
+    (file := tmp_path / "mine.py").write_text(FIXED_ARM.format(arm=1))
+    view = show(experiment.but(runs=2))
+    pick(view.policies.picker, "From a Python file…")
+    dialog = view.findChild(QFileDialog)
+    dialog.findChild(QLineEdit).setText(str(file))
+    dialog.accept()
+    assert results(view)[3].final_pseudo_regret.tolist() == [0, 0]

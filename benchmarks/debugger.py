@@ -77,6 +77,7 @@ def measure(path: Path) -> None:
     once("Play them flat out", playback.play)
     add_breakpoint(document, Breakpoint("expression", expression="index[arm] < max(index)"))
     once("Search them", commands["previous-hit"].trigger)
+    window.may_close = lambda: True
     window.close()
 
 

@@ -6,7 +6,7 @@ built-ins are asked for that number alone. A test holds every kind to what its `
 
 import copy
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,15 +21,17 @@ from bandit_gui.model.policies.elimination import SuccessiveElimination
 from bandit_gui.model.policies.forgetting import DiscountedUCB, SlidingWindowUCB
 from bandit_gui.model.policies.kl_ucb import KLUCB
 from bandit_gui.model.policies.sutton_barto import ActionValue
-from bandit_gui.model.run import LocalRun, Run
-from bandit_gui.model.user_code.remote import RemoteRun
+from bandit_gui.model.run import LocalRun
+
+if TYPE_CHECKING:
+    from bandit_gui.model.user_code.remote import RemoteRun
 
 BATCH_CELLS = 1000  # rounds × arms between pauses
 
 Reader = Callable[[Any, int], Floats]  # (policy, t) to values of shape (arms, runs)
 
 
-def _reader(policy: Policy, name: str) -> Reader:
+def reader_of(policy: Policy, name: str) -> Reader:
     match name, policy:
         case ("index", IndexPolicy()) | ("upper", UpperBoundPolicy()):
             return lambda p, t: p.index(t)
@@ -63,7 +65,7 @@ def _lower_quantile(policy: BayesUCB, t: int) -> Floats:
 
 def read(run: LocalRun, block: Block, names: frozenset[str], rounds: Integers) -> Steps[None]:
     """Fill in a built-in's values for those rounds of the block."""
-    readers = {name: _reader(run.policy, name) for name in names}
+    readers = {name: reader_of(run.policy, name) for name in names}
     opening = (block["counts"][rounds - block.first] == 0).any(axis=1) & run.policy.opens
     for t in rounds[opening].tolist():  # where the formulas do not apply yet
         block.fill(run.choice(t), names)
@@ -84,10 +86,13 @@ def read(run: LocalRun, block: Block, names: frozenset[str], rounds: Integers) -
 
 
 def read_remote(
-    run: Run, block: Block, names: frozenset[str], rounds: Integers, seconds: Callable[[], float]
+    run: "RemoteRun",
+    block: Block,
+    names: frozenset[str],
+    rounds: Integers,
+    seconds: Callable[[], float],
 ) -> Steps[None]:
     """The same for users' code, whose process sends each value for many rounds in one array."""
-    assert isinstance(run, RemoteRun)
     while len(rounds):
         request = "values", tuple(sorted(names)), rounds.astype(np.int64).tobytes()
         while (answer := run.ask(request, seconds())) is None:

@@ -18,6 +18,7 @@ from bandit_gui.model.debugging.marking import Marking
 from bandit_gui.model.debugging.readers import read, read_remote
 from bandit_gui.model.debugging.values import Block, from_choice, sample_choice, totals_of
 from bandit_gui.model.run import LocalRun, Run
+from bandit_gui.model.user_code.remote import RemoteRun
 
 # Rounds × arms × operations in a block. Nothing pauses inside one, so it must stay brief.
 BLOCK_WORK = 1_000_000
@@ -172,9 +173,10 @@ class _Scan(Job):
     def _load(self, block: Block, names: frozenset[str], rounds: Integers) -> Steps[None]:
         """Ask the policy for its values in these rounds, which is the slow part of any search."""
         run = self.run
-        if isinstance(run, LocalRun) and not run.policy.is_user_code:
+        if isinstance(run, LocalRun):
             yield from read(run, block, names, rounds)
             return
+        assert isinstance(run, RemoteRun)
         if not names & self._exposed:
             # Code that shows a value goes on showing it, so one look can spare a whole replay.
             yield from self._wait(run.reach, block.last)

@@ -209,6 +209,7 @@ class SubclassPlayer(Player):
         super().__init__(world, user)
         own_luck = world.program.names & _OWN_LUCK
         self.lockstep = getattr(user, "lockstep", True) and not own_luck  # type: ignore[misc]
+        self._remembers = False
         self._untouched = untouched if len(user.dice.runs) > 1 else None
 
     def _select(self, t: int) -> Integers:
@@ -238,21 +239,28 @@ class SubclassPlayer(Player):
         frozen = self.freeze(t)
         twin = None if frozen is None else self.thaw(frozen, t)
         arm = int(self.select(t)[0])
-        choice = twin._explain(t, names) if isinstance(twin, SubclassPlayer) else None
+        choice = twin.account_for(t, names) if isinstance(twin, SubclassPlayer) else None
         if choice is None or choice.arm != arm:
             counts = self.counts[:, 0].astype(int)
             return Sketch(t, arm, counts.tolist(), self.sums[:, 0].tolist())
         return choice
 
-    def _explain(self, t: int, names: Sequence[str]) -> Choice | None:
+    def remember_numbers(self) -> None:
+        """Work each number out once a round, so that those shown are those that decided."""
+        if not self._remembers:
+            self._remembers = True
+            for name in ("index", "bonus", "probabilities"):
+                if callable(method := getattr(self.user, name, None)):
+                    setattr(self.user, name, _once_a_round(method))
+
+    def account_for(self, t: int, names: Sequence[str]) -> Choice | None:
+        """`select` with its numbers, for a copy that the run does not depend on."""
         link.collect_output(t)
         self.world.enter()
         on_output, link.on_output = link.on_output, lambda t, text: None
         link.enter(Call.INSPECT, t)
         try:
-            for name in ("index", "bonus", "probabilities"):  # show the numbers that decided
-                if callable(method := getattr(self.user, name, None)):
-                    setattr(self.user, name, _once_a_round(method))
+            self.remember_numbers()
             choice: Choice = self.user.explain(t, names)
         except BaseException:  # such as an index that cannot be worked out during the opening
             return None
@@ -279,7 +287,7 @@ class SeveralPlayers(Player):
 
 
 def _once_a_round(method: Any) -> Any:
-    cached = functools.cache(method)
+    cached = functools.lru_cache(maxsize=1)(method)
     return lambda *args: cached(*args) if [type(a) for a in args] == [int] else method(*args)
 
 

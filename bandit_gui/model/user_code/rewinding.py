@@ -127,7 +127,7 @@ class Rewinder:
             arm = choice.arm if choice else select(t).item()
             if t > self.played and not self.failed_in_update:
                 return choice
-            if arm != self.arms[t - 1] and not self._overridden(t):
+            if arm != self.arms[t - 1] and not self.overridden(t):
                 if cursor.copied:
                     raise Diverged
                 self.report(t)
@@ -149,7 +149,7 @@ class Rewinder:
             self.unreplayable = True
             link.send("unreplayable", max(1, t))
 
-    def _overridden(self, t: int) -> bool:
+    def overridden(self, t: int) -> bool:
         recording = self._spec.recording
         if recording is not None and self.disagreement is not None:
             return t in self._forced or self.disagreement <= t <= len(recording.arms)

@@ -20,7 +20,8 @@ from bandit_gui.model.user_code import loading
 from bandit_gui.model.user_code.child import link
 from bandit_gui.model.user_code.players import Player
 from bandit_gui.model.user_code.rewinding import Diverged, Rewinder
-from bandit_gui.model.user_code.sketch import Account, column_of
+from bandit_gui.model.user_code.sketch import Account
+from bandit_gui.model.user_code.surveying import Surveyor
 from bandit_gui.model.user_code.tracing import (
     Place,
     Recorder,
@@ -98,6 +99,7 @@ class _Server:
         self.deadline = 0.0
         self.rewinder = Rewinder(spec)
         self._spec, self._names = spec, spec.experiment.names
+        self._surveyor = Surveyor(self.rewinder, self._names)
         self._time_limit: float = vars(spec.experiment.policies[spec.policy])["time_limit"]
         self._game: Game | None = None
         self._stride = 1
@@ -208,20 +210,10 @@ class _Server:
         self.advance(last, explain_from=first)
 
     def values(self, names: tuple[str, ...], packed: bytes) -> tuple[int, dict[str, Floats]] | None:
-        """How many of these played rounds it got through, and the named values in each."""
-        rewinder, rounds = self.rewinder, np.frombuffer(packed, np.int64).tolist()
-        accounts: list[Account] = []
         with self._replaying():
-            cursor = rewinder.seek(rounds[0], self.deadline)
-            if cursor is None:
-                return None
-            while len(accounts) < len(rounds):
-                wanted = cursor.played + 1 == rounds[len(accounts)]
-                if account := rewinder.replay(cursor, self._names if wanted else None):
-                    accounts.append(account)
-                if time.perf_counter() > self.deadline:
-                    break
-        return len(accounts), {name: column_of(accounts, name) for name in names}
+            return self._surveyor.survey(
+                names, np.frombuffer(packed, np.int64).tolist(), self.deadline
+            )
 
     def record(self, t: int, doomed: bool, stop_at: Place | None) -> RoundTrace | None:
         """Round `t` line by line, or None if it needs more time."""

@@ -1,11 +1,10 @@
 """The numbers of a round for a policy that gives no account of itself, and the account we give."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import Choice, Motive, percent
 
 
@@ -61,20 +60,3 @@ class Sketch(NamedTuple):
 
 
 Account = Choice | Sketch
-
-
-def column_of(accounts: Sequence[Account], name: str) -> Floats:
-    """One of a `Choice`'s values in each of these rounds, (rounds, arms); NaN where it has none."""
-    missing = [np.nan] * len(accounts[0].counts)
-    rows: list[Any] = []
-    for account in accounts:
-        if name != "estimates":
-            row = getattr(
-                account, "scores" if name == "index" and isinstance(account, Sketch) else name
-            )
-        elif isinstance(account, Sketch):
-            row = account.means
-        else:
-            row = account.beliefs
-        rows.append(missing if row is None else row)
-    return np.array(rows, dtype=float)

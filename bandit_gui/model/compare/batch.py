@@ -8,13 +8,12 @@ from itertools import cycle
 
 import numpy as np
 
-from bandit_gui.model.arrays import Floats
+from bandit_gui.model.arrays import Floats, running_sum_over_arms
 from bandit_gui.model.compare.moments import Moments
 from bandit_gui.model.compare.offers import Offers, Scripts
 from bandit_gui.model.experiment import Experiment
 from bandit_gui.model.luck import BLOCK, Dice
 from bandit_gui.model.policies import Policy
-from bandit_gui.model.policies.picking import running_sum_over_arms
 
 # What is noted of every run at each round of the grid. The last two are per round, over the
 # rounds since the previous point.

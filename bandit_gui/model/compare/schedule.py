@@ -18,7 +18,7 @@ _WORTH_PROCESSES = 1.5  # seconds of work left; starting workers takes about a t
 _TRIAL_SECONDS = 0.1  # of work, before judging how much is left
 _FEWEST_RUNS = 96  # in a batch cut for another core: with fewer, NumPy's calls outweigh its work
 _SHARED_HISTORY = 4_200_000  # bytes that a policy may hold in a batch with up to 31 others
-_OWN_HISTORY = 32_000_000  # bytes in a batch of its own; sending it makes copies
+_HISTORY_IN_PLAY = 32_000_000  # bytes over all workers: this process holds copies of their batches
 _SMALL_JOB = 1_000_000  # pulls; never cut up for more cores
 
 
@@ -34,7 +34,7 @@ class Contest:
         return [i for i in self.tallies if self.experiment.policies[i].is_user_code == user_code]
 
 
-def _batches(contest: Contest, ways: int, responsive: bool) -> Iterator[Batch]:
+def _batches(contest: Contest, workers: int, ways: int, responsive: bool) -> Iterator[Batch]:
     """Policies play side by side, but for those that hold much history or cannot keep lockstep."""
     experiment, trusted = contest.experiment, contest.policies(user_code=False)
     held = {
@@ -43,14 +43,17 @@ def _batches(contest: Contest, ways: int, responsive: bool) -> Iterator[Batch]:
         if experiment.policies[index].lockstep
     }
     most = largest_batch(len(experiment.arms))
+    chunk = min(32, max(1, most // 4))
     light = [index for index in held if held[index] * most <= _SHARED_HISTORY]
-    # The size of a heavy policy's batches follows from it alone, and so does every digit.
-    teams = [(light, most)] + [
-        ([index], min(most, max(1, _OWN_HISTORY // held[index])))
-        for index in held
-        if index not in light
-    ]
-    for turn in zip_longest(*(_cut(contest, *team, ways, responsive) for team in teams)):
+    if responsive:  # drawing a block's rewards, or a testbed's arms, cannot be paused
+        most //= 16 if experiment.testbed else 4
+    teams = [_cut(contest, light, most, chunk, ways)]
+    for index in (index for index in held if index not in light):
+        fit = _HISTORY_IN_PLAY // held[index]
+        # Digits depend on the chunk, so it must follow from the policy alone.
+        own_chunk = min(chunk, max(1, fit // 16))
+        teams.append(_cut(contest, [index], min(most, fit // workers), own_chunk, ways))
+    for turn in zip_longest(*teams):
         yield from filter(None, turn)  # in turns, so that every curve starts early
     if loners := [index for index in trusted if index not in held]:
         for run in range(experiment.runs):
@@ -58,13 +61,10 @@ def _batches(contest: Contest, ways: int, responsive: bool) -> Iterator[Batch]:
 
 
 def _cut(
-    contest: Contest, policies: list[int], most: int, ways: int, responsive: bool
+    contest: Contest, policies: list[int], most: int, chunk: int, ways: int
 ) -> Iterator[Batch]:
-    """A multiple of `ways` batches of `most` runs at most: by runs if enough, else by policy."""
+    """A multiple of `ways` batches of whole chunks: by runs if enough, else by policy."""
     experiment = contest.experiment
-    chunk = min(32, max(1, most // 4))
-    if responsive:  # drawing a block's rewards, or a testbed's arms, cannot be paused
-        most = min(most, largest_batch(len(experiment.arms)) // (16 if experiment.testbed else 4))
     chunks = math.ceil(experiment.runs / chunk)
     count = math.ceil(chunks / max(1, most // chunk))
     count = max(count, min(math.ceil(count / ways) * ways, experiment.runs // _FEWEST_RUNS))
@@ -94,9 +94,11 @@ class Schedule:
         self._workers, self._executor = workers, executor
         self._own_pool: Executor | None = None
         self._pool_is_up: Future[Any] | None = None
-        self._seconds_here = 0.0
+        self._seconds_here, self._warm_up_pulls = 0.0, 0
         ways = 1 if self.total < _SMALL_JOB else math.ceil(workers / len(contests))
-        self._fresh = ((c, batch) for c in contests for batch in _batches(c, ways, responsive))
+        self._fresh = (
+            (c, batch) for c in contests for batch in _batches(c, workers, ways, responsive)
+        )
         self._paused: deque[tuple[Contest, Batch]] = deque()
 
     @property
@@ -161,8 +163,13 @@ class Schedule:
         may_move = self._workers > 1
         reports = batch.advance(min(seconds, _TRIAL_SECONDS if may_move else TURN_SECONDS))
         self._take_in(contest, batch, before, reports)
+        if not self._warm_up_pulls:  # the first turn pays for imports and dice, so it is no guide
+            self._warm_up_pulls = self.pulls
+            return
         self._seconds_here += time.perf_counter() - began
         if may_move and self._own_pool is None and self._seconds_here >= _TRIAL_SECONDS:
-            left = self._seconds_here * (self.total - self.pulls) / self.pulls
+            left = (
+                self._seconds_here * (self.total - self.pulls) / (self.pulls - self._warm_up_pulls)
+            )
             if left > _WORTH_PROCESSES:
                 self._own_pool, self._pool_is_up = start_pool(self._workers)

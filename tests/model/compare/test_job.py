@@ -76,6 +76,7 @@ def test_a_bad_worker_count_is_refused(workers):
 def test_processes_give_the_same_result_even_if_one_is_killed(eager_pool, new_processes, killed):
     experiment = SMALL.but(horizon=3000, runs=200)
     job = ComparisonJob(experiment, workers=2)
+    job.poll(0)  # the warm-up
     job.poll(0)
     builtin = job._parts[0]
     builtin._pool_is_up.result(60)

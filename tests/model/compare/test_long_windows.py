@@ -1,6 +1,7 @@
 """A policy that holds much history plays in smaller batches, with the same results."""
 
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -22,14 +23,17 @@ def played(experiment):
 
 def test_the_history_in_play_keeps_to_its_allowance(monkeypatch):
     whole, much = played(EXPERIMENT)
-    monkeypatch.setattr(schedule, "_OWN_HISTORY", 3_100_000)
+    monkeypatch.setattr(schedule, "_HISTORY_IN_PLAY", 3_100_000)
     cut, little = played(EXPERIMENT)
     assert much - little > 9_000_000  # three quarters of 1,024 windows of 12 kB
     assert np.array_equal(cut.final_pseudo_regret, whole.final_pseudo_regret)
 
 
-def test_other_policies_change_no_digit_of_it():
+def test_other_policies_and_workers_change_no_digit_of_it(monkeypatch):
+    monkeypatch.setattr(schedule, "_HISTORY_IN_PLAY", 1_000_000)
     alone = EXPERIMENT.but(runs=70)
     beside = alone.but(policies=[policy("greedy"), WINDOW])
-    one, other = (compare(e, workers=1).results[-1].curve() for e in (alone, beside))
+    one = compare(alone, workers=1).results[0].curve()
+    with ThreadPoolExecutor(1) as executor:
+        other = compare(beside, workers=3, executor=executor).results[1].curve()
     assert np.array_equal(one.mean, other.mean) and np.array_equal(one.stderr, other.stderr)

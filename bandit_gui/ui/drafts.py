@@ -38,6 +38,8 @@ class Draft:
                 if (draft := cls(folder / f"{stem}.bandit")).claim():
                     if draft.path.exists():
                         found.append(draft)
+                    else:
+                        draft.delete()
                     draft.release()
         return sorted(found, key=lambda draft: -draft.time)
 

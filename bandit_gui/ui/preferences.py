@@ -72,12 +72,13 @@ class Preferences(QObject):
         wanted = QRect(*numbers) if numbers and min(numbers[2:]) >= 200 else None
         screen = None if wanted is None else QGuiApplication.screenAt(wanted.center())
         room = (screen or window.screen()).availableGeometry()
+        cramped = window.width() > room.width() or window.height() > room.height()
         if wanted is not None and room.contains(wanted):
             window.setGeometry(wanted)
         else:
             size = window.size() if wanted is None else wanted.size()
             window.resize(size.boundedTo(room.size() * SCREEN_SHARE))
-        if self._stored.get("maximised") is True:
+        if self._stored.get("maximised", cramped and wanted is None) is True:
             window.setWindowState(Qt.WindowState.WindowMaximized)
 
     def _adopt_splitters(self) -> None:

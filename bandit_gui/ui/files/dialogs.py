@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QFrame, QProgressBar, QPushButton, QWidget
 
 from bandit_gui.ui.theme import theme
@@ -38,6 +39,10 @@ class Message(QDialog):
         self.buttons[answers[-1]].setDefault(True)
         self.buttons[answers[-1]].setFocus()
         self.finished.connect(self.deleteLater)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.resize(self.width(), self.heightForWidth(self.width()))  # Qt guesses a narrower text
+        super().showEvent(event)
 
     def _answered(self) -> None:
         self.answer = next(name for name, each in self.buttons.items() if each is self.sender())
@@ -78,7 +83,7 @@ def _chosen(dialog: QFileDialog) -> Path | None:
 
 
 class Progress(QFrame):
-    """Floats over the top of the window, so nothing under it moves."""
+    """Floats over the window, so nothing under it moves."""
 
     def __init__(self, window: QWidget, cancel: Callable[[], object]) -> None:
         super().__init__(window)
@@ -104,6 +109,6 @@ class Progress(QFrame):
 
     def _appear(self) -> None:
         self.adjustSize()
-        self.move((self.window().width() - self.width()) // 2, theme.px(5.5))
+        self.move((self.window().width() - self.width()) // 2, self.window().height() // 3)
         self.show()
         self.raise_()

@@ -118,13 +118,19 @@ class Files(QObject):
 
         So the question covers edits made meanwhile, and a bad file raises no question at all.
         """
+        stamp = stamp_of(path)
+
+        def arrived(work: Work) -> None:
+            if not self.confirm_discard():
+                return
+            if stamp_of(path) == stamp:
+                take(work)
+            else:  # the answer was to save, and over this very file
+                self.read(path, read, take)
+
         self._reader.abandon()
         self._reading = path
-        self._reader.submit(
-            read,
-            lambda work: self.confirm_discard() and take(work),
-            partial(self._cannot_open, path),
-        )
+        self._reader.submit(read, arrived, partial(self._cannot_open, path))
 
     def show(self, work: Work, path: Path | None = None, trusted: bool = False) -> None:
         """Make `work` the document, without a question."""
@@ -199,7 +205,8 @@ class Files(QObject):
         message = Message(
             self._window,
             f"“{path.name}” was not saved",
-            f"{reason[0].upper()}{reason[1:]}{kept} Your work is still open.\n\n{path.parent}",
+            f"{reason[0].upper()}{reason[1:]}{kept} Your work is still open.\n\n"
+            f"Folder: {path.parent}",
             *("Close", "Save as…"),
         )
         message.buttons["Save as…"].clicked.connect(self._window.commands["save-as"].trigger)

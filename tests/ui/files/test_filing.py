@@ -56,6 +56,13 @@ def test_quitting_asks_about_unsaved_work(window, files, edit, press, answering,
     assert (load(trap).seed == 77) == (answer == "Save")
 
 
+def test_reopening_a_file_shows_what_was_just_saved_in_it(files, document, edit, answering, trap):
+    answering(lambda: files.open(trap))
+    edit(77)
+    answering(lambda: files.open(trap), "Save")
+    assert document.experiment.seed == 77 and not document.undo_stack.canUndo()
+
+
 def test_quit_ends_the_file_menu(window):
     assert window.commands.menus["File"].actions()[-1] is window.commands["quit"]
 

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QGraphicsView,
     QLineEdit,
+    QPlainTextEdit,
     QPushButton,
     QSlider,
     QTabBar,
@@ -24,7 +25,6 @@ LEFT = Qt.MouseButton.LeftButton
 NUMBERS = ["0", "1", "2", "3", "7", "40", "120", "0.5", "0.05", "0,9", "0.25", "1.5", "-1", "1e-9"]
 NONSENSE = ["", " ", "abc", "nan", "inf", "1e999", "1e300", "<b>&x[*]", "1, 0, 1", "9" * 25, "%s{}"]
 CONDITIONS = ["t == 9", "arm == 2", "reward > 0", "t % 7 == 0", "t >", "nothing"]
-LEAVES_THE_APP = ("editor", "folder")  # words on buttons that start another program
 
 
 def action(weight):
@@ -33,6 +33,10 @@ def action(weight):
         return function
 
     return register
+
+
+def stays_in_the_app(title):
+    return not any(word in title.lower().replace("&", "") for word in ("quit", "editor", "folder"))
 
 
 def spot(user, widget):
@@ -109,19 +113,18 @@ def undo_or_redo(user):
 @action(9)
 def click_a_button(user):
     button = user.pick(QAbstractButton)
-    if button is None or any(word in button.text().lower() for word in LEAVES_THE_APP):
+    if button is None or not stays_in_the_app(name := button.text()):
         return None
-    name = button.text()
     if isinstance(button, QPushButton) and (menu := button.menu()) is not None:
         menu.aboutToShow.emit()
-        entries = [entry for entry in menu.actions() if entry.isEnabled() and not entry.menu()]
-        if entries and user.in_own_folder:  # some entries make a file beside the experiment
-            entry = user.rng.choice(entries)
-            name = entry.text()
-            entry.trigger()
-    else:
-        QTest.mouseClick(button, LEFT, pos=QPoint(8, button.height() // 2))
+        return user.trigger(menu.actions())
+    QTest.mouseClick(button, LEFT, pos=QPoint(8, button.height() // 2))
     return name
+
+
+@action(3)
+def use_the_menu_bar(user):
+    return user.trigger(user.window.menuBar().actions())
 
 
 @action(4)
@@ -151,7 +154,7 @@ def save(user):
 
 @action(1.5)
 def open_a_file(user):
-    user.file = user.rng.choice(sorted(user.folder.glob("*.bandit")))
+    user.file = user.rng.choice(sorted([*user.folder.glob("*.bandit"), *user.folder.glob("*.csv")]))
     user.press("Ctrl+O")
     return user.file.name
 
@@ -198,3 +201,11 @@ def lessons(user):
 @action(4)
 def debug(user):
     return user.press_one("F12", "Ctrl+B", "F8", "Shift+F8", "F7", "Shift+F7", "F6", "F9", "W")
+
+
+@action(1)
+def edit_code(user):
+    if (editor := user.pick(QPlainTextEdit)) is not None:
+        QTest.mouseClick(editor.viewport(), LEFT, pos=spot(user, editor.viewport()))
+        QTest.keyClicks(editor, user.rng.choice([" ", "#", "x", "(", "1/0;"]))
+        user.press("Ctrl+S")

@@ -10,14 +10,14 @@ from unittest.mock import patch
 from PySide6.QtCore import QEvent, QSettings, Qt, QTimer
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QMenu
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QMenu, QPushButton
 
 from bandit_gui.model import load, preset
 from bandit_gui.model.saving import Work, save_work
 from bandit_gui.ui.files import files_of
 from bandit_gui.ui.files.dialogs import Message
 from bandit_gui.ui.widgets.forms import FormDialog
-from tests.ui.stress.actions import ACTIONS, LEFT, NUMBERS
+from tests.ui.stress.actions import ACTIONS, LEFT, NUMBERS, stays_in_the_app
 from tests.ui.stress.checks import CHECKS
 
 MOST_ROUNDS, MOST_RUNS = 300, 4  # so that an action stays cheap
@@ -37,6 +37,7 @@ class User(ExitStack):
         self.recent, self.tally, self.errors = deque(maxlen=15), Counter(), []
         save_work(self.file, Work(preset().but(horizon=MOST_ROUNDS, runs=MOST_RUNS)))
         (folder / "damaged.bandit").write_text("horizon = [")
+        (folder / "data.csv").write_text("arm,reward\nA,1\nB,0.5\nA,0\nB,2\n")
         files_of(window).show(Work(load(self.file)), self.file)
         self.document.opened.connect(lambda: setattr(self, "shrunk", False))
         for form in (QSettings.Format.NativeFormat, QSettings.Format.IniFormat):
@@ -46,14 +47,11 @@ class User(ExitStack):
         self.enter_context(patch("secrets.randbelow", luck.randrange))
         self.enter_context(patch("secrets.randbits", luck.getrandbits))
         self.enter_context(patch.object(sys, "excepthook", lambda _, e, __: self.errors.append(e)))
+        self.enter_context(patch("platformdirs.user_documents_path", lambda: folder))
         self._doorman = QTimer(interval=5)  # for dialogs that run an event loop of their own
         self._doorman.timeout.connect(self._answer_dialog)
         self._doorman.start()
         self.callback(self._doorman.stop)
-
-    @property
-    def in_own_folder(self):
-        return self.document.path is not None
 
     def take_turn(self):
         """One action, then every check."""
@@ -112,6 +110,18 @@ class User(ExitStack):
         QTest.keyClick(box.view(), Qt.Key.Key_Return)
         return text
 
+    def trigger(self, entries):
+        usable = [e for e in entries if e.isEnabled() and e.text() and stays_in_the_app(e.text())]
+        if not usable:
+            return None
+        entry = self.rng.choice(usable)
+        if (menu := entry.menu()) is not None:
+            menu.aboutToShow.emit()
+            return self.trigger(menu.actions())
+        text = entry.text()
+        entry.trigger()
+        return text
+
     def drag(self, widget, start, end):
         QTest.mousePress(widget, LEFT, pos=start)
         QTest.mouseMove(widget, end)
@@ -130,20 +140,25 @@ class User(ExitStack):
         elif isinstance(dialog, QFileDialog) and dialog.windowTitle() in ("Open", "Save as"):
             dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
             dialog.findChild(QLineEdit, "fileNameEdit").setText(str(self.file))
-            dialog.accept() if self.file.exists() or dialog.windowTitle() != "Open" else None
+            dialog.accept()
         elif isinstance(dialog, FormDialog) and (field := self.pick(QLineEdit, dialog)):
             self.type(field, self.rng.choice(NUMBERS))
-        elif isinstance(dialog, QMenu) and dialog.actions():
+        elif isinstance(dialog, QMenu):
             dialog.close()
-            self.rng.choice(dialog.actions()).trigger()
-            return True
-        dialog.reject() if isinstance(dialog, QDialog) else dialog.close()
+            self.recent[-1] += f" {self.trigger(dialog.actions())}"
+        elif not isinstance(dialog, QFileDialog):
+            button = self.pick(QPushButton, dialog)
+            if button is not None and stays_in_the_app(button.text()):
+                button.click()
+        dialog.close()
         return True
 
     def _settle(self):
         files_of(self.window).settle()
         while self._answer_dialog():
             files_of(self.window).settle()
+        for dialog in self.window.findChildren(QDialog):  # such as Help, which blocks nothing
+            dialog.close()
         self._keep_small()
         self.window.view.settle()
         if QApplication.activeWindow() is not self.window:

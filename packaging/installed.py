@@ -67,13 +67,18 @@ def finish(process: "subprocess.Popen[str]", status: int = 0) -> str:
     return output
 
 
+def pixels_of(picture: Image.Image, colour: str) -> NDArray[np.bool_]:
+    """Where a picture has a colour's hue. Thin lines and text never reach the exact colour."""
+    hue = np.ravel(Image.new("RGB", (1, 1), colour).convert("HSV"))[0]
+    pixels = np.asarray(picture.convert("HSV"), int)
+    return np.asarray((abs(pixels[..., 0] - hue) <= 2) & (pixels[..., 1] > 80))
+
+
 def arm_pixels(picture: Image.Image, arms: int) -> NDArray[np.bool_]:
-    """For each arm, where the arms chart has its hue. Thin lines never reach its exact colour."""
+    """For each arm, where the arms chart has its colour."""
     left, top, right, bottom = np.multiply(ARMS_CHART, picture.size * 2).astype(int)
-    chart = np.asarray(picture.crop((left, top, right, bottom)).convert("HSV"), int)
-    hues = (Image.new("RGB", (1, 1), colour).convert("HSV") for colour in LIGHT.series[:arms])
-    strong = chart[..., 1] > 80
-    return np.array([strong & (abs(chart[..., 0] - np.ravel(hue)[0]) <= 2) for hue in hues])
+    chart = picture.crop((left, top, right, bottom))
+    return np.array([pixels_of(chart, colour) for colour in LIGHT.series[:arms]])
 
 
 def shows_arms(picture: Image.Image, arms: int) -> bool:

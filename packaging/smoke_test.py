@@ -19,12 +19,13 @@ from pathlib import Path
 import openpyxl
 import psutil
 from contents import ROOT
-from installed import PATIENCE, App, Window, arm_pixels, finish, shows_arms
+from installed import PATIENCE, App, Window, arm_pixels, finish, pixels_of, shows_arms
 from PIL import Image
 
 from bandit_gui.cli.staging import VIEWS
 from bandit_gui.model.policies import POLICY_KINDS
 from bandit_gui.model.saving import open_work
+from bandit_gui.ui.theme import LIGHT
 
 ARMS = """
 horizon = 60
@@ -189,6 +190,18 @@ def check_window(app: App) -> None:
         window.quit()
 
 
+def check_debugger_window(app: App) -> None:
+    def keywords() -> int:
+        return int(pixels_of(window.picture(), LIGHT.series[4]).sum())
+
+    with app.window(experiment(app), "--round", "9") as window:
+        window.wait("the arms chart", lambda: shows_arms(window.picture(), 2))
+        before = keywords()
+        window.press("F7", "F7")
+        window.wait("highlighted code", lambda: keywords() > before + 100)
+        window.quit()
+
+
 def moved_to(folder: Path, program: Path) -> Path:
     """A frozen app must run from anywhere. An environment's script cannot be moved."""
     if program.parent.name in ("bin", "Scripts"):
@@ -202,6 +215,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("program", type=Path)
     parser.add_argument("--only", nargs="+", choices=checks, default=checks, metavar="CHECK")
+    if sys.platform != "linux":
+        del checks["debugger_window"]  # it needs xdotool
     options, failed = parser.parse_args(), 0
     with tempfile.TemporaryDirectory(prefix="Théorie des jeux ") as temporary:
         program = moved_to(Path(temporary), options.program.absolute())

@@ -1,5 +1,6 @@
 """Lessons: pages of text beside the live view, moved through with a clicker."""
 
+from functools import cache
 from typing import TYPE_CHECKING
 
 from bandit_gui.ui.main_window import MainWindow
@@ -10,10 +11,16 @@ if TYPE_CHECKING:
 
 
 def install(window: MainWindow) -> None:
+    @cache
     def pane() -> "LessonPane":
         from bandit_gui.ui.lessons.pane import LessonPane  # not before it is wanted
 
-        return window.findChild(LessonPane) or LessonPane(window, tab)
+        return LessonPane(window, tab)
+
+    def leave() -> None:
+        """Before the preferences are stored, or a page's switches would become the user's."""
+        if window.sidebar is not None:
+            pane().director.release()
 
     commands = window.commands
     toggle = commands.add(
@@ -26,4 +33,5 @@ def install(window: MainWindow) -> None:
     tab = button("Lessons", toggle, "tab")
     tab.setCheckable(True)
     window.tab_row.addWidget(tab)
+    window.closing.connect(leave)
     window.openers[".lesson"] = lambda path: pane().open_file(path)

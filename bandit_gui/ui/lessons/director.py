@@ -1,6 +1,6 @@
 """Sets the window up as a scene describes it."""
 
-from PySide6.QtCore import QAbstractAnimation, QObject, QVariantAnimation
+from PySide6.QtCore import QAbstractAnimation, QObject, QVariantAnimation, Signal
 
 from bandit_gui.model.lessons.lesson import SWITCHES, Scene
 from bandit_gui.model.saving import Bookmark, Work
@@ -13,6 +13,8 @@ from bandit_gui.ui.playback import position
 
 
 class Director(QObject):
+    changed = Signal()  # `gliding` is new
+
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window = window
@@ -22,10 +24,10 @@ class Director(QObject):
         self._glide = QVariantAnimation(self)
         self._glide.valueChanged.connect(self._glided)
         self._glide.finished.connect(self._arrive)
+        self._glide.stateChanged.connect(self.changed)
         self._glide_round = 0
-        self._document.opened.connect(self.forget)
+        self._document.opened.connect(self._opened)
         self._document.changed.connect(self._glide.stop)
-        window.closing.connect(self._glide.stop)
 
     def show(self, scene: Scene, *, onward: bool = False) -> bool:
         """Set it up afresh or, `onward` from the scene before, change only what differs.
@@ -56,7 +58,7 @@ class Director(QObject):
         """Whether the experiment, the view and the round are still the scene's."""
         frame = self._playback.frame
         there = (frame.round, frame.phase) == _moment(scene.place)
-        moving = self._gliding or (self._playback.busy and not self._playback.playing)
+        moving = self.gliding or (self._playback.busy and not self._playback.playing)
         return (
             self._scene is scene
             and self._document.subject == _subject(scene)
@@ -81,7 +83,7 @@ class Director(QObject):
         self._show_charts(StepSettings())
 
     def settle(self) -> None:
-        if self._gliding:
+        if self.gliding:
             self._glide.stop()
             self._arrive()
 
@@ -100,12 +102,18 @@ class Director(QObject):
             self._document.trust(trusted)
         return True
 
+    def _opened(self) -> None:
+        self.forget()
+        if not self._document.scratch:  # the user's own file
+            self.release()
+
     def forget(self) -> None:
         """Nothing of the last scene carries over, consent included."""
         self._scene = None
 
     @property
-    def _gliding(self) -> bool:
+    def gliding(self) -> bool:
+        """Whether the run is playing on to the scene's round."""
         return self._glide.state() == QAbstractAnimation.State.Running
 
     def _move(self, scene: Scene, animated: bool) -> None:
@@ -128,7 +136,7 @@ class Director(QObject):
             self._glide.start()
 
     def _glided(self, t: int) -> None:
-        if not self._gliding or self._playback.progress is not None:
+        if not self.gliding or self._playback.progress is not None:
             return
         if self._playback.playing or self._playback.frame.round != self._glide_round:
             self._glide.stop()  # the user has taken the controls

@@ -80,6 +80,7 @@ class LessonPane(View):
         workspace.document.changed.connect(self._offer_reset)
         workspace.playback.state_changed.connect(self._offer_reset)
         window.view_changed.connect(self._offer_reset)
+        self.director.changed.connect(self._refresh)
         theme.changed.connect(self._fit)
         window.installEventFilter(self)
         self.scroller.installEventFilter(self)
@@ -194,6 +195,8 @@ class LessonPane(View):
         place = self.place
         if not self.reading:
             self.go(place)
+        elif self.director.gliding:
+            self.director.settle()
         elif place.scene + 1 < len(self.page.scenes):
             # Between two guesses, a click shows the answer to the first.
             guessing = self.page.scenes[place.scene + 1].switches["predict"]
@@ -261,7 +264,9 @@ class LessonPane(View):
         bar = self.scroller.verticalScrollBar()
         width = self.scroller.width() - bar.sizeHint().width()
         self.sheet.lay_out(self.page, width, self.scroller.height())
-        newest = self.sheet.reveal(self.page, self.scene.shown)
+        # An outcome is told once the run has reached it.
+        told = self.page.scenes[max(place.scene - self.director.gliding, 0)]
+        newest = self.sheet.reveal(self.page, told.shown)
         bar.setValue(round(newest.bottom()) + 2 - self.scroller.height() if place.scene else 0)
 
     def _offer_reset(self) -> None:

@@ -23,7 +23,7 @@ from bandit_gui.ui.theme import theme
 from bandit_gui.ui.widgets.formula import SIZE, typeset
 
 SCALES = (1.22, 1.17, 1.11, 1.05, 1.0)  # of the text: the first at which the whole page fits
-LEAST_COLUMNS = 19  # ems of text in a line, below which larger type reads worse
+LEAST_COLUMNS = 17  # ems of text in a line, below which larger type reads worse
 LEADING = 1.34
 INLINE, DISPLAY = 1.14, 1.25  # the mathematical font has smaller letters than the text's
 

@@ -248,12 +248,12 @@ def _(_, s):
 
 @page("Which arm costs most?")
 def _(random, s):
-    [result], costs = random.results, s.gaps * s.pulls
-    assert (result.regret_by_arm.argmax(), costs.argmax()) == (D, B)
+    random_costs, costs = s.gaps * random.pulls, s.gaps * s.pulls
+    assert (random_costs.argmax(), costs.argmax()) == (D, B)
     assert s.typical
     assert s.over_runs.regret_by_arm.argmax() == B
     told = s.pulls[D], costs[D], s.pulls[B], costs[B]
-    return s.n, result.mean_pulls[D], result.regret_by_arm[D], *told
+    return s.n, random.pulls[D], random_costs[D], *told
 
 
 @page("The hardest gap")
@@ -562,7 +562,7 @@ def _(_, end):
     return end.pulls[C], end.n
 
 
-@page("Why ln t?")
+@page("It never stops exploring")
 def _(start, end):
     assert start.choice.means[B] == end.choice.means[B] == 0
     assert (end.pulls[B], end.choice.arm) == (start.pulls[B], B)
@@ -692,10 +692,10 @@ def even_split(seen):
 
 @page("A thousand trials")
 def _(first, s):
-    apart = s.shown.difference(0, 1)
+    apart = s.shown.difference(1, 2)
     assert abs(apart.mean) < 2 * apart.stderr
     runs, designs = s.results[0].runs, len(first.experiment.policies)
-    return runs, designs, even_split(s), *s.losses, s.n, even_split(s) - max(s.losses)
+    return runs, designs, even_split(s), *s.losses[1:], s.n, s.losses[0] - s.losses[1]
 
 
 @page("What did we give up?")
@@ -707,10 +707,10 @@ def _(even, ucb):
 @page("A small gap")
 def _(_, s):
     assert "at 28 days" in s.experiment.source
-    return s.means[A], 28, s.means[B], s.n, even_split(s), *s.losses
+    return s.means[A], 28, s.means[B], s.n, even_split(s), *s.losses[1:]
 
 
 @page("What to take home")
 def _(s):
-    assert all(bend(result) < 0.6 for result in s.results)
+    assert all(bend(result) < 0.6 for result in s.results[1:])
     return []

@@ -92,6 +92,22 @@ def test_wandering_off_and_coming_back(window, press, own):
     assert not pane.reset_button.isVisible()
 
 
+def test_another_document_gets_the_users_switches(window, press, own):
+    own()
+    press("Ctrl+N")
+    assert window.workspace.is_on("true-means")
+    assert window.sidebar.reset_button.isVisible()
+
+
+def test_quitting_in_a_lesson_leaves_the_users_switches_to_be_stored(window, press, own):
+    press("R")
+    own()
+    stored = []
+    window.closing.connect(lambda: stored.append(window.workspace.is_on("realised")))
+    window.close()
+    assert stored == [True]
+
+
 @pytest.mark.parametrize("answer", ["Cancel", "Don't save"])
 def test_unsaved_work_is_asked_about(window, press, answer):
     document = window.workspace.document
@@ -116,14 +132,15 @@ def test_a_guess_is_answered_before_the_next_round(window, press, own):
 
 
 def test_a_click_plays_the_run_and_the_next_cuts_it_short(window, qtbot, own):
-    pane = own(HEAD + "[[page.click]]\nround = 300\nseconds = 60\n[[page.click]]\ntext = 'End'")
+    pane = own(HEAD + "[[page.click]]\nround = 300\nseconds = 60\ntext = 'End'")
     playback = window.workspace.playback
     window.commands["animate"].setChecked(True)
     pane.forward()
     qtbot.waitUntil(lambda: 1 < playback.frame.round < 300, timeout=30_000)
+    assert pane.sheet.accessibleDescription() == ""
     pane.forward()
     playback.settle()
-    assert playback.frame.round == 300
+    assert (playback.frame.round, pane.sheet.accessibleDescription()) == (300, "End")
 
 
 def test_a_played_run_stops_where_the_page_says(window, qtbot, own):
@@ -192,3 +209,10 @@ def test_code_needs_consent_once_a_lesson(window, press, own, tmp_path):
     assert window.workspace.notices.text("consent") is None
     own(text)
     assert not document.may_run(document.policy)
+
+
+def test_the_manuals_example_plays(window, press, own):
+    manual = (Path(__file__).parents[3] / "docs" / "lessons.md").read_text("utf-8")
+    own(manual.split("```toml\n")[1].split("```")[0])
+    press("PgDown", "PgDown")
+    assert window.view_name == "compare"

@@ -166,6 +166,7 @@ class Playback(QObject):
         self._halt()
         if errand is not None:
             errand[1]()
+        self._interrupted &= self._seeking
 
     def search(self, job: Job, ended: Callable[[], None]) -> None:
         """Drive a job, showing its progress. Any move drops it.

@@ -29,6 +29,7 @@ MAX_PRINTED = 5_000_000  # characters kept, counting a round as at least _ROUND_
 _ROUND_COST = 200
 _CHOICE_CELLS = 20_000  # arms × rounds of choices kept
 _TOTALS_EVERY = 8_192  # rounds
+_BEHIND = 7  # rounds
 _MAX_ANSWERS = 32  # kept for jobs that have yet to collect them, or were dropped
 
 Request = tuple[Any, ...]
@@ -161,6 +162,8 @@ class RemoteRun(Run):
             in_order = first in self._window or first == self._window.stop
             size = min(2 * len(self._window), self._room // 4) if in_order else 2
             last = ahead or max(missing[-1], min(first + size - 1, played))
+            if first == self._window.start - 1:  # stepping back, where every replay starts afar
+                first = max(1, first - _BEHIND)
             self._window = range(first, last + 1)
         return "explain", first, max(first, self._window.stop - 1)
 

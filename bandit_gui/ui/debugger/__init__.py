@@ -1,7 +1,7 @@
 """The debugger. Only its commands are built at start-up; the rest comes when first needed.
 
 Behaviour:  `debugger` (commands), `stops` (breakpoints), `stepper` (lines), `accidents`,
-            `code_files`, `own_policy`, `what_if_menu`, `edits`, `chore`.
+            `code_files` (`code_file`), `own_policy`, `what_if_menu`, `edits`, `chore`.
 Widgets:    `panes` lays out `code_pane` (`editor`, `highlighting`), `variables` and the `*_tab`s.
 """
 

@@ -36,7 +36,7 @@ class Accidents(QObject):
                 answers["Raise the time limit…"] = self._ask_settings
             elif "several policies" in run.failure.message:
                 answers["Choose the class…"] = self._ask_settings
-            if getattr(run, "fatal", False):
+            if getattr(run, "fatal", False) or not run.failure.round:
                 answers["Run again"] = self._playback.reload
             self._notices.post("failure", str(run.failure), answers)
             self._at_failure = True

@@ -1,22 +1,17 @@
 """Users' policy files: their text while it is edited, saving it, and noticing saves elsewhere."""
 
-import io
-import tokenize
-from contextlib import suppress
-from pathlib import Path
+import os
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
-from PySide6.QtGui import QTextCursor, QTextDocument
-from PySide6.QtWidgets import QMessageBox, QPlainTextDocumentLayout, QWidget
+from PySide6.QtWidgets import QMessageBox, QWidget
 
 from bandit_gui.model.debugging.breakpoints import Breakpoint
 from bandit_gui.model.debugging.hunt import file_name, moved_line, place_of
 from bandit_gui.model.errors import InputError
-from bandit_gui.model.files import reading, write_atomically
+from bandit_gui.model.files import write_atomically
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.policies.python import PythonPolicy
-from bandit_gui.model.user_code.loading import MAX_SOURCE_BYTES
-from bandit_gui.ui.debugger.highlighting import Highlighter
+from bandit_gui.ui.debugger.code_file import CodeFile
 from bandit_gui.ui.debugger.own_policy import write_new
 from bandit_gui.ui.widgets.forms import sentence
 from bandit_gui.ui.workspace import Workspace
@@ -24,67 +19,7 @@ from bandit_gui.ui.workspace import Workspace
 # Polling, unlike the system's notifications, survives editors that replace the file, and works on
 # network drives.
 POLL_MILLISECONDS = 150
-
-
-class Buffer(QTextDocument):
-    """Code for the editor. `saved` is the text as it stands in its file."""
-
-    def __init__(self, text: str, parent: QObject) -> None:
-        super().__init__(parent)
-        self.setDocumentLayout(QPlainTextDocumentLayout(self))
-        self.setPlainText(text)
-        self.setModified(False)
-        self.saved = text
-        self._highlighter = Highlighter(self)
-
-    @property
-    def text(self) -> str:
-        return self.toRawText().replace("\u2029", "\n")
-
-    @property
-    def unsaved(self) -> bool:
-        return self.isModified() and self.text != self.saved
-
-    def revert(self) -> None:
-        """Take the file's text, as an edit that can be undone."""
-        if self.text != self.saved:
-            cursor = QTextCursor(self)
-            cursor.select(QTextCursor.SelectionType.Document)
-            cursor.insertText(self.saved)
-        self.setModified(False)
-
-
-class CodeFile:
-    def __init__(self, path: str, parent: QObject) -> None:
-        self.path = Path(path)
-        self.problem: str | None = None  # why it cannot be read
-        self._encoding, self._newline = "utf-8", "\n"
-        self.stamp = self.seen = self.look()
-        self.buffer = Buffer(self.read() or "", parent)
-
-    def look(self) -> object:
-        with suppress(OSError):
-            about = self.path.stat()
-            return about.st_mtime_ns, about.st_size, about.st_ino
-        return None
-
-    def read(self) -> str | None:
-        try:
-            with reading(self.path, MAX_SOURCE_BYTES), tokenize.open(self.path) as file:
-                text = file.read()
-                assert isinstance(file, io.TextIOWrapper)
-                self._encoding, ends = file.encoding, file.newlines
-        except (InputError, SyntaxError, UnicodeError) as error:
-            self.problem = str(error)
-            return None
-        self.problem, self._newline = None, ends if isinstance(ends, str) else "\n"
-        return text
-
-    def encoded(self) -> bytes:
-        try:
-            return self.buffer.text.replace("\n", self._newline).encode(self._encoding)
-        except UnicodeError as error:
-            raise InputError(f"{self.path}: cannot be saved: {error}") from None
+DRAFT_MILLISECONDS = 2_000
 
 
 class CodeFiles(QObject):
@@ -98,12 +33,26 @@ class CodeFiles(QObject):
         self._files: dict[str, CodeFile] = {}
         self._timer = QTimer(self, interval=POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
+        self._drafting = QTimer(self, singleShot=True, interval=DRAFT_MILLISECONDS)
+        self._drafting.timeout.connect(self._keep_drafts)
+        self._discarded: list[CodeFile] = []  # by the last answers about closing
+        self._shown: list[str] = []
         self._document.changed.connect(self._follow)
         self._follow()
 
     def open(self, path: str) -> CodeFile:
         if path not in self._files:
-            self._files[path] = CodeFile(path, self)
+            file = self._files[path] = CodeFile(path, self)
+            file.buffer.contentsChanged.connect(self._drafting.start)
+            if os.path.isfile(file.draft):  # noqa: PTH113 (`is_file` can raise)
+                self._workspace.notices.post(
+                    f"draft {path}",
+                    f"{file.path.name} had unsaved changes when the app last ended.",
+                    {
+                        "Restore them": lambda: file.take_draft(restore=True),
+                        "Discard them": lambda: file.take_draft(restore=False),
+                    },
+                )
         return self._files[path]
 
     @property
@@ -124,6 +73,7 @@ class CodeFiles(QObject):
             return False
         file.stamp = file.seen = file.look()
         file.buffer.setModified(False)
+        file.keep_draft()
         self._workspace.notices.dismiss(f"code {file.path}")
         self._take(file, file.buffer.text)
         return True
@@ -138,7 +88,7 @@ class CodeFiles(QObject):
             self._workspace.notices.dismiss(f"code {file.path}")
 
     def may_close(self, window: QWidget) -> bool:
-        answers = QMessageBox.StandardButton
+        answers, self._discarded = QMessageBox.StandardButton, []
         for file in [file for file in self._files.values() if file.buffer.unsaved]:
             box = QMessageBox(window)
             box.setWindowTitle("Unsaved code")
@@ -147,20 +97,31 @@ class CodeFiles(QObject):
             box.setStandardButtons(answers.Save | answers.Discard | answers.Cancel)
             answer = box.exec()
             box.deleteLater()
-            if not (answer == answers.Discard or (answer == answers.Save and self.save(file))):
+            if answer == answers.Discard:
+                self._discarded.append(file)
+            elif not (answer == answers.Save and self.save(file)):
                 return False
         return True
 
     def shut_down(self) -> None:
         self._timer.stop()
+        self._drafting.stop()
+        for file in self._files.values():
+            file.keep_draft(discard=file in self._discarded)
+
+    def _keep_drafts(self) -> None:
+        self._discarded = []  # the closing was called off, and the typing goes on
+        for file in self._files.values():
+            file.keep_draft()
 
     def _follow(self) -> None:
         for policy in self._document.experiment.policies:
             if isinstance(policy, PythonPolicy) and self._document.may_run(policy):
                 self.open(policy.path)
         self._timer.start()
+        before, self._shown = self._shown, self.in_use
         for path, file in self._files.items():
-            if file.buffer.unsaved and path not in self.in_use:
+            if file.buffer.unsaved and path in before and path not in self._shown:
                 self._ask(file, "has changes that are not saved yet.", "Discard them")
 
     def _ask(self, file: CodeFile, text: str, discard: str) -> None:

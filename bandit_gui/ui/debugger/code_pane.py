@@ -10,7 +10,8 @@ from bandit_gui.model.debugging.breakpoints import Breakpoint
 from bandit_gui.model.debugging.hunt import file_name, moved_line, place_of
 from bandit_gui.model.user_code.lines import has_code, sources
 from bandit_gui.ui.debugger import edits
-from bandit_gui.ui.debugger.code_files import Buffer, CodeFile, CodeFiles
+from bandit_gui.ui.debugger.code_file import Buffer, CodeFile
+from bandit_gui.ui.debugger.code_files import CodeFiles
 from bandit_gui.ui.debugger.editor import Editor
 from bandit_gui.ui.debugger.own_policy import open_in_editor
 from bandit_gui.ui.debugger.stepper import Stepper
@@ -160,7 +161,7 @@ class CodePane(Card):
         self._path = path if path in self._texts else next(iter(self._texts), "")
         self.paths.choose(self._path)
         file = self.file
-        editable = file is not None and (file.problem is None or file.buffer.unsaved)
+        editable = file is not None and (file.problem is None or bool(file.buffer.saved))
         self.editor.show_document(self._buffer, editable=editable)
         self.policies.setToolTip(tooltip("" if file is None else str(file.path)))
         self.copy.setVisible(not self._document.policy.is_user_code)

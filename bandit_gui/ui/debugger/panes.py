@@ -17,6 +17,7 @@ from bandit_gui.ui.debugger.variables import Prints, Variables
 from bandit_gui.ui.debugger.what_if_tab import WhatIfTab
 from bandit_gui.ui.debugger.why_tab import WhyTab
 from bandit_gui.ui.main_window import MainWindow
+from bandit_gui.ui.theme import theme
 from bandit_gui.ui.widgets.basics import STRETCH, Card, button, label, row, say, splitter
 
 
@@ -95,7 +96,8 @@ class Panes(QObject):
 
     def arrange(self) -> None:
         step, on = self._step, self._workspace.is_on("debugger")
-        wanted, splitters = on and not step.arms.bare, (step.columns, step.middle)
+        wanted = on and not step.arms.bare and not theme.presenting  # whose text would not fit
+        splitters = step.columns, step.middle
         changed, self.shown = wanted != self.shown, wanted
         self.stepper.active = wanted
         if wanted:
@@ -103,6 +105,8 @@ class Panes(QObject):
             for panel in (step.left, step.right, step.regret):
                 if not panel.isHidden():
                     panel.hide()
+        for each in splitters if changed else ():  # preferences know a splitter by its name
+            each.setObjectName(each.objectName().removesuffix("-debugging") + "-debugging" * wanted)
         if changed and wanted:
             step.columns.insertWidget(0, self.column)
             step.middle.addWidget(self.tools)
@@ -126,7 +130,6 @@ class Panes(QObject):
             self._usual_sizes = []
 
     def _park(self) -> None:
-        """Out of the splitters, whose saved sizes are those of the usual panels."""
         pane: QWidget
         for pane in (self.column, self.tools):
             pane.hide()

@@ -12,6 +12,7 @@ from bandit_gui.model.errors import InputError
 from bandit_gui.model.experiment import Intervention
 from bandit_gui.model.records import Parameter
 from bandit_gui.ui.debugger import edits
+from bandit_gui.ui.export.menu import ExportMenu
 from bandit_gui.ui.main_window import MainWindow
 from bandit_gui.ui.widgets.basics import literal
 from bandit_gui.ui.widgets.forms import FormDialog
@@ -65,6 +66,10 @@ class WhatIfMenu(QMenu):
         for arm in pointed:
             add = partial(edits.add_breakpoint, document, Breakpoint("arm", arm=arm))
             self.addAction(literal(f"Stop whenever {names[arm]} is pulled"), add)
+        if point is not None and (export := self._window.findChild(ExportMenu)) is not None:
+            self.addSeparator()  # what any other chart offers
+            self.addAction("Copy the chart", lambda: export.exporter.copy_chart("arms"))
+            self.addAction("Save the chart…", lambda: export.exporter.ask_chart("arms"))
         self.popup(self._chart.mapToGlobal(self._chart.rect().center() if point is None else point))
 
     def _other_rewards(self, arm: int) -> list[float]:

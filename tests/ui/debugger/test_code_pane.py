@@ -7,6 +7,8 @@ from PySide6.QtWidgets import QMessageBox, QPushButton
 
 from bandit_gui.model.presets import preset
 from bandit_gui.model.saving import Work
+from bandit_gui.ui.app import build_window
+from bandit_gui.ui.debugger import debugger_of, use_policy_file
 from bandit_gui.ui.frame import Phase
 from bandit_gui.ui.theme import theme
 
@@ -116,6 +118,22 @@ def test_unsaved_code_outlives_other_saves_documents_and_closing(
         QTimer.singleShot(0, lambda c=choice: qapp.activeModalWidget().button(c).click())
         assert window.close() == (choice == QMessageBox.StandardButton.Save)
     assert "# mine" in path.read_text()
+
+
+def test_unsaved_code_outlives_an_end_without_questions(window, panes, load, rota):
+    path = load(rota("pass"))
+    panes.code.editor.appendPlainText("# mine")
+    window.may_close = lambda: True
+    window.close()
+    again = build_window()
+    again.may_close = lambda: True
+    again.show()
+    use_policy_file(again, path)
+    answer(again, "Restore them")
+    debugger_of(again).panes.code.save()
+    again.close()
+    again.deleteLater()
+    assert "# mine" in path.read_text() and list(path.parent.iterdir()) == [path]
 
 
 def test_a_read_only_file_is_saved_as_a_copy(window, panes, document, load, rota, tmp_path):

@@ -5,6 +5,7 @@
 Each start is a new process that runs the real command with empty settings, on the display if there
 is one and otherwise off screen. The clock stops when the event loop is first free after painting,
 so every chart and formula is drawn. It prints the wall time, and the CPU time, which is steadier.
+A first start is not counted: it compiles the bytecode, as installing does.
 """
 
 import argparse
@@ -31,7 +32,8 @@ main([])
 
 
 def start(home: str) -> tuple[float, float]:
-    environment = os.environ | {"BANDIT_GUI_HOME": home}
+    environment = os.environ | {"BANDIT_GUI_HOME": home, "PYTHONPYCACHEPREFIX": home}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     if sys.platform == "linux" and not (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")):
         environment["QT_QPA_PLATFORM"] = "offscreen"
     began = time.time()
@@ -44,6 +46,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--times", type=int, default=5)
     with tempfile.TemporaryDirectory() as home:
+        start(home)
         starts = [start(home) for _ in range(parser.parse_args().times)]
     for name, seconds in zip(("wall", "CPU"), zip(*starts, strict=True), strict=True):
         print(f"{name}: median {statistics.median(seconds):.2f} s, worst {max(seconds):.2f} s")

@@ -1,6 +1,7 @@
 """`bandit-gui [FILE]`: the window."""
 
 import argparse
+import gc
 import os
 import stat
 import sys
@@ -23,9 +24,12 @@ def run(options: argparse.Namespace) -> int:
     # A fault in the file comes first and at once, whether or not there is a display.
     work = work_from(options) if experiment and not on_desktop else None
     require_qt(display=True)
+    gc.disable()  # nearly all that starting makes lasts, so collecting would only delay the window
     from bandit_gui.ui.launch import Launch
 
     launch = Launch()
+    gc.freeze()
+    gc.enable()
     if not experiment and path.suffix.lower() in launch.window.openers:
         launch.after_first_paint(partial(launch.files.open, path))
     elif on_desktop and path is not None:

@@ -93,7 +93,6 @@ class CrashDialog(Message):
         super().__init__(window, "Something went wrong", text, "Carry on")
         self.details = QPlainTextEdit(details, readOnly=True, tabChangesFocus=True)
         self.details.setAccessibleName("Details")
-        self.details.setMinimumSize(theme.px(38), theme.px(12))
         self.details.hide()
         self.body.insertWidget(2, self.details, 1)
         self.reveal = button("Show details", self._reveal)
@@ -105,6 +104,7 @@ class CrashDialog(Message):
     def _reveal(self) -> None:
         self.details.show()
         self.reveal.hide()
+        self.resize(theme.px(44), self.height() + theme.px(14))
 
     def _copy(self) -> None:
         QApplication.clipboard().setText(self.details.toPlainText())

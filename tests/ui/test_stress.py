@@ -20,3 +20,11 @@ def test_the_checks_notice_a_wrong_number(window, tmp_path):
         user.act = lambda: None
         with pytest.raises(AssertionError, match="not equal"):
             user.take_turn()
+
+
+def test_the_checks_notice_a_slot_that_raises(window, tmp_path):
+    window.commands["step"].triggered.connect(lambda: 1 / 0)
+    with User(window, tmp_path, 0) as user:
+        user.act = lambda: user.press("Right")
+        with pytest.raises(ZeroDivisionError):
+            user.take_turn()

@@ -75,14 +75,14 @@ def debian_package(app: Path, stage: Path, output: Path) -> Path:
     )
     run("chmod", "-R", "u=rwX,go=rX", stage)  # whatever the builder's umask
     package = output / f"{STEM}-linux-{architecture}.deb"
-    run("dpkg-deb", "--root-owner-group", "-Zxz", "--build", stage, package)
+    run("dpkg-deb", "--root-owner-group", "-Zxz", "-z3", "--build", stage, package)
     return package
 
 
 def linux_downloads(stage: Path) -> Iterator[Path]:
     archive = DIST / f"{STEM}-linux-{platform.machine()}.tar.xz"
     owner = ("--owner=0", "--group=0", "--mode=u=rwX,go=rX")
-    run("tar", "-I", "xz -T0", *owner, "-cf", archive, "-C", DIST, APP.name)
+    run("tar", "-I", "xz -3 -T0", *owner, "-cf", archive, "-C", DIST, APP.name)
     yield archive
     if shutil.which("dpkg-deb"):
         yield debian_package(APP, stage, DIST)

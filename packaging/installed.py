@@ -69,7 +69,7 @@ def finish(process: "subprocess.Popen[str]", status: int = 0) -> str:
 
 def pixels_of(picture: Image.Image, colour: str) -> NDArray[np.bool_]:
     """Where a picture has a colour's hue. Thin lines and text never reach the exact colour."""
-    hue = np.ravel(Image.new("RGB", (1, 1), colour).convert("HSV"))[0]
+    hue = np.asarray(Image.new("RGB", (1, 1), colour).convert("HSV"), int)[0, 0, 0]
     pixels = np.asarray(picture.convert("HSV"), int)
     return np.asarray((abs(pixels[..., 0] - hue) <= 2) & (pixels[..., 1] > 80))
 

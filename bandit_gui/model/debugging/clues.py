@@ -84,9 +84,14 @@ def clues(departure: Departure, trace: RoundTrace, names: list[str], title: str)
     if reference.index is None or not reference.counts.all():
         return Clues({}, decided)
     found = _series(trace, len(names))
+    if same := next((s for s in found if _close(s.values, reference.index)), None):
+        message = f"{same.name} agrees with the index of {title}: look at how the arm is picked."
+        return Clues({"index": same}, decided, message)
     means, bonus = reference.means, reference.terms.get("bonus")
     scores = [s for s in found if s.values[arm] == s.values.max() > s.values.min()]
     scores = [s for s in scores if not _close(s.values, reference.counts)]
+    if (exposed := departure.own.index) is not None:  # then there is no need to guess
+        scores = [s for s in found if _close(s.values, exposed)] or [Series("", exposed, [decided])]
     if not scores:
         return Clues({}, decided)
     index = max(scores, key=lambda series: series.events[-1])
@@ -102,7 +107,7 @@ def clues(departure: Departure, trace: RoundTrace, names: list[str], title: str)
     expected = {"mean": means, "bonus": bonus, "index": reference.index}
     for term, right in expected.items():
         own = columns.get(term)
-        if own is not None and right is not None and not _close(own.values, right):
+        if own is not None and own.name and right is not None and not _close(own.values, right):
             shown = arm if not _close(own.values[arm], right[arm]) else departure.allowed[0]
             message = (
                 f"Look at line {trace.events[own.events[shown]].line}: {own.name} comes to "

@@ -182,7 +182,7 @@ class CheckTab(Tab):
             )
             self._offer = next((policy for policy in own if policy != self.reference), None)
             if self._offer is not None:
-                note = "These are not the experiment's parameters. Set those that your code should have."
+                note = "These are not the experiment's parameters. Use those that your code has."
         else:
             named = finding.verdict.replace(
                 self.reference.title, self.reference.name, finding.failure is None

@@ -175,8 +175,9 @@ class CodePane(Card):
             return moved_line(line, buffer.saved, buffer.text) if unsaved else line
 
         line = shown(spot.place[1]) if spot.place and spot.place[0] == self._path else None
-        # After a save the user's place in the text stays; only a failure takes them elsewhere.
-        stays = self.editor.hasFocus() and self._stepper.replayed and not spot.failed
+        # A save or Play leaves a writer's place in the text alone; a failure takes them to it.
+        unasked = self._stepper.replayed or self._workspace.playback.playing
+        stays = self.editor.hasFocus() and unasked and not spot.failed
         self.editor.mark_line(line, failed=spot.failed, follow=follow and not stays)
         points = self._breakpoints().items()
         self.editor.mark_breakpoints({shown(at) or 0: point.enabled for point, at in points})

@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from bandit_gui.model.debugging.breakpoints import Breakpoint
+from bandit_gui.model.debugging.expressions import watch
 from bandit_gui.model.debugging.hunt import Hunt, line_problem, place_of
 from bandit_gui.model.debugging.search import Marks, problem, reveals_truth
 from bandit_gui.model.user_code.lines import LineMarks, sources
@@ -53,7 +54,21 @@ class Stops(QObject):
             return f"only for policy {(point.policy or 0) + 1}"
         if self._secret(point):
             return "off while the true means are hidden"
-        return line_problem(point, run) if point.kind == "line" else problem(point, run)
+        if point.kind == "line":
+            return line_problem(point, run)
+        return problem(point, run) or self._unexposed(point)
+
+    def _unexposed(self, point: Breakpoint) -> str | None:
+        """What a user's policy has shows only as it runs, and "0 hits" would mislead."""
+        run, choice = self._playback.frame.run, self._playback.frame.choice
+        if self.hits(point) or choice.arm is None or not choice.counts.all():
+            return None
+        if point.kind == "miss" and choice.lower is None and choice.upper is None:
+            return "the policy shows no intervals (self.lower, self.upper)"
+        if point.kind == "expression":
+            text, sound = watch(point.expression, run, choice)
+            return None if sound else text
+        return None
 
     def hits(self, point: Breakpoint) -> int | None:
         """How often it has hit in the rounds played, as far as they have been looked at."""

@@ -110,6 +110,18 @@ def test_hidden_true_means_stay_hidden(window, debugger, document, press, until)
     assert all("hidden" in entry.detail for entry in tab.roster.entries)
 
 
+def test_a_value_that_the_users_code_does_not_show_is_pointed_out(
+    debugger, document, load, ucb1, go_to
+):
+    load(ucb1)
+    tab = debugger.open("Breakpoints").breakpoints
+    add_breakpoint(document, Breakpoint("miss"))
+    add_breakpoint(document, Breakpoint("expression", expression="index[1] > 0"))
+    go_to(10)
+    assert "no intervals" in tab.roster.entries[0].detail
+    assert "has no 'index'" in tab.roster.entries[1].detail
+
+
 def test_an_entry_can_be_disabled_changed_and_removed(debugger, document, press):
     tab = debugger.open("Breakpoints").breakpoints
     add_breakpoint(document, Breakpoint("round", round=5))

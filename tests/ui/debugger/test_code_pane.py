@@ -11,6 +11,7 @@ from bandit_gui.ui.app import build_window
 from bandit_gui.ui.debugger import debugger_of, use_policy_file
 from bandit_gui.ui.frame import Phase
 from bandit_gui.ui.theme import theme
+from bandit_gui.ui.widgets.forms import FormDialog
 
 
 @pytest.fixture
@@ -192,6 +193,7 @@ def test_prints_are_listed_by_round(panes, load, rota, go_to, at_line):
     [
         ("math.log(t)", "math.log10(t)", 14, "0.659 times"),  # √(1 / ln 10)
         ("total / pulls +", "total / t +", 15, "scores"),
+        ("max(scores)", "min(scores)", 16, "how the arm is picked"),
     ],
 )
 def test_a_check_finds_the_round_and_the_line(
@@ -270,6 +272,23 @@ def test_stop_breaks_out_of_an_endless_loop(window, panes, document, playback, l
     until(lambda: not playback.busy)
     assert window.workspace.notices.text("failure").startswith("Round 40, line 6: you stopped")
     assert (playback.frame.round, panes.code.editor.current_line) == (40, 6)
+
+
+def test_the_time_limit_can_be_raised_from_its_notice(
+    window, document, playback, load, rota, go_to
+):
+    load(rota("time.sleep(0.8)"))
+    hasty = document.policy.but(time_limit=0.3)
+    document.edit(document.experiment.with_policy(document.subject.policy, hasty), "Limit")
+    go_to(45)
+    assert "Round 40, line 6: select took over 0.3 s" in window.workspace.notices.text("failure")
+    answer(window, "Raise the time limit…")
+    dialog = window.findChild(FormDialog)
+    dialog.form.fields["time_limit"].selectAll()
+    QTest.keyClicks(dialog.form.fields["time_limit"], "60")
+    dialog.accept()
+    playback.settle()
+    assert (playback.frame.round, playback.run.failure) == (45, None)
 
 
 def test_a_run_that_cannot_be_replayed_is_reported(window, load, rota, press):

@@ -88,7 +88,7 @@ def choose_from_a_list(user):
     return user.choose(user.pick(QComboBox))
 
 
-@action(6)
+@action(9)
 def switch_policy(user):
     return user.choose(user.window.step.policy.picker)
 
@@ -182,6 +182,16 @@ def restyle(user):
     return user.press_one("Ctrl+Shift+D", "F5", "Ctrl++", "Ctrl+-")
 
 
+@action(2.5)
+def clear_the_desk(user):
+    """Many actions open a pane and few close one, which would keep the panels out of reach."""
+    window = user.window
+    user.press("Esc", "Ctrl+1")
+    if window.sidebar is not None:
+        user.press("Ctrl+5")
+    window.commands["debugger"].setChecked(False)
+
+
 @action(2)
 def escape(user):
     return user.press_one("Esc", ".")
@@ -200,10 +210,17 @@ def lessons(user):
 
 @action(4)
 def debug(user):
+    if not user.window.workspace.is_on("debugger") and user.rng.random() < 0.6:
+        return None
     return user.press_one("F12", "Ctrl+B", "F8", "Shift+F8", "F7", "Shift+F7", "F6", "F9", "W")
 
 
-@action(1)
+@action(0.2)
+def write_a_policy(user):
+    return user.trigger([user.window.commands[name] for name in ("write-policy", "copy-policy")])
+
+
+@action(1.5)
 def edit_code(user):
     if (editor := user.pick(QPlainTextEdit)) is not None:
         QTest.mouseClick(editor.viewport(), LEFT, pos=spot(user, editor.viewport()))

@@ -131,7 +131,7 @@ def from_table(table: Table, folder: Path | None = None) -> Experiment:
     with within("bookmark"):  # where the window stood; no part of the experiment
         if isinstance(bookmark := values.pop("bookmark", None), dict):
             _check_not_misplaced(bookmark)
-    lists = {key: _tables(key, values.pop(key, [])) for key in _LISTS}
+    lists = {key: tables(key, values.pop(key, [])) for key in _LISTS}
     for key, (field, _) in _LISTS.items():
         check_count(field, len(lists[key]))
     records: dict[str, Any] = {field: [] for field, _ in _LISTS.values()}
@@ -164,7 +164,7 @@ def _check_not_misplaced(table: Table) -> None:
             raise InputError(f"{quote(key)} belongs at the top of the file, above the first table")
 
 
-def _tables(key: str, value: object) -> list[Table]:
+def tables(key: str, value: object) -> list[Table]:
     items = [value] if isinstance(value, dict) else value  # [policy] for a single [[policy]]
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
         raise InputError(f"write each {key} as a [[{key}]] table, not {quote(value)}")

@@ -191,4 +191,4 @@ def _table(key: str, value: object) -> Table:
 
 
 def _tables(key: str, value: object) -> list[Table]:
-    return [fold_keys(table) for table in experiment_file._tables(key, value)]
+    return [fold_keys(table) for table in experiment_file.tables(key, value)]

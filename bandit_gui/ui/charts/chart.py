@@ -150,7 +150,7 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
             return
         self._fitted = state
         bottom = theme.px(below if x.kind == "blank" else 3.0 if x.label else 1.7)
-        y_ticks = y.ticks(int((height - top - bottom) / theme.px(1.7)))
+        y_ticks = y.ticks(min(10, int((height - top - bottom) / theme.px(1.7))))
         digits = max([metrics.horizontalAdvance(text) for _, text in y_ticks] + [theme.px(2)])
         left = digits + theme.px(2.2 if y.label else 0.7)
         widest = metrics.horizontalAdvance(f"{x.high:,.0f}") + theme.px(3)

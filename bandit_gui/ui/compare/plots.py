@@ -143,7 +143,8 @@ def _regret_references(
         return Trace(name, ts, ys, series, sign + figure(ys[-1]), style=DASHED)
 
     traces = []
-    if even_split and experiment.testbed is None:
+    played = any(policy.kind == "uniform" for policy in experiment.policies)
+    if even_split and not played and experiment.testbed is None:
         even = even_split_regret(experiment.environment, rounds)
         traces.append(
             replace(line("even split", rounds, even, None), style=Qt.PenStyle.DashDotLine)

@@ -62,8 +62,10 @@ class ArmRow(QWidget):
         self._beside, self._below = row(), row(spacing=3)
         self._below_box = boxed(self._below)
         line = row(self.marker, self.name, self.kind, self._beside, self.more, spacing=2)
-        line.setStretch(1, 9)
+        line.setStretch(1, 10)
         line.setStretch(2, 11)
+        self.kind.setMinimumWidth(1)  # in a narrow panel the kind gives way before the name
+        self.name.setMinimumWidth(theme.px(4.4))
         self.setLayout(column(line, self._below_box, self.notes, self.complaint, spacing=2))
 
     def show_arm(self, index: int, arm: Arm, revealed: bool) -> None:

@@ -67,7 +67,8 @@ def arms_range(
     span = max(high - low, 1e-6 * abs(high), 1e-9) if high > low else max(1.0, abs(high) / 10)
     if held is not None:
         room = held[1] - held[0]
-        fits = content is None or (held[0] <= content[0] and content[1] <= held[1] - 0.06 * room)
+        needed = content if frame.stepped or not early else (low, high)
+        fits = needed is None or (held[0] <= needed[0] and needed[1] <= held[1] - 0.06 * room)
         if fits and (frame.stepped or span > 0.55 * room):
             return held
     return low - 0.07 * span, high + 0.14 * span

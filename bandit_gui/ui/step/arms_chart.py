@@ -63,8 +63,12 @@ class ArmsChart(Chart):
         self._blend = blend
         self.redraw()
 
-    def refit(self) -> None:
+    def release_axis(self) -> None:
+        """Let the next frame choose its own range."""
         self._range = None
+
+    def refit(self) -> None:
+        self.release_axis()
         if self.frame is not None:
             self.show_frame(self.frame, self.options, self._blend)
 

@@ -22,7 +22,7 @@ def add_step_commands(
         playback.set_speed(SPEEDS[min(max(SPEEDS.index(playback.speed) + by, 0), len(SPEEDS) - 1)])
 
     def new_seed() -> None:
-        seed = (document.experiment.seed + 1 + secrets.randbelow(9_999)) % 10_000
+        seed = (document.experiment.seed + 1 + secrets.randbelow(999)) % 1_000
         document.edit(document.experiment.but(seed=seed), "New seed")
 
     for name, title, run, keys in (

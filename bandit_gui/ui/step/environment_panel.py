@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QBoxLayout, QMenu
 
 from bandit_gui.model.arms import Arm
 from bandit_gui.model.choice import brief
@@ -54,15 +54,12 @@ class EnvironmentPanel(Card):
         self.sigma, self.source = label("", "muted", wrap=True), label("", "muted", wrap=True)
         self.complaint = complaint_label()
         self.fields = {
-            key: Field(Experiment.parameters()[key], partial(self._set, key), self.complaint)
-            for key in ("horizon", "seed")
+            key: Field(Experiment.parameters()[key], partial(self._set, key), self.complaint, ems)
+            for key, ems in (("horizon", 4.4), ("seed", 3.0))
         }
         new_seed = button("New", workspace.commands["new-seed"], "link")
-        numbers = row(
-            label("Horizon"), self.fields["horizon"], label("Seed"), self.fields["seed"], new_seed
-        )
-        numbers.setStretch(1, 3)
-        numbers.setStretch(3, 2)
+        horizon, seed = self.fields.values()
+        self._numbers = row(row(label("Horizon"), horizon), row(label("Seed"), seed, new_seed))
         parts = (
             self._pager,
             self._rows,
@@ -74,7 +71,7 @@ class EnvironmentPanel(Card):
         )
         self.body.addWidget(self.presets)
         self.body.addWidget(scrolling(column(*parts, spacing=4)), 1)
-        self.body.addLayout(numbers)
+        self.body.addLayout(self._numbers)
         self.body.addWidget(self.complaint)
         self._document.changed.connect(self._refresh)
         workspace.display_changed.connect(self._refresh)
@@ -119,6 +116,11 @@ class EnvironmentPanel(Card):
         say(self.source, experiment.source if revealed else "")
         for key, field in self.fields.items():
             field.show_value(getattr(experiment, key))
+        long = (
+            experiment.horizon > 99_999 or experiment.seed > 999
+        )  # side by side they would be cut
+        direction = QBoxLayout.Direction
+        self._numbers.setDirection(direction.TopToBottom if long else direction.LeftToRight)
 
     def _show_presets(self, experiment: Experiment) -> None:
         self.presets.clear()

@@ -52,6 +52,7 @@ class StepView(View):
         )
         self.arms.chart.arm_clicked.connect(self.pick)
         self.arms.chart.mean_dragged.connect(self._drag_mean)
+        workspace.document.opened.connect(self.arms.chart.release_axis)
         self.history.round_picked.connect(self._playback.go_to)
         self._playback.moved.connect(self.show_frame)
         self._playback.animated.connect(lambda: self.arms.chart.set_blend(self._playback.blend))

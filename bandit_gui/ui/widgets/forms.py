@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QFocusEvent
+from PySide6.QtGui import QFocusEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLabel, QLineEdit, QWidget
 
 from bandit_gui.model.errors import InputError, quote
@@ -84,22 +84,39 @@ class Field(QLineEdit):
         self.complain("")
 
     def _spell(self, exactly: bool) -> None:
-        """A number too long for the field is rounded, not cut, until it is being edited."""
-        text = spell(self._value, self.about)
+        """Until it is being edited, a value too long for the field is shortened, not cut."""
+        text, metrics = spell(self._value, self.about), self.fontMetrics()
+        room = (self.width() if self.isVisible() else self.sizeHint().width()) - 12
         if not exactly and isinstance(self._value, float):
-            room = max(self.width() if self.isVisible() else 0, self.sizeHint().width()) - 12
             shorter = (f"{self._value:.{digits}g}" for digits in range(8, 1, -1))
-            fitting = (
-                t for t in (text, *shorter) if self.fontMetrics().horizontalAdvance(t) <= room
-            )
-            text = next(fitting, text)
+            text = next((t for t in (text, *shorter) if metrics.horizontalAdvance(t) <= room), text)
+        elif not exactly and self.isVisible() and self.about.type in ("text", "numbers"):
+            text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room + 6)
         self.setText(text)
         self.setCursorPosition(0)
 
+    def _respell(self, exactly: bool) -> None:
+        shortens = isinstance(self._value, float | str | tuple)
+        if shortens and not (self.property("invalid") or self.isModified()):
+            self._spell(exactly)
+
     def focusInEvent(self, event: QFocusEvent) -> None:
-        if isinstance(self._value, float) and not (self.property("invalid") or self.isModified()):
-            self._spell(exactly=True)
+        if event.reason() != Qt.FocusReason.PopupFocusReason:  # its own menu keeps the selection
+            self._respell(exactly=True)
         super().focusInEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if event.reason() != Qt.FocusReason.PopupFocusReason:
+            self._respell(exactly=False)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if not self.hasFocus():
+            self._respell(exactly=False)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not self.hasFocus():
+            self._respell(exactly=False)
 
     def commit(self) -> None:
         if not self.isModified():

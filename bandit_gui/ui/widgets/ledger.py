@@ -95,8 +95,9 @@ class Ledger(QAbstractScrollArea):
             widths = [
                 gap + max(measure(text) for text in (c[0], max(c[1:] or c, key=len))) for c in cells
             ]
-            name = widths[self._name_column] = min(
-                widths[self._name_column], theme.px(5.2)
+            name = widths[self._name_column]
+            name = widths[self._name_column] = (
+                name if name < theme.px(7.5) else theme.px(5.2)
             ) + theme.px(1.2)
             if sum(widths) <= room:
                 break

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from bandit_gui.model.compare.tables import history_table
+from bandit_gui.model.comparison.tables import history_table
 from bandit_gui.model.game import RunSpec
 from bandit_gui.model.history import Rounds
 from bandit_gui.model.run import LocalRun

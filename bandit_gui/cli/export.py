@@ -14,10 +14,10 @@ from bandit_gui.cli import options as shared
 from bandit_gui.cli import reporting
 from bandit_gui.cli.qt_check import require_qt
 from bandit_gui.cli.staging import staged_window, work_from
-from bandit_gui.model.compare import tables
-from bandit_gui.model.compare.engine import ComparisonJob
-from bandit_gui.model.compare.results import Comparison
-from bandit_gui.model.compare.sweeping import SweepJob
+from bandit_gui.model.comparison import tables
+from bandit_gui.model.comparison.engine import ComparisonJob
+from bandit_gui.model.comparison.results import Comparison
+from bandit_gui.model.comparison.sweeping import SweepJob
 from bandit_gui.model.errors import InputError, quote, within
 from bandit_gui.model.files import replacing
 from bandit_gui.model.game import RunSpec

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from bandit_gui.cli import options as shared
 from bandit_gui.model.choice import fixed, plural
-from bandit_gui.model.compare.job import Job
+from bandit_gui.model.comparison.job import Job
 from bandit_gui.model.experiment import Experiment
 
 Result = TypeVar("Result")

@@ -8,9 +8,9 @@ from bandit_gui.cli import options as shared
 from bandit_gui.cli import reporting
 from bandit_gui.cli.reporting import plus_minus, printable, strict
 from bandit_gui.model.choice import fixed
-from bandit_gui.model.compare.engine import ComparisonJob
-from bandit_gui.model.compare.results import Comparison, Estimate
-from bandit_gui.model.compare.tables import COMPARISON_TABLES
+from bandit_gui.model.comparison.engine import ComparisonJob
+from bandit_gui.model.comparison.results import Comparison, Estimate
+from bandit_gui.model.comparison.tables import COMPARISON_TABLES
 from bandit_gui.model.errors import InputError
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from bandit_gui.cli import options as shared
 from bandit_gui.cli import reporting
 from bandit_gui.cli.reporting import plus_minus, printable, strict
-from bandit_gui.model.compare.sweeping import SweepJob, SweepResult, variants
-from bandit_gui.model.compare.tables import sweep_table
+from bandit_gui.model.comparison.sweeping import SweepJob, SweepResult, variants
+from bandit_gui.model.comparison.tables import sweep_table
 from bandit_gui.model.errors import InputError, within
 
 

@@ -12,6 +12,9 @@ from bandit_gui.model.arms import (
     StudentT,
     Uniform,
 )
+from bandit_gui.model.comparison.engine import compare
+from bandit_gui.model.comparison.sweep import Sweep
+from bandit_gui.model.comparison.sweeping import run_sweep
 from bandit_gui.model.environment import Change
 from bandit_gui.model.errors import InputError, PolicyError
 from bandit_gui.model.experiment import Experiment
@@ -41,8 +44,10 @@ __all__ = [
     "PolicyError",
     "RandomisedPolicy",
     "StudentT",
+    "Sweep",
     "Uniform",
     "UpperBoundPolicy",
+    "compare",
     "dumps",
     "load",
     "loads",
@@ -50,4 +55,5 @@ __all__ = [
     "play",
     "policy",
     "preset",
+    "run_sweep",
 ]

@@ -9,7 +9,7 @@ import numpy as np
 
 from bandit_gui.model.arms import Arm
 from bandit_gui.model.bounds import Bound, Setting
-from bandit_gui.model.compare.sweep import Sweep
+from bandit_gui.model.comparison.sweep import Sweep
 from bandit_gui.model.debugging.breakpoints import Breakpoint, Watch
 from bandit_gui.model.environment import Change, Environment
 from bandit_gui.model.errors import InputError, within

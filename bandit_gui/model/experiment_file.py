@@ -10,7 +10,7 @@ import rtoml
 import tomli_w
 
 from bandit_gui.model.arms import ARM_KINDS, Arm
-from bandit_gui.model.compare.sweep import Sweep
+from bandit_gui.model.comparison.sweep import Sweep
 from bandit_gui.model.debugging.breakpoints import Breakpoint, Watch
 from bandit_gui.model.environment import Change
 from bandit_gui.model.errors import InputError, quote, unknown, within

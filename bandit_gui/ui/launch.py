@@ -1,8 +1,10 @@
 """The app as a user runs it: the window, joined to the desktop and to the user's folders."""
 
+import importlib
 import signal
 import socket
 import sys
+import threading
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -33,6 +35,7 @@ class Launch(QObject):
         Preferences(self.window, folders.settings)
         self.recovery = Recovery(self.window, folders.recovery)
         self.after_first_paint(self.recovery.offer)
+        self.after_first_paint(_warm_up)
         self.window.installEventFilter(self)
         if sys.platform == "darwin":  # elsewhere, spare every event the trip through Python
             self.app.installEventFilter(DesktopFiles(self.files))
@@ -78,6 +81,11 @@ class Launch(QObject):
             QTimer.singleShot(0, self, self._leave)
         else:
             self.window.close()
+
+
+def _warm_up() -> None:
+    """Thompson's first round would otherwise wait a third of a second for this import."""
+    threading.Thread(target=importlib.import_module, args=["scipy.special"]).start()
 
 
 class DesktopFiles(QObject):

@@ -7,7 +7,7 @@ import pytest
 from scipy import optimize
 
 from bandit_gui.model import Bernoulli, Change, Experiment, Exponential, Gaussian, policy
-from bandit_gui.model.compare.engine import compare
+from bandit_gui.model.comparison.engine import compare
 from bandit_gui.model.policies import POLICY_KINDS
 
 ARMS = [Bernoulli(0.9), Bernoulli(0.9), Bernoulli(0.7), Bernoulli(0.4)]  # gaps 0, 0, 0.2, 0.5

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bandit_gui.model import Bernoulli, Change, Experiment, Gaussian, InputError, Uniform, policy
-from bandit_gui.model.compare.sweep import Sweep
+from bandit_gui.model.comparison.sweep import Sweep
 from bandit_gui.model.experiment import Intervention
 
 THREE = Experiment(

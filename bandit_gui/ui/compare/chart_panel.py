@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QStackedWidget
 
 from bandit_gui.model.choice import plural
-from bandit_gui.model.compare.results import Comparison
+from bandit_gui.model.comparison.results import Comparison
 from bandit_gui.ui.charts.chart import Axis, Chart
 from bandit_gui.ui.compare import plots
 from bandit_gui.ui.compare.lines_chart import LinesChart, Plot

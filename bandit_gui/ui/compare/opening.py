@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject
 
 from bandit_gui.model.choice import plural
-from bandit_gui.model.compare.results import labels
+from bandit_gui.model.comparison.results import labels
 from bandit_gui.ui.document import Subject
 from bandit_gui.ui.workspace import Workspace
 

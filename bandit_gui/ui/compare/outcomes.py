@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject
 
-from bandit_gui.model.compare.engine import ComparisonJob
-from bandit_gui.model.compare.results import Comparison, PolicyResult, labels
-from bandit_gui.model.compare.sweep import Sweep
-from bandit_gui.model.compare.sweeping import SweepJob, SweepResult
-from bandit_gui.model.compare.tally import Tally
-from bandit_gui.model.compare.varying import swept_labels, title, variant
+from bandit_gui.model.comparison.engine import ComparisonJob
+from bandit_gui.model.comparison.results import Comparison, PolicyResult, labels
+from bandit_gui.model.comparison.sweep import Sweep
+from bandit_gui.model.comparison.sweeping import SweepJob, SweepResult
+from bandit_gui.model.comparison.tally import Tally
+from bandit_gui.model.comparison.varying import swept_labels, title, variant
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.experiment import Experiment
 from bandit_gui.ui.compare.task import Task

@@ -8,10 +8,10 @@ from PySide6.QtCore import Qt
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import brief, percent
-from bandit_gui.model.compare.batch import SAMPLED_RUNS
-from bandit_gui.model.compare.lai_robbins import lai_robbins
-from bandit_gui.model.compare.results import Comparison, Curve, PolicyResult
-from bandit_gui.model.compare.sweeping import SweepResult
+from bandit_gui.model.comparison.batch import SAMPLED_RUNS
+from bandit_gui.model.comparison.lai_robbins import lai_robbins
+from bandit_gui.model.comparison.results import Comparison, Curve, PolicyResult
+from bandit_gui.model.comparison.sweeping import SweepResult
 from bandit_gui.model.even_split import even_split_regret
 from bandit_gui.model.experiment import Experiment
 from bandit_gui.ui.charts.chart import Axis

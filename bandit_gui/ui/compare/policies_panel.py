@@ -7,8 +7,8 @@ from typing import Any
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from bandit_gui.model.compare.sweep import Sweep
-from bandit_gui.model.compare.varying import sweepable, variant
+from bandit_gui.model.comparison.sweep import Sweep
+from bandit_gui.model.comparison.varying import sweepable, variant
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.experiment import MAX_POLICIES, Experiment
 from bandit_gui.model.policies import Policy, policy_groups

@@ -6,7 +6,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.choice import brief
-from bandit_gui.model.compare.results import Comparison, Distribution, PolicyResult
+from bandit_gui.model.comparison.results import Comparison, Distribution, PolicyResult
 from bandit_gui.ui.charts.chart import Axis, Chart, Key
 from bandit_gui.ui.charts.marks import draw_boxes, draw_marker, draw_text, elided
 from bandit_gui.ui.compare.wording import figure, policy_name, regret_name

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QSizePolicy, QWidget
 
-from bandit_gui.model.compare.results import QUANTILES, Comparison
+from bandit_gui.model.comparison.results import QUANTILES, Comparison
 from bandit_gui.ui.compare.plots import earnings
 from bandit_gui.ui.compare.wording import decimals, figure, policy_name, regret_name, with_error
 from bandit_gui.ui.step.arm_row import Marker

@@ -5,10 +5,10 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
-from bandit_gui.model.compare.results import labels
-from bandit_gui.model.compare.sweep import Sweep
-from bandit_gui.model.compare.sweeping import variants
-from bandit_gui.model.compare.varying import suggested, sweepable, title
+from bandit_gui.model.comparison.results import labels
+from bandit_gui.model.comparison.sweep import Sweep
+from bandit_gui.model.comparison.sweeping import variants
+from bandit_gui.model.comparison.varying import suggested, sweepable, title
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.experiment import Experiment
 from bandit_gui.ui.document import Document

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from bandit_gui.model.compare.job import Job
+from bandit_gui.model.comparison.job import Job
 
 SLICE_SECONDS = 0.015  # work between two looks at the keyboard
 AT_ONCE_SECONDS = 0.05  # work before the first picture, so that a small edit never blinks

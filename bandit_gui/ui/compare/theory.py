@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
 
-from bandit_gui.model.compare.lai_robbins import lai_robbins
-from bandit_gui.model.compare.results import labels
+from bandit_gui.model.comparison.lai_robbins import lai_robbins
+from bandit_gui.model.comparison.results import labels
 from bandit_gui.model.experiment import Experiment
 from bandit_gui.ui.compare.wording import figure
 from bandit_gui.ui.step.arm_row import Marker

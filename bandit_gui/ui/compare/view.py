@@ -6,7 +6,7 @@ from typing import Any, TextIO
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 
-from bandit_gui.model.compare.tables import COMPARISON_TABLES, sweep_table
+from bandit_gui.model.comparison.tables import COMPARISON_TABLES, sweep_table
 from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.compare.chart_panel import ChartPanel
 from bandit_gui.ui.compare.opening import RunOpener

@@ -3,7 +3,7 @@
 import math
 
 from bandit_gui.model.choice import brief
-from bandit_gui.model.compare.results import Estimate, PolicyResult
+from bandit_gui.model.comparison.results import Estimate, PolicyResult
 from bandit_gui.model.experiment import Experiment
 
 

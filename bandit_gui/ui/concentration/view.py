@@ -7,7 +7,7 @@ from typing import Any, TextIO
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 
-from bandit_gui.model.compare.tables import Row, Table
+from bandit_gui.model.comparison.tables import Row, Table
 from bandit_gui.model.concentration import EXAMPLES, SAMPLES, Lab
 from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.concentration import wording

@@ -7,7 +7,7 @@ from typing import Any
 
 from latex2mathml.converter import convert
 
-from bandit_gui.model.compare.sweeping import variants
+from bandit_gui.model.comparison.sweeping import variants
 from bandit_gui.model.concentration import Lab
 from bandit_gui.model.errors import InputError, quote, unknown, within
 from bandit_gui.model.hand_play import PlaySettings

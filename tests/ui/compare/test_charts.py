@@ -9,8 +9,8 @@ from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QLabel
 
 from bandit_gui.model import Bernoulli, Gaussian, policy
-from bandit_gui.model.compare.engine import compare
-from bandit_gui.model.compare.sweep import Sweep
+from bandit_gui.model.comparison.engine import compare
+from bandit_gui.model.comparison.sweep import Sweep
 from bandit_gui.model.environment import Change
 from bandit_gui.model.errors import InputError
 from bandit_gui.ui.compare.lines_chart import spread

@@ -5,8 +5,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QPushButton
 
 from bandit_gui.model import Gaussian, policy
-from bandit_gui.model.compare.engine import compare
-from bandit_gui.model.compare.sweep import Sweep
+from bandit_gui.model.comparison.engine import compare
+from bandit_gui.model.comparison.sweep import Sweep
 from bandit_gui.model.experiment import Intervention
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.saving import Work

@@ -14,8 +14,8 @@ import numpy as np
 from pytest import approx
 
 from bandit_gui.model import play, policy, preset
-from bandit_gui.model.compare.engine import compare
-from bandit_gui.model.compare.lai_robbins import lai_robbins
+from bandit_gui.model.comparison.engine import compare
+from bandit_gui.model.comparison.lai_robbins import lai_robbins
 from bandit_gui.model.even_split import even_split_regret
 from bandit_gui.model.policies.ucb import reference_interval
 

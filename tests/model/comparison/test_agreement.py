@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from bandit_gui.model import Bernoulli, Change, Experiment, Gaussian, policy, preset
-from bandit_gui.model.compare.engine import compare
-from bandit_gui.model.compare.lai_robbins import lai_robbins
-from bandit_gui.model.compare.sweep import Sweep
-from bandit_gui.model.compare.sweeping import run_sweep
+from bandit_gui.model.comparison.engine import compare
+from bandit_gui.model.comparison.lai_robbins import lai_robbins
+from bandit_gui.model.comparison.sweep import Sweep
+from bandit_gui.model.comparison.sweeping import run_sweep
 
 # Mean pseudo-regret and its standard error, from a separate scalar simulation of up to 20,000 runs.
 SIMULATED = {

@@ -4,8 +4,8 @@ import io
 import pytest
 
 from bandit_gui.model import Discrete, Experiment, play, policy
-from bandit_gui.model.compare.engine import compare
-from bandit_gui.model.compare.tables import COMPARISON_TABLES, Table, history_table
+from bandit_gui.model.comparison.engine import compare
+from bandit_gui.model.comparison.tables import COMPARISON_TABLES, Table, history_table
 
 # Explore-then-commit plays 1, 2, 1, 2 and then stays with arm 2.
 SURE = Experiment(

@@ -7,8 +7,8 @@ import numpy as np
 
 from bandit_gui.model.arms import Arm
 from bandit_gui.model.choice import brief
-from bandit_gui.model.compare.results import labels
-from bandit_gui.model.compare.sweep import Sweep
+from bandit_gui.model.comparison.results import labels
+from bandit_gui.model.comparison.sweep import Sweep
 from bandit_gui.model.errors import InputError, unknown, within
 from bandit_gui.model.experiment import Experiment
 from bandit_gui.model.policies import Policy

@@ -9,8 +9,8 @@ import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.bounds import Bound
-from bandit_gui.model.compare.batch import READINGS
-from bandit_gui.model.compare.moments import Moments
+from bandit_gui.model.comparison.batch import READINGS
+from bandit_gui.model.comparison.moments import Moments
 from bandit_gui.model.errors import PolicyError, unknown
 from bandit_gui.model.experiment import Experiment
 from bandit_gui.model.policies import Policy

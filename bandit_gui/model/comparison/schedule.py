@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
-from bandit_gui.model.compare.batch import Batch, Report, largest_batch
-from bandit_gui.model.compare.tally import Tally
-from bandit_gui.model.compare.workers import TURN_SECONDS, start_pool, take_turn
+from bandit_gui.model.comparison.batch import Batch, Report, largest_batch
+from bandit_gui.model.comparison.tally import Tally
+from bandit_gui.model.comparison.workers import TURN_SECONDS, start_pool, take_turn
 from bandit_gui.model.experiment import Experiment
 
 _WORTH_PROCESSES = 1.5  # seconds of work left; starting workers takes about a third of that

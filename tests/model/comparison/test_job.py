@@ -11,11 +11,11 @@ import psutil
 import pytest
 
 from bandit_gui.model import Bernoulli, Experiment, InputError, play, policy
-from bandit_gui.model.compare import schedule
-from bandit_gui.model.compare.engine import ComparisonJob, compare
-from bandit_gui.model.compare.offers import Offers
-from bandit_gui.model.compare.sweep import Sweep
-from bandit_gui.model.compare.sweeping import run_sweep
+from bandit_gui.model.comparison import schedule
+from bandit_gui.model.comparison.engine import ComparisonJob, compare
+from bandit_gui.model.comparison.offers import Offers
+from bandit_gui.model.comparison.sweep import Sweep
+from bandit_gui.model.comparison.sweeping import run_sweep
 
 SMALL = Experiment([Bernoulli(0.5), Bernoulli(0.6)], [policy("ucb"), policy("greedy")], 60, runs=20)
 ENDLESS = SMALL.but(horizon=10**7, runs=1000)
@@ -106,7 +106,7 @@ def test_workers_skip_the_main_script_and_die_with_their_parent(tmp_path):
         textwrap.dedent("""
             import multiprocessing, time
             from bandit_gui.model import preset
-            from bandit_gui.model.compare.engine import ComparisonJob
+            from bandit_gui.model.comparison.engine import ComparisonJob
             job = ComparisonJob(preset().but(horizon=10**7), workers=2)
             while not job._parts[0].futures:
                 job.poll()

@@ -24,9 +24,9 @@ from bandit_gui.model import (
     play,
     policy,
 )
-from bandit_gui.model.compare.batch import Batch, grid
-from bandit_gui.model.compare.engine import ComparisonJob, compare
-from bandit_gui.model.compare.results import METRICS, QUANTILES
+from bandit_gui.model.comparison.batch import Batch, grid
+from bandit_gui.model.comparison.engine import ComparisonJob, compare
+from bandit_gui.model.comparison.results import METRICS, QUANTILES
 from bandit_gui.model.experiment import Intervention
 from bandit_gui.model.policies import POLICY_KINDS
 from bandit_gui.model.policies.picking import argmax_random_ties, sample

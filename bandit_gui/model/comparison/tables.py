@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TextIO
 
 from bandit_gui.model.choice import Choice
-from bandit_gui.model.compare.results import METRICS, QUANTILES, Comparison
-from bandit_gui.model.compare.sweeping import SweepResult
+from bandit_gui.model.comparison.results import METRICS, QUANTILES, Comparison
+from bandit_gui.model.comparison.sweeping import SweepResult
 from bandit_gui.model.run import Run
 
 Cell = str | int | float | None

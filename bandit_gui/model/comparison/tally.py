@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from bandit_gui.model.arrays import Floats
-from bandit_gui.model.compare.batch import READINGS, SAMPLED_RUNS, Ending, Report
-from bandit_gui.model.compare.moments import Moments
-from bandit_gui.model.compare.results import Failure, PolicyResult
+from bandit_gui.model.comparison.batch import READINGS, SAMPLED_RUNS, Ending, Report
+from bandit_gui.model.comparison.moments import Moments
+from bandit_gui.model.comparison.results import Failure, PolicyResult
 from bandit_gui.model.experiment import Experiment
 from bandit_gui.model.policies import Policy
 

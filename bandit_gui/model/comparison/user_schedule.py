@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from bandit_gui.model.compare.batch import Batch, Report, largest_batch
-from bandit_gui.model.compare.results import Failure
-from bandit_gui.model.compare.schedule import Contest
-from bandit_gui.model.compare.tally import Tally
-from bandit_gui.model.compare.workers import TURN_SECONDS
+from bandit_gui.model.comparison.batch import Batch, Report, largest_batch
+from bandit_gui.model.comparison.results import Failure
+from bandit_gui.model.comparison.schedule import Contest
+from bandit_gui.model.comparison.tally import Tally
+from bandit_gui.model.comparison.workers import TURN_SECONDS
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.experiment import Experiment
 

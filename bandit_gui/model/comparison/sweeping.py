@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit_gui.model.arrays import Floats
-from bandit_gui.model.compare.job import Job
-from bandit_gui.model.compare.results import Failure
-from bandit_gui.model.compare.schedule import Contest
-from bandit_gui.model.compare.sweep import Sweep
-from bandit_gui.model.compare.tally import Tally
-from bandit_gui.model.compare.varying import described, swept_labels, title, variant
+from bandit_gui.model.comparison.job import Job
+from bandit_gui.model.comparison.results import Failure
+from bandit_gui.model.comparison.schedule import Contest
+from bandit_gui.model.comparison.sweep import Sweep
+from bandit_gui.model.comparison.tally import Tally
+from bandit_gui.model.comparison.varying import described, swept_labels, title, variant
 from bandit_gui.model.errors import within
 from bandit_gui.model.experiment import MAX_POLICIES, Experiment
 

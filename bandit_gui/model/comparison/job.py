@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, wait
 from typing import Generic, Self, TypeVar
 
-from bandit_gui.model.compare.schedule import Contest, Schedule
-from bandit_gui.model.compare.user_schedule import UserSchedule
-from bandit_gui.model.compare.workers import MAX_WORKERS, available_cores
+from bandit_gui.model.comparison.schedule import Contest, Schedule
+from bandit_gui.model.comparison.user_schedule import UserSchedule
+from bandit_gui.model.comparison.workers import MAX_WORKERS, available_cores
 from bandit_gui.model.records import Parameter
 
 Result = TypeVar("Result")

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from concurrent.futures import Executor
 
-from bandit_gui.model.compare.batch import grid
-from bandit_gui.model.compare.job import Job
-from bandit_gui.model.compare.results import Comparison, labels
-from bandit_gui.model.compare.schedule import Contest
-from bandit_gui.model.compare.tally import Tally
+from bandit_gui.model.comparison.batch import grid
+from bandit_gui.model.comparison.job import Job
+from bandit_gui.model.comparison.results import Comparison, labels
+from bandit_gui.model.comparison.schedule import Contest
+from bandit_gui.model.comparison.tally import Tally
 from bandit_gui.model.experiment import Experiment
 
 

@@ -10,10 +10,10 @@ from bandit_gui.model import (
     loads,
     policy,
 )
-from bandit_gui.model.compare.engine import compare
-from bandit_gui.model.compare.sweep import Sweep
-from bandit_gui.model.compare.sweeping import SweepJob, run_sweep
-from bandit_gui.model.compare.varying import suggested, sweepable, variant
+from bandit_gui.model.comparison.engine import compare
+from bandit_gui.model.comparison.sweep import Sweep
+from bandit_gui.model.comparison.sweeping import SweepJob, run_sweep
+from bandit_gui.model.comparison.varying import suggested, sweepable, variant
 from bandit_gui.model.policies import POLICY_KINDS
 from bandit_gui.model.presets import presets
 

@@ -9,8 +9,8 @@ from itertools import cycle
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, running_sum_over_arms
-from bandit_gui.model.compare.moments import Moments
-from bandit_gui.model.compare.offers import Offers, Scripts
+from bandit_gui.model.comparison.moments import Moments
+from bandit_gui.model.comparison.offers import Offers, Scripts
 from bandit_gui.model.experiment import Experiment
 from bandit_gui.model.luck import BLOCK, Dice
 from bandit_gui.model.policies import Policy

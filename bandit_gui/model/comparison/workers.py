@@ -8,7 +8,7 @@ from concurrent.futures import Executor, Future, ProcessPoolExecutor
 
 import psutil
 
-from bandit_gui.model.compare.batch import Batch, Report
+from bandit_gui.model.comparison.batch import Batch, Report
 
 # A task is a short turn at a batch, which then comes back. That is what gives progress, growing
 # curves and a prompt cancel on any executor, however long the horizon.

@@ -50,8 +50,12 @@ def arms_range(
     choice: Choice,
     interval: tuple[Floats, Floats] | None,
     truth: bool,
+    headroom: float,
 ) -> Range:
-    """`held` while the frame fits in it; after a jump, only if the frame also fills it fairly."""
+    """`held` while the frame fits in it; after a jump, only if the frame also fills it fairly.
+
+    `headroom` is the share of the chart that the number over the highest mark needs.
+    """
     content = _content(frame, choice, interval, truth)
     early = content is None or frame.round <= 3 * len(choice.counts)
     low, high = content or (math.inf, -math.inf)
@@ -68,7 +72,9 @@ def arms_range(
     if held is not None:
         room = held[1] - held[0]
         needed = content if frame.stepped or not early else (low, high)
-        fits = needed is None or (held[0] <= needed[0] and needed[1] <= held[1] - 0.06 * room)
-        if fits and (frame.stepped or span > 0.55 * room):
+        fits = needed is None or (
+            held[0] <= needed[0] and needed[1] <= held[1] - 0.8 * headroom * room
+        )
+        if fits and (frame.stepped or span > 0.62 * (1 - headroom) * room):
             return held
-    return low - 0.07 * span, high + 0.14 * span
+    return low - 0.07 * span, high + span * (0.04 + 1.1 * headroom / (1 - headroom))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from PySide6.QtCore import QEasingCurve, QPointF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import Choice
@@ -49,10 +49,13 @@ class ArmsChart(Chart):
         choice = frame.after or frame.choice
         self._before = self._picture(frame, frame.choice)
         self.picture = self._picture(frame, choice) if frame.after else self._before
+        below = 3.0 + (2.6 if choice.probabilities is not None else 0)
         if self._dragging is None or self._range is None:
             interval = self.picture.interval
-            self._range = arms_range(self._range, frame, choice, interval, options.true_means)
-        below = 3.0 + (2.6 if choice.probabilities is not None else 0)
+            headroom = 2 / max(self.height() / theme.em - below - 3, 6)
+            self._range = arms_range(
+                self._range, frame, choice, interval, options.true_means, headroom
+            )
         self.set_axes(
             Axis(0, len(choice.counts), kind="blank"), Axis(*self._range, "Mean reward"), below, 1.0
         )
@@ -71,6 +74,11 @@ class ArmsChart(Chart):
         self.release_axis()
         if self.frame is not None:
             self.show_frame(self.frame, self.options, self._blend)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if vars(self).get("frame") is not None:
+            self.refit()
 
     def restyle(self) -> None:
         super().restyle()

@@ -3,12 +3,11 @@
 import numpy as np
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bandit_gui.model.choice import brief, fixed
 from bandit_gui.ui.frame import Frame, Phase
 from bandit_gui.ui.theme import theme
-from bandit_gui.ui.widgets.basics import Card, label, say
+from bandit_gui.ui.widgets.basics import Card, Line, label, say
 from bandit_gui.ui.widgets.formula import Formula
 from bandit_gui.ui.widgets.ledger import Ledger, Row
 
@@ -33,23 +32,12 @@ def account(frame: Frame) -> str:
     return f"{paid} Its estimate {change}."
 
 
-class Sentence(QWidget):
+class Sentence(Line):
     """Wrapped text in a box of fixed height, so nothing around it moves from round to round."""
 
     def __init__(self, lines: int, scale: float = 1.0) -> None:
-        super().__init__()
-        self._text, self._lines, self._scale = "", lines, scale
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        theme.changed.connect(self.updateGeometry)
-
-    def text(self) -> str:
-        return self._text
-
-    def setText(self, text: str) -> None:
-        if text != self._text:
-            self._text = text
-            self.setAccessibleName(text)
-            self.update()
+        super().__init__(scale=scale)
+        self._lines = lines
 
     def sizeHint(self) -> QSize:
         return QSize(theme.px(8), self._lines * QFontMetrics(theme.font(self._scale)).height() + 2)

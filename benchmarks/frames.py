@@ -1,7 +1,8 @@
 """How long a frame of the Step view takes, and how fast the window runs ahead.
 
-A frame is a step to the next round, from the command until every widget has painted, in a 1600×900 window
-(1920×1080 when presenting). It is the dearest kind: a frame of animation paints one chart only.
+A frame is a step to the next round, from the command until every widget has painted, in a
+1600×900 window (1920×1080 when presenting). It is the dearest kind: a frame of animation paints
+one chart only. Times are by the clock.
 Run it on a display, such as `xvfb-run -s "-screen 0 1920x1080x24" python benchmarks/frames.py`.
 """
 

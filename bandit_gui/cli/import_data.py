@@ -11,7 +11,7 @@ from bandit_gui.model.experiment_file import dumps
 _USAGE = {
     "arm": "--arm COLUMN",
     "reward": "--reward COLUMN",
-    "trials": "--trials COLUMN",
+    "trials": "--trials COLUMN (or --failures COLUMN, if it leaves out the successes)",
     "sheet": "--sheet NAME",
     "decimal": "--decimal point or --decimal comma",
 }
@@ -22,7 +22,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("data", type=Path, metavar="DATA", help="a CSV, TSV or .xlsx file")
     add("--arm", metavar="COLUMN", help="the column that names the arms (a name or a number)")
     add("--reward", metavar="COLUMN", help="the column of rewards, or of successes")
-    add("--trials", metavar="COLUMN", help="the column of trials, if each row is a total")
+    total = parser.add_mutually_exclusive_group().add_argument
+    total("--trials", metavar="COLUMN", help="the column of trials, if each row is a total")
+    total("--failures", metavar="COLUMN", help="the column of failures, if none counts the trials")
     add("--sheet", metavar="NAME", help="which sheet of a workbook")
     add("--decimal", choices=("point", "comma"), help="the decimal mark, if 1,234 is ambiguous")
     add("--encoding", default="utf-8-sig", metavar="NAME", help="like cp1252 (default: UTF-8)")
@@ -40,7 +42,9 @@ def run(options: argparse.Namespace) -> int:
             flags = " and ".join(_USAGE[option] for option in question.options)
             raise InputError(f"{question}; say which with {flags}") from None
         text = dumps(found.experiment())
-    used = (f"{role}: {quote(table.names[i])}" for role, i in vars(roles).items() if i is not None)
+    total = "failures" if roles.failures_only else "trials"
+    columns = {"arm": roles.arm, "reward": roles.reward, total: roles.trials}
+    used = (f"{role}: {quote(table.names[i])}" for role, i in columns.items() if i is not None)
     print(f"Columns used ({', '.join(used)})", file=sys.stderr)
     for arm in found.arms:
         print(f"{arm.name}: n = {arm.count:,}, mean {arm.mean:.6g}", file=sys.stderr)
@@ -55,7 +59,7 @@ def _roles(table: data.Table, options: argparse.Namespace) -> data.Roles:
         sheets = " or ".join(map(quote, table.sheets))
         raise data.OpenQuestion(f"the data could be in the sheet {sheets}", "sheet")
     chosen = {}
-    for role in ("arm", "reward", "trials"):
+    for role in ("arm", "reward", "trials", "failures"):
         if (name := getattr(options, role)) is not None:
             with within(f"--{role}"):
                 chosen[role] = table.find(name)

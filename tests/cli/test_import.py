@@ -76,3 +76,42 @@ def test_it_never_loads_qt(tmp_path):
     command = [sys.executable, "-c", script, tmp_path / "a.csv"]
     done = subprocess.run(command, capture_output=True, check=True, cwd=Path(__file__).parents[2])
     assert means(done.stdout.decode()) == {"A": 38 / 55, "B": 17 / 52}
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "note"),
+    [
+        ("arm,successes,failures\nA,3,1\nB,1,3\n", "", "'successes' plus 'failures'"),
+        ("arm,successes,failures\nA,3,1\nB,1,3\n", "--trials failures", "plus 'failures'"),
+        ("arm,Failures,Successes\nA,1,1\nB,2,0\nA,0,2\nB,1,1\n", "", "plus 'Failures'"),
+        ("drug,cured,not_cured\nA,3,1\nB,1,3\n", "", "'cured' plus 'not_cured'"),
+        ("drug,alive,dead\nA,3,1\nB,1,3\n", "--failures dead", "failures: 'dead'"),
+        ("arm,successes,failures,n\nA,3,0,4\nB,1,2,4\n", "", "trials: 'n'"),
+        ("arm,outcome,count\nA,1,3\nA,0,1\nB,1,1\nB,0,3\n", "", "as many times as 'count'"),
+        ("arm,cured,Freq\nA,yes,3\nA,no,1\nB,no,3\nB,yes,1\n", "--reward cured", "'Freq' says"),
+    ],
+)
+def test_totals_as_papers_and_statistics_programs_give_them(run_import, text, flags, note):
+    _, out, err = run_import(text, *flags.split())
+    assert means(out) == {"A": 0.75, "B": 0.25}
+    assert "A: n = 4" in err and note in err
+
+
+def test_a_column_of_counts_that_goes_unused_is_pointed_out(run_import):
+    text = "variant,visitors,sales\nA,10,3\nB,20,5\nA,10,1\nB,20,3\n"
+    _, out, err = run_import(text, "--reward", "sales")
+    assert means(out) == {"A": 2, "B": 4} and "whatever 'visitors' says" in err
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("arm,outcome\nA,alive\nB,dead\nA,dead\n", "replace the words with numbers"),
+        ("arm,outcome\nA,38/55\nB,17/52\n", "give successes and trials a column each"),
+        ("Ad 1,Ad 2\n1,0\n0,1\n1,1\n", "if each column is an arm, stack them"),
+        ("drug,alive,dead\nA,3,1\nB,1,3\n", "--failures COLUMN"),
+    ],
+)
+def test_a_table_of_another_shape_is_told_what_to_do(run_import, text, advice):
+    status, out, err = run_import(text)
+    assert (status, out) == (2, "") and advice in err

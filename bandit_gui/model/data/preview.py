@@ -10,7 +10,7 @@ from bandit_gui.model.arms import Arm, Bernoulli, Discrete
 from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.choice import plural
 from bandit_gui.model.data.cells import Mark, text_of
-from bandit_gui.model.data.roles import Roles
+from bandit_gui.model.data.roles import Roles, unused_counts
 from bandit_gui.model.data.table import Table
 from bandit_gui.model.environment import Environment
 from bandit_gui.model.errors import InputError, quote
@@ -69,8 +69,13 @@ def preview(table: Table, roles: Roles, decimal: Mark | None = None) -> Preview:
     notes = list(table.notes)
     rewards = table.numbers(roles.reward, decimal, whole=roles.trials is not None)
     trials = None if roles.trials is None else _trials(table, roles, rewards, decimal)
-    paid = ~np.isnan(rewards)
     names, owners = _names(table, roles.arm, notes)
+    if trials is None:
+        rewards, trials = _with_frequencies(table, roles, rewards, owners, decimal, notes)
+    elif roles.failures_only and roles.trials is not None:
+        parts = (quote(table.names[column]) for column in (roles.reward, roles.trials))
+        notes.append(f"Took the trials to be {' plus '.join(parts)}.")
+    paid = ~np.isnan(rewards)
     _note_rows(table, ~paid, "no reward", notes)
     _note_rows(table, paid & (owners < 0), "no arm", notes)
     binary = bool(np.isin(rewards[paid & (owners >= 0)], (0, 1)).all())
@@ -103,13 +108,14 @@ def preview(table: Table, roles: Roles, decimal: Mark | None = None) -> Preview:
 def _trials(table: Table, roles: Roles, successes: Floats, decimal: Mark | None) -> Floats:
     assert roles.trials is not None
     trials = table.numbers(roles.trials, decimal, whole=True)
-    for column, counts in ((roles.reward, successes), (roles.trials, trials)):
-        if (odd := (counts < 0) | (counts % 1 > 0)).any():
-            place = table.cite(column, int(odd.argmax()))
-            raise InputError(f"{place}, but a count must be a whole number, 0 or more")
+    _check_counts(table, roles.reward, successes)
+    _check_counts(table, roles.trials, trials)
     if (unsized := np.isnan(trials) & ~np.isnan(successes)).any():
         place = table.cite(roles.trials, int(unsized.argmax()))
-        raise InputError(f"{place}, but successes need their number of trials")
+        lack = "failures" if roles.failures_only else "trials"
+        raise InputError(f"{place}, but successes need their number of {lack}")
+    if roles.failures_only:
+        return successes + trials
     if (excess := successes > trials).any():
         row = int(excess.argmax())
         raise InputError(
@@ -117,6 +123,38 @@ def _trials(table: Table, roles: Roles, successes: Floats, decimal: Mark | None)
             f"than trials ({trials[row]:.0f})"
         )
     return trials
+
+
+def _check_counts(table: Table, column: int, counts: Floats) -> None:
+    if (odd := (counts < 0) | (counts % 1 > 0)).any():
+        place = table.cite(column, int(odd.argmax()))
+        raise InputError(f"{place}, but a count must be a whole number, 0 or more")
+
+
+def _with_frequencies(
+    table: Table,
+    roles: Roles,
+    rewards: Floats,
+    owners: Integers,
+    decimal: Mark | None,
+    notes: list[str],
+) -> tuple[Floats, Floats | None]:
+    """Successes and trials, if a row counts one outcome of one arm. If not, just the rewards."""
+    frequencies, suspects = unused_counts(table, roles)
+    kept = ~np.isnan(rewards) & (owners >= 0)
+    if len(frequencies) == 1 and np.isin(rewards[kept], (0, 1)).all():
+        cases = 2 * owners[kept] + rewards[kept]
+        if len(np.unique(cases)) == len(cases):
+            counts = table.numbers(column := frequencies[0], decimal, whole=True)
+            _check_counts(table, column, counts)
+            notes.append(f"Counted each row as many times as {quote(table.names[column])} says.")
+            return rewards * counts, counts
+    notes += [
+        f"Each row is one observation, whatever {quote(table.names[column])} says. "
+        "If rows are totals, choose the column of trials."
+        for column in suspects[:1]
+    ]
+    return rewards, None
 
 
 def _names(table: Table, index: int, notes: list[str]) -> tuple[list[str], Integers]:

@@ -21,20 +21,26 @@ _MAYBE_TRIALS = re.compile(
     r"n|total|count|(sample )?size|(n |total )?(visitors|visits|users|patients|participants|views"
     r"|sessions|sent)"
 )
+_FREQUENCY = re.compile(r"n|count|freq|frequency")
 _SERIAL = re.compile(
     r"(.* )?id|index|row|no|nr|visitor|user|patient|subject|participant|customer|session|round"
     r"|date|day|timestamp|unnamed 0"
 )
+_OPPOSITES = {"successes": "failures", "success": "failure"}
 _SAMPLE = 200  # distinct cells that are enough to tell what a column holds
 
 
 @dataclass(frozen=True)
 class Roles:
-    """Indices of columns. With `trials`, a row is a total and `reward` counts its successes."""
+    """Indices of columns. With `trials`, a row is a total and `reward` counts its successes.
+
+    With `failures_only`, that column leaves the successes out.
+    """
 
     arm: int
     reward: int
     trials: int | None = None
+    failures_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,7 @@ class Candidates:
     reward: Sequence[int]
     trials: Sequence[int]
     may_be_totals: bool = False  # each arm has one row, but no column is named as its trials
+    failures_only: bool = False
 
     def decided(self) -> Roles:
         """The roles, or an `OpenQuestion` that names the candidates."""
@@ -59,9 +66,14 @@ class Candidates:
             doubts["trials"] = self._doubt("trials", self.trials)
         elif self.may_be_totals:
             doubts["trials"] = "each arm has one row, so one column must count its trials"
+        if len(self.arm) > 1 and self.arm == self.reward:
+            doubts["reward"] += (
+                " (if each column is an arm, stack them into a column of names and one of rewards)"
+            )
         if doubts:
             raise OpenQuestion("; ".join(doubts.values()), *doubts)
-        return Roles(self.arm[0], self.reward[0], self.trials[0] if self.trials else None)
+        trials = self.trials[0] if self.trials else None
+        return Roles(self.arm[0], self.reward[0], trials, self.failures_only)
 
     def _doubt(self, noun: str, found: Sequence[int]) -> str:
         names = [quote(self.names[index]) for index in found or range(len(self.names))]
@@ -71,10 +83,15 @@ class Candidates:
 
 
 def candidates(
-    table: Table, arm: int | None = None, reward: int | None = None, trials: int | None = None
+    table: Table,
+    arm: int | None = None,
+    reward: int | None = None,
+    trials: int | None = None,
+    failures: int | None = None,
 ) -> Candidates:
     """What could fill each role, given the columns that are already chosen."""
     columns = table.columns
+    trials = trials if failures is None else failures
     free = [i for i, c in enumerate(columns) if i not in (arm, reward, trials) and _cells(c)]
 
     def named(pattern: re.Pattern[str], among: Sequence[int]) -> list[int]:
@@ -95,6 +112,9 @@ def candidates(
     counted = named(re.compile("successes"), others if reward is None else [reward])
     if not totals and (one_row_each or counted) and len(values) + (reward is not None) > 1:
         totals = named(_MAYBE_TRIALS, values)
+    pair = _successes_and_failures(table)
+    if pair and reward in (None, pair[0]) and totals in ([], [pair[1]]):
+        return Candidates(table.names, arms, [pair[0]], [pair[1]], failures_only=True)
     values = [i for i in values if i not in totals]
     if totals:  # a rate often stands beside the counts
         values = [i for i in values if _is_whole(columns[i])] or values
@@ -102,7 +122,30 @@ def candidates(
     # A column of words is no reward, but if it is the only one left its first row can say why.
     rewards = rewards or [i for i in others if i not in (*serial, *totals, *arms)]
     open_totals = one_row_each and not totals and len({*values, *rewards}) > 1
-    return Candidates(table.names, arms, rewards, totals, open_totals)
+    return Candidates(table.names, arms, rewards, totals, open_totals, failures is not None)
+
+
+def _successes_and_failures(table: Table) -> tuple[int, int] | None:
+    """The one pair of columns named like "successes" and "failures", or "cured" and "not cured"."""
+    names = [_words(name) for name in table.names]
+    pairs = [
+        (index, names.index(opposite))
+        for index, name in enumerate(names)
+        for opposite in (f"not {name}", f"non {name}", _OPPOSITES.get(name))
+        if opposite is not None and opposite in names
+    ]
+    return pairs[0] if len(pairs) == 1 else None
+
+
+def unused_counts(table: Table, roles: Roles) -> tuple[list[int], list[int]]:
+    """Columns with no role that are named like a row's frequency, and like that or its trials."""
+    free = [
+        (index, _words(column.name))
+        for index, column in enumerate(table.columns)
+        if index not in (roles.arm, roles.reward, roles.trials) and _is_whole(column)
+    ]
+    frequencies = [index for index, name in free if _FREQUENCY.fullmatch(name)]
+    return frequencies, [i for i, name in free if i in frequencies or _MAYBE_TRIALS.fullmatch(name)]
 
 
 def names_a_role(name: str) -> bool:

@@ -1,5 +1,7 @@
 """A table in memory, and the numbers in its columns."""
 
+import math
+import re
 from array import array
 from collections import defaultdict
 from collections.abc import Sequence
@@ -108,6 +110,10 @@ class Table:
             fault = "which is not a number, a yes or a no"
             if is_value(cells[code]):
                 fault = f"but the column is read with a decimal {mark}; write its numbers one way"
+            elif re.fullmatch(r"\d+ ?(/|of) ?\d+", text_of(cells[code])):
+                fault += "; give successes and trials a column each"
+            elif all(number is None or math.isnan(number) for number in parsed):
+                fault += "; replace the words with numbers, such as 1 for a success and 0 otherwise"
             raise InputError(f"{self._cite_cell(column, code)}, {fault}")
         values = np.array(parsed, dtype=float)
         if (huge := np.abs(values) > LARGEST).any():

@@ -192,7 +192,7 @@ def test_what_only_looks_ambiguous_is_read():
         ("a," * 1001, "limit of 1,000 columns"),
         ("arm,spend,age\nA,1,30\nB,2,40\nA,3,50", "the rewards could be in 'spend' or 'age'"),
         ("page,city,spend\nA,x,1\nB,y,2\nA,y,3", "the arms could be in 'page' or 'city'"),
-        ("arm,successes,failures\nA,3,4\nB,5,6", "one column must count its trials"),
+        ("arm,successes,played\nA,3,4\nB,5,6", "one column must count its trials"),
     ],
     ids=lambda text: text[:25],
 )

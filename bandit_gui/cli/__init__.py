@@ -8,8 +8,10 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
 from bandit_gui import __version__
+from bandit_gui.cli.output import printing
 from bandit_gui.model.errors import InputError, PolicyError, unknown
 
 # Only the chosen command's module is imported, so most commands never load Qt.
@@ -24,6 +26,13 @@ COMMANDS = {
 }
 
 
+class _Parser(argparse.ArgumentParser):
+    """Make it without abbreviations, or `run --run 3` would quietly mean `--runs 3`."""
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # a windowed build has no console
@@ -33,13 +42,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):  # a redirected Windows console has no σ
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        with printing():
+            return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        return 0  # the reader left early
     except (InputError, PolicyError) as error:
         print(f"bandit-gui: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
-    except BrokenPipeError:  # as in `| head`; Python would complain again when it flushes at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except KeyboardInterrupt:
         return 130
 
@@ -48,18 +56,19 @@ def _dispatch(arguments: list[str]) -> int:
     if arguments and arguments[0] in COMMANDS:
         name = arguments.pop(0)
         module, summary = COMMANDS[name]
-        parser = argparse.ArgumentParser(f"bandit-gui {name}", description=summary)
+        parser = _Parser(f"bandit-gui {name}", description=summary, allow_abbrev=False)
     elif arguments and arguments[0].isalpha() and not os.path.lexists(arguments[0]):
         error = unknown("command", arguments[0], COMMANDS)
         raise InputError(f"{error} (there is no file of that name either; see bandit-gui --help)")
     else:
         module = "window"
         listing = "\n".join(f"  {name:12}{summary}" for name, (_, summary) in COMMANDS.items())
-        parser = argparse.ArgumentParser(
+        parser = _Parser(
             "bandit-gui",
             description="Open Bandit Explorer's window.",
             epilog=f"other commands (bandit-gui COMMAND --help):\n{listing}",
             formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
         )
         parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     command = importlib.import_module(f"{__name__}.{module}")

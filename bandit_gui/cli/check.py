@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from bandit_gui.cli import options as shared
-from bandit_gui.cli.reporting import print_columns, print_json, printable, strict
+from bandit_gui.cli.output import printing
+from bandit_gui.cli.reporting import print_columns, print_json, printable, strict_list
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import Choice, fixed, plural
 from bandit_gui.model.debugging.check import (
@@ -60,12 +61,13 @@ def run(options: argparse.Namespace) -> int:
             note = _note_on_defaults(played, finding)
         if not finding.passed:
             break
-    if options.json:
-        print_json(alone.but(runs=len(findings)), **_report(findings, source), note=note)
-    else:
-        _print_findings(findings, alone, source)
-        if note is not None:
-            print(f"\n{note}")
+    with printing():
+        if options.json:
+            print_json(alone.but(runs=len(findings)), **_report(findings, source), note=note)
+        else:
+            _print_findings(findings, alone, source)
+            if note is not None:
+                print(f"\n{note}")
     return 0 if finding.passed else 1
 
 
@@ -167,15 +169,14 @@ def _departure(departure: Departure) -> dict[str, Any]:
         "arm": departure.arm + 1,
         "allowed": [arm + 1 for arm in departure.allowed],
         "counts": departure.reference.counts.tolist(),
-        "means": [strict(mean) for mean in departure.reference.means.tolist()],
+        "means": strict_list(departure.reference.means),
         "reference": _values(departure.reference),
         "own": _values(departure.own),
     }
 
 
 def _values(choice: Choice) -> dict[str, Any]:
-    arrays = {name: getattr(choice, name) for name in PER_ARM}
-    return {k: v if v is None else list(map(strict, v.tolist())) for k, v in arrays.items()}
+    return {name: strict_list(getattr(choice, name)) for name in PER_ARM}
 
 
 def _failure(error: PolicyError) -> dict[str, Any]:

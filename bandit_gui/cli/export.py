@@ -3,7 +3,6 @@
 import argparse
 import codecs
 import re
-import sys
 from collections.abc import Collection
 from contextlib import closing
 from itertools import islice
@@ -16,7 +15,6 @@ from bandit_gui.cli.qt_check import require_qt
 from bandit_gui.cli.staging import staged_window, work_from
 from bandit_gui.model.comparison import tables
 from bandit_gui.model.comparison.engine import ComparisonJob
-from bandit_gui.model.comparison.results import Comparison
 from bandit_gui.model.comparison.sweeping import SweepJob
 from bandit_gui.model.errors import InputError, quote, within
 from bandit_gui.model.files import replacing
@@ -85,9 +83,7 @@ def run(options: argparse.Namespace) -> int:
     if kind != "table":
         require_qt(display=False)
     failures = {"chart": _chart, "table": _table, "animation": _animation}[kind](options)
-    for failure in failures:
-        print(f"bandit-gui: {reporting.printable(failure)}", file=sys.stderr)
-    return int(bool(failures))
+    return reporting.report_failures(failures)
 
 
 def _named(what: str, name: str | None, valid: Collection[str]) -> str:
@@ -108,10 +104,6 @@ def _size(text: str) -> dict[str, int]:
     if not (match := re.fullmatch(r"(\d{1,9})[x×](\d{1,9})", text.lower())):
         raise InputError(f"--size must be like 1600x900, not {quote(text)}")
     return {"width": int(match[1]), "height": int(match[2])}
-
-
-def _failures(comparison: Comparison) -> list[str]:
-    return [f"{each.label} failed. {each.failure}" for each in comparison.results if each.failure]
 
 
 # Tables
@@ -151,7 +143,7 @@ def _comparison_table(options: argparse.Namespace, work: Work) -> tuple[tables.T
     shared.require_consent(options, experiment)
     if name != "sweep":
         comparison = reporting.finish(ComparisonJob(experiment, responsive=False), "Comparing")
-        return tables.COMPARISON_TABLES[name](comparison), _failures(comparison)
+        return tables.COMPARISON_TABLES[name](comparison), reporting.comparison_failures(comparison)
     _require_sweep(work)
     results = [
         reporting.finish(SweepJob(experiment, sweep, responsive=False), "Sweeping")

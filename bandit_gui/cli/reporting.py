@@ -1,16 +1,20 @@
-"""What `run` and `sweep` share: their options, their progress line and their ways to print."""
+"""What the commands that compute share: options, a progress line and ways to print."""
 
 import argparse
 import json
 import math
 import sys
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from bandit_gui.cli import options as shared
+from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import fixed, plural
-from bandit_gui.model.comparison.job import Job
 from bandit_gui.model.experiment import Experiment
+
+if TYPE_CHECKING:
+    from bandit_gui.model.comparison.job import Job
+    from bandit_gui.model.comparison.results import Comparison
 
 Result = TypeVar("Result")
 
@@ -25,9 +29,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     formats.add_argument("--csv", action="store_true", help="print CSV")
 
 
-def finish(job: Job[Result], doing: str) -> Result:
+def finish(job: "Job[Result]", doing: str) -> Result:
     """Wait for the job, with a progress line if someone is watching."""
-    if not (sys.stderr and sys.stderr.isatty()):
+    if not sys.stderr.isatty():
         return job.finish()
     try:
         return job.finish(lambda share: _overwrite(f"{doing}: {int(100 * share)}%"))
@@ -42,6 +46,10 @@ def _overwrite(text: str) -> None:
 def strict(value: float) -> float | None:
     """JSON has no NaN or infinity."""
     return float(value) if math.isfinite(value) else None
+
+
+def strict_list(values: Floats | None) -> list[float | None] | None:
+    return None if values is None else list(map(strict, values.tolist()))
 
 
 def print_json(experiment: Experiment, **results: Any) -> None:
@@ -68,6 +76,21 @@ def plus_minus(mean: float, stderr: float, digits: int) -> str:
 def printable(text: str) -> str:
     """A file's text must not move the terminal's cursor."""
     return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def report_failures(messages: Sequence[str]) -> int:
+    """Tell of the users' policies that failed, and return the exit status."""
+    for message in messages:
+        print(f"bandit-gui: {printable(message)}", file=sys.stderr)
+    return int(bool(messages))
+
+
+def comparison_failures(comparison: "Comparison") -> list[str]:
+    return [
+        f"policy {number} ({result.label}) failed. {result.failure}"
+        for number, result in enumerate(comparison.results, 1)
+        if result.failure
+    ]
 
 
 def print_columns(rows: Sequence[Sequence[str]]) -> None:

@@ -6,7 +6,8 @@ from typing import Any
 
 from bandit_gui.cli import options as shared
 from bandit_gui.cli import reporting
-from bandit_gui.cli.reporting import plus_minus, printable, strict
+from bandit_gui.cli.output import printing
+from bandit_gui.cli.reporting import plus_minus, strict
 from bandit_gui.model.choice import fixed
 from bandit_gui.model.comparison.engine import ComparisonJob
 from bandit_gui.model.comparison.results import Comparison, Estimate
@@ -28,19 +29,16 @@ def run(options: argparse.Namespace) -> int:
     shared.require_consent(options, experiment)
     job = ComparisonJob(experiment, workers=options.workers, responsive=False)
     comparison = reporting.finish(job, "Comparing")
-    if options.json:
-        policies = [_entry(comparison, index) for index in range(len(comparison.results))]
-        reporting.print_json(experiment, policies=policies)
-    elif options.csv or options.table:
-        COMPARISON_TABLES[options.table or "summary"](comparison).write(sys.stdout)
-    else:
-        _print_summary(comparison)
-        _print_bounds(comparison)
-    for number, result in enumerate(comparison.results, 1):
-        if result.failure:
-            message = f"policy {number} ({result.label}) failed. {result.failure}"
-            print(f"bandit-gui: {printable(message)}", file=sys.stderr)
-    return int(any(result.failure for result in comparison.results))
+    with printing():
+        if options.json:
+            policies = [_entry(comparison, index) for index in range(len(comparison.results))]
+            reporting.print_json(experiment, policies=policies)
+        elif options.csv or options.table:
+            COMPARISON_TABLES[options.table or "summary"](comparison).write(sys.stdout)
+        else:
+            _print_summary(comparison)
+            _print_bounds(comparison)
+    return reporting.report_failures(reporting.comparison_failures(comparison))
 
 
 def _entry(comparison: Comparison, index: int) -> dict[str, Any]:

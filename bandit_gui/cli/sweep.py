@@ -6,7 +6,8 @@ from typing import Any
 
 from bandit_gui.cli import options as shared
 from bandit_gui.cli import reporting
-from bandit_gui.cli.reporting import plus_minus, printable, strict
+from bandit_gui.cli.output import printing
+from bandit_gui.cli.reporting import plus_minus, strict_list
 from bandit_gui.model.comparison.sweeping import SweepJob, SweepResult, variants
 from bandit_gui.model.comparison.tables import sweep_table
 from bandit_gui.model.errors import InputError, within
@@ -34,24 +35,23 @@ def run(options: argparse.Namespace) -> int:
         )
         for number, sweep in enumerate(experiment.sweeps, 1)
     ]
-    if options.json:
-        reporting.print_json(experiment, sweeps=[_entry(result) for result in results])
-    elif options.csv:
-        sweep_table(*results).write(sys.stdout)
-    else:
-        print(reporting.heading(experiment))
-        print("Mean final pseudo-regret ± standard error")
-        for result in results:
-            _print_table(result)
+    with printing():
+        if options.json:
+            reporting.print_json(experiment, sweeps=[_entry(result) for result in results])
+        elif options.csv:
+            sweep_table(*results).write(sys.stdout)
+        else:
+            print(reporting.heading(experiment))
+            print("Mean final pseudo-regret ± standard error")
+            for result in results:
+                _print_table(result)
     failures = [
         f"sweep {number}: {line.label} failed at value {result.values[place]:.10g}. {failure}"
         for number, result in enumerate(results, 1)
         for line in result.lines
         for place, failure in list(line.failures.items())[:1]
     ]
-    for message in failures:
-        print(f"bandit-gui: {printable(message)}", file=sys.stderr)
-    return int(bool(failures))
+    return reporting.report_failures(failures)
 
 
 def _entry(result: SweepResult) -> dict[str, Any]:
@@ -66,10 +66,10 @@ def _entry(result: SweepResult) -> dict[str, Any]:
                 "label": line.label,
                 "kind": line.kind,
                 "pseudo_regret": {
-                    "mean": [strict(mean) for mean in line.mean],
-                    "stderr": [strict(stderr) for stderr in line.stderr],
+                    "mean": strict_list(line.mean),
+                    "stderr": strict_list(line.stderr),
                 },
-                "upper_bound": [strict(bound) for bound in line.upper_bound],
+                "upper_bound": strict_list(line.upper_bound),
             }
             for line in result.lines
         ],

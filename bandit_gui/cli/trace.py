@@ -2,11 +2,11 @@
 
 import argparse
 import json
-import math
 from contextlib import closing
 
 from bandit_gui.cli import options as shared
-from bandit_gui.model.arrays import Floats
+from bandit_gui.cli.output import printing
+from bandit_gui.cli.reporting import strict_list
 from bandit_gui.model.experiment import MAX_RUNS
 from bandit_gui.model.game import RunSpec
 from bandit_gui.model.playing import start
@@ -23,7 +23,8 @@ def run(options: argparse.Namespace) -> int:
     policy = shared.index_from(options.policy, "--policy", len(experiment.policies))
     number = shared.index_from(options.run, "--run", MAX_RUNS)
     shared.require_consent(options, experiment, policy)
-    with closing(start(RunSpec(experiment, policy, number, options.what_if))) as played:
+    spec = RunSpec(experiment, policy, number, options.what_if)
+    with closing(start(spec)) as played, printing():
         history = played.history
         for choice in played.choices():
             row = choice.round - 1
@@ -32,21 +33,16 @@ def run(options: argparse.Namespace) -> int:
                 "arm": int(history.arms[row]) + 1,
                 "reward": float(history.rewards[row]),
                 "counts": choice.counts.tolist(),
-                "means": _strict(choice.means),
-                "lower": _strict(choice.lower),
-                "upper": _strict(choice.upper),
-                "index": _strict(choice.index),
-                "probabilities": _strict(choice.probabilities),
+                "means": strict_list(choice.means),
+                "lower": strict_list(choice.lower),
+                "upper": strict_list(choice.upper),
+                "index": strict_list(choice.index),
+                "probabilities": strict_list(choice.probabilities),
                 "pseudo_regret": float(history.pseudo_regret[row]),
                 "realised_regret": float(history.realised_regret[row]),
                 "reason": choice.reason,
             }
             print(json.dumps(line, ensure_ascii=False, allow_nan=False))
-        if played.failure is not None:
-            raise played.failure
+    if played.failure is not None:
+        raise played.failure
     return 0
-
-
-def _strict(values: Floats | None) -> list[float | None] | None:
-    """JSON has no NaN or infinity."""
-    return None if values is None else [v if math.isfinite(v) else None for v in values.tolist()]

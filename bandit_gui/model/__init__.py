@@ -3,6 +3,8 @@
 The names in `__all__` are the public interface, described in docs/library.md.
 """
 
+from typing import TYPE_CHECKING
+
 from bandit_gui.model.arms import (
     Bernoulli,
     Beta,
@@ -12,9 +14,7 @@ from bandit_gui.model.arms import (
     StudentT,
     Uniform,
 )
-from bandit_gui.model.comparison.engine import compare
 from bandit_gui.model.comparison.sweep import Sweep
-from bandit_gui.model.comparison.sweeping import run_sweep
 from bandit_gui.model.environment import Change
 from bandit_gui.model.errors import InputError, PolicyError
 from bandit_gui.model.experiment import Experiment
@@ -23,6 +23,22 @@ from bandit_gui.model.playing import play
 from bandit_gui.model.policies import IndexPolicy, Policy, RandomisedPolicy, UpperBoundPolicy
 from bandit_gui.model.presets import preset
 from bandit_gui.model.records import parameter
+
+if TYPE_CHECKING:
+    from bandit_gui.model.comparison.engine import compare
+    from bandit_gui.model.comparison.sweeping import run_sweep
+else:
+
+    def __getattr__(name: str) -> object:
+        """Many runs need processes, whose modules would slow down every start."""
+        if name not in ("compare", "run_sweep"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from bandit_gui.model.comparison import engine, sweeping
+
+        return engine.compare if name == "compare" else sweeping.run_sweep
+
+    def __dir__() -> list[str]:
+        return __all__
 
 
 def policy(kind: str, **parameters: object) -> Policy:

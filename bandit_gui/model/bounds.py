@@ -34,7 +34,8 @@ class Bound:
             raise ValueError(f"{self.name} does not apply: {self.unmet}")
         t = np.asarray(rounds, dtype=float)
         cap = t * self.largest_gap
-        value = np.minimum(self.formula(np.maximum(t, self.first_round)), cap)
+        with np.errstate(over="ignore"):  # σ²/Δ can pass the largest float; the cap then holds
+            value = np.minimum(self.formula(np.maximum(t, self.first_round)), cap)
         return np.where(t >= self.first_round, value, cap if self.side == "upper" else 0.0)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from bandit_gui.model.arms import Arm
 from bandit_gui.model.arrays import Floats
-from bandit_gui.model.errors import InputError, unknown, within
+from bandit_gui.model.errors import InputError, quote, unknown, within
 from bandit_gui.model.luck import BLOCK, Noise, Streams
 from bandit_gui.model.records import Record, fold_keys, parameter
 
@@ -23,6 +23,12 @@ class Change(Record):
     round: int = parameter("Round", "the first round with the new values", type="integer", low=1)
     arm: int = parameter("Arm", "the arm that changes", type="index")
     values: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.values, Mapping):
+            raise InputError(f'values must be like {{"p": 0.1}}, not {quote(self.values)}')
+        object.__setattr__(self, "values", {k: _plain(v) for k, v in self.values.items()})
 
     def applied_to(self, arm: Arm) -> Arm:
         if not self.values:
@@ -36,11 +42,16 @@ class Change(Record):
     def from_table(cls, table: Mapping[str, Any]) -> Self:
         values = fold_keys(table)
         own = {key: values.pop(key) for key in cls.parameters() if key in values}
-        values = {key: tuple(v) if isinstance(v, list) else v for key, v in values.items()}
         return cls(**cls.arguments(own), values=values)
 
     def to_table(self) -> dict[str, Any]:
         return super().to_table() | dict(self.values)
+
+
+def _plain(value: object) -> object:
+    """As a file would give it, so that it can be compared and saved."""
+    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    return tuple(map(_plain, value)) if isinstance(value, list | tuple | range) else value
 
 
 @dataclass(frozen=True)

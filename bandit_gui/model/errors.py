@@ -44,8 +44,33 @@ def quote(value: object) -> str:
     return text if len(text) <= 60 else text[:57] + "..."
 
 
+# Other books' words for ours. By spelling alone, "normal" is nearest to "uniform".
+_OTHER_WORDS = {
+    word: ours
+    for ours, words in {
+        "gaussian": "normal",
+        "bernoulli": "binary binomial coin",
+        "discrete": "constant categorical",
+        "uniform": "random",
+        "etc": "explore-then-commit explore-first",
+        "softmax": "boltzmann",
+        "thompson": "ts",
+        "horizon": "rounds steps n t",
+        "runs": "repetitions simulations",
+        "p": "mean prob probability",
+        "mean": "mu",
+        "kind": "type",
+        "sd sigma": "sd sigma std stdev",
+        "label name title": "label name title",
+    }.items()
+    for word in words.split()
+}
+
+
 def unknown(what: str, name: str, valid: Iterable[str]) -> InputError:
     names = list(valid)
-    nearest = difflib.get_close_matches(name[:100].lower(), names, n=1, cutoff=0.5)
+    word = name[:100].lower()
+    nearest = [meant for meant in _OTHER_WORDS.get(word, "").split() if meant in names]
+    nearest += difflib.get_close_matches(word, names, n=1, cutoff=0.5)
     hint = f"did you mean '{nearest[0]}'?" if nearest else f"use one of: {', '.join(names)}"
     return InputError(f"unknown {what} {quote(name)}; {hint}")

@@ -1,6 +1,6 @@
 """An experiment: everything that a `.bandit` file holds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -12,7 +12,7 @@ from bandit_gui.model.bounds import Bound, Setting
 from bandit_gui.model.comparison.sweep import Sweep
 from bandit_gui.model.debugging.breakpoints import Breakpoint, Watch
 from bandit_gui.model.environment import Change, Environment
-from bandit_gui.model.errors import InputError, within
+from bandit_gui.model.errors import InputError, quote, within
 from bandit_gui.model.luck import Noise, Purpose, Streams
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.records import Record, parameter
@@ -73,7 +73,7 @@ class Experiment(Record):
     def __post_init__(self) -> None:
         super().__post_init__()
         for key in ("arms", "policies", "changes", *_ATTACHED, "watches"):
-            object.__setattr__(self, key, tuple(getattr(self, key)))
+            object.__setattr__(self, key, _items(key, getattr(self, key)))
             check_count(key, len(getattr(self, key)))
         self._check_testbed()
         self._check_attached()
@@ -90,6 +90,8 @@ class Experiment(Record):
     def _check_testbed(self) -> None:
         if self.testbed is None:
             return
+        if not isinstance(self.testbed, Arm):
+            raise InputError(f"testbed must be like Gaussian(0, 1), not {quote(self.testbed)}")
         low, high = self.testbed.range
         for name, arm in zip(self.names, self.arms, strict=True):
             if low < arm.mean_limits[0] or high > arm.mean_limits[1]:
@@ -169,6 +171,25 @@ class Experiment(Record):
 
 # Lists whose records may point at an arm and at a policy.
 _ATTACHED = ("sweeps", "interventions", "breakpoints")
+
+
+# What a notebook is told of the lists that it may fill.
+_EXAMPLES = {
+    "arms": (Arm, "Bernoulli(0.5)"),
+    "policies": (Policy, 'policy("ucb")'),
+    "changes": (Change, 'Change(600, 1, {"p": 0.1})'),
+    "sweeps": (Sweep, 'Sweep([100, 1000], parameter="horizon")'),
+}
+
+
+def _items(key: str, given: Any) -> tuple[Any, ...]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise InputError(f"{key} must be a list, not {quote(given)}")
+    items, (kind, example) = tuple(given), _EXAMPLES.get(key, (object, ""))
+    for item in items:
+        if not isinstance(item, kind):
+            raise InputError(f"{key} must hold the likes of {example}, not {quote(item)}")
+    return items
 
 
 def _renumbered(records: Sequence[Any], key: str, removed: int) -> list[Any]:

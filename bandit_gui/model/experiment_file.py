@@ -1,5 +1,6 @@
 """Reading and writing `.bandit` files."""
 
+import difflib
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -113,6 +114,11 @@ _SLIPS = {
     r"=\s*-?\.\d": "write a digit before the point, like 0.5",
     r"=\s*[“”„‘’]": 'use straight quotes, like "this"',
     r"=\s*(True|False|TRUE|FALSE)\b": "write true and false in lower case",
+    r"=\s*-?[\d.]+\s*(%|/\s*\d+)\s*(#|$)": "write the number as a decimal, like 0.5",
+    r"=[^\"'#]*[−–]\d": "write the minus sign as a hyphen, like -1",
+    r"^file\s*=\s*\".*\\": "write the path with / in place of \\",
+    r"^[σεδηγ]\s*=": "spell out the Greek letter, like sigma",
+    r"^\w+\s*:": "write = in place of the colon",
     r"^\[(arm|policy|change)\]": "write each of several tables in double brackets, like [[arm]]",
     r"^[^=\[\]]*,.*[A-Za-z][^=]*$": "if this is a table of data, import it instead",
 }
@@ -185,6 +191,9 @@ def _read_kind(table: Table, kinds: Mapping[str, Any]) -> Any:
     rest = {key: value for key, value in table.items() if key.lower() != "kind"}
     kind = fold_keys({key: table[key] for key in table.keys() - rest.keys()}).get("kind")
     if kind is None:
+        for key in rest:
+            if key.lower() == "type" or difflib.get_close_matches(key[:100], ["kind"], cutoff=0.7):
+                raise unknown("key", key, ["kind"])
         raise InputError(f"kind is missing; use one of: {', '.join(kinds)}")
     if not isinstance(kind, str) or kind.strip().lower() not in kinds:
         raise unknown("kind", str(kind), kinds)

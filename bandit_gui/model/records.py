@@ -43,15 +43,15 @@ class Parameter:
                 raise InputError(f"{key} is over {MAX_TEXT:,} characters long: {quote(value)}")
             return _LINE_BREAKS.sub(" ", value)  # labels, table rows and messages are one line
         if self.type == "flag":
-            if not isinstance(value, bool):
+            if not isinstance(value, bool | np.bool_):
                 raise InputError(f"{key} must be true or false, not {quote(value)}")
-            return value
+            return bool(value)
         if self.type == "numbers":
             return self._check_list(key, value)
         return self._check_number(key, value)
 
     def _check_list(self, key: str, value: object) -> tuple[float, ...]:
-        if not isinstance(value, list | tuple | np.ndarray):
+        if not isinstance(value, list | tuple | range | np.ndarray):
             raise InputError(f"{key} must be a list of numbers like [1, 0], not {quote(value)}")
         # Imported data can hold a million values: plain numbers in range skip the slow checks.
         low = self.low if self.above is None else math.nextafter(self.above, math.inf)

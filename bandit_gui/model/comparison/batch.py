@@ -8,7 +8,7 @@ from itertools import cycle
 
 import numpy as np
 
-from bandit_gui.model.arrays import Floats, running_sum_over_arms
+from bandit_gui.model.arrays import Floats, sum_over_arms
 from bandit_gui.model.comparison.moments import Moments
 from bandit_gui.model.comparison.offers import Offers, Scripts
 from bandit_gui.model.experiment import Experiment
@@ -121,7 +121,7 @@ class Player:
         totals = np.array([self._earned, self._best_pulls()])
         rates = (totals - self._last_totals) / (self.played - self._last_read)
         realised = self._arm_totals.max(axis=0) - self._earned
-        pseudo = running_sum_over_arms(self._regret())[-1]
+        pseudo = sum_over_arms(self._regret())
         self.readings.append(np.array([pseudo, realised, *rates]))
         self._last_read, self._last_totals = self.played, totals
 

@@ -5,7 +5,6 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TextIO
 
 from bandit_gui.model.choice import Choice
@@ -39,11 +38,6 @@ class Table:
             [self.header[place] for place in kept],
             lambda: ([row[place] for place in kept] for row in self.rows()),
         )
-
-    def save(self, path: str | Path) -> None:
-        # Without the byte-order mark, Excel garbles σ and ε.
-        with Path(path).open("w", encoding="utf-8-sig", newline="") as stream:
-            self.write(stream)
 
 
 def _safe(cell: Cell) -> Cell:

@@ -36,10 +36,10 @@ def test_the_tables_of_a_comparison():
     assert ["'@σ", "average_reward", "3", "-1.0", *[""] * 6] in tables["curves"]
 
 
-def test_a_history_is_saved_for_a_spreadsheet(tmp_path):
-    history_table(play(SURE), rounds=2).save(tmp_path / "history.csv")
-    assert (tmp_path / "history.csv").read_text("utf-8").splitlines() == [
-        "\ufeffround,arm,name,reward,pseudo_regret,realised_regret",
+def test_a_history_is_written_for_a_spreadsheet():
+    history_table(play(SURE), rounds=2).write(stream := io.StringIO())
+    assert stream.getvalue().splitlines() == [
+        "round,arm,name,reward,pseudo_regret,realised_regret",
         "1,1,'=1+1,-1.0,1.5,1.5",
         '2,2,"a, ""b""",0.5,1.5,1.5',
     ]

@@ -21,6 +21,7 @@ class Director(QObject):
         self._document, self._playback = window.workspace.document, window.workspace.playback
         self._scene: Scene | None = None  # None once anything else has been opened
         self._users_switches: dict[str, bool] = {}
+        self._released = False  # since the scene was set up: the view's settings may have changed
         self._glide = QVariantAnimation(self)
         self._glide.valueChanged.connect(self._glided)
         self._glide.finished.connect(self._arrive)
@@ -39,12 +40,13 @@ class Director(QObject):
         same_run = before is not None and self._document.subject == _subject(scene)
         if not same_run and not self._open(scene):
             return False
-        self._scene = scene
+        self._scene, released, self._released = scene, self._released, False
         self.dress(scene)
         window = self._window
         same_view = before is not None and window.view_name == before.view == scene.view
         window.show_view(scene.view)
-        if not (same_run and same_view and before and before.settings == scene.settings):
+        same_settings = before is not None and before.settings == scene.settings and not released
+        if not (same_run and same_view and same_settings):
             before = None
             if scene.view != "step":
                 window.view.set_up(scene.settings)
@@ -63,7 +65,7 @@ class Director(QObject):
             self._scene is scene
             and self._document.subject == _subject(scene)
             and self._window.view_name == scene.view
-            and (there or moving or scene.view != "step")
+            and (there or moving if scene.view == "step" else not self._released)
         )
 
     def dress(self, scene: Scene) -> None:
@@ -79,7 +81,7 @@ class Director(QObject):
         self.settle()
         for name, on in self._users_switches.items():
             self._window.commands[name].setChecked(on)
-        self._users_switches = {}
+        self._users_switches, self._released = {}, True
         self._show_charts(StepSettings())
 
     def settle(self) -> None:
@@ -125,10 +127,11 @@ class Director(QObject):
         ahead = position(t, phase) - position(frame.round, frame.phase)
         if not (animated and playback.animate and scene.seconds and ahead > 0):
             self._arrive()
-        elif ahead == 1:
-            playback.step_phase()
-        elif ahead <= 3 and phase is Phase.CHOOSE:
+        elif t == frame.round + 1 and phase is Phase.CHOOSE:
             playback.step_round()
+        elif t <= frame.round + 1:  # a glide would have no rounds to show on its way
+            for _ in range(ahead):
+                playback.step_phase()
         else:
             self._glide_round = frame.round
             self._glide.setKeyValues([(0.0, frame.round), (1.0, t)])

@@ -13,10 +13,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from bandit_gui.model import Bernoulli
 from bandit_gui.model.errors import within
 from bandit_gui.model.lessons.lesson import Lesson, Page, Scene
 from bandit_gui.model.lessons.lesson_file import course, load_lesson
 from bandit_gui.model.presets import preset
+from bandit_gui.model.saving import Bookmark, Work
 from bandit_gui.ui.files import files_of
 from bandit_gui.ui.files.dialogs import ask_file_to_open
 from bandit_gui.ui.lessons.checking import check_lesson
@@ -28,7 +30,11 @@ from bandit_gui.ui.theme import theme
 from bandit_gui.ui.view import View
 from bandit_gui.ui.widgets.basics import Card, Line, button, column, row
 
-COVER_ROUND = 87  # of the opening example: by then its charts have something to show
+# Beside the contents, in place of the opening example, whose means are the first lesson's secret.
+COVER = Scene(
+    preset().but(title="Four arms", arms=[Bernoulli(p=p) for p in (0.75, 0.3, 0.45, 0.6)]),
+    place=Bookmark(round=87),
+)
 LEAST_VIEW_WIDTH = 624  # pixels left to the live view and the margins, where possible
 
 
@@ -74,6 +80,7 @@ class LessonPane(View):
         self.lessons = list(course())
         self._files: dict[Path, int] = {}  # the user's own lessons, by their place in the list
         self.place, self.reading = Place(), False
+        self._ended_at: Place | None = None  # the last page, just after a click has left it
         self._build()
         self.contents.show_lessons(self.lessons)
         workspace = window.workspace
@@ -135,19 +142,22 @@ class LessonPane(View):
     # Coming and going
 
     def toggle(self) -> None:
+        document, playback = self._window.workspace.document, self._window.workspace.playback
         if self._window.sidebar is self:
+            if self.director.showing(COVER):
+                document.open(Work(preset()))
             self.director.release()
             self._window.set_sidebar(None)
             self._window.view.setFocus()
             self._tab.setChecked(False)
             return
         self._appear()
-        document, playback = self._window.workspace.document, self._window.workspace.playback
+        untouched = document.experiment == preset() and document.path is None and playback.at_start
         if self.reading:
             if document.scratch:  # the user's own work keeps the user's switches
                 self.director.dress(self.scene)
-        elif document.experiment == preset() and document.path is None and playback.at_start:
-            playback.go_to(COVER_ROUND)
+        elif untouched and self._window.view_name == "step":
+            self.director.show(COVER)
 
     def _appear(self) -> None:
         self._window.set_sidebar(self)
@@ -168,7 +178,7 @@ class LessonPane(View):
         page = min(self.place.page, len(lesson.pages) - 1) if index == self.place.lesson else 0
         self.lessons[index : index + 1] = [lesson]
         self.contents.show_lessons(self.lessons)
-        self.place, self.reading = Place(index, page), False
+        self.place, self.reading, self._ended_at = Place(index, page), False, None
         self.director.forget()
         self._appear()
         self.go(self.place)
@@ -180,7 +190,7 @@ class LessonPane(View):
         if place.lesson != self.place.lesson:
             self.director.forget()
         if self.director.show(scene, onward=onward):
-            self.place, self.reading = place, True
+            self.place, self.reading, self._ended_at = place, True, None
             self._refresh()
 
     def show_contents(self) -> None:
@@ -198,8 +208,9 @@ class LessonPane(View):
         elif self.director.gliding:
             self.director.settle()
         elif place.scene + 1 < len(self.page.scenes):
-            # Between two guesses, a click shows the answer to the first.
-            guessing = self.page.scenes[place.scene + 1].switches["predict"]
+            # A click shows the answer to a guess before the run moves on.
+            following = self.page.scenes[place.scene + 1]
+            guessing = following.switches["predict"] or following.place != self.scene.place
             if not (guessing and self._window.step.prediction.guess(None)):
                 self.go(replace(place, scene=place.scene + 1), onward=True)
         elif place.page + 1 < len(self.lesson.pages):
@@ -207,13 +218,15 @@ class LessonPane(View):
         elif place.lesson + 1 < len(self.lessons):
             self.go(Place(place.lesson + 1))
         else:
-            self.place = Place()
+            self.place, self._ended_at = Place(), place
             self.show_contents()
 
     def back(self) -> None:
         """Undo one click. In the contents, mark another lesson: a clicker has no third key."""
         place = self.place
-        if not self.reading:
+        if self._ended_at is not None:
+            self.go(self._ended_at)
+        elif not self.reading:
             self.place = Place((place.lesson - 1) % len(self.lessons))
             self._refresh()
         elif place.scene:

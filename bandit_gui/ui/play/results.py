@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QPainter, QPen
+from PySide6.QtGui import QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from bandit_gui.model.choice import brief, fixed
@@ -42,16 +42,27 @@ class Standings(ScoreChart):
 
     def __init__(self) -> None:
         super().__init__("Each player's pseudo-regret")
+        self.arm_names: Sequence[str] = ()
         self.plotItem.hideAxis("left")
         self.plotItem.hideAxis("bottom")
 
     def fit(self, worst: float) -> None:
         self.set_axes(Axis(0, worst, kind="blank"), Axis(kind="blank"))
+        costly = np.flatnonzero(np.sum([score.by_place for score in self.scores], axis=0)).tolist()
+        self.set_legend([Key(self.arm_names[at], fill=theme.series(at)) for at in costly])
+        if self.area.top() > self.height() / 5:  # the bars come first, and the board has the names
+            self.set_legend([])
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if vars(self).get("scores"):  # pyqtgraph resizes itself while it is being built
+            self.show_scores(self.scores)
 
     def draw(self, painter: QPainter) -> None:
         if not self.scores:
             return
-        height, ink = self.height() / len(self.scores), theme.colour("ink")
+        top = self.area.top() - theme.px(0.3) if self.legend_keys else 0
+        height, ink = (self.height() - top) / len(self.scores), theme.colour("ink")
         scale = round(min(max(min(height / 2.6, self.width() / 28) / theme.em, 1), 1.6), 1)
         digits = 2 if self.x_axis.high >= 0.1 else 4
         painter.setFont(theme.font(scale, bold=True))
@@ -62,7 +73,7 @@ class Standings(ScoreChart):
         length, thick = max(1, self.width() - left - right), min(0.62 * height, theme.px(2.4))
         ranked = sorted(zip(self.scores, earned, strict=True), key=lambda pair: pair[0].regret)
         for rank, (score, total) in enumerate(ranked):
-            x, y, own = float(left), (rank + 0.5) * height, score.player == "You"
+            x, y, own = float(left), top + (rank + 0.5) * height, score.player == "You"
             if own:
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(theme.colour("selection"))

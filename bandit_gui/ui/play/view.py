@@ -57,6 +57,7 @@ class PlayView(View):
         self._workspace, self._document = workspace, workspace.document
         self.settings, self.revealed = PlaySettings(), False
         self._reopened = False
+        self._played: tuple[object, HandGame] | None = None  # the last with pulls, and its arms
         self.headline, self.status = Line("", 1.6, "ink", bold=True), Line("", 1.15, "ink")
         self.strip, self.outdated = RoundsStrip(), label("", "warning", wrap=True)
         self.reveal_button = button("Reveal", self.forward, "primary")
@@ -132,6 +133,7 @@ class PlayView(View):
         self._show()
 
     def new_game(self) -> None:
+        self._played = None
         self._deal(fresh_luck=True)
 
     def _change(self, **changes: Any) -> None:
@@ -160,6 +162,7 @@ class PlayView(View):
         if self.revealed or arm >= len(self.game.names):
             return
         self.game.pull(arm)
+        self._played = self._dealt_from, self.game
         self.revealed = not self.game.rounds_left
         self._show()
         self.board.land(arm, animate=self._workspace.is_on("animate"))
@@ -184,6 +187,7 @@ class PlayView(View):
         self.strip.pulls, self.strip.rounds = game.pulls, game.settings.rounds
         self.strip.update()
         scores = game.scores() if revealed else []
+        self.standings.arm_names = [face.name for face in faces]
         for chart in (self.standings, self.race):
             chart.show_scores(scores)
         self.results.setVisible(revealed)
@@ -252,8 +256,14 @@ class PlayView(View):
         self.options.setVisible(not bare)
 
     def set_up(self, settings: Mapping[str, Any]) -> None:
+        """A page that is come back to resumes its game, so a stray click loses no pulls."""
         self.settings = PlaySettings.from_table(settings)
         self._deal(fresh_luck=False)
+        if self._played is not None:
+            arms, game = self._played
+            if (arms, game.settings) == (self._dealt_from, self.settings):
+                self.game, self.revealed = game, not game.rounds_left
+                self._show()
 
     def charts(self) -> dict[str, Chart]:
         charts: dict[str, Chart] = {"standings": self.standings, "regret": self.race}

@@ -43,7 +43,6 @@ def test_the_tab_shows_the_contents_and_a_click_starts_a_lesson(window, press):
     press("Ctrl+5")
     pane = window.sidebar
     assert window.step.arms.bare
-    assert not window.workspace.document.scratch
     click(pane.contents.entries[3])
     assert window.workspace.document.experiment.title == "The greedy trap"
     click(pane.next_button)
@@ -53,6 +52,51 @@ def test_the_tab_shows_the_contents_and_a_click_starts_a_lesson(window, press):
     click(pane.close_button)
     assert window.sidebar is None
     assert not window.step.arms.bare
+
+
+def test_the_contents_keep_the_first_lessons_means_secret(window, press):
+    document = window.workspace.document
+    press("Ctrl+5")
+    assert document.experiment.arms != window.sidebar.scene.experiment.arms
+    press("Ctrl+5")
+    assert (document.experiment, document.scratch) == (preset(), False)
+    assert window.workspace.playback.at_start
+
+
+def test_the_contents_leave_the_users_work_alone(window, press):
+    document = window.workspace.document
+    document.edit(edited := preset().but(horizon=77), "Horizon")
+    press("Ctrl+5", "Ctrl+5")
+    assert (document.experiment, document.scratch) == (edited, False)
+
+
+def test_a_click_past_the_end_can_be_taken_back(window, press, own):
+    pane = own(HEAD + "[[page.click]]\ntext = 'End'")
+    press("PgDown", "PgDown")
+    assert not pane.reading
+    press("PgUp")
+    assert (pane.reading, pane.place) == (True, Place(10, 0, 1))
+
+
+def test_a_game_outlives_clicks_to_the_pages_around_it(window, press, own):
+    game = "experiment = 'ecmo'\nview = 'play'\n[[page.click]]\nreveal = true"
+    own(f"{HEAD}[[page]]\ntitle = 'Two'\n{game}\n[[page]]\ntitle = 'Three'")
+    press("PgDown", "1", "2", "PgUp", "PgDown", "1")
+    played = window.view.game
+    assert (played.pulls, window.view.revealed) == ([0, 1, 0], False)
+    press("PgDown", "PgDown", "PgUp")
+    assert (window.view.game, window.view.revealed) == (played, True)
+    press("PgUp")
+    assert (window.view.game, window.view.revealed) == (played, False)
+
+
+def test_a_changed_lab_can_be_set_up_again(window, press, own):
+    pane = own(HEAD + "view = 'concentration'\nsettings = { chart = 'tail' }")
+    lab = window.view.lab
+    press("Ctrl+5", "PgDown", "Ctrl+5")
+    assert window.view.lab != lab
+    click(pane.reset_button)
+    assert (window.view.lab, pane.reset_button.isVisible()) == (lab, False)
 
 
 def test_going_back_retraces_every_click(window, press, own):
@@ -129,6 +173,24 @@ def test_a_guess_is_answered_before_the_next_round(window, press, own):
         press(key)
         seen.append((playback.frame.round, playback.frame.concealed))
     assert seen == [(12, False), (13, True), (13, False), (14, True)]
+
+
+def test_the_last_guess_is_answered_too(window, press, own):
+    asking = "round = 12\nswitches = { predict = true }\n"
+    own(HEAD + asking + "[[page.click]]\nround = 13\nswitches = { predict = false }")
+    press("PgDown")
+    frame = window.workspace.playback.frame
+    assert (frame.round, frame.concealed) == (12, False)
+
+
+@pytest.mark.parametrize("t", [1, 2])
+def test_a_short_move_starts_at_once(window, own, t):
+    pane = own(HEAD + f"[[page.click]]\nround = {t}\nphase = 'update'\ntext = 'Paid'")
+    playback = window.workspace.playback
+    window.commands["animate"].setChecked(True)
+    pane.forward()
+    assert (playback.frame.round, playback.frame.phase.name) == (t, "UPDATE")
+    assert pane.sheet.accessibleDescription() == "Paid"
 
 
 def test_a_click_plays_the_run_and_the_next_cuts_it_short(window, qtbot, own):

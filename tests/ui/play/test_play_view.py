@@ -45,6 +45,15 @@ def test_the_last_pull_reveals_and_back_undoes_it(window, view, press):
     assert (view.game.pulls, view.results.isVisible(), view.charts()) == ([1, 1], False, {})
 
 
+def test_the_standings_name_their_colours_where_there_is_room(window, view, press, qapp):
+    load(window, [Bernoulli(0, name="Dud"), Bernoulli(1, name="Sure")])
+    press("1", "2", "PgDown")
+    for height, names in ((400, ["Dud"]), (80, [])):
+        view.standings.setFixedHeight(height)
+        qapp.processEvents()
+        assert [key.text for key in view.standings.legend_keys] == names
+
+
 def test_an_early_reveal_can_be_taken_back_without_losing_a_pull(view, press):
     press("1", "PgDown", "PgDown")
     assert {tile.face.name for tile in view.board.tiles} == {f"Drug {c}" for c in "ABCD"}

@@ -154,7 +154,7 @@ def _(game, reveal):
     return len(game.means), game.shown.settings.rounds, len(reveal.shown.scores())
 
 
-@page("Estimates can lie")
+@page("An early leader")
 def _(s, _):
     assert (list(s.choice.leaders), s.means.argmax()) == ([B], C)
     rng = np.random.default_rng(0)
@@ -285,7 +285,7 @@ def _(third, fourth, updated, fifth):
     return *first, updated.rewards[-1], fifth.choice.means[A], 0, fifth.choice.means[B]
 
 
-@page("Trapped")
+@page("Left to itself")
 def _(start, end):
     assert [len(arm.script) for arm in start.experiment.arms] == list(start.pulls)
     assert end.choice.means == approx([end.means[A], 0], abs=0.02)
@@ -302,7 +302,7 @@ def _(run, s):
     return greedy.runs, stuck, s.means[A] * (1 - s.means[B]), mean
 
 
-@page("Rare, but for ever")
+@page("Does it matter?")
 def _(_, s):
     greedy, ucb = s.results
     assert straight(greedy)
@@ -346,7 +346,7 @@ def _(_, s):
     return s.n, cheapest(s.shown)
 
 
-@page("A tax that never ends")
+@page("In the long run")
 def _(_, s):
     ceiling = 1 - s.policy.epsilon * 3 / 4
     assert share(s.results[0]) == approx(ceiling, abs=0.005)
@@ -410,7 +410,7 @@ def _(_, tested, end):
 def _(tested, end):
     assert tested.choice.arm == end.choice.arm == B
     assert end.choice.means[B] < end.choice.means[A]
-    return end.regret, risk(end, end.policy.m)
+    return end.n, end.regret, risk(end, end.policy.m)
 
 
 @page("Two ways to lose")
@@ -496,19 +496,11 @@ def _(_, s):
 
 @page("The price of precision")
 def _(*clicks):
-    few, many, sure = (click.shown for click in clicks)
+    few, _, sure = (click.shown for click in clicks)
+    many = few.but(s=4 * few.s)  # the chart's second point
     root = tex("1", many.radius / few.radius == approx(math.sqrt(few.s / many.s)))
     halved = many.radius / few.radius
-    return (
-        few.s,
-        few.radius,
-        halved,
-        many.s,
-        root,
-        many.delta / sure.delta,
-        many.radius,
-        sure.radius,
-    )
+    return few.s, few.radius, halved, many.s, root, few.delta / sure.delta, few.radius, sure.radius
 
 
 @page("If σ is too small")
@@ -562,14 +554,14 @@ def _(_, end):
     return end.pulls[C], end.n
 
 
-@page("It never stops exploring")
+@page("A neglected arm")
 def _(start, end):
     assert start.choice.means[B] == end.choice.means[B] == 0
     assert (end.pulls[B], end.choice.arm) == (start.pulls[B], B)
     return start.pulls[B], start.choice.index[B], end.choice.index[B], end.frame.round
 
 
-@page("Ever more rarely")
+@page("How much exploring?")
 def _(start, end):
     rounds = np.flatnonzero(end.arms == B)[-4:] + 1
     assert (np.diff(rounds, 2) > 0).all()
@@ -618,13 +610,13 @@ def _(_, end):
     return end.policy.sigma, end.pulls[A], tex("2", wide / right == approx(4**2, rel=0.01))
 
 
-@page("Two kinds of wrong")
+@page("Too small, or too large?")
 def _(_, s):
     small, _, large = s.results
     assert large.quantiles[-1] < 1.6 * large.quantiles[0]
     assert small.quantiles[3] < 3
     ruined = (small.final_pseudo_regret > 0.95 * s.gaps[A] * s.n).mean()
-    return 2, s.losses[1], s.losses[0], s.losses[2], 2, ruined
+    return s.losses[1], s.losses[0], s.losses[2], 2, ruined
 
 
 @page("Tuning σ")
@@ -650,7 +642,7 @@ def _(start, back, end):
     return end.policy.window, back.frame.round, end.regret
 
 
-@page("The price of forgetting")
+@page("Forget, or remember?")
 def _(changing, steady):
     assert straight(steady.results[1])
     return *reversed(changing.losses), *steady.losses
@@ -673,7 +665,7 @@ def _(_, end):
 
 
 @page("The optimist's trial")
-def _(_, end):
+def _(_, end, chart):
     assert end.typical
     return end.n, end.pulls[B], end.over_runs.mean_pulls[B]
 

@@ -115,7 +115,7 @@ def test_there_are_no_claims_without_a_page():
 
 
 def test_a_wrong_or_an_unchecked_number_is_caught():
-    page = next(page for page in course()[3].pages if page.title == "Rare, but for ever")
+    page = next(page for page in course()[3].pages if page.title == "Does it matter?")
     formula = Formula("01031", True)
     assert not faults(page, [0.1, 0.3, formula])
     assert faults(page, [0.1, formula])

@@ -267,7 +267,7 @@ class LessonPane(View):
         self._offer_reset()
         if not reading:
             self.contents.mark(place.lesson)
-            self.counter.setText("Click a lesson, or press Page Down.")
+            self.counter.setText("Click one, or press Page Down.")
             self.next_button.setText("Resume ▶" if place.page or place.scene else "Start ▶")
             return
         self.heading.setText(f"{place.lesson + 1}. {self.lesson.title}")

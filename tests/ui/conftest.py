@@ -6,12 +6,19 @@ os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtGui import QImage, QKeySequence
 from PySide6.QtTest import QTest
 
 from bandit_gui.model.saving import Bookmark, Work
 from bandit_gui.ui.app import build_window
+
+
+@pytest.fixture(autouse=True)
+def _own_qt_settings(tmp_path_factory):
+    """Qt's file dialog remembers its last folder."""
+    for form in (QSettings.Format.NativeFormat, QSettings.Format.IniFormat):
+        QSettings.setPath(form, QSettings.Scope.UserScope, str(tmp_path_factory.getbasetemp()))
 
 
 @pytest.fixture
@@ -28,6 +35,16 @@ def window(qapp, qtbot):
     window.close()
     window.deleteLater()
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+@pytest.fixture
+def document(window):
+    return window.workspace.document
+
+
+@pytest.fixture
+def playback(window):
+    return window.workspace.playback
 
 
 @pytest.fixture

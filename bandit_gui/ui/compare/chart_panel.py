@@ -125,7 +125,8 @@ class ChartPanel(Card):
 
     @property
     def shows_theory(self) -> bool:
-        return self.settings.theory and self.name in WITH_THEORY
+        empty = self.name == "sweep" and not self._workspace.document.experiment.sweeps
+        return self.settings.theory and self.name in WITH_THEORY and not empty
 
     def refresh(self) -> None:
         """Bring the controls into line with the settings."""

@@ -40,16 +40,9 @@ class Trace:
 
 
 @dataclass(frozen=True)
-class RuledAxis(Axis):
-    """An axis whose ticks can end early, to leave a margin, or read as percentages."""
-
-    last: float = np.inf
-    percent: bool = False
-
+class PercentAxis(Axis):
     def ticks(self, most: int) -> list[tuple[float, str]]:
-        ruled = Axis(self.low, min(self.high, self.last), self.label, self.kind)
-        ticks = ruled.ticks(int(most * self.share(ruled.high)))
-        return [(value, f"{value:.0%}") for value, _ in ticks] if self.percent else ticks
+        return [(value, f"{value:.0%}") for value, _ in super().ticks(most)]
 
 
 @dataclass(frozen=True)
@@ -97,12 +90,7 @@ class LinesChart(Chart):
         self.named = margin + names <= MARGIN_SHARE * self.width()
         margin += names * self.named
         self.set_legend(self._keys())
-        x = plot.x
-        low, span = x.scaled(x.low), x.scaled(x.high) - x.scaled(x.low)
-        for _ in range(2):  # the width between the axes depends on their ticks
-            high = low + span / max(0.3, 1 - margin / self.area.width())
-            high = float(10**high if x.kind == "log" else high)
-            self.set_axes(RuledAxis(x.low, high, x.label, x.kind, last=x.high), plot.y)
+        self.set_axes(plot.x, plot.y, beside=margin / theme.em)
         self.redraw()
 
     def _keys(self) -> list[Key]:
@@ -132,10 +120,9 @@ class LinesChart(Chart):
                 area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, plot.message
             )
             return
-        end = float(self.px(plot.x.high))
-        painter.fillRect(QRectF(end + 2, area.top() - 2, self.width(), area.height() + 6), card)
+        end = area.right()
         painter.save()
-        painter.setClipRect(area.adjusted(0, -2, 0, 2))
+        painter.setClipRect(area.adjusted(0, -2, 2, 2))
         for trace in plot.traces:
             if trace.band is not None and trace.series is not None:
                 self._draw_band(painter, trace, trace.band, theme.series(trace.series, 0.16))
@@ -146,6 +133,8 @@ class LinesChart(Chart):
         curves = [trace for trace in plot.traces if trace.style == SOLID]
         for place, trace in enumerate(curves):
             self._draw_markers(painter, trace, (place + 0.5) / len(curves), end)
+        for trace in curves:
+            self._draw_remark(painter, trace)
         self._draw_labels(painter, end)
 
     def _draw_band(
@@ -179,16 +168,20 @@ class LinesChart(Chart):
         for x, y in zip(spots, np.interp(spots, xs, ys), strict=True):
             if self.area.top() - 1 <= y <= self.area.bottom() + 1:
                 draw_marker(painter, trace.series, QPointF(x, y), theme.em * 0.33, rim=True)
-        if trace.remark is not None:
-            point, text = trace.remark
-            x, y = xs[point], min(ys[point], self.area.bottom())
-            painter.setPen(theme.pen(theme.colour("ink"), 1.3))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.drawEllipse(QPointF(x, y), theme.em * 0.7, theme.em * 0.7)
-            y += theme.px(-1.6 if y > self.area.top() + theme.px(2.4) else 1.6)
-            half = painter.fontMetrics().horizontalAdvance(text) / 2 + 4
-            x = min(max(x, left + half), end - half)
-            draw_text(painter, x, y, text, theme.colour("ink"), backed=True)
+
+    def _draw_remark(self, painter: QPainter, trace: Trace) -> None:
+        """Under its point if there is room, since the curve lies above its least value."""
+        if trace.remark is None:
+            return
+        (point, text), area = trace.remark, self.area
+        x, y = float(self.px(trace.xs[point])), min(float(self.py(trace.ys[point])), area.bottom())
+        painter.setPen(theme.pen(theme.colour("ink"), 1.3))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawEllipse(QPointF(x, y), theme.em * 0.7, theme.em * 0.7)
+        y += theme.px(1.4 if y < area.bottom() - theme.px(2.1) else -1.4)
+        half = painter.fontMetrics().horizontalAdvance(text) / 2 + 4
+        x = min(max(x, area.left() + half), area.right() - half)
+        draw_text(painter, x, y, text, theme.colour("ink"), backed=True)
 
     def _draw_changes(self, painter: QPainter) -> None:
         area, free, colour = self.area, self.area.left(), theme.colour("warning")

@@ -17,7 +17,7 @@ from bandit_gui.model.experiment import Experiment
 from bandit_gui.ui.charts.chart import Axis
 from bandit_gui.ui.charts.marks import DASHED, DOTTED
 from bandit_gui.ui.charts.scales import round_up
-from bandit_gui.ui.compare.lines_chart import SOLID, Plot, RuledAxis, Trace
+from bandit_gui.ui.compare.lines_chart import SOLID, PercentAxis, Plot, Trace
 from bandit_gui.ui.compare.settings import CompareSettings
 from bandit_gui.ui.compare.wording import figure, policy_name, regret_name
 
@@ -58,7 +58,7 @@ def curves_plot(comparison: Comparison, settings: CompareSettings, even_split: b
         traces += _best_mean(experiment)
         y = _reward_axis(traces, f"Average {experiment.reward_name or 'reward'} in the round")
     else:
-        y = RuledAxis(0, 1, "Share of best-arm pulls", percent=True)
+        y = PercentAxis(0, 1, "Share of best-arm pulls")
     eras = experiment.environment.eras[1:]
     changes = [era.start for era in eras if era.start <= experiment.horizon]
     sampled = "runs" if experiment.runs <= SAMPLED_RUNS else f"the first {SAMPLED_RUNS:,} runs"

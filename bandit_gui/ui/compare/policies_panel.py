@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from bandit_gui.model.comparison.sweep import Sweep
 from bandit_gui.model.comparison.varying import sweepable, variant
@@ -15,6 +16,8 @@ from bandit_gui.model.policies import Policy, policy_groups
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.records import Parameter
 from bandit_gui.ui.document import Document
+from bandit_gui.ui.files import files_of
+from bandit_gui.ui.policy_forms import fitted_parameters
 from bandit_gui.ui.step.arm_row import Marker
 from bandit_gui.ui.step.policy_panel import fitted_policy
 from bandit_gui.ui.theme import theme
@@ -39,7 +42,7 @@ def _settings(experiment: Experiment, index: int) -> tuple[dict[str, Parameter],
     """What a policy's form offers, and the values. A user's class adds the numbers it is given."""
     policy = experiment.policies[index]
     if not isinstance(policy, PythonPolicy):
-        return policy.parameters(), vars(policy)
+        return fitted_parameters(policy, experiment.environment.sigma), vars(policy)
     numbers = sweepable(experiment, policy=index)
     values = {key: policy.keywords[about.symbol] for key, about in numbers.items()}
     values["class"] = policy.class_name
@@ -155,14 +158,11 @@ class PoliciesPanel(Card):
         if kind != PythonPolicy.kind:
             self.add(fitted_policy(kind, self._document.experiment.environment.sigma))
             return
-        dialog = QFileDialog(self, "Add your own policy", filter="Python files (*.py)")
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-        dialog.fileSelected.connect(self._add_file)
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        files = files_of(self.window())
+        files.choose(self, "Add your own policy", "Python files (*.py)", self._add_file)
 
-    def _add_file(self, file: str) -> None:
+    def _add_file(self, file: Path) -> None:
         """Choosing a file is consent to run it, as it is in the Step view."""
-        policy = PythonPolicy(file=file)
+        policy = PythonPolicy(file=str(file))
         self._document.trust([policy])
         self.add(policy)

@@ -1,5 +1,6 @@
 """The table of final regrets, with a way into each policy's median and worst run."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt, Signal
@@ -40,6 +41,12 @@ def _cell(text: str = "", role: str = "") -> QLabel:
     return cell
 
 
+def _by_earnings(comparison: Comparison) -> Comparison:
+    """Ranked by what was earned: on the same luck, realised regrets differ by just that."""
+    results = (replace(r, final_pseudo_regret=r.final_realised_regret) for r in comparison.results)
+    return replace(comparison, results=tuple(results))
+
+
 class Summary(Card):
     run_picked = Signal(int, int)  # policy, run
 
@@ -73,6 +80,7 @@ class Summary(Card):
 
     def show_comparison(self, comparison: Comparison, revealed: bool) -> None:
         self._comparison, self._revealed = comparison, revealed
+        comparison = comparison if revealed else _by_earnings(comparison)
         self._set_rows(len(comparison.results))
         experiment = comparison.experiment
         total = f"Total {experiment.reward_name or 'reward'}"

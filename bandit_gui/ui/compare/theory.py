@@ -24,10 +24,13 @@ class Note:
     claim: str  # empty where it does not apply
 
 
-def notes(experiment: Experiment, *, slope: bool) -> list[Note]:
+def notes(experiment: Experiment, chart: str) -> list[Note]:
+    """On what that chart can draw: a sweep has only upper bounds, and only regret the slope."""
     found, n = [], experiment.horizon
     for index in range(len(experiment.policies)):
         for bound in experiment.bounds(index):
+            if chart == "sweep" and bound.side != "upper":
+                continue
             claim = ""
             if not bound.unmet:
                 side = "at most" if bound.side == "upper" else "at least"
@@ -38,7 +41,7 @@ def notes(experiment: Experiment, *, slope: bool) -> list[Note]:
             found.append(
                 Note(index, bound.name, bound.source, bound.conditions, bound.unmet, claim)
             )
-    if slope:
+    if chart == "regret":
         limit, claim = lai_robbins(experiment), ""
         if limit.constant is not None:
             claim = (
@@ -48,9 +51,9 @@ def notes(experiment: Experiment, *, slope: bool) -> list[Note]:
     return found
 
 
-def in_brief(experiment: Experiment, *, slope: bool) -> str:
+def in_brief(experiment: Experiment, chart: str) -> str:
     """For under a chart that stands alone: the sources of what is drawn, or why nothing is."""
-    found = notes(experiment, slope=slope)
+    found = notes(experiment, chart)
     reasons = {note.unmet for note in found}
     if not found:
         return "No bound is drawn for these policies."
@@ -78,8 +81,8 @@ class TheoryPanel(Card):
         area.setAccessibleName("Bounds, their sources and conditions")
         self.body.addWidget(area, 1)
 
-    def show_experiment(self, experiment: Experiment, *, slope: bool) -> None:
-        found, names = notes(experiment, slope=slope), labels(experiment)
+    def show_experiment(self, experiment: Experiment, chart: str) -> None:
+        found, names = notes(experiment, chart), labels(experiment)
         if (found, names) == self._shown:
             return
         self._shown = found, names

@@ -132,11 +132,11 @@ class CompareView(View):
         self._seek_consent()
         for part in (panel, self.policies, self.progress):
             part.refresh()
-        slope, credited = panel.name == "regret", panel.shows_theory and panel.bare
+        credited = panel.shows_theory and panel.bare
         self.theory.setVisible(panel.shows_theory and not panel.bare)
         if not self.theory.isHidden():
-            self.theory.show_experiment(experiment, slope=slope)
-        say(panel.sources, in_brief(experiment, slope=slope) if credited else "")
+            self.theory.show_experiment(experiment, panel.name)
+        say(panel.sources, in_brief(experiment, panel.name) if credited else "")
         self._show_results()
 
     def _seek_consent(self) -> None:

@@ -8,13 +8,14 @@ from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication, QKeySequence, QShortcut
-from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QLineEdit, QProgressBar
+from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QProgressBar
 
 from bandit_gui.model import data
 from bandit_gui.model.choice import brief, plural
 from bandit_gui.model.data.cells import text_of
 from bandit_gui.model.errors import InputError
 from bandit_gui.ui.data_import.finding import NO_TRIALS, Finding, find_arms
+from bandit_gui.ui.files import files_of
 from bandit_gui.ui.files.worker import Worker
 from bandit_gui.ui.main_window import MainWindow
 from bandit_gui.ui.theme import theme
@@ -148,13 +149,8 @@ class DataDialog(QDialog):
 
     def _ask_file(self) -> None:
         patterns = " ".join(f"*{suffix}" for suffix in data.SUFFIXES)
-        near = self._path or self._window.workspace.document.path
-        folder = str(near.parent) if near else ""
-        chooser = QFileDialog(self, "Choose a table", folder, f"Tables ({patterns});;All files (*)")
-        chooser.setFileMode(QFileDialog.FileMode.ExistingFile)
-        chooser.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        chooser.fileSelected.connect(lambda name: self.read_file(Path(name)))
-        chooser.open()
+        filters = f"Tables ({patterns});;All files (*)"
+        files_of(self._window).choose(self, "Choose a table", filters, self.read_file)
 
     def read_file(self, path: Path) -> None:
         self._start_over(path.name, path)

@@ -112,7 +112,7 @@ class BreakpointsTab(Tab):
         self._editing = None
         self.add_button.setText("Add")
         self.field.setVisible(bool(key))
-        self.field.setPlaceholderText(example)
+        self.field.setPlaceholderText(f"e.g. {example}")
         self.field.setAccessibleName(key.title())
         self.names.setVisible(key == "expression")
         self.setFocusProxy(self.field if key else self.kind)

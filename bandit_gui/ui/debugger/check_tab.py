@@ -13,6 +13,7 @@ from bandit_gui.model.policies import POLICY_KINDS, Policy, policy_groups
 from bandit_gui.ui.debugger.stepper import Stepper
 from bandit_gui.ui.debugger.tab import Tab
 from bandit_gui.ui.playback import WithheldRun
+from bandit_gui.ui.policy_forms import fitted_parameters
 from bandit_gui.ui.theme import theme
 from bandit_gui.ui.widgets.basics import (
     STRETCH,
@@ -87,7 +88,8 @@ class CheckTab(Tab):
     def set_reference(self, reference: Policy) -> None:
         self.picker.choose(reference.kind)
         clear(self._form_place)
-        self.form = Form(reference.parameters(), self._set)
+        sigma = self.document.experiment.environment.sigma
+        self.form = Form(fitted_parameters(reference, sigma), self._set)
         self._form_place.addWidget(self.form)
         self._use(reference.but(label=""))
 

@@ -2,8 +2,8 @@
 
 import os
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
 
 from bandit_gui.model.debugging.breakpoints import Breakpoint
 from bandit_gui.model.debugging.hunt import file_name, moved_line, place_of
@@ -13,6 +13,7 @@ from bandit_gui.model.policies import Policy
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.ui.debugger.code_file import CodeFile
 from bandit_gui.ui.debugger.own_policy import write_new
+from bandit_gui.ui.files.dialogs import ask_to_save
 from bandit_gui.ui.widgets.forms import sentence
 from bandit_gui.ui.workspace import Workspace
 
@@ -88,18 +89,12 @@ class CodeFiles(QObject):
             self._workspace.notices.dismiss(f"code {file.path}")
 
     def may_close(self, window: QWidget) -> bool:
-        answers, self._discarded = QMessageBox.StandardButton, []
+        self._discarded = []
         for file in [file for file in self._files.values() if file.buffer.unsaved]:
-            box = QMessageBox(window)
-            box.setWindowTitle("Unsaved code")
-            box.setTextFormat(Qt.TextFormat.PlainText)
-            box.setText(f"Save your changes to {file.path.name}?")
-            box.setStandardButtons(answers.Save | answers.Discard | answers.Cancel)
-            answer = box.exec()
-            box.deleteLater()
-            if answer == answers.Discard:
+            answer = ask_to_save(window, file.path.name)
+            if answer == "Don't save":
                 self._discarded.append(file)
-            elif not (answer == answers.Save and self.save(file)):
+            elif not (answer == "Save" and self.save(file)):
                 return False
         return True
 

@@ -15,6 +15,7 @@ from bandit_gui.ui.debugger.code_files import CodeFiles
 from bandit_gui.ui.debugger.editor import Editor
 from bandit_gui.ui.debugger.own_policy import open_in_editor
 from bandit_gui.ui.debugger.stepper import Stepper
+from bandit_gui.ui.playback import WithheldRun
 from bandit_gui.ui.widgets.basics import Card, Line, Picker, Slider, button, row, tooltip
 from bandit_gui.ui.workspace import Workspace
 
@@ -136,7 +137,8 @@ class CodePane(Card):
 
     def _list_files(self) -> None:
         texts: dict[str, str | None] = dict.fromkeys(self._files.in_use)
-        for file, text in sources(self._workspace.playback.run).items():
+        run = self._workspace.playback.run
+        for file, text in ({} if isinstance(run, WithheldRun) else sources(run)).items():
             texts.setdefault(file, text)
         if list(texts) != list(self._texts):
             self.paths.clear()

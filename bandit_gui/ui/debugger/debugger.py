@@ -6,13 +6,14 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QFileDialog, QMenu
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QMenu
 
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.policies import Policy, policy_groups
 from bandit_gui.ui.debugger.accidents import Accidents
 from bandit_gui.ui.debugger.what_if_menu import WhatIfMenu
+from bandit_gui.ui.files import files_of
 from bandit_gui.ui.frame import Phase
 from bandit_gui.ui.main_window import MainWindow
 from bandit_gui.ui.widgets.basics import button, literal, switch
@@ -42,6 +43,7 @@ class Debugger(QObject):
         window.closing.connect(self._shut_down)
         self._document.changed.connect(self._follow_document)
         self._playback.moved.connect(self._moved)
+        self._playback.run_changed.connect(self._withdraw)
         self._follow_document()
 
     def _add_commands(self) -> None:
@@ -212,10 +214,13 @@ class Debugger(QObject):
 
     def _moved(self) -> None:
         if self._told_at not in (None, self._playback.frame.round):
-            self._told_at = None
-            self._workspace.notices.dismiss("breakpoint")
-            if self._built("panes"):
-                self.panes.say("")
+            self._withdraw()
+
+    def _withdraw(self) -> None:
+        self._told_at = None
+        self._workspace.notices.dismiss("breakpoint")
+        if self._built("panes"):
+            self.panes.say("")
 
     # Users' own policies
 
@@ -242,12 +247,8 @@ class Debugger(QObject):
         ask_settings(self._window, self._document)
 
     def _choose_file(self) -> None:
-        folder = "" if self._document.path is None else str(self._document.path.parent)
-        dialog = QFileDialog(self._window, "Run a policy file", folder, "Python files (*.py)")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-        dialog.fileSelected.connect(lambda path: self.use_file(Path(path)))
-        dialog.open()
+        window = self._window
+        files_of(window).choose(window, "Run a policy file", "Python files (*.py)", self.use_file)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

@@ -67,7 +67,6 @@ class Panes(QObject):
         self.tools.body.addLayout(row(titles, STRETCH))
         self.tools.body.addWidget(self._stack, 1)
         self.tools.body.addWidget(self.message)
-        self.say("")
         self.show_tab("Breakpoints")
 
         self._usual_sizes: list[list[int]] = []
@@ -83,6 +82,7 @@ class Panes(QObject):
     def show_tab(self, name: str, *, focus: bool = False) -> None:
         self._buttons.button(list(self.tabs).index(name)).setChecked(True)
         self._stack.setCurrentWidget(self.tabs[name])
+        self.say("")
         if focus:
             self.tabs[name].setFocus()
 

@@ -3,8 +3,15 @@
 import heapq
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFont, QMouseEvent, QTextCharFormat, QTextCursor
-from PySide6.QtWidgets import QPlainTextEdit
+from PySide6.QtGui import (
+    QFont,
+    QFontMetricsF,
+    QMouseEvent,
+    QTextBlockFormat,
+    QTextCharFormat,
+    QTextCursor,
+)
+from PySide6.QtWidgets import QTextEdit
 
 from bandit_gui.ui.debugger.highlighting import code_font
 from bandit_gui.ui.debugger.stepper import Stepper
@@ -17,13 +24,13 @@ SHOWN_CHARACTERS = 20_000
 _SETTING = ("self.label", "self.n_arms", "self.horizon", "self.n_runs")  # listed last
 
 
-class Listing(QPlainTextEdit):
+class Listing(QTextEdit):
     """Names beside their texts. A stressed entry has a mark, a tint and bold type."""
 
     def __init__(self, name: str) -> None:
         super().__init__(readOnly=True, undoRedoEnabled=False, tabChangesFocus=True)
         self.setAccessibleName(name)
-        self.setStyleSheet("QPlainTextEdit { border: none; }")
+        self.setStyleSheet("QTextEdit { border: none; }")
         self.document().setDocumentMargin(0)
         self._entries: list[tuple[str, str, bool]] = []
         theme.changed.connect(self._write)
@@ -39,7 +46,12 @@ class Listing(QPlainTextEdit):
         self.clear()
         cursor = QTextCursor(self.document())
         width = min(16, max((len(name) for name, _, _ in self._entries), default=0))
+        indent = QFontMetricsF(code_font()).horizontalAdvance(" " * (width + 4))
+        hanging = QTextBlockFormat()  # a long value goes on under itself, not under the names
+        hanging.setLeftMargin(indent)
+        hanging.setTextIndent(-indent)
         cursor.beginEditBlock()
+        cursor.setBlockFormat(hanging)
         for place, (name, text, stressed) in enumerate(self._entries):
             label, value = QTextCharFormat(), QTextCharFormat()
             label.setForeground(theme.colour("ink" if stressed else "muted"))
@@ -70,8 +82,8 @@ class Variables(Card):
         bar, document = self.listing.verticalScrollBar(), self.listing.document()
         first = next((place for place, entry in enumerate(entries) if entry[2]), None)
         if first is not None:
-            line = document.findBlockByNumber(first).firstLineNumber()
-            bar.setValue(min(max(bar.value(), line - bar.pageStep() + 1), line))
+            box = document.documentLayout().blockBoundingRect(document.findBlockByNumber(first))
+            bar.setValue(int(min(max(bar.value(), box.bottom() - bar.pageStep()), box.top())))
 
 
 class _PrintListing(Listing):

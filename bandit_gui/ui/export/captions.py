@@ -60,7 +60,7 @@ def _compare(view: CompareView, experiment: Experiment) -> Caption:
     result = view.sweeper.result() if panel.name == "sweep" else None
     swept = result is not None and result.sweep.parameter == "horizon"
     rounds = "" if swept else plural(experiment.horizon, "round")
-    sources = in_brief(experiment, slope=panel.name == "regret") if panel.shows_theory else ""
+    sources = in_brief(experiment, panel.name) if panel.shows_theory else ""
     detail = _listed(experiment.title, rounds, runs, f"seed {experiment.seed}")
     return Caption(panel.title.text(), detail, sources)
 

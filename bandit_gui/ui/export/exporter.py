@@ -17,6 +17,7 @@ from bandit_gui.ui.export.animation import LONGEST_SECONDS, AnimationJob, Clip
 from bandit_gui.ui.export.captions import figure_of
 from bandit_gui.ui.export.figure import FORMATS
 from bandit_gui.ui.export.jobs import Job, TableJob
+from bandit_gui.ui.files import files_of
 from bandit_gui.ui.files.dialogs import Message, Progress
 from bandit_gui.ui.main_window import MainWindow
 from bandit_gui.ui.theme import theme
@@ -98,7 +99,7 @@ class Exporter(QObject):
         self, title: str, name: str, kinds: Mapping[str, str], save: Callable[[Path], None]
     ) -> None:
         document = self._window.workspace.document
-        folder = self._folder or (document.path.parent if document.path else Path.home())
+        folder = self._folder or files_of(self._window).start_folder()
         subject = document.path.stem if document.path else document.experiment.title
         stem = "-".join(re.findall(r"\w+", f"{subject[:40]} {name}".lower()))
         suffixes = {f"{kind} (*{suffix})": suffix for suffix, kind in kinds.items()}

@@ -1,6 +1,7 @@
 """The File menu: new, open, save and quit, recent files, and files dropped on the window."""
 
 from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QWidget
 
 from bandit_gui.ui.files.dialogs import SUFFIX
 from bandit_gui.ui.files.dropping import Dropping
@@ -31,7 +32,7 @@ def install_quit(window: MainWindow) -> None:
     action.setMenuRole(QAction.MenuRole.QuitRole)
 
 
-def files_of(window: MainWindow) -> Files:
+def files_of(window: QWidget) -> Files:
     files = window.findChild(Files)
     assert files is not None
     return files

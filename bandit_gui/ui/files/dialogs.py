@@ -53,6 +53,11 @@ class Message(QDialog):
         return self.answer
 
 
+def ask_to_save(parent: QWidget, name: str) -> str | None:
+    heading, text = f"Save the changes to “{name}”?", "If you don't, they will be lost."
+    return Message(parent, heading, text, "Don't save", "Cancel", "Save").ask()
+
+
 def ask_file_to_open(parent: QWidget, folder: Path, suffixes: Iterable[str]) -> Path | None:
     patterns = " ".join(f"*{suffix}" for suffix in suffixes)
     filters = f"All that it opens ({patterns});;Experiments (*{SUFFIX});;All files (*)"

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QStandardPaths, Signal
+from PySide6.QtCore import QObject, QStandardPaths, Qt, Signal
+from PySide6.QtWidgets import QFileDialog, QWidget
 
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.presets import preset
@@ -76,12 +77,7 @@ class Files(QObject):
             if not self._document.modified:
                 return True
             self._window.workspace.playback.pause()
-            answer = Message(
-                self._window,
-                f"Save the changes to “{self.name}”?",
-                "If you don't, they will be lost.",
-                *("Don't save", "Cancel", "Save"),
-            ).ask()
+            answer = dialogs.ask_to_save(self._window, self.name)
             if answer == "Save":
                 return self.save() and self._await_save()
             return answer == "Don't save"
@@ -95,9 +91,25 @@ class Files(QObject):
             self.show(Work(preset()))
 
     def ask_open(self) -> None:
-        path = dialogs.ask_file_to_open(self._window, self._start_folder(), self._window.openers)
+        path = dialogs.ask_file_to_open(self._window, self.start_folder(), self._window.openers)
         if path is not None:
+            self.folder = path.parent
             self.open(path)
+
+    def choose(
+        self, parent: QWidget, title: str, filters: str, take: Callable[[Path], object]
+    ) -> None:
+        """Ask for a policy or a table, starting where the last file was found."""
+
+        def chosen(name: str) -> None:
+            self.folder = Path(name).parent
+            take(Path(name))
+
+        dialog = QFileDialog(parent, title, str(self.start_folder()), filters)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        dialog.fileSelected.connect(chosen)
+        dialog.open()
 
     def open(self, path: Path) -> None:
         """Hand any file to the feature that knows its suffix; by default it is an experiment."""
@@ -174,7 +186,7 @@ class Files(QObject):
     def save_as(self) -> bool:
         stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]+', " ", self.name)[:60].strip(" .") or "Untitled"
         own = None if self._document.scratch else self._document.path
-        path = dialogs.ask_file_to_save(self._window, own or self._start_folder() / (stem + SUFFIX))
+        path = dialogs.ask_file_to_save(self._window, own or self.start_folder() / (stem + SUFFIX))
         if path is not None:
             self.save_to(path)
         return path is not None
@@ -223,7 +235,7 @@ class Files(QObject):
         self.folder = path.parent
         self.used.emit(path)
 
-    def _start_folder(self) -> Path:
+    def start_folder(self) -> Path:
         documents = QStandardPaths.StandardLocation.DocumentsLocation
         folders = (self.folder, Path(QStandardPaths.writableLocation(documents)))
         return next((each for each in folders if each and os.path.isdir(each)), Path.home())  # noqa: PTH112

@@ -6,55 +6,6 @@ from bandit_gui.model import Bernoulli, Experiment, policy
 from bandit_gui.model.game import RunSpec
 from bandit_gui.model.playing import start
 
-# `bonus` is on line 15.
-UCB1 = """\
-import math
-
-
-class Mine:
-    def __init__(self, n_arms):
-        self.pulls = [0] * n_arms
-        self.sums = [0.0] * n_arms
-
-    def select(self, t):
-        if 0 in self.pulls:
-            return self.pulls.index(0)
-        self.scores = []
-        for pulls, total in zip(self.pulls, self.sums):
-            mean = total / pulls
-            bonus = math.sqrt(2 * math.log(t) / pulls)
-            self.scores.append(mean + bonus)
-        return self.scores.index(max(self.scores))
-
-    def update(self, arm, reward):
-        self.pulls[arm] += 1
-        self.sums[arm] += reward
-"""
-
-# The slip is on line 6.
-SLIP = """\
-import ctypes, os, sys, time
-class Mine:
-    def select(self, t):
-        note = t * 2
-        if t == {t}:
-            {slip}
-        return t % 3
-    def update(self, arm, reward):
-        pass
-"""
-
-
-@pytest.fixture
-def ucb1():
-    return UCB1
-
-
-@pytest.fixture
-def slip():
-    """A round-robin policy that does one wrong thing in round `t`."""
-    return lambda line, t=40: SLIP.format(slip=line, t=t)
-
 
 @pytest.fixture
 def written(tmp_path):

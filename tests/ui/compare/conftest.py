@@ -12,11 +12,6 @@ def experiment():
 
 
 @pytest.fixture
-def document(window):
-    return window.workspace.document
-
-
-@pytest.fixture
 def show(window, document, qapp):
     """Open an experiment in the Compare view with some settings, and wait for the result."""
 

@@ -122,6 +122,23 @@ def test_hidden_means_leave_only_what_the_policies_earned(show, experiment, wind
     assert list(view.charts()) == ["regret"]
 
 
+def test_with_hidden_means_the_tables_differences_are_those_of_its_totals(show, experiment, press):
+    view = show(experiment.but(runs=5))
+    press("T")
+    totals = [float(row.cells["mean ± error"].text()) for row in view.summary.rows]
+    texts = [row.cells["behind the best"].text().replace("best", "0") for row in view.summary.rows]
+    behind = [float(text.split()[0]) for text in texts]
+    assert behind == pytest.approx([max(totals) - total for total in totals], abs=0.01)
+
+
+def test_a_sweep_credits_only_the_bounds_that_it_draws(show, experiment):
+    assert not show(experiment, chart="sweep", theory=True).theory.isVisible()
+    view = show(experiment.but(sweeps=[Sweep((0.5, 1.0), 0, parameter="sigma")]), theory=True)
+    assert "lower bound" in texts(view.theory)
+    said = texts(show(chart="sweep", theory=True).theory)
+    assert "upper bound" in said and "lower bound" not in said
+
+
 def test_tables_are_offered_for_export(view):
     view.tables()["runs"](stream := io.StringIO())
     assert len(stream.getvalue().splitlines()) == 1 + 3 * 120

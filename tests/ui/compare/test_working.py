@@ -2,7 +2,7 @@
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QPushButton
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QPushButton, QSlider
 
 from bandit_gui.model import Gaussian, policy
 from bandit_gui.model.comparison.engine import compare
@@ -11,6 +11,7 @@ from bandit_gui.model.experiment import Intervention
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.saving import Work
 from bandit_gui.ui.compare.sweeps import SweepDialog
+from bandit_gui.ui.files import files_of
 
 FIXED_ARM = """
 class Fixed:
@@ -201,3 +202,20 @@ def test_a_file_chosen_in_the_picker_plays_at_once(show, experiment, tmp_path):
     dialog.findChild(QLineEdit).setText(str(file))
     dialog.accept()
     assert results(view)[3].final_pseudo_regret.tolist() == [0, 0]
+
+
+def test_the_next_file_is_looked_for_beside_the_last(show, experiment, window, tmp_path):
+    (file := tmp_path / "mine.py").write_text(FIXED_ARM.format(arm=1))
+    view = show(experiment.but(runs=2))
+    pick(view.policies.picker, "From a Python file…")
+    dialog = view.findChild(QFileDialog)
+    dialog.findChild(QLineEdit).setText(str(file))
+    dialog.accept()
+    assert files_of(window).start_folder() == tmp_path
+
+
+def test_the_slider_of_sigma_suits_the_rewards(show, experiment):
+    arms = [Gaussian(0, 70), Gaussian(10, 70)]
+    view = show(experiment.but(arms=arms, policies=[policy("ucb", sigma=70)], runs=2))
+    slider = view.policies.rows[0].form.findChild(QSlider)
+    assert slider.minimum() < slider.value() < slider.maximum()

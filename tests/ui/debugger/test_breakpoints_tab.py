@@ -96,6 +96,17 @@ def test_escape_stops_a_search_where_it_has_got_to(window, document, playback, u
     assert 1 < playback.frame.round < 10_000_000
 
 
+def test_word_of_a_hit_goes_with_its_tab_and_its_run(debugger, document, press):
+    panes = debugger.open("Breakpoints")
+    add_breakpoint(document, Breakpoint("round", round=5))
+    for leave in (lambda: panes.show_tab("Why"), lambda: press("Ctrl+Z")):
+        document.edit(document.experiment.but(seed=document.experiment.seed + 1), "Seed")
+        press("Home", "F8")
+        assert panes.message.isVisible() and "round 5" in panes.message.text()
+        leave()
+        assert not panes.message.isVisible()
+
+
 def test_hidden_true_means_stay_hidden(window, debugger, document, press, until):
     tab, timeline = debugger.open("Breakpoints").breakpoints, window.step.transport.timeline
     add_breakpoint(document, Breakpoint("suboptimal"))

@@ -3,7 +3,7 @@ import math
 import pytest
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QMessageBox, QPushButton
+from PySide6.QtWidgets import QPushButton
 
 from bandit_gui.model.presets import preset
 from bandit_gui.model.saving import Work
@@ -40,16 +40,38 @@ def test_lines_step_both_ways_and_cross_rounds(panes, playback, load, ucb1, pres
     load(ucb1)
     go_to(5)
     assert at_line() == 10
-    press("F7", "F7", "F7", "F7")
-    assert at_line() == 15
+    press("F7", "F7", "F7", "F7", "F7")
+    assert at_line() == 16
     bonus = f"{math.sqrt(2 * math.log(5)):.6g}"
     assert ["•", "bonus", bonus] in map(
         str.split, panes.variables.listing.toPlainText().split("\n")
     )
-    press(*["Shift+F7"] * 5)
-    assert (at_line(), playback.frame.round, playback.frame.phase) == (20, 4, Phase.UPDATE)
+    press(*["Shift+F7"] * 6)
+    assert (at_line(), playback.frame.round, playback.frame.phase) == (21, 4, Phase.UPDATE)
     press("F7")
     assert (at_line(), playback.frame.round, playback.frame.phase) == (10, 5, Phase.CHOOSE)
+
+
+def test_a_long_value_wraps_under_itself_and_a_changed_one_comes_into_sight(
+    panes, load, slip, press, go_to, at_line
+):
+    lines = ["long = [10**9] * 40", " = ".join("abcdefghijk") + " = 0", "last = 1"]
+    load(slip(("\n" + " " * 12).join(lines)))
+    go_to(40)
+    at_line()
+    press(*["F7"] * 5)
+    listing = panes.variables.listing
+    assert listing.viewport().rect().contains(listing.cursorRect(listing.document().find("last")))
+    name = listing.document().find("long")
+    lines = name.block().layout()
+    assert lines.lineAt(1).x() > listing.cursorRect(name).x()
+
+
+def test_code_can_be_read_before_it_is_allowed_to_run(panes, document, show, load, slip):
+    load(slip("pass"))
+    show(document.experiment.but(policies=[document.policy]))
+    assert "not been allowed" in panes.code.status.text()
+    assert panes.code.editor.toPlainText() == slip("pass") and not panes.code.paths.isVisible()
 
 
 def test_a_built_in_steps_read_only(panes, playback, press, go_to, at_line):
@@ -66,9 +88,9 @@ def test_a_built_in_steps_read_only(panes, playback, press, go_to, at_line):
 
 
 def test_a_gutter_breakpoint_hits_and_moves_with_its_line(
-    window, panes, document, playback, load, rota, press, until, at_line
+    window, panes, document, playback, load, slip, press, until, at_line
 ):
-    path, editor = load(rota("pass")), panes.code.editor
+    path, editor = load(slip("pass")), panes.code.editor
     at_line()
     y = round(dict(editor.lines_in_sight())[6].center().y())
     QTest.mouseClick(editor.gutter, Qt.MouseButton.LeftButton, pos=QPoint(5, y))
@@ -77,27 +99,27 @@ def test_a_gutter_breakpoint_hits_and_moves_with_its_line(
     press("F8")
     assert (playback.frame.round, at_line()) == (40, 6)
     until(lambda: window.step.transport.timeline.hits.tolist() == [40])
-    path.write_text("# One\n# Two\n" + rota("pass"))
+    path.write_text("# One\n# Two\n" + slip("pass"))
     until(lambda: editor.breakpoints == {8: True})
     assert document.experiment.breakpoints[0].line == 8
 
 
-def test_saving_here_replays_to_the_same_round(window, panes, playback, load, rota, press, go_to):
-    path, editor, saves = load(rota("pass")), panes.code.editor, []
+def test_saving_here_replays_to_the_same_round(window, panes, playback, load, slip, press, go_to):
+    path, editor, saves = load(slip("pass")), panes.code.editor, []
     window.workspace.code_changed.connect(lambda: saves.append(path.read_text()))
     go_to(20)
     editor.setFocus()
     editor.find("t % 3")
     press("1", "PgDown", "Ctrl+S")
-    assert saves == [rota("pass").replace("t % 3", "1")]
+    assert saves == [slip("pass").replace("t % 3", "1")]
     assert (playback.frame.round, set(playback.run.history.arms)) == (21, {1})
 
 
-def test_an_editor_that_replaces_the_file_is_noticed(panes, playback, load, rota, go_to, until):
-    path = load(rota("pass"))
+def test_an_editor_that_replaces_the_file_is_noticed(panes, playback, load, slip, go_to, until):
+    path = load(slip("pass"))
     go_to(20)
     path.rename(path.with_suffix(".bak"))
-    path.write_bytes(rota("pass").replace("t % 3", "3").replace("\n", "\r\n").encode("utf-8-sig"))
+    path.write_bytes(slip("pass").replace("t % 3", "3").replace("\n", "\r\n").encode("utf-8-sig"))
     until(lambda: playback.frame.arm == 3)
     assert playback.frame.round == 20 and "return 3" in panes.code.editor.toPlainText()
     panes.code.editor.insertPlainText(" ")
@@ -106,23 +128,23 @@ def test_an_editor_that_replaces_the_file_is_noticed(panes, playback, load, rota
 
 
 def test_unsaved_code_outlives_other_saves_documents_and_closing(
-    window, qapp, panes, document, load, rota, until
+    window, qapp, panes, document, load, slip, until
 ):
-    path, notices = load(rota("pass")), window.workspace.notices
+    path, notices = load(slip("pass")), window.workspace.notices
     panes.code.editor.appendPlainText("# mine")
-    path.write_text(rota("print()"))
+    path.write_text(slip("print()"))
     until(lambda: "another program" in (notices.text(f"code {path}") or ""))
     document.open(Work(preset()))
     assert "not saved" in notices.text(f"code {path}")
-    for choice in (QMessageBox.StandardButton.Cancel, QMessageBox.StandardButton.Save):
+    for choice in ("Cancel", "Save"):
         assert "# mine" not in path.read_text()
-        QTimer.singleShot(0, lambda c=choice: qapp.activeModalWidget().button(c).click())
-        assert window.close() == (choice == QMessageBox.StandardButton.Save)
+        QTimer.singleShot(0, lambda c=choice: qapp.activeModalWidget().buttons[c].click())
+        assert window.close() == (choice == "Save")
     assert "# mine" in path.read_text()
 
 
-def test_unsaved_code_outlives_an_end_without_questions(window, panes, load, rota):
-    path = load(rota("pass"))
+def test_unsaved_code_outlives_an_end_without_questions(window, panes, load, slip):
+    path = load(slip("pass"))
     panes.code.editor.appendPlainText("# mine")
     window.may_close = lambda: True
     window.close()
@@ -137,9 +159,9 @@ def test_unsaved_code_outlives_an_end_without_questions(window, panes, load, rot
     assert "# mine" in path.read_text() and list(path.parent.iterdir()) == [path]
 
 
-def test_a_read_only_file_is_saved_as_a_copy(window, panes, document, load, rota, tmp_path):
+def test_a_read_only_file_is_saved_as_a_copy(window, panes, document, load, slip, tmp_path):
     document.path = tmp_path / "work.bandit"
-    load(rota("pass")).chmod(0o444)
+    load(slip("pass")).chmod(0o444)
     panes.code.editor.appendPlainText("# mine")
     panes.code.save()
     answer(window, "Save a copy and use that")
@@ -180,8 +202,8 @@ def test_typing_indents_and_long_strings_keep_their_colour(panes, load, press, u
     assert theme.colours.warning not in colours(0)
 
 
-def test_prints_are_listed_by_round(panes, load, rota, go_to, at_line):
-    load(rota("print('<b>note</b>', note)"))
+def test_prints_are_listed_by_round(panes, load, slip, go_to, at_line):
+    load(slip("print('<b>note</b>', note)"))
     go_to(41)
     at_line()
     assert panes.prints.isVisible()
@@ -191,9 +213,9 @@ def test_prints_are_listed_by_round(panes, load, rota, go_to, at_line):
 @pytest.mark.parametrize(
     ("right", "wrong", "line", "words"),
     [
-        ("math.log(t)", "math.log10(t)", 14, "0.659 times"),  # √(1 / ln 10)
-        ("total / pulls +", "total / t +", 15, "scores"),
-        ("max(scores)", "min(scores)", 16, "how the arm is picked"),
+        ("math.log(t)", "math.log10(t)", 15, "0.659 times"),  # √(1 / ln 10)
+        ("total / pulls", "total / t", 14, "mean"),
+        ("max(scores)", "min(scores)", 17, "how the arm is picked"),
     ],
 )
 def test_a_check_finds_the_round_and_the_line(
@@ -222,7 +244,7 @@ def test_a_check_says_when_only_a_parameter_differs_or_chance_decides(
 
 
 @pytest.mark.parametrize(
-    ("slip", "words"),
+    ("line", "words"),
     [
         ("1 / 0", "Round 40, line 6: ZeroDivisionError"),
         ("return 9", "Round 40, line 3: select returned 9"),
@@ -230,9 +252,9 @@ def test_a_check_says_when_only_a_parameter_differs_or_chance_decides(
     ],
 )
 def test_a_failure_pauses_play_at_its_round(
-    window, debugger, playback, load, rota, press, until, go_to, slip, words
+    window, debugger, playback, load, slip, press, until, go_to, line, words
 ):
-    path, notices = load(rota(slip)), window.workspace.notices
+    path, notices = load(slip(line)), window.workspace.notices
     press("F12")
     go_to(39)
     assert notices.text("failure") is None and not debugger.on_show
@@ -243,26 +265,26 @@ def test_a_failure_pauses_play_at_its_round(
     assert (playback.frame.round, len(playback.run.history)) == (40, 39)
     stepper = debugger.panes.stepper
     until(lambda: stepper.spot.failed)
-    if "exit" not in slip:
+    if "exit" not in line:
         assert (stepper.spot.place, stepper.spot.variables["note"]) == ((str(path), 6), "80")
     press("PgUp")
     assert (playback.frame.round, playback.frame.arm) == (39, 0)
 
 
 def test_a_syntax_error_is_marked_and_mending_it_returns_to_the_round(
-    window, panes, playback, load, rota, go_to, until
+    window, panes, playback, load, slip, go_to, until
 ):
     go_to(30)
-    path = load(rota("x = = 1"))
+    path = load(slip("x = = 1"))
     assert "line 6: SyntaxError" in window.workspace.notices.text("failure")
     assert panes.code.editor.current_line == 6
-    path.write_text(rota("pass"))
+    path.write_text(slip("pass"))
     until(lambda: playback.frame.round == 30)
     assert window.workspace.notices.text("failure") is None
 
 
-def test_stop_breaks_out_of_an_endless_loop(window, panes, document, playback, load, rota, until):
-    load(rota("while True: pass"))
+def test_stop_breaks_out_of_an_endless_loop(window, panes, document, playback, load, slip, until):
+    load(slip("while True: pass"))
     patient = document.policy.but(time_limit=3_600)
     document.edit(document.experiment.with_policy(document.subject.policy, patient), "Limit")
     playback.settle()
@@ -275,9 +297,9 @@ def test_stop_breaks_out_of_an_endless_loop(window, panes, document, playback, l
 
 
 def test_the_time_limit_can_be_raised_from_its_notice(
-    window, document, playback, load, rota, go_to
+    window, document, playback, load, slip, go_to
 ):
-    load(rota("time.sleep(0.8)"))
+    load(slip("time.sleep(0.8)"))
     hasty = document.policy.but(time_limit=0.3)
     document.edit(document.experiment.with_policy(document.subject.policy, hasty), "Limit")
     go_to(45)
@@ -291,7 +313,7 @@ def test_the_time_limit_can_be_raised_from_its_notice(
     assert (playback.frame.round, playback.run.failure) == (45, None)
 
 
-def test_a_run_that_cannot_be_replayed_is_reported(window, load, rota, press):
-    load(rota("pass").replace("t % 3", "os.urandom(1)[0] % 4"))
+def test_a_run_that_cannot_be_replayed_is_reported(window, load, slip, press):
+    load(slip("pass").replace("t % 3", "os.urandom(1)[0] % 4"))
     press("End")
     assert "cannot be repeated" in window.workspace.notices.text("replay")

@@ -1,25 +1,13 @@
 import pytest
-from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 from bandit_gui.ui.files import files_of
 
 
-@pytest.fixture(autouse=True)
-def _own_qt_settings(tmp_path_factory):
-    """Qt's file dialog remembers its last folder."""
-    for form in (QSettings.Format.NativeFormat, QSettings.Format.IniFormat):
-        QSettings.setPath(form, QSettings.Scope.UserScope, str(tmp_path_factory.getbasetemp()))
-
-
 @pytest.fixture
 def files(window):
     return files_of(window)
-
-
-@pytest.fixture
-def document(window):
-    return window.workspace.document
 
 
 @pytest.fixture

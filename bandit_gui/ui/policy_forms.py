@@ -1,0 +1,15 @@
+"""What a form offers for a built-in policy."""
+
+from dataclasses import replace
+
+from bandit_gui.model.policies import Policy
+from bandit_gui.model.records import Parameter
+from bandit_gui.ui.charts.scales import round_up
+
+
+def fitted_parameters(policy: Policy, sigma: float | None) -> dict[str, Parameter]:
+    """Its parameters, with a slider for σ that suits rewards whose noise is `sigma`."""
+    parameters = policy.parameters()
+    if "sigma" in parameters and sigma and not 0.2 <= sigma <= 1:
+        parameters["sigma"] = replace(parameters["sigma"], slider=(0, round_up(2 * sigma)))
+    return parameters

@@ -55,7 +55,7 @@ class Appearance(QObject):
         self.presenting = presenting
         if presenting:
             self._state_before = self._window.windowState()
-        self.changed.emit()  # panels go first, or large text in them would stretch the window
+            self.changed.emit()  # panels go first, or large text in them would stretch the window
         self.apply()
         self.changed.emit()
         if full_screen:

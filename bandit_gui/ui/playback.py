@@ -78,6 +78,7 @@ class Playback(QObject):
         self._errand: tuple[Job, Callable[[], None]] | None = None
         self._waiting_since: float | None = None  # for the run to reach a round
         self._interrupted = False
+        self._replaying = False  # the goal was set before this run began
         self._clock = time.perf_counter()
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
@@ -141,7 +142,7 @@ class Playback(QObject):
         self._seek(min(self._goal, self._end) - 1, stepped=True)
 
     def go_to(self, t: int, phase: Phase = Phase.CHOOSE) -> None:
-        self.playing = False
+        self.playing, self._replaying = False, False
         self._seek(position(int(t), phase))
 
     def restart(self) -> None:
@@ -235,6 +236,7 @@ class Playback(QObject):
         self.ghost = (
             start(replace(spec, what_if=False, recording=None)) if forced and allowed else None
         )
+        self._replaying = True
         self.run_changed.emit()
         self._seek(self._goal)
 
@@ -336,7 +338,9 @@ class Playback(QObject):
                 self._goal, self._interrupted = self._end, False  # show where it was stuck
                 return
             self._seeking, self._interrupted, self.blend = False, False, 1.0
-            # The goal outlives a failure, so that mended code returns to the same round.
+            # The goal outlives a failure in a replay, so that mended code returns to that round.
+            if not self._replaying:
+                self._goal = min(self._goal, self._end)
             self._show(min(self._goal, self._end), stepped)
         elif roll and not self.run.policy.is_user_code:
             self.blend = 1.0

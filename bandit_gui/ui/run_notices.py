@@ -46,6 +46,6 @@ def ask_consent(workspace: Workspace) -> None:
     workspace.notices.post(
         "consent",
         f"This experiment wants to run Python code, which can do anything that you can: {files}. "
-        "Do you trust it?",
+        "Do you trust it? The debugger (F12) shows it without running it.",
         {"Run the code": lambda: document.trust(waiting)},
     )

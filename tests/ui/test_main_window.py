@@ -109,3 +109,10 @@ def test_transport_keys_leave_a_hidden_run_alone(window, press):
     press("Ctrl+3", "Right", "End", "Space")
     assert window.workspace.playback.at_start
     assert not window.workspace.playback.playing
+
+
+def test_leaving_a_presentation_does_not_stretch_the_window(window, qapp):
+    for presenting in (True, False):
+        window.appearance.present(presenting, full_screen=False)
+        qapp.processEvents()
+    assert window.size().toTuple() == (1280, 720)

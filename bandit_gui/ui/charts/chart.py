@@ -153,7 +153,7 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         y_ticks = y.ticks(min(10, int((height - top - bottom) / theme.px(1.7))))
         digits = max([metrics.horizontalAdvance(text) for _, text in y_ticks] + [theme.px(2)])
         left = digits + theme.px(2.2 if y.label else 0.7)
-        widest = metrics.horizontalAdvance(f"{x.high:,.0f}") + theme.px(3)
+        widest = metrics.horizontalAdvance(f"{x.high:,.0f}") + theme.px(1 if x.kind == "log" else 3)
         x_ticks = x.ticks(int((width - left - theme.px(beside)) / widest))
         right = metrics.horizontalAdvance(x_ticks[-1][1]) // 2 + 4 if x_ticks else 2
         right = max(right, theme.px(beside))

@@ -94,7 +94,7 @@ def draw_text(
     left, top = round(x - anchor * width), round(y - height / 2)
     box = QRectF(left, top, width, height)
     if backed:
-        painter.fillRect(box.adjusted(-2, 1, 2, -1), theme.colour("card", 0.85))
+        painter.fillRect(box.adjusted(-4, 2, 4, -2), theme.colour("card"))
     painter.setPen(colour)
     painter.drawStaticText(left, top, static)
     return box

@@ -23,7 +23,7 @@ def ticks(low: float, high: float, most: int, *, whole: bool = False) -> list[tu
 def log_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
     """Ticks for an axis whose coordinates, `low` and `high` included, are logarithms to base 10."""
     powers = range(math.floor(low), math.ceil(high) + 1)
-    if 3 * (high - low) <= most:
+    if 4 * (high - low) <= most:
         values = [step * 10.0**power for power in powers for step in (1, 2, 5)]
     else:
         values = [10.0**power for power in powers[:: math.ceil((high - low) / max(most, 1))]]

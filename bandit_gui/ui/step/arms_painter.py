@@ -189,7 +189,11 @@ class ArmsPainter:
                 painter.setFont(theme.font(1.5))
             self._value(arm, top - 0.95 * em if math.isfinite(score) else y + em, score)
         elif not math.isnan(estimate):
-            self._value(arm, self._y(estimate) - radius - 0.9 * em, estimate)
+            y, clearance = self._y(estimate), radius + 0.9 * em
+            line = math.inf if picture.truth is None else self._y(picture.truth[arm])
+            blocked = abs(y - clearance - line) < 0.7 * em or y - clearance < self._top + 0.5 * em
+            below = blocked and y + clearance < self._bottom - 0.6 * em
+            self._value(arm, y + clearance if below else y - clearance, estimate)
         if not math.isnan(estimate):
             draw_marker(painter, arm, QPointF(x, self._y(estimate)), radius, rim=True)
 
@@ -199,7 +203,7 @@ class ArmsPainter:
         for text in (self.picture.choice.show(value), fixed(value, 2)):
             if self._fits(text):
                 y = self._inside(y)
-                crossed = any(abs(y - line) < 0.5 * self.em for line in lines)
+                crossed = any(abs(y - line) < 0.62 * self.em for line in lines)
                 draw_text(self.painter, x, y, text, self.ink, backed=crossed)
                 return
 

@@ -1,13 +1,12 @@
 """The policy on show: its formula, its idea and its parameters."""
 
-from dataclasses import replace
 from typing import Any
 
 from bandit_gui.model.choice import brief
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.experiment import MAX_POLICIES
 from bandit_gui.model.policies import POLICY_KINDS, Policy, policy_groups
-from bandit_gui.ui.charts.scales import round_up
+from bandit_gui.ui.policy_forms import fitted_parameters
 from bandit_gui.ui.widgets.basics import (
     STRETCH,
     Card,
@@ -36,7 +35,10 @@ class PolicyPanel(Card):
         self.formula, self.idea = Formula(), label("", "muted", wrap=True)
         self.warning = label("", "warning", wrap=True)
         self.remedy = button("Use the environment's σ", self._take_sigma, "link")
-        self._form_place, self.links = column(), row(STRETCH)
+        self.code = button(
+            "Show the code", lambda: workspace.commands["debugger"].setChecked(True), "link"
+        )
+        self._form_place, self.links = column(), row(self.code, STRETCH)
         self.body.addWidget(self.picker)
         parts = (
             self.complaint,
@@ -64,9 +66,10 @@ class PolicyPanel(Card):
         say(self.complaint, "")
         self.formula.set_latex(policy.formula)
         self.idea.setText(policy.idea)
-        parameters, sigma = policy.parameters(), document.experiment.environment.sigma
-        if "sigma" in parameters and sigma and not 0.2 <= sigma <= 1:  # rewards on another scale
-            parameters["sigma"] = replace(parameters["sigma"], slider=(0, round_up(2 * sigma)))
+        sigma = document.experiment.environment.sigma
+        # The debugger has the settings of users' code, beside the code itself.
+        parameters = {} if policy.is_user_code else fitted_parameters(policy, sigma)
+        self.code.setVisible(policy.is_user_code)
         if parameters != self._parameters:
             self._parameters = parameters
             clear(self._form_place)

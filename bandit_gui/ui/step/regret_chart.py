@@ -170,7 +170,12 @@ class RegretChart(Chart):
             beside=NAME_EMS * (self.options.by_arm and self.options.true_means),
         )
         self.set_legend(
-            [self._key(frame, curve) for curve in self.curves[0 if self.options.per_round else 1 :]]
+            [
+                self._key(frame, curve)
+                for curve in self.curves[
+                    0 if self.options.per_round or self.options.realised else 1 :
+                ]
+            ]
         )
         self.redraw()
 

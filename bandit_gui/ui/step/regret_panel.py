@@ -21,11 +21,17 @@ class RegretPanel(Card):
         self.chart, self.sum, self.remark = RegretChart(), Line(), label("", "muted", wrap=True)
         boxes = (switch(text, workspace.commands[name]) for name, text in _SWITCHES.items())
         self.switches = boxed(row(*boxes, spacing=10))
+        self.policy = label("", "muted")
+        self.header.addWidget(self.policy)
         self.header.addWidget(self.switches)
         self.body.setSpacing(1)
         for widget in (self.sum, self.remark):
             self.body.addWidget(widget)
         self.body.addWidget(self.chart, 1)
+
+    def name_policy(self, name: str) -> None:
+        """For when a lesson shows this panel alone."""
+        say(self.policy, name if len(name) <= 30 else name[:29] + "…")
 
     def show_frame(self, frame: Frame) -> None:
         on, reward_name = self._workspace.is_on, frame.run.experiment.reward_name

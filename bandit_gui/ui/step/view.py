@@ -67,6 +67,7 @@ class StepView(View):
         verdict = self.prediction.verdict(frame)
         self.arms.show_frame(frame, verdict)
         self.regret.show_frame(frame)
+        self.regret.name_policy(frame.run.policy.name if self.arms.isHidden() else "")
         self.transport.show_frame(frame)
         if not self.arms.bare:
             self.why.show_frame(frame, verdict)

@@ -26,6 +26,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from bandit_gui.ui.charts.marks import draw_text, elided
 from bandit_gui.ui.theme import theme
 
 STRETCH = None
@@ -225,13 +226,14 @@ class Picker(QComboBox):
         """Qt would cut a long entry in mid-letter."""
         option = QStyleOptionComboBox()
         self.initStyleOption(option)
-        room = self.width() - theme.px(1.75)
-        option.currentText = self.fontMetrics().elidedText(
-            self.currentText(), Qt.TextElideMode.ElideRight, room
-        )
+        left = 1 if self.property("role") == "quiet" else 6
+        room = self.width() - left - theme.px(1.15)
+        text = self.currentText() if self.currentIndex() >= 0 else self.placeholderText()
         with QStylePainter(self) as painter:
             painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
-            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+            painter.setFont(self.font())
+            ink = theme.colour("ink" if self.isEnabled() else "muted")
+            draw_text(painter, left, self.height() / 2, elided(painter, text, room), ink, anchor=0)
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, theme.px(30)))

@@ -77,7 +77,7 @@ def test_realised_regret_and_the_bound_come_on_request(window, show, press):
     show(preset(), 87)
     press("R", "U")
     realised = play(preset()).history.realised_regret[85]
-    keys = [key.text for key in window.step.regret.chart.legend_keys]
+    keys = [key.text for key in window.step.regret.chart.legend_keys[1:]]
     assert keys == [
         f"realised regret: {realised:.2f}",
         "UCB upper bound (derived) on the mean: 38.70",

@@ -9,6 +9,7 @@ from concurrent.futures import Executor, Future, ProcessPoolExecutor
 import psutil
 
 from bandit_gui.model.comparison.batch import Batch, Report
+from bandit_gui.model.spawning import SPAWN, main_module_left_out
 
 # A task is a short turn at a batch, which then comes back. That is what gives progress, growing
 # curves and a prompt cancel on any executor, however long the horizon.
@@ -23,14 +24,9 @@ def available_cores() -> int:
 
 
 def start_pool(workers: int) -> tuple[Executor, Future[int]]:
-    """A process pool, and a future that is done once it can take work.
-
-    The processes are spawned, since a fork would copy the window's threads and locks.
-    """
-    from bandit_gui.model.user_code.guard import _main_module_left_out  # only long jobs need it
-
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _serve_parent)
-    with _main_module_left_out():
+    """A process pool, and a future that is done once it can take work."""
+    pool = ProcessPoolExecutor(workers, SPAWN, _serve_parent)
+    with main_module_left_out():
         started = [pool.submit(int) for _ in range(workers)]  # each empty task starts a process
     return pool, started[-1]
 

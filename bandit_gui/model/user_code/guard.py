@@ -3,7 +3,6 @@
 import atexit
 import dataclasses
 import io
-import multiprocessing.util
 import os
 import queue
 import re
@@ -14,16 +13,16 @@ import tempfile
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from importlib.machinery import ModuleSpec
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from bandit_gui.model.errors import PolicyError
+from bandit_gui.model.spawning import SPAWN, main_module_left_out
 from bandit_gui.model.user_code import child
 from bandit_gui.model.user_code.child import Call, Status
 
@@ -32,8 +31,6 @@ TICK = 0.02  # seconds between looks at a child
 STUCK = 1.0  # seconds in one call, past which it can be interrupted
 GRACE = 0.5  # seconds that a runaway gets to say where it is
 
-_SPAWN = multiprocessing.get_context("spawn")
-_STARTING = threading.Lock()
 _CALLS = {
     Call.LOAD: "loading the policy",
     Call.SELECT: "select",
@@ -101,11 +98,11 @@ class Guard:
         cleanup.callback(shutil.rmtree, self._folder, ignore_errors=True)
         paths = self._folder / "output", self._folder / "stack"
         self._output, stack = (cleanup.enter_context(io.FileIO(path, "w+")) for path in paths)
-        self._status: Any = _SPAWN.RawValue(Status)
-        self._connection, theirs = _SPAWN.Pipe()
+        self._status: Any = SPAWN.RawValue(Status)
+        self._connection, theirs = SPAWN.Pipe()
         arguments = (theirs, self._status, *paths, self._serve)
-        self._process = _SPAWN.Process(target=child.main, args=arguments, daemon=True)
-        with theirs, _main_module_left_out():
+        self._process = SPAWN.Process(target=child.main, args=arguments, daemon=True)
+        with theirs, main_module_left_out():
             self._process.start()
         cleanup.callback(self._kill)
         threading.Thread(target=self._write, name="guard's writer", daemon=True).start()
@@ -222,18 +219,3 @@ def _describe_exit(code: int | None) -> str:
     if code is not None and code < 0:
         return f"the policy crashed its process ({signal.strsignal(-code)})"
     return f"the policy's process ended abruptly, with exit status {code}"
-
-
-@contextmanager
-def _main_module_left_out() -> Iterator[None]:
-    """Keep `spawn` from running the main script again in the child.
-
-    That script may import Qt, or be a few lines with no `if __name__ == "__main__"`.
-    """
-    main = sys.modules["__main__"]
-    with _STARTING:
-        spec, main.__spec__ = getattr(main, "__spec__", None), ModuleSpec("__main__", None)
-        try:
-            yield
-        finally:
-            main.__spec__ = spec

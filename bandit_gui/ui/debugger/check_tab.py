@@ -33,8 +33,8 @@ from bandit_gui.ui.workspace import Workspace
 
 SHOWN_ARMS = 12
 _INTRODUCTION = (
-    "The built-in is fed this run's own pulls and rewards, up to the first choice that it could "
-    "not have made. Any tie rule, order of opening pulls and rounding will do."
+    "Pick the built-in, and the parameters, that your code should match. Check stops at the first "
+    "pull that it could not have made. Any tie rule, order of opening pulls and rounding will do."
 )
 
 
@@ -183,8 +183,6 @@ class CheckTab(Tab):
                 if p.kind == self.reference.kind
             )
             self._offer = next((policy for policy in own if policy != self.reference), None)
-            if self._offer is not None:
-                note = "These are not the experiment's parameters. Use those that your code has."
         else:
             named = finding.verdict.replace(
                 self.reference.title, self.reference.name, finding.failure is None

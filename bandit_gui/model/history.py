@@ -45,7 +45,7 @@ class History:
         self.n_arms = n_arms
         self._length = 0
         # The system commits these pages only as they are written.
-        self._arms = np.zeros(horizon, dtype=np.uint16)
+        self._arms = np.zeros(horizon, dtype=np.int16)
         self._rewards = np.zeros(horizon)
         self._pseudo = np.zeros(horizon + 1)
         self._realised = np.zeros(horizon + 1)

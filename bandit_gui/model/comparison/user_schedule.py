@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.comparison.batch import Batch, Report, largest_batch
 from bandit_gui.model.comparison.results import Failure
 from bandit_gui.model.comparison.schedule import Contest
@@ -16,6 +17,9 @@ from bandit_gui.model.comparison.tally import Tally
 from bandit_gui.model.comparison.workers import TURN_SECONDS
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.experiment import Experiment
+from bandit_gui.model.game import Game, RunSpec
+from bandit_gui.model.luck import BLOCK
+from bandit_gui.model.policies import Policy
 
 
 @dataclass(frozen=True)
@@ -29,18 +33,42 @@ def play_out(
     experiment: Experiment, policy: int, runs: range, rounds: Sequence[int], lockstep: bool
 ) -> Outcome:
     """Play to the horizon in one task, since a user's objects must not leave their process."""
-    readings, by_arm, seconds = [], [], 0.0
-    for together in [runs] if lockstep else [range(run, run + 1) for run in runs]:
-        batch = Batch(experiment, [policy], together, rounds, chunk=1)
-        player, began = batch.players[policy], time.perf_counter()
-        while not batch.done:
-            batch.step()
-        seconds += time.perf_counter() - began
-        readings.append(np.array(player.readings))
-        by_arm.append(player.by_arm())
+    began = time.perf_counter()
+    if not lockstep and len(runs) > 1:
+        # Keeping the accounts costs far more than a round does, unless many runs share them.
+        pulls = np.column_stack([_pulls(RunSpec(experiment, policy, run, False)) for run in runs])
+        experiment = experiment.with_policy(policy, _Replay(pulls=pulls))
+    batch = Batch(experiment, [policy], runs, rounds, chunk=1)
+    player = batch.players[policy]
+    while not batch.done:
+        batch.step()
     # Chunks of one run, because the tasks' sizes depend on the clock.
-    report = Report.of(policy, runs, 1, np.concatenate(readings, -1), np.concatenate(by_arm, -1))
-    return Outcome(report, bool(player.policy.lockstep), seconds)
+    report = Report.of(policy, runs, 1, np.array(player.readings), player.by_arm())
+    return Outcome(report, bool(player.policy.lockstep), time.perf_counter() - began)
+
+
+def _pulls(spec: RunSpec) -> Integers:
+    game, pieces = Game(spec, spec.start_policy()), []
+    while game.played < spec.experiment.horizon:
+        game.play(BLOCK)
+        pieces.append(game.collect().arms)
+    return np.concatenate(pieces)
+
+
+@dataclass(eq=False)
+class _Replay(Policy):
+    """Repeats the pulls, (rounds, runs), of a policy that had to play its runs one by one."""
+
+    lockstep = False
+
+    pulls: Integers = field(kw_only=True)
+
+    def select(self, t: int) -> Integers:
+        arms: Integers = self.pulls[t - 1]
+        return arms
+
+    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
+        """There is nothing to learn."""
 
 
 @dataclass

@@ -124,7 +124,7 @@ class UCB(UpperBoundPolicy):
             setting.bound(
                 "UCB upper bound (derived)",
                 derived,
-                source=f"derived along the lines of {LATTIMORE}, Theorem 8.1",
+                source=f"adapted from {LATTIMORE}, Theorem 8.1",
                 conditions=f"{SIGMA_COVERS}, every n ≥ K",
                 unmet=setting.needs_sigma(self.sigma) or too_short,
                 first_round=k,

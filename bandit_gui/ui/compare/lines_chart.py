@@ -86,7 +86,7 @@ class LinesChart(Chart):
         plain, bold = QFontMetrics(theme.font()), QFontMetrics(theme.font(bold=True))
         self._values = max((bold.horizontalAdvance(t.value) for t in self.labelled), default=0)
         names = max((plain.horizontalAdvance(t.name) for t in self.labelled), default=0)
-        margin = self._values + theme.px(2.6) if self.labelled else 0
+        margin = self._values + theme.px(3.1) if self.labelled else 0
         self.named = margin + names <= MARGIN_SHARE * self.width()
         margin += names * self.named
         self.set_legend(self._keys())
@@ -212,7 +212,7 @@ class LinesChart(Chart):
             draw_text(painter, x, y, trace.value, ink, anchor=1)
             painter.setFont(theme.font())
             if self.named:
-                draw_text(painter, x + theme.px(0.45), y, trace.name, ink, anchor=0)
+                draw_text(painter, x + theme.px(0.3), y, f"· {trace.name}", ink, anchor=0)
 
 
 def spread(wanted: Sequence[float], gap: float, top: float, bottom: float) -> list[float]:

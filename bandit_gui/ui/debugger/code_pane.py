@@ -43,6 +43,7 @@ class CodePane(Card):
         more.setMenu(menu)
         self.editor = Editor()
         self.editor.save_requested.connect(self.save)
+        commands["save"].triggered.connect(lambda: self.save())  # saving the work includes its code
         self.editor.gutter_clicked.connect(self.toggle_breakpoint)
         self.editor.textChanged.connect(self._show_marks)
         self.editor.modificationChanged.connect(self._show_marks)

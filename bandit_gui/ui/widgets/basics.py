@@ -21,7 +21,6 @@ from PySide6.QtWidgets import (
     QSplitter,
     QStyle,
     QStyleOptionComboBox,
-    QStylePainter,
     QVBoxLayout,
     QWidget,
 )
@@ -229,8 +228,9 @@ class Picker(QComboBox):
         left = 1 if self.property("role") == "quiet" else 6
         room = self.width() - left - theme.px(1.15)
         text = self.currentText() if self.currentIndex() >= 0 else self.placeholderText()
-        with QStylePainter(self) as painter:
-            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+        with QPainter(self) as painter:
+            box = QStyle.ComplexControl.CC_ComboBox
+            self.style().drawComplexControl(box, option, painter, self)
             painter.setFont(self.font())
             ink = theme.colour("ink" if self.isEnabled() else "muted")
             draw_text(painter, left, self.height() / 2, elided(painter, text, room), ink, anchor=0)

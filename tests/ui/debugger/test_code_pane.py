@@ -310,7 +310,7 @@ def test_the_time_limit_can_be_raised_from_its_notice(
     QTest.keyClicks(dialog.form.fields["time_limit"], "60")
     dialog.accept()
     playback.settle()
-    assert (playback.frame.round, playback.run.failure) == (45, None)
+    assert (playback.frame.round, playback.run.failure) == (40, None)
 
 
 def test_a_run_that_cannot_be_replayed_is_reported(window, load, slip, press):

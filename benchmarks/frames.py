@@ -1,8 +1,12 @@
 """How long a frame of the Step view takes, and how fast the window runs ahead.
 
-A frame is a step to the next round, from the command until every widget has painted, in a
-1600×900 window (1920×1080 when presenting). It is the dearest kind: a frame of animation paints
-one chart only. Times are by the clock.
+A frame runs, by the clock, from a move until every widget has painted, in a 1600×900 window
+(1920×1080 when presenting). There are three kinds:
+
+- a step: the first frame of each phase; the later frames of its animation paint one chart only;
+- play: a turn of the clock at 100 rounds a second;
+- a jump: to the next round with no animation, so that every panel changes at once.
+
 Run it on a display, such as `xvfb-run -s "-screen 0 1920x1080x24" python benchmarks/frames.py`.
 """
 
@@ -40,15 +44,33 @@ def run_ahead(t):
     return time.perf_counter() - began, max(slices)
 
 
+def played():
+    times, shown = [], playback.frame
+    playback.set_speed(100)
+    playback.play()
+    while len(times) < FRAMES:
+        time.sleep(0.016)  # so that the clock is due
+        began = time.perf_counter()
+        app.processEvents()
+        app.sendPostedEvents()  # the painting
+        if playback.frame is not shown:
+            times.append(1000 * (time.perf_counter() - began))
+            shown = playback.frame
+    playback.pause()
+    return times
+
+
 def frames(title, *, presenting=False):
     window.appearance.present(presenting, full_screen=False)
     window.resize(*((1920, 1080) if presenting else (1600, 900)))
     timed(playback.step_round, 30)
-    median, high = np.percentile(timed(playback.step_round, FRAMES), [50, 95])
-    print(f"{title:44}median {median:5.1f} ms, 95th percentile {high:5.1f} ms")
+    kinds = {"step": timed(playback.step_phase, FRAMES), "play": played()}
+    kinds["jump"] = timed(playback.step_round, FRAMES)
+    figures = (f"{k} {np.median(t):4.1f} / {np.percentile(t, 95):4.1f}" for k, t in kinds.items())
+    print(f"{title:26}median / 95th percentile, ms: {', '.join(figures)}")
 
 
-ten = preset("ten-arms").but(horizon=1_001_000)
+ten = preset("ten-arms").but(horizon=1_010_000)
 window.workspace.document.open(Work(ten))
 run_ahead(100)
 frames("10 arms, round 100")

@@ -95,19 +95,14 @@ class Theme(QObject):
 
     def tint(self, colour: QColor, share: float) -> QColor:
         """`colour` thinned with the card's: opaque fills are faster than translucent ones."""
-        card = self.colour("card")
-        pairs = ((colour.redF(), card.redF()), (colour.greenF(), card.greenF()))
-        channels = (*pairs, (colour.blueF(), card.blueF()))
-        return QColor.fromRgbF(*(share * own + (1 - share) * back for own, back in channels))
+        return _mixed(colour.rgb(), self.colours.card, share)
 
     def pen(
         self, colour: QColor, width: float = 2.0, style: Qt.PenStyle = Qt.PenStyle.SolidLine
     ) -> QPen:
         """A pen whose `width` grows with the text, and is 3 px at least on a projector."""
         scaled = width * self.em / 14
-        pen = QPen(colour, max(scaled, 3.0) if self.presenting else scaled, style)
-        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
-        return pen
+        return _pen(colour.rgba(), max(scaled, 3.0) if self.presenting else scaled, style)
 
     def _palette(self) -> QPalette:
         role, palette = QPalette.ColorRole, QPalette(self.colour("card"), self.colour("window"))
@@ -133,6 +128,9 @@ class Theme(QObject):
         return template.substitute(asdict(self.colours), icons=icons, **sizes)
 
 
+# Making these anew was a tenth of a frame. They are shared: copy one before changing it.
+
+
 @lru_cache
 def _font(pixels: int, bold: bool) -> QFont:
     font = QFont("Inter")
@@ -143,10 +141,22 @@ def _font(pixels: int, bold: bool) -> QFont:
     return font
 
 
+@lru_cache(maxsize=512)
 def _colour(name: str, alpha: float) -> QColor:
     colour = QColor(name)
     colour.setAlphaF(alpha)
     return colour
+
+
+@lru_cache(maxsize=512)
+def _mixed(rgb: int, ground: str, share: float) -> QColor:
+    pairs = zip(QColor(rgb).getRgb(), QColor(ground).getRgb(), strict=True)  # type: ignore[call-overload]
+    return QColor(*(round(share * own + (1 - share) * back) for own, back in pairs))
+
+
+@lru_cache(maxsize=512)
+def _pen(rgba: int, width: float, style: Qt.PenStyle) -> QPen:
+    return QPen(QColor.fromRgba(rgba), width, style, Qt.PenCapStyle.FlatCap)
 
 
 theme = Theme()

@@ -9,8 +9,18 @@ from typing import Any, Literal
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QKeyEvent, QPainter, QPen, QResizeEvent, QWheelEvent
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import (
+    QColor,
+    QFontMetrics,
+    QKeyEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QPixmap,
+    QResizeEvent,
+    QWheelEvent,
+)
 
 from bandit_gui.ui.charts import scales
 from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided, text_width
@@ -84,6 +94,7 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         self.legend_keys: Sequence[Key] = ()
         self._margins = (0.0, 0.0, 0.0)
         self._fitted: object = None
+        self._backdrop: QPixmap | None = None
         self._canvas = _Canvas(self._paint)
         self._canvas.setZValue(1)
         self.scene().addItem(self._canvas)
@@ -140,7 +151,7 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
 
     def _fit(self) -> None:
         width, height = self.width(), self.height()
-        x, y, metrics = self.x_axis, self.y_axis, QFontMetrics(theme.font())
+        x, y = self.x_axis, self.y_axis
         self._places = self._flow_legend(width)
         legend = max((y + theme.px(0.8) for _, y in self._places), default=0)
         below, above, beside = self._margins
@@ -148,7 +159,8 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         state = (x, y, top, self._margins, width, height, theme.colours, theme.em, theme.presenting)
         if state == self._fitted:
             return
-        self._fitted = state
+        self._fitted, self._backdrop = state, None
+        metrics = QFontMetrics(theme.font())
         bottom = theme.px(below if x.kind == "blank" else 3.0 if x.label else 1.7)
         y_ticks = y.ticks(min(10, int((height - top - bottom) / theme.px(1.7))))
         digits = max([metrics.horizontalAdvance(text) for _, text in y_ticks] + [theme.px(2)])
@@ -191,7 +203,35 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
 
     # Painting
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Axes change far less often than data, so on screen they are kept as a picture."""
+        with QPainter(self.viewport()) as painter:
+            ratio = painter.deviceTransform().m11()
+            if self._backdrop is None or self._backdrop.devicePixelRatio() != ratio:
+                self._backdrop = self._draw_backdrop(ratio)
+            painter.drawPixmap(0, 0, self._backdrop)
+            self._paint_data(painter)
+
+    def _draw_backdrop(self, ratio: float) -> QPixmap:
+        backdrop = QPixmap((self.size() + QSize(1, 1)) * ratio)
+        backdrop.setDevicePixelRatio(ratio)
+        backdrop.fill(theme.colour("card"))
+        with QPainter(backdrop) as painter:
+            for axis in map(self.plotItem.getAxis, ("left", "bottom")):
+                if axis.isVisible():
+                    painter.save()
+                    painter.translate(axis.scenePos())
+                    axis.paint(painter, None, None)
+                    painter.restore()
+            self._paint_grid(painter)
+        return backdrop
+
     def _paint(self, painter: QPainter) -> None:
+        """As an item of the scene, which exports draw in vectors."""
+        self._paint_grid(painter)
+        self._paint_data(painter)
+
+    def _paint_grid(self, painter: QPainter) -> None:
         area, muted = self._area, theme.colour("muted")
         for share in self._grid:
             if share < 0.999:
@@ -217,6 +257,10 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
                 muted,
             )
             painter.restore()
+
+    def _paint_data(self, painter: QPainter) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setFont(theme.font())
         for key, (x, y) in zip(self.legend_keys, self._places, strict=True):
             self._paint_key(painter, key, x, y)
         painter.save()

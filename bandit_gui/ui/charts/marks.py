@@ -1,12 +1,22 @@
 """Painting in pixels: markers, text and curves."""
 
 import math
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QPainterPath, QPen, QPolygonF, QStaticText
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QPaintEngine,
+    QPainter,
+    QPainterPath,
+    QPen,
+    QPixmap,
+    QPolygonF,
+    QStaticText,
+)
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.ui.theme import theme
@@ -45,10 +55,34 @@ def draw_marker(
     painter: QPainter, series: int, centre: QPointF, radius: float, *, rim: bool = False
 ) -> None:
     """The shape and colour of an arm or a policy, so that colour is never the only cue."""
-    shape = _shape(series % (len(_SHAPES) + 1), round(radius, 1)).translated(centre)
-    if rim:
-        painter.strokePath(shape, QPen(theme.colour("card"), radius / 2.5))
-    painter.fillPath(shape, theme.series(series))
+    look = (series % (len(_SHAPES) + 1), round(radius, 1), theme.series(series).rgb())
+    edge = theme.colours.card if rim else None
+    if painter.paintEngine().type() != QPaintEngine.Type.Raster:  # an export, in vectors
+        _fill_marker(painter, centre, *look, edge)
+        return
+    stamp, reach = _stamp(*look, edge, painter.deviceTransform().m11()), math.ceil(2 * look[1])
+    painter.drawPixmap(round(centre.x()) - reach, round(centre.y()) - reach, stamp)
+
+
+def _fill_marker(
+    painter: QPainter, centre: QPointF, shape: int, radius: float, rgb: int, edge: str | None
+) -> None:
+    path = _shape(shape, radius).translated(centre)
+    if edge is not None:
+        painter.strokePath(path, QPen(QColor(edge), radius / 2.5))
+    painter.fillPath(path, QColor(rgb))
+
+
+@lru_cache(maxsize=256)
+def _stamp(shape: int, radius: float, rgb: int, edge: str | None, ratio: float) -> QPixmap:
+    reach = math.ceil(2 * radius)
+    stamp = QPixmap(math.ceil(2 * reach * ratio), math.ceil(2 * reach * ratio))
+    stamp.setDevicePixelRatio(ratio)
+    stamp.fill(Qt.GlobalColor.transparent)
+    with QPainter(stamp) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        _fill_marker(painter, QPointF(reach, reach), shape, radius, rgb, edge)
+    return stamp
 
 
 _SHAPED: dict[tuple[int, str], tuple[QStaticText, float, float]] = {}

@@ -149,7 +149,7 @@ class LinesChart(Chart):
     def _draw_trace(self, painter: QPainter, trace: Trace) -> None:
         xs, ys = self.px(trace.xs), self.py(trace.ys)
         if len(xs) == 1 and trace.style != SOLID:
-            pen = trace.pen
+            pen = QPen(trace.pen)
             pen.setStyle(SOLID)
             painter.setPen(pen)
             painter.drawLine(QLineF(xs[0] - theme.px(1.6), ys[0], xs[0], ys[0]))

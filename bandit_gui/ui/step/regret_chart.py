@@ -1,6 +1,7 @@
 """Regret so far. Its cost per frame depends on the chart's width, not on the round."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF
@@ -191,23 +192,24 @@ class RegretChart(Chart):
     ) -> tuple[Floats, Floats]:
         first = int(self.options.per_round and rounds[0] == 0)  # there is no average of no rounds
         keep = rounds >= first
-        xs, ys = self.px(rounds[keep]), self.py(self._scaled(rounds, values)[keep])
+        xs, ys = self.px(rounds[keep]), self.py(self._scaled(rounds, values)[..., keep])
         if stepped and self._stepped:
-            return xs.repeat(2)[1:], ys.repeat(2)[:-1]
+            return xs.repeat(2)[1:], ys.repeat(2, axis=-1)[..., :-1]
         return xs, ys
 
     def draw(self, painter: QPainter) -> None:
         if self.frame is None:
             return
         area, rounds = self.area, self.curves[0].rounds
-        xs, floor = self._pixels(rounds, np.zeros(len(rounds)), True)
+        levels = np.array([np.zeros(len(rounds)), *(tops for _, tops in self._layers)])
+        xs, heights = self._pixels(rounds, levels, True)
         bands = []
-        for arm, tops in self._layers if len(xs) else ():
-            ceiling = self._pixels(rounds, tops, True)[1]
+        for (arm, _), (floor, ceiling) in zip(
+            self._layers if len(xs) else (), pairwise(heights), strict=False
+        ):
             colour = theme.colour("outline") if arm is None else theme.series(arm)
             draw_band(painter, xs, floor, ceiling, theme.tint(colour, 0.5))
             bands.append((arm, float(floor[-1]), float(ceiling[-1])))
-            floor = ceiling
         self._draw_changes(painter, self.frame)
         now = float(self.px(self.frame.done))
         painter.fillRect(QRectF(now, area.top(), 1.5, area.height()), theme.colour("outline"))

@@ -77,7 +77,7 @@ class Timeline(QWidget):
     def _paint_pulls(self, painter: QPainter, frame: Frame, track: QRectF) -> int:
         horizon = frame.run.experiment.horizon
         tally = frame.run.history.tally(horizon, BINS)
-        pulls, n_arms = tally.pulls, frame.run.history.n_arms
+        pulls, n_arms = tally.pulls[: tally.rounds // tally.width + 1], frame.run.history.n_arms
         if n_arms > MOST_LANES:
             firsts = np.arange(MOST_LANES) * n_arms // MOST_LANES
             pulls = np.add.reduceat(pulls, firsts, axis=1)
@@ -89,7 +89,10 @@ class Timeline(QWidget):
             alpha << 24 | np.array(colours, np.uint32)[:, None] & 0xFFFFFF
         )
         image = QImage(pixels.data, len(pulls), len(share), QImage.Format.Format_ARGB32)
-        painter.drawImage(track, image, QRectF(0, 0, horizon / tally.width, len(share)))
+        width = track.width() * len(pulls) * tally.width / horizon
+        painter.setClipRect(track)
+        painter.drawImage(QRectF(track.left(), track.top(), width, track.height()), image)
+        painter.setClipping(False)
         return len(share)
 
     def _paint_marks(self, painter: QPainter, rounds: Integers, role: str, height: float) -> None:

@@ -24,6 +24,8 @@ from bandit_gui.ui.view import View
 from bandit_gui.ui.widgets.basics import column, splitter
 from bandit_gui.ui.workspace import Workspace
 
+FASTEST_READABLE = 10  # rounds a second
+
 
 class StepView(View):
     def __init__(self, workspace: Workspace) -> None:
@@ -31,6 +33,7 @@ class StepView(View):
         self._workspace, self._playback = workspace, workspace.playback
         add_step_commands(workspace, self.forward, self._step_phase, self._ask_round)
         self.extra_charts: dict[str, Chart] = {}  # the debugger's, while they are on show
+        self._shown, self._racing = self._playback.frame, 0
         self.prediction = Prediction(workspace)
         self.environment, self.policy = EnvironmentPanel(workspace), PolicyPanel(workspace)
         self.arms, self.regret = ArmsPanel(workspace), RegretPanel(workspace)
@@ -54,24 +57,51 @@ class StepView(View):
         self.arms.chart.mean_dragged.connect(self._drag_mean)
         workspace.document.opened.connect(self.arms.chart.release_axis)
         self.history.round_picked.connect(self._playback.go_to)
-        self._playback.moved.connect(self.show_frame)
+        self._playback.moved.connect(self._follow)
         self._playback.animated.connect(lambda: self.arms.chart.set_blend(self._playback.blend))
-        self._playback.state_changed.connect(self._enable_commands)
+        self._playback.state_changed.connect(self._follow_state)
         workspace.display_changed.connect(self.show_frame)
-        self._enable_commands()
+        self._follow_state()
 
     def show_frame(self) -> None:
+        self._refresh(regret=True, why=True, history=True)
+
+    def _follow(self) -> None:
+        """Repaint only what a move has changed, or else a frame would not fit in 16 ms."""
+        frame, last = self._playback.frame, self._shown
+        if last.run is not frame.run or (last.round, last.phase) == (frame.round, frame.phase):
+            self.show_frame()
+        elif self._playback.playing and self._playback.speed > FASTEST_READABLE:
+            self._racing += 1  # the two tables take turns, and catch up when it stops
+            self._refresh(regret=True, why=self._racing % 4 == 1, history=self._racing % 4 == 3)
+        else:
+            scored, chose = last.done != frame.done, last.round != frame.round
+            self._refresh(regret=scored, why=chose or last.arm != frame.arm, history=scored)
+
+    def _refresh(self, *, regret: bool, why: bool, history: bool) -> None:
         if not self.isVisible():
             return
-        frame = self._playback.frame
+        frame = self._shown = self._playback.frame
         verdict = self.prediction.verdict(frame)
         self.arms.show_frame(frame, verdict)
-        self.regret.show_frame(frame)
-        self.regret.name_policy(frame.run.policy.name if self.arms.isHidden() else "")
         self.transport.show_frame(frame)
-        if not self.arms.bare:
+        if regret:
+            self.regret.show_frame(frame)
+            self.regret.name_policy(frame.run.policy.name if self.arms.isHidden() else "")
+        if why and not self.arms.bare:
             self.why.show_frame(frame, verdict)
+        if history and not self.arms.bare:
             self.history.show_frame(frame, self._workspace.is_on("true-means"))
+
+    def _follow_state(self) -> None:
+        commands, playback = self._workspace.commands, self._playback
+        for name in ("step", "step-phase", "end"):
+            commands[name].setEnabled(playback.playing or not playback.at_end)
+        for name in ("back", "back-phase", "restart"):
+            commands[name].setEnabled(not playback.at_start)
+        if self._racing and not (playback.playing and playback.speed > FASTEST_READABLE):
+            self._racing = 0
+            self.show_frame()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.show_frame()
@@ -130,13 +160,6 @@ class StepView(View):
         self.transport.place.show()
         self.transport.round.setFocus()
         self.transport.round.selectAll()
-
-    def _enable_commands(self) -> None:
-        commands, playback = self._workspace.commands, self._playback
-        for name in ("step", "step-phase", "end"):
-            commands[name].setEnabled(playback.playing or not playback.at_end)
-        for name in ("back", "back-phase", "restart"):
-            commands[name].setEnabled(not playback.at_start)
 
     def _drag_mean(self, index: int, mean: float) -> None:
         """Moves the mean in force: that of the arm's last change, if it has had one."""

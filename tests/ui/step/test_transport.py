@@ -137,3 +137,16 @@ def test_restart_keeps_the_seed_and_new_seed_does_not(window, press, pixels):
     press("Ctrl+R")
     assert window.workspace.document.experiment.seed != preset().seed
     assert place(window) == (300, Phase.UPDATE)
+
+
+def test_the_tables_catch_up_when_fast_play_stops(window, show, qtbot):
+    show(preset().but(horizon=100_000))
+    playback = window.workspace.playback
+    playback.set_speed(300)
+    for _ in range(3):
+        start = place(window)[0]
+        QTest.keyClick(window, Qt.Key.Key_Space)
+        qtbot.waitUntil(lambda start=start: place(window)[0] > start + 40)
+        QTest.keyClick(window, Qt.Key.Key_Space)
+        assert window.step.history.table.count == playback.frame.done
+        assert window.step.why.reason.text() == playback.frame.choice.reason

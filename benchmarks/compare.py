@@ -1,6 +1,6 @@
 """The speed, responsiveness and memory of comparisons.
 
-    python benchmarks/compare.py [speed] [cores] [window] [memory]
+    python benchmarks/compare.py [memory] [speed] [cores] [window]
 
 The workload is the ten Bernoulli arms of Garivier and Cappé: 1,000 runs of 10,000 rounds.
 
@@ -114,6 +114,7 @@ def memory() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, cores, window, memory)}
+    # Memory goes first, since a child process inherits its parent's peak.
+    parts = {part.__name__: part for part in (memory, speed, cores, window)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -149,7 +149,9 @@ class ArmsChart(Chart):
         estimates = slide(start.estimates, end.estimates)
         assert estimates is not None
         scores, chances = slide(start.scores, end.scores), slide(start.chances, end.chances)
-        return replace(end, estimates=estimates, interval=interval, scores=scores, chances=chances)
+        return replace(
+            end, estimates=estimates, interval=interval, scores=scores, chances=chances, goal=end
+        )
 
     # The mouse
 

@@ -36,6 +36,7 @@ class Picture:
     scores: Floats | None  # the caps that the policy compares
     chances: Floats | None
     truth: Floats | None
+    goal: "Picture | None" = None  # where it is sliding to; only true numbers are written
 
     @property
     def misses(self) -> Flags:
@@ -175,8 +176,11 @@ class ArmsPainter:
                 y = y + 1.1 * em if picture.truth[arm] < low else clear
                 text = "✗ missed" if self._fits("✗ missed") else "✗"
                 draw_text(painter, x, self._inside(y), text, colour, backed=True)
+        written = picture.goal or picture
         estimate, radius = picture.estimates[arm], min(0.58 * em, self.slot * 0.2)
-        if picture.scores is not None and not math.isnan(score := picture.scores[arm]):
+        scored = picture.scores is not None and not math.isnan(picture.scores[arm])
+        if scored and picture.scores is not None and written.scores is not None:
+            score = picture.scores[arm]
             y = self._y(score)
             if math.isfinite(score):
                 painter.setPen(theme.pen(theme.series(arm), 5))
@@ -187,13 +191,15 @@ class ArmsPainter:
                 top = max(y, self._y(estimate) + radius) + 1.9 * em
             if math.isinf(score):
                 painter.setFont(theme.font(1.5))
-            self._value(arm, top - 0.95 * em if math.isfinite(score) else y + em, score)
+            self._value(
+                arm, top - 0.95 * em if math.isfinite(score) else y + em, written.scores[arm]
+            )
         elif not math.isnan(estimate):
             y, clearance = self._y(estimate), radius + 0.9 * em
             line = math.inf if picture.truth is None else self._y(picture.truth[arm])
             blocked = abs(y - clearance - line) < 0.7 * em or y - clearance < self._top + 0.5 * em
             below = blocked and y + clearance < self._bottom - 0.6 * em
-            self._value(arm, y + clearance if below else y - clearance, estimate)
+            self._value(arm, y + clearance if below else y - clearance, written.estimates[arm])
         if not math.isnan(estimate):
             draw_marker(painter, arm, QPointF(x, self._y(estimate)), radius, rim=True)
 

@@ -15,7 +15,7 @@ from bandit_gui.ui.drafts import Draft
 from bandit_gui.ui.recovery import Recovery
 
 APP = """
-import sys, time
+import signal, sys, time
 from bandit_gui.cli import main
 from bandit_gui.ui.launch import Launch
 
@@ -27,6 +27,7 @@ def run(launch, run=Launch.run):
     launch.after_first_paint(lambda: exec(sys.argv[1], names))
     return run(launch)
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits "ignore"
 Launch.run = run
 sys.exit(main(sys.argv[2:]))
 """

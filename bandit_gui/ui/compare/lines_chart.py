@@ -212,7 +212,7 @@ class LinesChart(Chart):
             draw_text(painter, x, y, trace.value, ink, anchor=1)
             painter.setFont(theme.font())
             if self.named:
-                draw_text(painter, x + theme.px(0.3), y, f"· {trace.name}", ink, anchor=0)
+                draw_text(painter, x + theme.px(0.3), y, f"| {trace.name}", ink, anchor=0)
 
 
 def spread(wanted: Sequence[float], gap: float, top: float, bottom: float) -> list[float]:

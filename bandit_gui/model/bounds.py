@@ -74,7 +74,7 @@ class Setting:
         own = self.environment.sigma
         if own is None:
             return "the rewards are not sub-Gaussian"
-        if sigma is not None and sigma < own * (1 - 1e-12):
+        if sigma is not None and self.environment.noisier_than(sigma):
             return f"the policy's σ = {brief(sigma)} is under the environment's {brief(own)}"
         return None
 

@@ -113,6 +113,10 @@ class Environment:
         sigmas = [arm.sigma for _, arm in self.versions]
         return None if None in sigmas else max(sigma or 0.0 for sigma in sigmas)
 
+    def noisier_than(self, sigma: float) -> bool:
+        """Whether it has a σ, and that is above `sigma` by more than rounding."""
+        return self.sigma is not None and sigma < self.sigma * (1 - 1e-12)
+
     @cached_property
     def arm_outside_unit_range(self) -> int | None:
         """The first arm that can pay outside [0, 1], scripts included."""

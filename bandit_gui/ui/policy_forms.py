@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bandit_gui.model.policies import Policy
+from bandit_gui.model.policies import POLICY_KINDS, Policy
 from bandit_gui.model.records import Parameter
 from bandit_gui.ui.charts.scales import round_up
 
@@ -13,3 +13,9 @@ def fitted_parameters(policy: Policy, sigma: float | None) -> dict[str, Paramete
     if "sigma" in parameters and sigma and not 0.2 <= sigma <= 1:
         parameters["sigma"] = replace(parameters["sigma"], slider=(0, round_up(2 * sigma)))
     return parameters
+
+
+def fitted_policy(kind: str, sigma: float | None) -> Policy:
+    """A new policy, with the environment's σ if both have one."""
+    policy = POLICY_KINDS[kind]()
+    return policy.but(sigma=sigma) if sigma and "sigma" in policy.parameters() else policy

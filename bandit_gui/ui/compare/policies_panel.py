@@ -17,9 +17,8 @@ from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.records import Parameter
 from bandit_gui.ui.document import Document
 from bandit_gui.ui.files import files_of
-from bandit_gui.ui.policy_forms import fitted_parameters
+from bandit_gui.ui.policy_forms import fitted_parameters, fitted_policy
 from bandit_gui.ui.step.arm_row import Marker
-from bandit_gui.ui.step.policy_panel import fitted_policy
 from bandit_gui.ui.theme import theme
 from bandit_gui.ui.widgets.basics import (
     STRETCH,

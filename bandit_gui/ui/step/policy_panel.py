@@ -5,8 +5,8 @@ from typing import Any
 from bandit_gui.model.choice import brief
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.experiment import MAX_POLICIES
-from bandit_gui.model.policies import POLICY_KINDS, Policy, policy_groups
-from bandit_gui.ui.policy_forms import fitted_parameters
+from bandit_gui.model.policies import Policy, policy_groups
+from bandit_gui.ui.policy_forms import fitted_parameters, fitted_policy
 from bandit_gui.ui.widgets.basics import (
     STRETCH,
     Card,
@@ -79,8 +79,9 @@ class PolicyPanel(Card):
         self._check_sigma(policy)
 
     def _check_sigma(self, policy: Policy) -> None:
-        own, needed = getattr(policy, "sigma", None), self._document.experiment.environment.sigma
-        too_small = own is not None and needed is not None and own < needed * (1 - 1e-12)
+        environment = self._document.experiment.environment
+        own, needed = getattr(policy, "sigma", None), environment.sigma
+        too_small = own is not None and environment.noisier_than(own)
         text = ""
         if own is not None and needed is None:
             text = "No σ is large enough for these heavy tails, so its guarantees do not hold."
@@ -120,9 +121,3 @@ class PolicyPanel(Card):
             say(self.complaint, sentence(error).removeprefix(f"policy {place + 1}: "))
         else:
             self._guest = place, picked
-
-
-def fitted_policy(kind: str, sigma: float | None) -> Policy:
-    """A new policy, with the environment's σ if both have one."""
-    policy = POLICY_KINDS[kind]()
-    return policy.but(sigma=sigma) if sigma and "sigma" in policy.parameters() else policy

@@ -14,11 +14,11 @@ from contextlib import closing
 from pathlib import Path
 
 from bandit_gui.model import Bernoulli, Experiment, play, policy
-from bandit_gui.model.debugging.breakpoints import Breakpoint
-from bandit_gui.model.debugging.check import Check
-from bandit_gui.model.debugging.job import Job
+from bandit_gui.model.debugging.check import CheckJob
+from bandit_gui.model.debugging.history_search import Marks, problem
 from bandit_gui.model.debugging.over_time import OverTime
-from bandit_gui.model.debugging.search import Marks, problem
+from bandit_gui.model.jobs import Job
+from bandit_gui.model.simulation.breakpoints import Breakpoint
 
 SLICE = 0.01
 EXPRESSIONS = [
@@ -85,7 +85,7 @@ def main() -> None:
                         report(point.describe(run.environment.names), Marks(run, [point]))
                 report("Sample the chart over time", OverTime(run, 1, options.rounds))
                 reference = policy("ucb") if kind == "python" else played
-                report(f"Check against {reference.kind}", Check(run, reference))
+                report(f"Check against {reference.kind}", CheckJob(run, reference))
 
 
 if __name__ == "__main__":

@@ -15,9 +15,9 @@ import numpy as np
 from data_import import ROWS, write_csv, write_xlsx
 
 from bandit_gui.model import Bernoulli, preset
-from bandit_gui.model.saving import Work
+from bandit_gui.model.formats.saving import Work
 from bandit_gui.ui.app import application, build_window
-from bandit_gui.ui.data_import.dialog import DataDialog
+from bandit_gui.ui.features.data_import.dialog import DataDialog
 
 app = application()
 window = build_window()

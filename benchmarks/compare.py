@@ -22,8 +22,8 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 from bandit_gui.model import Experiment, Gaussian, policy, preset
-from bandit_gui.model.comparison.engine import ComparisonJob, compare
-from bandit_gui.model.comparison.workers import available_cores
+from bandit_gui.model.comparison.compare import ComparisonJob, compare
+from bandit_gui.model.comparison.scheduling.workers import available_cores
 from bandit_gui.model.policies import POLICY_KINDS
 
 KINDS = ("ucb", "thompson", "kl-ucb", "epsilon-greedy", "gaussian-thompson", "exp3")

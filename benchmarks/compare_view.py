@@ -22,7 +22,7 @@ import time
 from PySide6.QtCore import QEventLoop
 
 from bandit_gui.model import policy, preset
-from bandit_gui.model.saving import Work
+from bandit_gui.model.formats.saving import Work
 from bandit_gui.ui.app import application, build_window
 
 KINDS = ("ucb", "thompson", "kl-ucb", "epsilon-greedy", "gaussian-thompson", "exp3")

@@ -14,10 +14,11 @@ from pathlib import Path
 
 import numpy as np
 
-from bandit_gui.model import Experiment, Gaussian, data, dumps, loads, policy
-from bandit_gui.model.experiment import MAX_ARMS, MAX_HORIZON
-from bandit_gui.model.game import Recording
-from bandit_gui.model.saving import Work, open_work, save_work
+from bandit_gui.model import Experiment, Gaussian, dumps, loads, policy
+from bandit_gui.model.formats import tables
+from bandit_gui.model.formats.saving import Work, open_work, save_work
+from bandit_gui.model.simulation.experiment import MAX_ARMS, MAX_HORIZON
+from bandit_gui.model.simulation.simulator import Recording
 
 ROWS = 1_000_000
 SCHEMAS = "http://schemas.openxmlformats.org"
@@ -75,8 +76,8 @@ def imports(folder, rng):
     del rows, arms, spends
     for path in sorted(folder.iterdir()):
         with timed(f"import {path.name} ({path.stat().st_size / 1e6:.0f} MB)"):
-            table = data.read_table(path)
-            found = data.preview(table, data.candidates(table).decided())
+            table = tables.read_table(path)
+            found = tables.preview(table, tables.candidates(table).decided())
             text = dumps(found.experiment())
         assert sum(arm.count for arm in found.arms) == ROWS
     with timed(f"open what it wrote ({len(text) / 1e6:.0f} MB)"):

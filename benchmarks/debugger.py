@@ -22,12 +22,12 @@ os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 from PySide6.QtCore import QEventLoop
 
-from bandit_gui.model.debugging.breakpoints import Breakpoint
 from bandit_gui.model.policies import POLICY_KINDS
+from bandit_gui.model.simulation.breakpoints import Breakpoint
 from bandit_gui.model.user_code.templates import starting_text
 from bandit_gui.ui.app import application, build_window
-from bandit_gui.ui.debugger import debugger_of, use_policy_file
-from bandit_gui.ui.debugger.edits import add_breakpoint
+from bandit_gui.ui.features.debugger import debugger_of, use_policy_file
+from bandit_gui.ui.features.debugger.edits import add_breakpoint
 
 ROUNDS = 100_000
 MOVES = 60

@@ -16,13 +16,13 @@ import numpy as np
 import psutil
 
 from bandit_gui.model.comparison.tables import history_table
-from bandit_gui.model.game import RunSpec
-from bandit_gui.model.history import Rounds
-from bandit_gui.model.run import LocalRun
+from bandit_gui.model.simulation.history import Rounds
+from bandit_gui.model.simulation.run import LocalRun
+from bandit_gui.model.simulation.simulator import RunSpec
 from bandit_gui.ui.app import application, build_window
-from bandit_gui.ui.export.animation import AnimationJob, Clip
-from bandit_gui.ui.export.exporter import SLICE_SECONDS
-from bandit_gui.ui.export.jobs import Job, TableJob
+from bandit_gui.ui.features.export.animation import AnimationJob, Clip
+from bandit_gui.ui.features.export.exporter import SLICE_SECONDS
+from bandit_gui.ui.features.export.jobs import Job, TableJob
 
 
 def measure(name: str, job: Job) -> None:

@@ -15,7 +15,7 @@ import time
 import numpy as np
 
 from bandit_gui.model import Bernoulli, preset
-from bandit_gui.model.saving import Work
+from bandit_gui.model.formats.saving import Work
 from bandit_gui.ui.app import application, build_window
 
 FRAMES = 300

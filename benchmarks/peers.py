@@ -24,7 +24,7 @@ from xbandits.algo import ucb
 from xbandits.core import rollout
 
 from bandit_gui.model import policy, preset
-from bandit_gui.model.comparison.engine import compare
+from bandit_gui.model.comparison.compare import compare
 
 WORKLOAD = preset("garivier-cappe-ten-arms")
 MEANS = np.array([arm.mean for arm in WORKLOAD.arms])

@@ -8,7 +8,7 @@ It plays the four presets as they ship, and exits with 1 if a value is outside i
 import sys
 
 from bandit_gui.model import preset
-from bandit_gui.model.comparison.engine import compare
+from bandit_gui.model.comparison.compare import compare
 
 # Preset, what the mean pseudo-regret is divided by, and each policy's value by round.
 GARIVIER_CAPPE = [

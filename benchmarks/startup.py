@@ -19,7 +19,7 @@ import time
 PROBE = """
 import time
 from bandit_gui.cli import main
-from bandit_gui.ui.launch import Launch
+from bandit_gui.ui.shell.launch import Launch
 
 def run(launch, run=Launch.run):
     launch.after_first_paint(lambda: print(time.time(), time.process_time()))

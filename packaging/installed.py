@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageGrab
 
-from bandit_gui.ui.theme import LIGHT
+from bandit_gui.ui.core.theme import LIGHT
 
 PATIENCE = 120  # seconds; only a failure ever waits this long
 ARMS_CHART = (0.28, 0.17, 0.70, 0.55)  # left, top, right, bottom, as shares of the window

@@ -22,10 +22,10 @@ from contents import ROOT
 from installed import PATIENCE, App, Window, arm_pixels, finish, pixels_of, shows_arms
 from PIL import Image
 
-from bandit_gui.cli.staging import VIEWS
+from bandit_gui.cli.offscreen import VIEWS
+from bandit_gui.model.formats.saving import open_work
 from bandit_gui.model.policies import POLICY_KINDS
-from bandit_gui.model.saving import open_work
-from bandit_gui.ui.theme import LIGHT
+from bandit_gui.ui.core.theme import LIGHT
 
 ARMS = """
 horizon = 60
@@ -119,8 +119,10 @@ def check_every_module_loads(app: App) -> None:
 
 def check_line_stepping_through_a_built_in(app: App) -> None:
     code = """
-from bandit_gui.model import play, policy, preset
-from bandit_gui.model.user_code.lines import RecordRound
+from bandit_gui.model import play
+from bandit_gui.model import policy
+from bandit_gui.model import preset
+from bandit_gui.model.debugging.lines import RecordRound
 from bandit_gui.model.user_code.templates import starting_text
 trace = RecordRound(play(preset().but(policies=(policy("ucb"),))), 9).finish().trace
 lines = [trace.sources[event.file].splitlines()[event.line - 1] for event in trace.events]

@@ -11,21 +11,21 @@ from bandit_gui.cli.reporting import print_columns, print_json, printable, stric
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import Choice, fixed, plural
 from bandit_gui.model.debugging.check import (
-    Check,
+    CheckJob,
+    CheckResult,
     Departure,
-    Finding,
     p_value_of,
     reference_in,
     require_fit,
     verdict,
 )
 from bandit_gui.model.errors import InputError, PolicyError, within
-from bandit_gui.model.experiment import Experiment
-from bandit_gui.model.game import RunSpec
-from bandit_gui.model.playing import start
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.policies.python import PythonPolicy
-from bandit_gui.model.run import Run
+from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.model.simulation.run import Run
+from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.user_code.dispatch import start
 
 # A file's `runs` is sized for smooth curves. A wrong formula shows in far fewer.
 DEFAULT_RUNS = 5
@@ -54,10 +54,10 @@ def run(options: argparse.Namespace) -> int:
     own = _own_policy(options, experiment)
     # With the file's policies gone, no other code that it names can run.
     alone = experiment.but(policies=[own], sweeps=(), interventions=(), breakpoints=())
-    findings: list[Finding] = []
+    findings: list[CheckResult] = []
     for number in range(runs):
         with closing(start(RunSpec(alone, 0, number))) as played:
-            findings.append(finding := Check(played, reference).result())
+            findings.append(finding := CheckJob(played, reference).result())
             note = _note_on_defaults(played, finding)
         if not finding.passed:
             break
@@ -86,12 +86,12 @@ def _own_policy(options: argparse.Namespace, experiment: Experiment) -> Policy:
     return own
 
 
-def _note_on_defaults(played: Run, finding: Finding) -> str | None:
+def _note_on_defaults(played: Run, finding: CheckResult) -> str | None:
     """A correct UCB1 departs from a file's UCB with another σ, and should be told so."""
     usual = type(finding.reference)()
     if finding.departure is None or finding.reference.but(label="") == usual:
         return None
-    again = Check(played, usual).result()
+    again = CheckJob(played, usual).result()
     if not again.passed or again.evidence is not None:
         return None
     return (
@@ -100,7 +100,9 @@ def _note_on_defaults(played: Run, finding: Finding) -> str | None:
     )
 
 
-def _print_findings(findings: list[Finding], experiment: Experiment, source: int | None) -> None:
+def _print_findings(
+    findings: list[CheckResult], experiment: Experiment, source: int | None
+) -> None:
     last, count = findings[-1], len(findings)
     origin = "the default settings" if source is None else f"as in policy {source + 1} of the file"
     runs = f"run {count}" if count == 1 or not last.passed else f"runs 1 to {count:,}"
@@ -119,7 +121,7 @@ def _print_findings(findings: list[Finding], experiment: Experiment, source: int
         _print_numbers(last.departure, experiment.names)
 
 
-def _outcome(finding: Finding) -> str:
+def _outcome(finding: CheckResult) -> str:
     return "passed" if finding.passed else "departed" if finding.departure else "failed"
 
 
@@ -143,7 +145,7 @@ def _print_numbers(departure: Departure, names: list[str]) -> None:
         print(f"and {plural(len(names) - len(arms), 'other arm')}; --json lists them all")
 
 
-def _report(findings: list[Finding], source: int | None) -> dict[str, Any]:
+def _report(findings: list[CheckResult], source: int | None) -> dict[str, Any]:
     last = findings[-1]
     return {
         "result": _outcome(last),

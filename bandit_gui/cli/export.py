@@ -11,20 +11,20 @@ from typing import TYPE_CHECKING, TextIO, cast
 
 from bandit_gui.cli import options as shared
 from bandit_gui.cli import reporting
+from bandit_gui.cli.offscreen import offscreen_window, work_from
 from bandit_gui.cli.qt_check import require_qt
-from bandit_gui.cli.staging import staged_window, work_from
 from bandit_gui.model.comparison import tables
-from bandit_gui.model.comparison.engine import ComparisonJob
-from bandit_gui.model.comparison.sweeping import SweepJob
+from bandit_gui.model.comparison.compare import ComparisonJob
+from bandit_gui.model.comparison.sweep_results import SweepJob
 from bandit_gui.model.errors import InputError, quote, within
-from bandit_gui.model.files import replacing
-from bandit_gui.model.game import RunSpec
-from bandit_gui.model.playing import start
-from bandit_gui.model.saving import Work
+from bandit_gui.model.formats.files import replacing
+from bandit_gui.model.formats.saving import Work
+from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.user_code.dispatch import start
 
 if TYPE_CHECKING:
     from bandit_gui.ui.charts.chart import Chart
-    from bandit_gui.ui.main_window import MainWindow
+    from bandit_gui.ui.shell.main_window import MainWindow
 
 KINDS = {".png": "chart", ".svg": "chart", ".pdf": "chart", ".csv": "table", ".gif": "animation"}
 VIEWS = ("step", "compare", "concentration")
@@ -120,7 +120,7 @@ def _table(options: argparse.Namespace) -> list[str]:
     return failures
 
 
-def _run_table(options: argparse.Namespace, work: Work) -> tables.Table:
+def _run_table(options: argparse.Namespace, work: Work) -> tables.ResultTable:
     experiment, mark = work.experiment, work.bookmark
     first, last = 1, options.round or experiment.horizon
     if options.rounds is not None:
@@ -134,19 +134,23 @@ def _run_table(options: argparse.Namespace, work: Work) -> tables.Table:
         if options.table == "terms":
             return tables.terms_table(played.choice(last), played.environment.names)
     history = tables.history_table(played, last)
-    return tables.Table(history.header, lambda: islice(history.rows(), first - 1, None))
+    return tables.ResultTable(history.header, lambda: islice(history.rows(), first - 1, None))
 
 
-def _comparison_table(options: argparse.Namespace, work: Work) -> tuple[tables.Table, list[str]]:
+def _comparison_table(
+    options: argparse.Namespace, work: Work
+) -> tuple[tables.ResultTable, list[str]]:
     experiment = work.experiment
     name = _named("table of the compare view", options.table, TABLES["compare"])
     shared.require_consent(options, experiment)
     if name != "sweep":
-        comparison = reporting.finish(ComparisonJob(experiment, responsive=False), "Comparing")
+        comparison = reporting.finish(
+            ComparisonJob(experiment, responsive=False), "Comparing"
+        ).result()
         return tables.COMPARISON_TABLES[name](comparison), reporting.comparison_failures(comparison)
     _require_sweep(work)
     results = [
-        reporting.finish(SweepJob(experiment, sweep, responsive=False), "Sweeping")
+        reporting.finish(SweepJob(experiment, sweep, responsive=False), "Sweeping").result()
         for sweep in experiment.sweeps
     ]
     lines = (line for result in results for line in result.lines if line.failures)
@@ -162,20 +166,20 @@ def _require_sweep(work: Work) -> None:
 # Pictures
 
 
-def _staging(options: argparse.Namespace) -> argparse.Namespace:
+def _window_options(options: argparse.Namespace) -> argparse.Namespace:
     """The window at round 1, so that it opens at once. Its size is not the picture's."""
     return argparse.Namespace(**vars(options) | {"size": "1600x900", "present": False, "round": 1})
 
 
 def _chart(options: argparse.Namespace) -> list[str]:
-    from bandit_gui.ui.export.captions import figure_of
-    from bandit_gui.ui.export.figure import Paper
+    from bandit_gui.ui.features.export.captions import figure_of
+    from bandit_gui.ui.features.export.figure import Paper
 
     work, size = work_from(options), {} if options.size is None else _size(options.size)
     with within("--size"):
         paper = Paper(**size)
     settings = _compare_settings(options, work) if options.view == "compare" else {}
-    with replacing(options.output) as file, staged_window(_staging(options)) as window:
+    with replacing(options.output) as file, offscreen_window(_window_options(options)) as window:
         failures = _compare(window, settings, options.sweep or 1) if settings else []
         names = [*window.view.charts(), *[OVER_TIME] * (options.view == "step")]
         name = _named(f"chart of the {options.view} view", options.chart, names)
@@ -187,7 +191,7 @@ def _chart(options: argparse.Namespace) -> list[str]:
 
 
 def _compare_settings(options: argparse.Namespace, work: Work) -> dict[str, object]:
-    from bandit_gui.ui.compare.settings import AXES, BANDS, CHARTS
+    from bandit_gui.ui.views.compare.settings import AXES, BANDS, CHARTS
 
     if options.sweep is not None and options.chart not in (None, "sweep"):
         raise InputError(f"--sweep does not apply to the chart {quote(options.chart)}")
@@ -205,7 +209,7 @@ def _compare_settings(options: argparse.Namespace, work: Work) -> dict[str, obje
 
 
 def _compare(window: "MainWindow", settings: dict[str, object], sweep: int) -> list[str]:
-    from bandit_gui.ui.compare.view import CompareView
+    from bandit_gui.ui.views.compare.view import CompareView
 
     view = window.view
     assert isinstance(view, CompareView)
@@ -232,7 +236,7 @@ def _play_to(window: "MainWindow", t: int | None) -> None:
 def _over_time(window: "MainWindow") -> "Chart":
     from PySide6.QtCore import QCoreApplication, QTimer
 
-    from bandit_gui.ui.debugger import debugger_of
+    from bandit_gui.ui.features.debugger import debugger_of
 
     tab = debugger_of(window).open("Over time").over_time
     while any(timer.isActive() for timer in tab.findChildren(QTimer)):  # it samples in slices
@@ -241,7 +245,7 @@ def _over_time(window: "MainWindow") -> "Chart":
 
 
 def _animation(options: argparse.Namespace) -> list[str]:
-    from bandit_gui.ui.export.animation import USUAL_ROUNDS, AnimationJob, Clip
+    from bandit_gui.ui.features.export.animation import USUAL_ROUNDS, AnimationJob, Clip
 
     horizon = work_from(options).experiment.horizon
     rounds = f"1-{min(USUAL_ROUNDS, horizon)}" if options.rounds is None else options.rounds
@@ -249,7 +253,7 @@ def _animation(options: argparse.Namespace) -> list[str]:
     size = {} if options.size is None else _size(options.size)
     first, last = _rounds(rounds, horizon)
     clip = Clip.from_table({"first": first, "last": last, **speed, **size})
-    with staged_window(_staging(options)) as window:
+    with offscreen_window(_window_options(options)) as window:
         job = AnimationJob(options.output, clip, window.step)
         try:
             job.work(float("inf"))

@@ -4,9 +4,9 @@ import argparse
 import sys
 from pathlib import Path
 
-from bandit_gui.model import data
 from bandit_gui.model.errors import InputError, quote, within
-from bandit_gui.model.experiment_file import dumps
+from bandit_gui.model.formats import tables
+from bandit_gui.model.formats.experiment_file import dumps
 
 _USAGE = {
     "arm": "--arm COLUMN",
@@ -31,14 +31,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    table = data.read_table(
+    table = tables.read_table(
         options.data, sheet=options.sheet, encoding=options.encoding, progress=_show_progress
     )
     with within(str(options.data)):
         try:
             roles = _roles(table, options)
-            found = data.preview(table, roles, options.decimal)
-        except data.OpenQuestion as question:
+            found = tables.preview(table, roles, options.decimal)
+        except tables.OpenQuestion as question:
             flags = " and ".join(_USAGE[option] for option in question.options)
             raise InputError(f"{question}; say which with {flags}") from None
         text = dumps(found.experiment())
@@ -54,16 +54,16 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _roles(table: data.Table, options: argparse.Namespace) -> data.Roles:
+def _roles(table: tables.DataTable, options: argparse.Namespace) -> tables.Roles:
     if options.sheet is None and len(table.sheets) > 1:
         sheets = " or ".join(map(quote, table.sheets))
-        raise data.OpenQuestion(f"the data could be in the sheet {sheets}", "sheet")
+        raise tables.OpenQuestion(f"the data could be in the sheet {sheets}", "sheet")
     chosen = {}
     for role in ("arm", "reward", "trials", "failures"):
         if (name := getattr(options, role)) is not None:
             with within(f"--{role}"):
                 chosen[role] = table.find(name)
-    return data.candidates(table, **chosen).decided()
+    return tables.candidates(table, **chosen).decided()
 
 
 def _show_progress(share: float) -> None:

@@ -4,10 +4,10 @@ import argparse
 from pathlib import Path
 
 from bandit_gui.model.errors import InputError, within
-from bandit_gui.model.experiment import Experiment
-from bandit_gui.model.experiment_file import load
+from bandit_gui.model.formats.experiment_file import load
+from bandit_gui.model.formats.presets import preset
 from bandit_gui.model.policies.python import PythonPolicy
-from bandit_gui.model.presets import preset
+from bandit_gui.model.simulation.experiment import Experiment
 
 
 def add_experiment(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from bandit_gui.cli import options as shared
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import fixed, plural
-from bandit_gui.model.experiment import Experiment
+from bandit_gui.model.jobs import Job
+from bandit_gui.model.simulation.experiment import Experiment
 
 if TYPE_CHECKING:
-    from bandit_gui.model.comparison.job import Job
     from bandit_gui.model.comparison.results import Comparison
 
-Result = TypeVar("Result")
+AnyJob = TypeVar("AnyJob", bound=Job)
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     formats.add_argument("--csv", action="store_true", help="print CSV")
 
 
-def finish(job: "Job[Result]", doing: str) -> Result:
+def finish(job: AnyJob, doing: str) -> AnyJob:
     """Wait for the job, with a progress line if someone is watching."""
     if not sys.stderr.isatty():
         return job.finish()

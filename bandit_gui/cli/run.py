@@ -9,7 +9,7 @@ from bandit_gui.cli import reporting
 from bandit_gui.cli.output import printing
 from bandit_gui.cli.reporting import plus_minus, strict
 from bandit_gui.model.choice import fixed
-from bandit_gui.model.comparison.engine import ComparisonJob
+from bandit_gui.model.comparison.compare import ComparisonJob
 from bandit_gui.model.comparison.results import Comparison, Estimate
 from bandit_gui.model.comparison.tables import COMPARISON_TABLES
 from bandit_gui.model.errors import InputError
@@ -28,7 +28,7 @@ def run(options: argparse.Namespace) -> int:
     experiment = shared.experiment_from(options)
     shared.require_consent(options, experiment)
     job = ComparisonJob(experiment, workers=options.workers, responsive=False)
-    comparison = reporting.finish(job, "Comparing")
+    comparison = reporting.finish(job, "Comparing").result()
     with printing():
         if options.json:
             policies = [_entry(comparison, index) for index in range(len(comparison.results))]

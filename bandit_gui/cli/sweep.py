@@ -8,7 +8,7 @@ from bandit_gui.cli import options as shared
 from bandit_gui.cli import reporting
 from bandit_gui.cli.output import printing
 from bandit_gui.cli.reporting import plus_minus, strict_list
-from bandit_gui.model.comparison.sweeping import SweepJob, SweepResult, variants
+from bandit_gui.model.comparison.sweep_results import SweepJob, SweepResult, variants
 from bandit_gui.model.comparison.tables import sweep_table
 from bandit_gui.model.errors import InputError, within
 
@@ -32,7 +32,7 @@ def run(options: argparse.Namespace) -> int:
         reporting.finish(
             SweepJob(experiment, sweep, workers=options.workers, responsive=False),
             f"Sweep {number} of {len(experiment.sweeps)}",
-        )
+        ).result()
         for number, sweep in enumerate(experiment.sweeps, 1)
     ]
     with printing():

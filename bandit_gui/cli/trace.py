@@ -7,9 +7,9 @@ from contextlib import closing
 from bandit_gui.cli import options as shared
 from bandit_gui.cli.output import printing
 from bandit_gui.cli.reporting import strict_list
-from bandit_gui.model.experiment import MAX_RUNS
-from bandit_gui.model.game import RunSpec
-from bandit_gui.model.playing import start
+from bandit_gui.model.simulation.experiment import MAX_RUNS
+from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.user_code.dispatch import start
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -8,8 +8,8 @@ import sys
 from functools import partial
 
 from bandit_gui.cli import options as shared
+from bandit_gui.cli.offscreen import work_from
 from bandit_gui.cli.qt_check import require_qt
-from bandit_gui.cli.staging import work_from
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def run(options: argparse.Namespace) -> int:
     work = work_from(options) if experiment and not on_desktop else None
     require_qt(display=True)
     gc.disable()  # nearly all that starting makes lasts, so collecting would only delay the window
-    from bandit_gui.ui.launch import Launch
+    from bandit_gui.ui.shell.launch import Launch
 
     launch = Launch()
     gc.freeze()

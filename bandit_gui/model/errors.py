@@ -3,12 +3,28 @@
 import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import date, time
 
 
 class InputError(ValueError):
-    """A file, argument or field value that cannot be used."""
+    """A file, argument or field value that cannot be used.
+
+    Its message is `reason`, after the places that `within` has added.
+    """
+
+    places: tuple[str, ...] = ()
+
+    @property
+    def reason(self) -> str:
+        return super().__str__()
+
+    def __str__(self) -> str:
+        return ": ".join([*self.places, self.reason])
+
+
+class UnknownKey(InputError):
+    """A table has a key that its record does not take."""
 
 
 @dataclass
@@ -20,9 +36,11 @@ class PolicyError(Exception):
     file: str | None = None
     line: int | None = None
     variables: dict[str, str] = field(default_factory=dict)
+    key: str | None = None  # the key of the policy's table that can mend it, such as "time_limit"
+    candidates: tuple[str, ...] = ()  # the values to choose from for that key
 
     def __post_init__(self) -> None:
-        self.args = (self.message, self.round, self.file, self.line, self.variables)
+        self.args = tuple(getattr(self, each.name) for each in fields(self))
 
     def __str__(self) -> str:
         when = f"Round {self.round}" if self.round else "Before round 1"
@@ -35,7 +53,8 @@ def within(place: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+        error.places = (place, *error.places)
+        raise
 
 
 def quote(value: object) -> str:
@@ -73,4 +92,4 @@ def unknown(what: str, name: str, valid: Iterable[str]) -> InputError:
     nearest = [meant for meant in _OTHER_WORDS.get(word, "").split() if meant in names]
     nearest += difflib.get_close_matches(word, names, n=1, cutoff=0.5)
     hint = f"did you mean '{nearest[0]}'?" if nearest else f"use one of: {', '.join(names)}"
-    return InputError(f"unknown {what} {quote(name)}; {hint}")
+    return (UnknownKey if what == "key" else InputError)(f"unknown {what} {quote(name)}; {hint}")

@@ -32,6 +32,7 @@ class Parameter:
     high: float = LARGEST
     above: float | None = None  # an exclusive lower limit
     slider: tuple[float, float] | None = None
+    is_noise: bool = False  # it is the σ that a policy assumes of the rewards
     automatic: str | None = None  # what leaving it out means, where that depends on the experiment
 
     def check(self, key: str, value: object) -> Any:
@@ -95,6 +96,11 @@ def parameter(
     """Declare a dataclass field as a `Parameter`."""
     described = {"parameter": Parameter(symbol, meaning, **limits)}
     return dataclasses.field(default=default, kw_only=kw_only, metadata=described)
+
+
+def is_built_in(cls: type) -> bool:
+    """Whether the class is one of ours, rather than a user's subclass."""
+    return cls.__module__.startswith("bandit_gui.")
 
 
 def _fields(record: type) -> dict[str, dataclasses.Field[Any]]:

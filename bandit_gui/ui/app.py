@@ -6,9 +6,9 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from bandit_gui import __version__
-from bandit_gui.ui import data_import, debugger, export, files, help, lessons
-from bandit_gui.ui.main_window import MainWindow
-from bandit_gui.ui.theme import RESOURCES
+from bandit_gui.ui.core.theme import RESOURCES
+from bandit_gui.ui.features import data_import, debugger, export, files, help, lessons
+from bandit_gui.ui.shell.main_window import MainWindow
 
 
 def application() -> QApplication:

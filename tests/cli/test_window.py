@@ -18,7 +18,7 @@ WATCHER = """
 import sys
 from PySide6.QtCore import QTimer
 from bandit_gui.cli import main
-from bandit_gui.ui.launch import Launch
+from bandit_gui.ui.shell.launch import Launch
 
 def run(launch, run=Launch.run, out=sys.stdout):
     def look():

@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtGui import QImage, QKeySequence
 from PySide6.QtTest import QTest
 
-from bandit_gui.model.saving import Bookmark, Work
+from bandit_gui.model.formats.saving import Bookmark, Work
 from bandit_gui.ui.app import build_window
 
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from bandit_gui.model.arrays import Floats, sum_over_arms
 from bandit_gui.model.comparison.moments import Moments
-from bandit_gui.model.comparison.offers import Offers, Scripts
-from bandit_gui.model.experiment import Experiment
-from bandit_gui.model.luck import BLOCK, Dice
+from bandit_gui.model.comparison.reward_table import RewardTable, Scripts
 from bandit_gui.model.policies import Policy
+from bandit_gui.model.rng import BLOCK, Dice
+from bandit_gui.model.simulation.experiment import Experiment
 
 # What is noted of every run at each round of the grid. The last two are per round, over the
 # rounds since the previous point.
@@ -41,7 +41,7 @@ def largest_batch(n_arms: int) -> int:
 
 
 @dataclass(frozen=True)
-class Ending:
+class FinalResults:
     """Where some runs stood at the horizon."""
 
     regrets: Floats  # pseudo and realised, (2, runs)
@@ -56,7 +56,7 @@ class Report:
     runs: range
     readings: Moments  # (chunks, points, READINGS)
     sample: Floats  # both regrets of the runs under SAMPLED_RUNS, (points, 2, runs)
-    ending: Ending | None
+    ending: FinalResults | None
 
     @classmethod
     def of(
@@ -64,35 +64,35 @@ class Report:
     ) -> "Report":
         ending = None
         if by_arm is not None:
-            ending = Ending(readings[-1, :2].copy(), Moments.by_chunk(by_arm, chunk))
+            ending = FinalResults(readings[-1, :2].copy(), Moments.by_chunk(by_arm, chunk))
         sample = readings[:, :2, : max(0, SAMPLED_RUNS - runs.start)].astype(np.float32)
         return cls(policy, runs, Moments.by_chunk(readings, chunk), sample, ending)
 
 
-class Player:
-    """One policy and its accounts. Its sums run in `Game`'s order, so both agree to the bit."""
+class BatchSimulator:
+    """One policy in many runs. It adds in `Simulator`'s order, so both agree exactly."""
 
-    def __init__(self, policy: Policy, offers: Offers) -> None:
+    def __init__(self, policy: Policy, table: RewardTable) -> None:
         self.policy = policy
         self.played = 0
         self.readings: list[Floats] = []
-        shape = (offers.n_arms, len(offers.runs))
-        self._scripts = Scripts(offers)
-        self._gaps = offers.gaps(1)
-        self._era_pulls, self._earlier_pulls = np.zeros(shape), np.zeros(shape)
+        shape = (table.n_arms, len(table.runs))
+        self._scripts = Scripts(table)
+        self._gaps = table.gaps(1)
+        self._segment_pulls, self._earlier_pulls = np.zeros(shape), np.zeros(shape)
         self._earlier_regret = np.zeros(shape)
         self._arm_totals, self._earned = np.zeros(shape), np.zeros(shape[1])
         self._earlier_best: Floats = np.zeros(shape[1])
         self._last_read, self._last_totals = 0, np.zeros((2, shape[1]))
 
-    def play(self, offers: Floats) -> None:
-        """Play as many rounds as `offers`, (rounds, arms, runs), holds. No arm changes in them."""
+    def play(self, table: Floats) -> None:
+        """Play as many rounds as `table`, (rounds, arms, runs), holds. No arm changes in them."""
         policy, earned, totals = self.policy, self._earned, self._arm_totals.ravel()
-        rounds, _, n_runs = offers.shape
+        rounds, _, n_runs = table.shape
         columns, scripted = np.arange(n_runs), self._scripts.pending
-        whole = offers.dtype == np.uint8  # whole numbers can be added in any order
+        whole = table.dtype == np.uint8  # whole numbers can be added in any order
         pulled = np.empty((rounds, n_runs), dtype=np.intp)
-        for offered, cells in zip(offers.reshape(rounds, -1), pulled, strict=True):
+        for offered, cells in zip(table.reshape(rounds, -1), pulled, strict=True):
             t = self.played + 1
             arms = policy.select(t)
             np.add(arms * n_runs, columns, out=cells)
@@ -105,17 +105,19 @@ class Player:
             policy.update(t, arms, rewards)
             self.played = t
         if whole:
-            self._arm_totals += offers.sum(axis=0, dtype=np.uint8)  # at most STRIDE
-        self._era_pulls += np.bincount(pulled.ravel(), minlength=totals.size).reshape(-1, n_runs)
+            self._arm_totals += table.sum(axis=0, dtype=np.uint8)  # at most STRIDE
+        self._segment_pulls += np.bincount(pulled.ravel(), minlength=totals.size).reshape(
+            -1, n_runs
+        )
 
-    def begin_era(self, gaps: Floats) -> None:
+    def begin_segment(self, gaps: Floats) -> None:
         self._earlier_pulls, self._earlier_regret = self.by_arm()
         self._earlier_best = self._best_pulls()
-        self._gaps, self._era_pulls = gaps, np.zeros_like(self._era_pulls)
+        self._gaps, self._segment_pulls = gaps, np.zeros_like(self._segment_pulls)
 
     def by_arm(self) -> Floats:
         """Pulls and pseudo-regret, (2, arms, runs)."""
-        return np.array([self._earlier_pulls + self._era_pulls, self._regret()])
+        return np.array([self._earlier_pulls + self._segment_pulls, self._regret()])
 
     def read(self) -> None:
         totals = np.array([self._earned, self._best_pulls()])
@@ -126,11 +128,11 @@ class Player:
         self._last_read, self._last_totals = self.played, totals
 
     def _regret(self) -> Floats:
-        regret: Floats = self._earlier_regret + self._gaps * self._era_pulls
+        regret: Floats = self._earlier_regret + self._gaps * self._segment_pulls
         return regret
 
     def _best_pulls(self) -> Floats:
-        pulls: Floats = self._earlier_best + (self._era_pulls * (self._gaps == 0)).sum(axis=0)
+        pulls: Floats = self._earlier_best + (self._segment_pulls * (self._gaps == 0)).sum(axis=0)
         return pulls
 
 
@@ -146,37 +148,37 @@ class Batch:
         chunk: int,
     ) -> None:
         self.runs, self._horizon, self._chunk = runs, experiment.horizon, chunk
-        self._offers = Offers(experiment, runs)
+        self._table = RewardTable(experiment, runs)
         dice = Dice(experiment.seed, runs)
         n_arms = len(experiment.arms)
-        self.players = {
-            index: Player(
-                experiment.policies[index].start(n_arms, self._horizon, dice), self._offers
+        self.simulators = {
+            index: BatchSimulator(
+                experiment.policies[index].start(n_arms, self._horizon, dice), self._table
             )
             for index in policies
         }
         self._grid = set(rounds)
-        self._era_ends = {era.start - 1 for era in experiment.environment.eras[1:]}
-        self._stops = sorted(self._grid | self._era_ends)
+        self._segment_ends = {segment.start - 1 for segment in experiment.environment.segments[1:]}
+        self._stops = sorted(self._grid | self._segment_ends)
 
     @property
     def done(self) -> bool:
-        return all(player.played == self._horizon for player in self.players.values())
+        return all(simulator.played == self._horizon for simulator in self.simulators.values())
 
     @property
     def pulls(self) -> int:
-        return len(self.runs) * sum(player.played for player in self.players.values())
+        return len(self.runs) * sum(simulator.played for simulator in self.simulators.values())
 
     def step(self) -> None:
         """Play the policy that is furthest behind to its next stop."""
-        player = min(self.players.values(), key=lambda player: player.played)
-        start = player.played
+        simulator = min(self.simulators.values(), key=lambda simulator: simulator.played)
+        start = simulator.played
         stop = min(self._stops[bisect_right(self._stops, start)], start + STRIDE - start % STRIDE)
-        player.play(self._offers.rewards(start, stop))
+        simulator.play(self._table.rewards(start, stop))
         if stop in self._grid:
-            player.read()
-        if stop in self._era_ends and stop < self._horizon:
-            player.begin_era(self._offers.gaps(stop + 1))
+            simulator.read()
+        if stop in self._segment_ends and stop < self._horizon:
+            simulator.begin_segment(self._table.gaps(stop + 1))
 
     def advance(self, seconds: float, overtime: float = 0.0) -> list[Report]:
         """Play for about `seconds`, and on for up to `overtime` to use up the rewards drawn."""
@@ -186,13 +188,17 @@ class Batch:
             late = time.perf_counter() - deadline
             if late >= overtime or (late >= 0 and self._between_blocks()):
                 break
-        return [self._report(index) for index, player in self.players.items() if player.readings]
+        return [
+            self._report(index)
+            for index, simulator in self.simulators.items()
+            if simulator.readings
+        ]
 
     def _between_blocks(self) -> bool:
-        return all(player.played % BLOCK == 0 for player in self.players.values())
+        return all(simulator.played % BLOCK == 0 for simulator in self.simulators.values())
 
     def _report(self, index: int) -> Report:
-        player = self.players[index]
-        readings, player.readings = np.array(player.readings), []
-        by_arm = player.by_arm() if player.played == self._horizon else None
+        simulator = self.simulators[index]
+        readings, simulator.readings = np.array(simulator.readings), []
+        by_arm = simulator.by_arm() if simulator.played == self._horizon else None
         return Report.of(index, self.runs, self._chunk, readings, by_arm)

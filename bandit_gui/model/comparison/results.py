@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
-from bandit_gui.model.bounds import Bound
 from bandit_gui.model.comparison.batch import READINGS
 from bandit_gui.model.comparison.moments import Moments
 from bandit_gui.model.errors import PolicyError, unknown
-from bandit_gui.model.experiment import Experiment
 from bandit_gui.model.policies import Policy
+from bandit_gui.model.settings.stochastic.bounds import Bound
+from bandit_gui.model.simulation.experiment import Experiment
 
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 METRICS = {
@@ -159,19 +159,22 @@ class Comparison:
     @property
     def gaps(self) -> Floats | None:
         """Δ_i, or None where changes or a testbed leave an arm no single gap."""
-        first, *later = self.experiment.environment.eras
-        changing = any(era.start <= self.experiment.horizon for era in later)
+        first, *later = self.experiment.environment.segments
+        changing = any(segment.start <= self.experiment.horizon for segment in later)
         return None if changing or self.experiment.testbed else first.gaps
 
-    def difference(self, policy: int, other: int | None = None) -> Estimate:
+    def difference(self, policy: int | Policy, other: int | Policy | None = None) -> Estimate:
         """How much more pseudo-regret `policy` has than `other` or the best, paired by run."""
         other = self.best if other is None else other
         if other is None:
             return Estimate(math.nan, math.nan)
-        ours, theirs = (self.results[i].final_pseudo_regret for i in (policy, other))
+        ours, theirs = (
+            self.results[self.experiment.index_of(each)].final_pseudo_regret
+            for each in (policy, other)
+        )
         return Estimate.of(ours[: len(theirs)] - theirs[: len(ours)])
 
-    def bounds(self, policy: int) -> list[Bound]:
+    def bounds(self, policy: int | Policy) -> list[Bound]:
         """A policy's bounds whose conditions hold. `Experiment.bounds` has the others too."""
         return [bound for bound in self.experiment.bounds(policy) if not bound.unmet]
 

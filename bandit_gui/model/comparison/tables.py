@@ -9,8 +9,8 @@ from typing import TextIO
 
 from bandit_gui.model.choice import Choice
 from bandit_gui.model.comparison.results import METRICS, QUANTILES, Comparison
-from bandit_gui.model.comparison.sweeping import SweepResult
-from bandit_gui.model.run import Run
+from bandit_gui.model.comparison.sweep_results import SweepResult
+from bandit_gui.model.simulation.run import Run
 
 Cell = str | int | float | None
 Row = Sequence[Cell]
@@ -20,7 +20,7 @@ _FORMULA = re.compile(r"(^|[;\t\n])([ \"]*[=+\-@])")
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     """`rows` makes the rows anew at each call, so a table of millions is never held whole."""
 
     header: Sequence[str]
@@ -32,9 +32,9 @@ class Table:
         writer.writerow(self.header)
         writer.writerows([_safe(cell) for cell in row] for row in self.rows())
 
-    def without(self, *names: str) -> "Table":
+    def without(self, *names: str) -> "ResultTable":
         kept = [place for place, name in enumerate(self.header) if name not in names]
-        return Table(
+        return ResultTable(
             [self.header[place] for place in kept],
             lambda: ([row[place] for place in kept] for row in self.rows()),
         )
@@ -50,7 +50,7 @@ def _safe(cell: Cell) -> Cell:
     return cell
 
 
-def summary_table(comparison: Comparison) -> Table:
+def summary_table(comparison: Comparison) -> ResultTable:
     """A row for each policy: its final regret, and how far it is behind the best."""
 
     def rows() -> Iterator[Row]:
@@ -70,12 +70,12 @@ def summary_table(comparison: Comparison) -> Table:
 
     estimated = ("pseudo_regret", "realised_regret", "behind_best")
     columns = [f"{name}{suffix}" for name in estimated for suffix in ("", "_stderr")]
-    return Table(
+    return ResultTable(
         ["policy", "runs", *columns, *_QUANTILE_NAMES, "median_run", "worst_run", "failure"], rows
     )
 
 
-def curves_table(comparison: Comparison, metrics: Sequence[str] = tuple(METRICS)) -> Table:
+def curves_table(comparison: Comparison, metrics: Sequence[str] = tuple(METRICS)) -> ResultTable:
     """A row for each policy, metric and round of the grid."""
 
     def rows() -> Iterator[Row]:
@@ -89,10 +89,10 @@ def curves_table(comparison: Comparison, metrics: Sequence[str] = tuple(METRICS)
                     mean, stderr = float(curve.mean[point]), float(curve.stderr[point])
                     yield [result.label, metric, t, mean, stderr, *spread]
 
-    return Table(["policy", "metric", "round", "mean", "stderr", *_QUANTILE_NAMES], rows)
+    return ResultTable(["policy", "metric", "round", "mean", "stderr", *_QUANTILE_NAMES], rows)
 
 
-def runs_table(comparison: Comparison) -> Table:
+def runs_table(comparison: Comparison) -> ResultTable:
     """A row for each policy and run: its final regrets."""
 
     def rows() -> Iterator[Row]:
@@ -101,10 +101,10 @@ def runs_table(comparison: Comparison) -> Table:
             for run, regrets in enumerate(zip(*finals, strict=True), 1):
                 yield [result.label, run, *regrets]
 
-    return Table(["policy", "run", "pseudo_regret", "realised_regret"], rows)
+    return ResultTable(["policy", "run", "pseudo_regret", "realised_regret"], rows)
 
 
-def decomposition_table(comparison: Comparison) -> Table:
+def decomposition_table(comparison: Comparison) -> ResultTable:
     """A row for each policy and arm: Δ_i, E[T_i] and the regret that the arm accounts for."""
     names, gaps = comparison.experiment.names, comparison.gaps
 
@@ -115,10 +115,10 @@ def decomposition_table(comparison: Comparison) -> Table:
                 pulls, regret = float(result.mean_pulls[arm]), float(result.regret_by_arm[arm])
                 yield [result.label, arm + 1, name, gap, pulls, regret]
 
-    return Table(["policy", "arm", "name", "gap", "mean_pulls", "regret"], rows)
+    return ResultTable(["policy", "arm", "name", "gap", "mean_pulls", "regret"], rows)
 
 
-def sweep_table(*results: SweepResult) -> Table:
+def sweep_table(*results: SweepResult) -> ResultTable:
     """A row for each sweep, policy and value."""
 
     def rows() -> Iterator[Row]:
@@ -129,10 +129,10 @@ def sweep_table(*results: SweepResult) -> Table:
                     yield [number, result.title, line.label, *numbers]
 
     header = ["sweep", "parameter", "policy", "value", "pseudo_regret", "stderr", "upper_bound"]
-    return Table(header, rows)
+    return ResultTable(header, rows)
 
 
-def history_table(run: Run, rounds: int | None = None) -> Table:
+def history_table(run: Run, rounds: int | None = None) -> ResultTable:
     """A row for each round played so far, or for the first `rounds` of them."""
     history, names = run.history, run.environment.names
     count = len(history) if rounds is None else min(rounds, len(history))
@@ -142,17 +142,17 @@ def history_table(run: Run, rounds: int | None = None) -> Table:
         for t, (arm, *numbers) in enumerate(zip(*(c[:count] for c in columns), strict=True), 1):
             yield [t, int(arm) + 1, names[arm], *map(float, numbers)]
 
-    return Table(["round", "arm", "name", "reward", "pseudo_regret", "realised_regret"], rows)
+    return ResultTable(["round", "arm", "name", "reward", "pseudo_regret", "realised_regret"], rows)
 
 
-def terms_table(choice: Choice, names: Sequence[str]) -> Table:
+def terms_table(choice: Choice, names: Sequence[str]) -> ResultTable:
     """A row for each arm: the numbers behind one choice."""
     columns = (choice.counts, choice.beliefs, *choice.terms.values())
     rows = zip(range(1, len(names) + 1), names, *(c.tolist() for c in columns), strict=True)
-    return Table(["arm", "name", "pulls", "estimate", *choice.terms], list(rows).__iter__)
+    return ResultTable(["arm", "name", "pulls", "estimate", *choice.terms], list(rows).__iter__)
 
 
-COMPARISON_TABLES: dict[str, Callable[[Comparison], Table]] = {
+COMPARISON_TABLES: dict[str, Callable[[Comparison], ResultTable]] = {
     "summary": summary_table,
     "curves": curves_table,
     "runs": runs_table,

@@ -7,13 +7,13 @@ import numpy as np
 
 from bandit_gui.model.choice import Choice, listed, plural
 from bandit_gui.model.debugging.evidence import SIGNIFICANCE, Evidence, p_value
-from bandit_gui.model.debugging.job import Job, Steps
-from bandit_gui.model.debugging.referees import referee_for
 from bandit_gui.model.errors import InputError, PolicyError, unknown
-from bandit_gui.model.experiment import Experiment
-from bandit_gui.model.luck import Dice
+from bandit_gui.model.jobs import Steps
 from bandit_gui.model.policies import POLICY_KINDS, Policy
-from bandit_gui.model.run import Run
+from bandit_gui.model.policies.reference_check import referee_for
+from bandit_gui.model.rng import Dice
+from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.model.simulation.run import Run, RunJob
 
 MAX_LEAD = 4096  # rounds that the run is played ahead of the check
 
@@ -37,10 +37,7 @@ def require_fit(experiment: Experiment, reference: Policy) -> None:
     """Refuse a reference that cannot play these arms."""
     if reference.is_user_code:
         raise InputError("the reference must be a built-in policy")
-    try:
-        experiment.but(policies=[reference], sweeps=(), interventions=(), breakpoints=())
-    except InputError as error:
-        raise InputError(str(error).removeprefix("policy 1: ")) from None
+    experiment.require_fit(reference)
 
 
 @dataclass(frozen=True)
@@ -56,7 +53,7 @@ class Departure:
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     """How one run fared. At most one of `departure` and `failure` is set."""
 
     reference: Policy
@@ -76,7 +73,7 @@ class Finding:
         return verdict([self])
 
 
-class Check(Job):
+class CheckJob(RunJob):
     """Finds the first departure in the first `rounds` (default: all), playing the run as needed.
 
     Any tie rule, any order of opening pulls and rounding are allowed; forced rounds are learnt
@@ -96,20 +93,20 @@ class Check(Job):
                 )
         self.reference = reference
         self.round = 0
-        self.finding: Finding | None = None
+        self.finding: CheckResult | None = None
         self._last = experiment.horizon if rounds is None else min(rounds, experiment.horizon)
         dice = Dice(experiment.seed, [run.spec.run])
-        self._referee = referee_for(reference.start(run.history.n_arms, experiment.horizon, dice))
+        self._rule = referee_for(reference.start(run.history.n_arms, experiment.horizon, dice))
 
-    def result(self) -> Finding:
+    def result(self) -> CheckResult:
         """Do all the work at once."""
         self.advance()
         assert self.finding is not None
         return self.finding
 
     def _work(self) -> Steps[None]:
-        run, history, referee = self.run, self.run.history, self._referee
-        evidence = Evidence(history.n_arms) if referee.randomised else None
+        run, history, rule = self.run, self.run.history, self._rule
+        evidence = Evidence(history.n_arms) if rule.randomised else None
         departure, failure, skipped = None, None, 0
         for t in range(1, self._last + 1):
             if t > len(history):
@@ -120,36 +117,36 @@ class Check(Job):
             arm, forced = int(history.arms[t - 1]), t in run.forced_arms
             if forced:
                 skipped += 1
-            elif not referee.allowed(t)[arm]:
+            elif not rule.allowed(t)[arm]:
                 yield from self._wait(run.reach, t)
                 departure = self._departure(t, arm)
                 break
-            elif evidence is not None and (chances := referee.chances(t, arm)) is not None:
-                evidence.add(chances, arm, referee.policy.means[:, 0])
-            referee.learn(t, arm, float(history.rewards[t - 1]), forced)
+            elif evidence is not None and (chances := rule.chances(t, arm)) is not None:
+                evidence.add(chances, arm, rule.policy.means[:, 0])
+            rule.learn(t, arm, float(history.rewards[t - 1]), forced)
             self.round, self.progress = t, t / self._last
             yield
         rounds = self.round - skipped
-        self.finding = Finding(self.reference, rounds, skipped, departure, failure, evidence)
+        self.finding = CheckResult(self.reference, rounds, skipped, departure, failure, evidence)
 
     def _departure(self, t: int, arm: int) -> Departure:
-        referee, names = self._referee, self.run.environment.names
-        allowed = tuple(np.flatnonzero(referee.allowed(t)).tolist())
-        choice = referee.policy.explain(t, names)
+        rule, names = self._rule, self.run.environment.names
+        allowed = tuple(np.flatnonzero(rule.allowed(t)).tolist())
+        choice = rule.policy.explain(t, names)
         others = names[allowed[0]] if len(allowed) == 1 else f"one of {listed(allowed, names)}"
         message = (
             f"Round {t:,}: the policy played {names[arm]}, where {self.reference.title} would play "
-            f"{others}. {referee.objection(choice, arm, names)}"
+            f"{others}. {rule.objection(choice, arm, names)}"
         )
         return Departure(t, arm, allowed, choice, self.run.choice(t), message)
 
 
-def p_value_of(findings: Sequence[Finding]) -> float | None:
+def p_value_of(findings: Sequence[CheckResult]) -> float | None:
     """How surprising the pulls are under a randomised reference; None where that is not known."""
     return p_value([finding.evidence for finding in findings if finding.evidence is not None])
 
 
-def verdict(findings: Sequence[Finding]) -> str:
+def verdict(findings: Sequence[CheckResult]) -> str:
     """What can be concluded from runs against one reference, of which only the last may fail."""
     last = findings[-1]
     if last.departure is not None:

@@ -15,7 +15,7 @@ from bandit_gui.model.choice import Choice, fixed
 from bandit_gui.model.debugging.evaluator import Evaluator, Value, truth
 from bandit_gui.model.debugging.values import NAMES, Block, from_choice, sample_choice
 from bandit_gui.model.errors import InputError
-from bandit_gui.model.run import Run
+from bandit_gui.model.simulation.run import Run
 
 MAX_LENGTH = 500
 MAX_DEPTH = 50

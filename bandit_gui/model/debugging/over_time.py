@@ -3,12 +3,12 @@
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
-from bandit_gui.model.debugging.job import Job, Steps
 from bandit_gui.model.debugging.values import NAMES, from_choice
-from bandit_gui.model.run import Run
+from bandit_gui.model.jobs import Steps
+from bandit_gui.model.simulation.run import Run, RunJob
 
 
-class OverTime(Job):
+class OverTime(RunJob):
     """Samples at most `points` of the played rounds from `first` to `last`, both ends included.
 
     `rounds` and `series` can be drawn at any time, and grow as it works. Samples lie on multiples
@@ -50,7 +50,7 @@ class OverTime(Job):
                 yield from self._wait(self.run.reach, t)
                 choice = self.run.choice(t)
                 sample = {n: v for n in names if (v := from_choice(choice, n)) is not None}
-                self._samples[t] = sample | {"true_means": self.run.environment.era(t).means}
+                self._samples[t] = sample | {"true_means": self.run.environment.segment(t).means}
                 self.progress = len(self._samples) / len(self._wanted)
                 yield
 

@@ -11,11 +11,11 @@ import numpy as np
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import Choice
-from bandit_gui.model.debugging.job import Steps
-from bandit_gui.model.history import History
-from bandit_gui.model.luck import Dice
+from bandit_gui.model.jobs import Steps
 from bandit_gui.model.policies import Policy
-from bandit_gui.model.run import Run
+from bandit_gui.model.rng import Dice
+from bandit_gui.model.simulation.history import History
+from bandit_gui.model.simulation.run import Run
 
 
 @dataclass(frozen=True)
@@ -138,9 +138,9 @@ class Block:
                 return means
             case "true_means" | "gaps":
                 values, before = np.empty(self._shape), self.first - 1
-                for era, start, stop in self.run.environment.stretches(before, self.last):
+                for segment, start, stop in self.run.environment.stretches(before, self.last):
                     values[start - before : stop - before] = (
-                        era.gaps if name == "gaps" else era.means
+                        segment.gaps if name == "gaps" else segment.means
                     )
                 return values
         return np.full(self._shape, np.nan)

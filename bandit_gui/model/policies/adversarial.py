@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
-from bandit_gui.model.bounds import LATTIMORE, Bound, Setting
 from bandit_gui.model.choice import Choice, brief, factor, latex
 from bandit_gui.model.policies.base import RandomisedPolicy, note_draw, weight_working
 from bandit_gui.model.policies.picking import softmax
 from bandit_gui.model.records import parameter
+from bandit_gui.model.settings.stochastic.bounds import LATTIMORE, Bound, BoundContext
 
 WEIGHTS = r"P_i = \frac{\exp(-\eta L_i)}{\Sigma_j \exp(-\eta L_j)}" "\n"
 
@@ -65,11 +65,11 @@ class Exp3(RandomisedPolicy):
         exponent = rf"-{factor(brief(self.rate))} \cdot {latex(loss)}"
         choice.working = weight_working(exponent, r"-\eta L_j", choice.probabilities[arm])
 
-    def bounds(self, setting: Setting) -> list[Bound]:
-        k = setting.n_arms
-        tuned = self.eta is None or math.isclose(self.eta, self.tuned_rate(k, setting.horizon))
+    def bounds(self, context: BoundContext) -> list[Bound]:
+        k = context.n_arms
+        tuned = self.eta is None or math.isclose(self.eta, self.tuned_rate(k, context.horizon))
         return [
-            setting.bound(
+            context.bound(
                 "Exp3 upper bound",
                 lambda n: np.sqrt(2 * n * k * math.log(k)),
                 source=f"{LATTIMORE}, Theorem 11.2",
@@ -95,5 +95,5 @@ class Exp3IX(Exp3):
     def weighted_loss(self, rewards: Floats, chances: Floats) -> Floats:
         return (1 - rewards) / (chances + self.rate / 2)
 
-    def bounds(self, setting: Setting) -> list[Bound]:
+    def bounds(self, context: BoundContext) -> list[Bound]:
         return []  # Exp3's theorem does not carry over

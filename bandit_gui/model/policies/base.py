@@ -9,11 +9,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
-from bandit_gui.model.bounds import Bound, Setting
 from bandit_gui.model.choice import Choice, Motive, fixed, listed, percent
-from bandit_gui.model.luck import Dice
 from bandit_gui.model.policies.picking import argmax_random_ties, sample
 from bandit_gui.model.records import Record, parameter
+from bandit_gui.model.rng import Dice
+from bandit_gui.model.settings.stochastic.bounds import Bound, BoundContext
 
 POLICY_KINDS: dict[str, type["Policy"]] = {}
 
@@ -33,6 +33,7 @@ class Policy(Record):
     formula: ClassVar[str] = ""  # LaTeX; "\n" splits lines
     opens: ClassVar[bool] = True  # plays each arm once first
     unit_rewards: ClassVar[bool] = False  # refuses arms that can pay outside [0, 1]
+    for_any_rewards: ClassVar[str] = "ucb"  # the kind to suggest when it refuses them
     is_user_code: ClassVar[bool] = False
     lockstep: ClassVar[bool] = True  # False where it can play only one run at a time
 
@@ -53,7 +54,16 @@ class Policy(Record):
         )
         return self.label or ", ".join([self.title, *settings])
 
-    def bounds(self, setting: Setting) -> list[Bound]:
+    @property
+    def noise_key(self) -> str | None:
+        """The parameter that holds the σ which it assumes of the rewards, if it has one."""
+        return next((key for key, about in self.parameters().items() if about.is_noise), None)
+
+    @property
+    def assumed_noise(self) -> float | None:
+        return None if self.noise_key is None else getattr(self, self.noise_key)
+
+    def bounds(self, context: BoundContext) -> list[Bound]:
         return []
 
     def history_bytes(self, horizon: int) -> int:

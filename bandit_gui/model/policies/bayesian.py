@@ -109,6 +109,7 @@ class Thompson(PosteriorSampling):
     formula = r"\theta_i \sim \mathrm{Beta}(1 + S_i, \, 1 + F_i)" "\n" r"\arg\max_i \; \theta_i"
     opens = False
     unit_rewards = True
+    for_any_rewards = "gaussian-thompson"
 
     def reset(self) -> None:
         self.wins = np.zeros_like(self.counts)

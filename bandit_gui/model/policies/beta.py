@@ -3,7 +3,7 @@
 import numpy as np
 
 from bandit_gui.model.arrays import Floats
-from bandit_gui.model.luck import Dice
+from bandit_gui.model.rng import Dice
 
 CURVE_POINTS = 61
 

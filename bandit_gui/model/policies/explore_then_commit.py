@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
-from bandit_gui.model.bounds import LATTIMORE, Bound, Setting
 from bandit_gui.model.choice import Choice, Motive, listed
 from bandit_gui.model.policies.base import Policy
 from bandit_gui.model.records import parameter
+from bandit_gui.model.settings.stochastic.bounds import LATTIMORE, Bound, BoundContext
 
 
 @dataclass
@@ -70,20 +70,20 @@ class ExploreThenCommit(Policy):
         else:
             choice.reason = f"{names[arm]} had {best}, so the policy is committed to it."
 
-    def bounds(self, setting: Setting) -> list[Bound]:
-        gaps, end = setting.gaps, self.m * setting.n_arms
-        sigma = setting.environment.sigma
+    def bounds(self, context: BoundContext) -> list[Bound]:
+        gaps, end = context.gaps, self.m * context.n_arms
+        sigma = context.environment.sigma
         # With σ = 0 the first pulls tell the truth, so it never commits wrongly.
         with np.errstate(divide="ignore", over="ignore"):
             mistakes = (gaps * np.exp(-self.m * (gaps / (2 * (sigma or 0.0))) ** 2)).sum()
-        too_short = f"the horizon is under mK = {end:,}" if setting.horizon < end else None
+        too_short = f"the horizon is under mK = {end:,}" if context.horizon < end else None
         return [
-            setting.bound(
+            context.bound(
                 "Explore-then-commit upper bound",
                 lambda n: self.m * gaps.sum() + (n - end) * mistakes,
                 source=f"{LATTIMORE}, Theorem 6.1",
                 conditions="sub-Gaussian rewards, n ≥ mK",
-                unmet=setting.needs_sigma() or too_short,
+                unmet=context.needs_sigma() or too_short,
                 first_round=end,
             )
         ]

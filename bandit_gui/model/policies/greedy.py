@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from bandit_gui.model.arrays import Flags, Floats, Integers
-from bandit_gui.model.bounds import Bound, Setting
 from bandit_gui.model.choice import Choice, Motive, brief, fixed, latex, percent
 from bandit_gui.model.policies.base import IndexPolicy, RandomisedPolicy, note_tie
 from bandit_gui.model.records import parameter
+from bandit_gui.model.settings.stochastic.bounds import Bound, BoundContext
 
 
 def epsilon_parameter() -> Any:
@@ -101,12 +101,12 @@ class EpsilonGreedy(CoinGreedy):
     def exploration(self, t: int) -> float:
         return self.epsilon
 
-    def bounds(self, setting: Setting) -> list[Bound]:
-        k = setting.n_arms
+    def bounds(self, context: BoundContext) -> list[Bound]:
+        k = context.n_arms
         return [
-            setting.bound(
+            context.bound(
                 "ε-greedy lower bound",
-                lambda n: (n - k) * self.epsilon * setting.gaps.sum() / k,
+                lambda n: (n - k) * self.epsilon * context.gaps.sum() / k,
                 source="the cost of its random pulls alone",
                 conditions="every n ≥ K",
                 side="lower",

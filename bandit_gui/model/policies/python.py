@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from bandit_gui.model.errors import InputError, quote
-from bandit_gui.model.luck import Dice
 from bandit_gui.model.policies.base import Policy
 from bandit_gui.model.records import Parameter, fold_keys, parameter
+from bandit_gui.model.rng import Dice
 
 _OWN_KEYS = ("file", "class", "label", "time_limit")
 
@@ -78,7 +78,7 @@ class PythonPolicy(Policy):
 
     def start(self, n_arms: int, horizon: int, dice: Dice) -> Policy:
         """Run the file in this process, which should be a guarded child. Raises `PolicyError`."""
-        from bandit_gui.model.user_code.players import load
+        from bandit_gui.model.user_code.user_policy import load
 
         return load(self, n_arms, horizon, dice)
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
-from bandit_gui.model.bounds import LATTIMORE, Bound, Setting, split_gap_bound
 from bandit_gui.model.choice import Choice, brief, factor, latex
 from bandit_gui.model.policies.ucb import (
     SIGMA_COVERS,
@@ -14,6 +13,12 @@ from bandit_gui.model.policies.ucb import (
     radius,
     radius_working,
     sigma_parameter,
+)
+from bandit_gui.model.settings.stochastic.bounds import (
+    LATTIMORE,
+    Bound,
+    BoundContext,
+    split_gap_bound,
 )
 
 
@@ -39,20 +44,20 @@ class AsymptoticUCB(UpperBoundPolicy):
     def bonus_working(self, choice: Choice, arm: int) -> str:
         return radius_working(self.sigma, rf"\ln f({choice.round})", choice.counts[arm])
 
-    def bounds(self, setting: Setting) -> list[Bound]:
+    def bounds(self, context: BoundContext) -> list[Bound]:
         variance = self.sigma**2
 
         def formula(n: Floats) -> Floats:
             overestimated = 2 * variance * (log_f(n) + np.sqrt(math.pi * log_f(n)) + 1)
-            return split_gap_bound(setting.gaps, 5 * variance, overestimated)
+            return split_gap_bound(context.gaps, 5 * variance, overestimated)
 
         return [
-            setting.bound(
+            context.bound(
                 "Asymptotically optimal UCB upper bound",
                 formula,
                 source=f"{LATTIMORE}, Theorem 8.1",
                 conditions=f"{SIGMA_COVERS}, every n",
-                unmet=setting.needs_sigma(self.sigma),
+                unmet=context.needs_sigma(self.sigma),
             )
         ]
 
@@ -79,14 +84,14 @@ class MOSS(UpperBoundPolicy):
         ratio = rf"\frac{{{self.horizon}}}{{{self.n_arms} \cdot {count}}}"
         return rf"\sqrt{{{scale} \ln {ratio if self.horizon > self.n_arms * count else 1}}}"
 
-    def bounds(self, setting: Setting) -> list[Bound]:
+    def bounds(self, context: BoundContext) -> list[Bound]:
         return [
-            setting.bound(
+            context.bound(
                 "MOSS upper bound",
-                lambda n: 39 * self.sigma * np.sqrt(setting.n_arms * n) + setting.gaps.sum(),
+                lambda n: 39 * self.sigma * np.sqrt(context.n_arms * n) + context.gaps.sum(),
                 source=f"{LATTIMORE}, Theorem 9.1",
                 conditions=f"{SIGMA_COVERS}, at the horizon",
-                unmet=setting.needs_sigma(self.sigma),
+                unmet=context.needs_sigma(self.sigma),
                 at_horizon=True,
             )
         ]

@@ -8,16 +8,23 @@ from typing import Any
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
-from bandit_gui.model.bounds import LATTIMORE, Bound, Setting, split_gap_bound
 from bandit_gui.model.choice import Choice, Motive, brief, factor, plural
 from bandit_gui.model.policies.base import IndexPolicy
 from bandit_gui.model.records import parameter
+from bandit_gui.model.settings.stochastic.bounds import (
+    LATTIMORE,
+    Bound,
+    BoundContext,
+    split_gap_bound,
+)
 
 SIGMA_COVERS = "the policy's σ is at least the environment's"
 
 
 def sigma_parameter() -> Any:
-    return parameter("σ", "the noise it assumes in rewards", default=1.0, low=0, slider=(0, 2))
+    return parameter(
+        "σ", "the noise it assumes in rewards", default=1.0, low=0, slider=(0, 2), is_noise=True
+    )
 
 
 def radius(sigma: float, log_term: Any, counts: Floats | Integers) -> Floats:
@@ -109,8 +116,8 @@ class UCB(UpperBoundPolicy):
     def bonus_working(self, choice: Choice, arm: int) -> str:
         return radius_working(self.sigma, rf"\ln {choice.round}", choice.counts[arm])
 
-    def bounds(self, setting: Setting) -> list[Bound]:
-        gaps, k, variance = setting.gaps, setting.n_arms, self.sigma**2
+    def bounds(self, context: BoundContext) -> list[Bound]:
+        gaps, k, variance = context.gaps, context.n_arms, self.sigma**2
 
         def derived(n: Floats) -> Floats:
             log = np.log(n)
@@ -118,23 +125,23 @@ class UCB(UpperBoundPolicy):
             overestimated = 2 * variance * (log + np.sqrt(math.pi * log) + 1)
             return split_gap_bound(gaps, underestimated, overestimated)
 
-        too_short = "the horizon is under the number of arms" if setting.horizon < k else None
+        too_short = "the horizon is under the number of arms" if context.horizon < k else None
         not_ucb1 = None if self.sigma == 1 else "it is for UCB1, which has σ = 1"
         return [
-            setting.bound(
+            context.bound(
                 "UCB upper bound (derived)",
                 derived,
                 source=f"adapted from {LATTIMORE}, Theorem 8.1",
                 conditions=f"{SIGMA_COVERS}, every n ≥ K",
-                unmet=setting.needs_sigma(self.sigma) or too_short,
+                unmet=context.needs_sigma(self.sigma) or too_short,
                 first_round=k,
             ),
-            setting.bound(
+            context.bound(
                 "UCB1 upper bound",
                 lambda n: 8 * np.log(n) * (1 / gaps).sum() + (1 + math.pi**2 / 3) * gaps.sum(),
                 source="Auer, Cesa-Bianchi and Fischer 2002, Theorem 1",
                 conditions="σ = 1, rewards in [0, 1], every n",
-                unmet=not_ucb1 or setting.needs_unit_rewards(),
+                unmet=not_ucb1 or context.needs_unit_rewards(),
             ),
         ]
 
@@ -167,22 +174,22 @@ class UCBDelta(UpperBoundPolicy):
         )
         return radius_working(self.sigma, log_term, choice.counts[arm])
 
-    def bounds(self, setting: Setting) -> list[Bound]:
-        gaps, k, sigma = setting.gaps, setting.n_arms, self.sigma
-        tuned = self.delta is None or math.isclose(self.delta, setting.horizon**-2)
+    def bounds(self, context: BoundContext) -> list[Bound]:
+        gaps, k, sigma = context.gaps, context.n_arms, self.sigma
+        tuned = self.delta is None or math.isclose(self.delta, context.horizon**-2)
         shared: dict[str, Any] = {
             "conditions": f"{SIGMA_COVERS}, δ = 1/n², at the horizon",
-            "unmet": setting.needs_sigma(sigma) or (None if tuned else "δ is not 1/n²"),
+            "unmet": context.needs_sigma(sigma) or (None if tuned else "δ is not 1/n²"),
             "at_horizon": True,
         }
         return [
-            setting.bound(
+            context.bound(
                 "UCB(δ) upper bound",
                 lambda n: 3 * gaps.sum() + 16 * sigma**2 * np.log(n) * (1 / gaps).sum(),
                 source=f"{LATTIMORE}, Theorem 7.1",
                 **shared,
             ),
-            setting.bound(
+            context.bound(
                 "UCB(δ) gap-free upper bound",
                 lambda n: 8 * sigma * np.sqrt(n * k * np.log(n)) + 3 * gaps.sum(),
                 source=f"{LATTIMORE}, Theorem 7.2",

@@ -3,6 +3,6 @@
 In the parent:  `remote` (a run), `guarded` (an executor), `lines` (line stepping), `templates`;
                 `guard` starts and watches each child.
 In the child:   `child` (its set-up), `server` (one run), `rewinding`, `players`, `loading`,
-                `surveying`, `world`.
+                `surveying`, `global_state`.
 In both:        `tracing`, `sketch`, `failures`, `values`.
 """

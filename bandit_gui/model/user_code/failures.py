@@ -5,12 +5,12 @@ from collections.abc import Container, Iterable
 from types import FrameType
 
 from bandit_gui.model.errors import InputError, PolicyError
-from bandit_gui.model.user_code.values import attributes_of, locals_of
+from bandit_gui.model.user_code.variables import attributes_of, locals_of
 
 MAX_MESSAGE = 1_000
 
 
-class BrokenContract(Exception):
+class PolicyMisuse(Exception):
     """Users' code did something that a policy may not. The message is complete."""
 
 
@@ -35,7 +35,7 @@ def from_exception(error: BaseException, t: int, files: Container[str]) -> Polic
 
 
 def message_of(error: BaseException) -> str:
-    if isinstance(error, BrokenContract | InputError):
+    if isinstance(error, PolicyMisuse | InputError):
         return str(error)
     if isinstance(error, SystemExit):
         return "the policy called sys.exit(); it must return from each call instead"

@@ -10,10 +10,10 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from bandit_gui.model.errors import quote, unknown
+from bandit_gui.model.errors import PolicyError, quote, unknown
 from bandit_gui.model.policies.base import Policy
-from bandit_gui.model.user_code.child import link
-from bandit_gui.model.user_code.failures import BrokenContract
+from bandit_gui.model.user_code.failures import PolicyMisuse
+from bandit_gui.model.user_code.process.child import link
 
 MODULE = "user_policy"
 MAX_SOURCE_BYTES = 5_000_000
@@ -68,21 +68,23 @@ class Program(importlib.abc.MetaPathFinder):
             if name not in classes:
                 if own:
                     raise unknown("class", name, own)
-                raise BrokenContract(f"{shown} has no class {quote(name)}")
+                raise PolicyMisuse(f"{shown} has no class {quote(name)}")
             own = {name: classes[name]}
         policies = [key for key, value in own.items() if not _missing_methods(value)]
         if len(policies) > 1:
-            raise BrokenContract(
+            raise PolicyError(
                 f"{shown} has several policies ({', '.join(policies)}); "
-                f'choose one with class = "{policies[-1]}"'
+                f'choose one with class = "{policies[-1]}"',
+                key="class",
+                candidates=tuple(policies),
             )
         if policies:
             return own[policies[0]]
         if not own:
-            raise BrokenContract(f"{shown} has no class with select and update methods")
+            raise PolicyMisuse(f"{shown} has no class with select and update methods")
         nearest = min(own.values(), key=lambda value: len(_missing_methods(value)))
         missing = " or ".join(_missing_methods(nearest))
-        raise BrokenContract(f"class {nearest.__name__} in {shown} has no {missing} method")
+        raise PolicyMisuse(f"class {nearest.__name__} in {shown} has no {missing} method")
 
 
 def _missing_methods(candidate: type) -> list[str]:
@@ -110,12 +112,12 @@ def _read(file: str) -> str:
         return pinned[file]
     try:
         if Path(file).stat().st_size > MAX_SOURCE_BYTES:
-            raise BrokenContract(f"{file} is over the limit of {MAX_SOURCE_BYTES // 10**6} MB")
+            raise PolicyMisuse(f"{file} is over the limit of {MAX_SOURCE_BYTES // 10**6} MB")
         text = importlib.util.decode_source(Path(file).read_bytes())
     except OSError as error:
-        raise BrokenContract(f"{file} cannot be read: {error.strerror}") from None
+        raise PolicyMisuse(f"{file} cannot be read: {error.strerror}") from None
     except (UnicodeDecodeError, SyntaxError):
-        raise BrokenContract(f"{file} is not UTF-8 text; save the file as UTF-8") from None
+        raise PolicyMisuse(f"{file} is not UTF-8 text; save the file as UTF-8") from None
     if pinned is not None:
         pinned[file] = text
     return text
@@ -138,11 +140,11 @@ def construct(cls: type, offered: dict[str, Any], keywords: dict[str, Any]) -> A
     for key in keywords:
         if not takes_all and key not in parameters:
             takes = ", ".join(parameters) or "nothing"
-            raise BrokenContract(f"{cls.__name__} has no setting {quote(key)}; it takes {takes}")
+            raise PolicyMisuse(f"{cls.__name__} has no setting {quote(key)}; it takes {takes}")
     for key, about in parameters.items():
         starred = about.kind in (about.VAR_KEYWORD, about.VAR_POSITIONAL)
         if about.default is about.empty and not starred and key not in arguments:
-            raise BrokenContract(
+            raise PolicyMisuse(
                 f"{cls.__name__} needs {quote(key)}, but a policy is given only n_arms, horizon "
                 "and rng, by those names, and the other keys of its [[policy]] table"
             )

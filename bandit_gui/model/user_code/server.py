@@ -13,22 +13,22 @@ import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.errors import PolicyError
-from bandit_gui.model.game import Game, RunSpec
-from bandit_gui.model.luck import BLOCK
 from bandit_gui.model.policies.base import Policy
+from bandit_gui.model.rng import BLOCK
+from bandit_gui.model.simulation.simulator import RunSpec, Simulator
 from bandit_gui.model.user_code import loading
-from bandit_gui.model.user_code.child import link
-from bandit_gui.model.user_code.players import Player
-from bandit_gui.model.user_code.rewinding import Diverged, Rewinder
-from bandit_gui.model.user_code.sketch import Account
-from bandit_gui.model.user_code.surveying import Surveyor
+from bandit_gui.model.user_code.choice_data import AnyChoice
+from bandit_gui.model.user_code.policy_values import ValueReader
+from bandit_gui.model.user_code.process.child import link
+from bandit_gui.model.user_code.replay import Diverged, Replayer
 from bandit_gui.model.user_code.tracing import (
+    LineDetector,
     Place,
     Recorder,
     RoundTrace,
-    Tripwire,
     built_in_sources,
 )
+from bandit_gui.model.user_code.user_policy import UserPolicy
 
 SLICE = 0.025  # seconds
 TRACING_SLOWDOWN = 10  # how much longer a call may take while its lines are watched
@@ -56,7 +56,7 @@ def serve() -> None:
         except Diverged:
             result = None  # asked again, it starts afresh
         except PolicyError as error:  # in the replay of a round that went well when it was played
-            server.rewinder.report(error.round)
+            server.replayer.report(error.round)
             result = error
         link.send("done", request, result)
 
@@ -64,10 +64,10 @@ def serve() -> None:
 class _Live(Policy):
     """The player as the game sees it. It notes each pull where a crash cannot lose it."""
 
-    def __init__(self, player: Player, names: list[str]) -> None:
+    def __init__(self, player: UserPolicy, names: list[str]) -> None:
         self.player, self._names = player, names
         self.explain_from = 0
-        self.choices: list[Account] = []
+        self.choices: list[AnyChoice] = []
 
     def select(self, t: int) -> Integers:
         if t < self.explain_from:
@@ -97,11 +97,11 @@ class _Scripted(Policy):
 class _Server:
     def __init__(self, spec: RunSpec, past: Past | None) -> None:
         self.deadline = 0.0
-        self.rewinder = Rewinder(spec)
+        self.replayer = Replayer(spec)
         self._spec, self._names = spec, spec.experiment.names
-        self._surveyor = Surveyor(self.rewinder, self._names)
+        self._value_reader = ValueReader(self.replayer, self._names)
         self._time_limit: float = vars(spec.experiment.policies[spec.policy])["time_limit"]
-        self._game: Game | None = None
+        self._simulator: Simulator | None = None
         self._stride = 1
         self._printed = -1, ""
         self._sources = loading.pinned = {} if past is None else past.sources
@@ -110,36 +110,38 @@ class _Server:
             self._take_over(past)
             return
         try:
-            self._live = _Live(self.rewinder.start(), self._names)
-            self._game = Game(spec, self._live)
+            self._live = _Live(self.replayer.start(), self._names)
+            self._simulator = Simulator(spec, self._live)
             link.send("bases", built_in_sources(self._live.player.user))
         except PolicyError as error:
             link.send("failed", error)
 
     def _take_over(self, past: Past) -> None:
-        rewinder, sent = self.rewinder, len(past.rewards)
-        rewinder.arms[:sent], rewinder.rewards[:sent] = past.arms[:sent], past.rewards
-        rewinder.played, rewinder.disagreement = sent, past.disagreement
+        replayer, sent = self.replayer, len(past.rewards)
+        replayer.arms[:sent], replayer.rewards[:sent] = past.arms[:sent], past.rewards
+        replayer.played, replayer.disagreement = sent, past.disagreement
         if sent < len(past.arms):  # the luck and the regret need the whole run, but not its code
-            game = Game(self._spec, _Scripted(past.arms))
-            while game.played < len(past.arms):
-                game.play((sent if game.played < sent else len(past.arms)) - game.played)
-                rounds = game.collect()
-                if game.played > sent:
+            simulator = Simulator(self._spec, _Scripted(past.arms))
+            while simulator.played < len(past.arms):
+                simulator.play(
+                    (sent if simulator.played < sent else len(past.arms)) - simulator.played
+                )
+                rounds = simulator.collect()
+                if simulator.played > sent:
                     self._keep(rounds.arms, rounds.rewards)
                     link.send("rounds", rounds, past.disagreement, [])
         if past.last_pull is not None:
             self._keep_last_pull(*past.last_pull)
 
     def _keep(self, arms: Integers, rewards: Floats) -> None:
-        rewinder = self.rewinder
-        rows = slice(rewinder.played, rewinder.played + len(arms))
-        rewinder.arms[rows], rewinder.rewards[rows], rewinder.played = arms, rewards, rows.stop
+        replayer = self.replayer
+        rows = slice(replayer.played, replayer.played + len(arms))
+        replayer.arms[rows], replayer.rewards[rows], replayer.played = arms, rewards, rows.stop
 
     def _keep_last_pull(self, arm: int, reward: float) -> None:
-        rewinder = self.rewinder
-        rewinder.arms[rewinder.played], rewinder.rewards[rewinder.played] = arm, reward
-        rewinder.failed_in_update = True
+        replayer = self.replayer
+        replayer.arms[replayer.played], replayer.rewards[replayer.played] = arm, reward
+        replayer.failed_in_update = True
 
     def _send_output(self, t: int, text: str) -> None:
         self._printed = t, (self._printed[1] if self._printed[0] == t else "") + text
@@ -161,31 +163,31 @@ class _Server:
 
     def advance(self, last: int, explain_from: int | None = None) -> None:
         """Play new rounds up to `last`."""
-        rewinder, status = self.rewinder, link.status
-        while (game := self._game) is not None and game.played < last:
+        replayer, status = self.replayer, link.status
+        while (simulator := self._simulator) is not None and simulator.played < last:
             self._live.explain_from = explain_from or last + 1
             began, failure = time.perf_counter(), None
             try:
-                game.play(min(self._stride, last - game.played))
+                simulator.play(min(self._stride, last - simulator.played))
             except PolicyError as error:
-                failure, self._game = error, None
+                failure, self._simulator = error, None
             seconds = time.perf_counter() - began
-            rounds = game.collect()
+            rounds = simulator.collect()
             self._keep(rounds.arms, rounds.rewards)
-            rewinder.disagreement = game.disagreement
+            replayer.disagreement = simulator.disagreement
             with self._replaying():
-                rewinder.prove()
+                replayer.prove()
             # In one message, so that the parent never has a round's choice without the round.
-            choices = [choice for choice in self._live.choices if choice.round <= game.played]
+            choices = [choice for choice in self._live.choices if choice.round <= simulator.played]
             self._live.choices.clear()
-            link.send("rounds", rounds, game.disagreement, choices)
+            link.send("rounds", rounds, simulator.disagreement, choices)
             if failure is not None:
                 if status.updating:
-                    self._keep_last_pull(status.arms[game.played % BLOCK], status.reward)
+                    self._keep_last_pull(status.arms[simulator.played % BLOCK], status.reward)
                 link.send("failed", failure)
                 return
             with self._replaying():
-                rewinder.offer(self._live.player, game.played, seconds)
+                replayer.offer(self._live.player, simulator.played, seconds)
             fitting = len(rounds.arms) * SLICE / 3 / max(seconds, 1e-9)
             self._stride = int(max(1, min(fitting, 2 * self._stride, BLOCK)))
             if time.perf_counter() > self.deadline:
@@ -193,17 +195,17 @@ class _Server:
 
     def explain(self, first: int, last: int) -> None:
         """Send the choices of these rounds, replaying those that have been played."""
-        rewinder = self.rewinder
-        if first <= rewinder.played:
+        replayer = self.replayer
+        if first <= replayer.played:
             choices = []
             with self._replaying():
-                cursor = rewinder.seek(first, self.deadline)
+                cursor = replayer.seek(first, self.deadline)
                 link.on_output = self._send_output  # the parent may have had to forget these
-                while cursor is not None and cursor.played < min(last, rewinder.played):
-                    choices.append(rewinder.replay(cursor, self._names))
+                while cursor is not None and cursor.played < min(last, replayer.played):
+                    choices.append(replayer.replay(cursor, self._names))
                     if time.perf_counter() > self.deadline and len(choices) > 1:
                         cursor = None
-            if not rewinder.unreplayable:
+            if not replayer.unreplayable:
                 link.send("choices", choices)
             if cursor is None:
                 return
@@ -211,41 +213,41 @@ class _Server:
 
     def values(self, names: tuple[str, ...], packed: bytes) -> tuple[int, dict[str, Floats]] | None:
         with self._replaying():
-            return self._surveyor.survey(
+            return self._value_reader.survey(
                 names, np.frombuffer(packed, np.int64).tolist(), self.deadline
             )
 
     def record(self, t: int, doomed: bool, stop_at: Place | None) -> RoundTrace | None:
         """Round `t` line by line, or None if it needs more time."""
         with self._replaying():
-            cursor = self.rewinder.seek(t, self.deadline)
+            cursor = self.replayer.seek(t, self.deadline)
         if cursor is None:
             return None
         user = cursor.player.user
         recorder = Recorder(t, user, self._sources | built_in_sources(user), doomed, stop_at)
         with self._replaying(1 if doomed else TRACING_SLOWDOWN), suppress(PolicyError):
-            self.rewinder.replay(cursor, recorder=recorder)
+            self.replayer.replay(cursor, recorder=recorder)
         if cursor.played < t:
-            self.rewinder.discard(cursor)
+            self.replayer.discard(cursor)
         return recorder.trace
 
     def scan(self, place: Place, first: int, last: int) -> tuple[int, list[int]] | None:
         """How far it got through these rounds, and those in which the line ran."""
-        rewinder, wire, hits = self.rewinder, Tripwire(place), []
+        replayer, wire, hits = self.replayer, LineDetector(place), []
         with self._replaying():
-            cursor = rewinder.seek(first, self.deadline)
+            cursor = replayer.seek(first, self.deadline)
         if cursor is None:
             return None
         with self._replaying(TRACING_SLOWDOWN):
             link.tracer = wire.on_call
             for t in range(first, last + 1):
                 wire.tripped = False
-                if t <= rewinder.played:
-                    rewinder.replay(cursor)
+                if t <= replayer.played:
+                    replayer.replay(cursor)
                 else:  # the round that failed
-                    rewinder.discard(cursor)
+                    replayer.discard(cursor)
                     with suppress(PolicyError):
-                        rewinder.replay(cursor)
+                        replayer.replay(cursor)
                 if wire.tripped:
                     hits.append(t)
                 if time.perf_counter() > self.deadline:

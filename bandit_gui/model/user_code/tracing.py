@@ -13,7 +13,7 @@ from typing import Any, Literal
 from bandit_gui.model.policies.base import Policy
 from bandit_gui.model.user_code.failures import message_of
 from bandit_gui.model.user_code.loading import parts_of
-from bandit_gui.model.user_code.values import attributes_of, describe, locals_of
+from bandit_gui.model.user_code.variables import attributes_of, describe, locals_of
 
 MAX_EVENTS = 1_000  # for select, and as many for update
 _BASE_FILE = Policy.select.__code__.co_filename
@@ -173,7 +173,7 @@ class Recorder:
         )
 
 
-class Tripwire:
+class LineDetector:
     """Sets `tripped` when a line runs. Only functions that hold the line are slowed."""
 
     def __init__(self, place: Place) -> None:

@@ -24,7 +24,7 @@ from PySide6.QtGui import (
 
 from bandit_gui.ui.charts import scales
 from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided, text_width
-from bandit_gui.ui.theme import theme
+from bandit_gui.ui.core.theme import theme
 
 
 @dataclass(frozen=True)

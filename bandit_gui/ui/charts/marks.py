@@ -19,7 +19,7 @@ from PySide6.QtGui import (
 )
 
 from bandit_gui.model.arrays import Floats
-from bandit_gui.ui.theme import theme
+from bandit_gui.ui.core.theme import theme
 
 DASHED, DOTTED = Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
 

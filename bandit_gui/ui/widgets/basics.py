@@ -26,7 +26,7 @@ from PySide6.QtWidgets import (
 )
 
 from bandit_gui.ui.charts.marks import draw_text, elided
-from bandit_gui.ui.theme import theme
+from bandit_gui.ui.core.theme import theme
 
 STRETCH = None
 Item = QWidget | QLayout | None

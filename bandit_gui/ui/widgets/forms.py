@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLabel, QLineEdit
 
 from bandit_gui.model.errors import InputError, quote
 from bandit_gui.model.records import Parameter
-from bandit_gui.ui.theme import theme
+from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.widgets.basics import STRETCH, Slider, button, column, label, row, say, tooltip
 
 LONGEST_LIST = 200  # longer lists come from data, and are not edited by hand
@@ -59,14 +59,14 @@ def spell(value: Any, about: Parameter) -> str:
 
 
 class Field(QLineEdit):
-    """Calls `apply` with each value entered; an `InputError` from it goes to `complaint`."""
+    """Calls `apply` with each value entered; an `InputError` from it goes to `error_text`."""
 
     def __init__(
-        self, about: Parameter, apply: Callable[[Any], object], complaint: QLabel, ems: float = 4.5
+        self, about: Parameter, apply: Callable[[Any], object], error_text: QLabel, ems: float = 4.5
     ) -> None:
         super().__init__(placeholderText=about.automatic or "")
         self.setToolTip(tooltip(about.meaning))
-        self.about, self._apply, self._complaint, self._ems = about, apply, complaint, ems
+        self.about, self._apply, self._error_text, self._ems = about, apply, error_text, ems
         self._value: Any = None
         self.setAccessibleName(f"{about.symbol}: {about.meaning}")
         self.editingFinished.connect(self.commit)
@@ -135,7 +135,7 @@ class Field(QLineEdit):
 
     def complain(self, message: str) -> None:
         if message or self.property("invalid"):
-            say(self._complaint, message)
+            say(self._error_text, message)
             self.setProperty("invalid", bool(message))
             self.style().polish(self)
 
@@ -145,7 +145,7 @@ def sentence(error: Exception) -> str:
     return str(error).rstrip(".") + "."
 
 
-def complaint_label() -> QLabel:
+def error_label() -> QLabel:
     widget = label("", "error", wrap=True)
     widget.hide()
     return widget
@@ -177,11 +177,11 @@ class Form(QWidget):
             box.clicked.connect(lambda checked: self._apply(key, checked, False))
             self._grid.addWidget(box, line, 0, 1, 3)
             return
-        complaint = complaint_label()
-        field = Field(about, lambda value: self._apply(key, value, self._dragging), complaint)
+        error_text = error_label()
+        field = Field(about, lambda value: self._apply(key, value, self._dragging), error_text)
         self.fields[key] = field
         self._grid.addWidget(label(about.symbol), line, 0)
-        self._grid.addWidget(complaint, line + 1, 0, 1, 3)
+        self._grid.addWidget(error_text, line + 1, 0, 1, 3)
         if about.slider is None:
             self._grid.addWidget(field, line, 1, 1, 2)
             return
@@ -229,12 +229,12 @@ class FormDialog(QDialog):
         self._values, self._apply = {key: values[key] for key in parameters}, apply
         self.form = Form(parameters, self._note)
         self.form.show_values(values)
-        self.complaint, explanation = complaint_label(), label("", "muted", wrap=True)
+        self.error_text, explanation = error_label(), label("", "muted", wrap=True)
         confirm = button("OK", self.accept, "primary")
         confirm.setDefault(True)
         buttons = row(STRETCH, button("Cancel", self.reject), confirm)
         heading = label(title, "title", wrap=True)
-        layout = column(heading, explanation, self.form, self.complaint, buttons, spacing=10)
+        layout = column(heading, explanation, self.form, self.error_text, buttons, spacing=10)
         layout.setContentsMargins(16, 14, 16, 14)
         self.setLayout(layout)
         say(explanation, hint)
@@ -260,7 +260,7 @@ class FormDialog(QDialog):
         try:
             self._apply(self._values)
         except InputError as error:
-            say(self.complaint, sentence(error))
+            say(self.error_text, sentence(error))
             self._make_room()
         else:
             super().accept()

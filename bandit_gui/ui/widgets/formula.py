@@ -15,7 +15,7 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent, QTransform
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from bandit_gui.ui.theme import theme
+from bandit_gui.ui.core.theme import theme
 
 SIZE = 24.0  # of the layout; widgets scale it
 _DIGIT = re.compile("[0-9]")

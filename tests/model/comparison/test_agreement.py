@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from bandit_gui.model import Bernoulli, Change, Experiment, Gaussian, policy, preset
-from bandit_gui.model.comparison.engine import compare
-from bandit_gui.model.comparison.lai_robbins import lai_robbins
-from bandit_gui.model.comparison.sweep import Sweep
-from bandit_gui.model.comparison.sweeping import run_sweep
+from bandit_gui.model.comparison.compare import compare
+from bandit_gui.model.comparison.sweep_results import run_sweep
+from bandit_gui.model.settings.stochastic.lai_robbins import lai_robbins
+from bandit_gui.model.simulation.sweep import Sweep
 
 # Mean pseudo-regret and its standard error, from a separate scalar simulation of up to 20,000 runs.
 SIMULATED = {
@@ -184,7 +184,7 @@ def test_presets_reproduce_sutton_and_barto(name, rewards, shares):
 
 
 def slope_of(*arms, **rest):
-    return lai_robbins(Experiment(arms, [policy("ucb")], 100, **rest))
+    return lai_robbins(Experiment(arms, [policy("ucb")], 100, **rest).bound_context())
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,11 @@ import psutil
 import pytest
 
 from bandit_gui.model import Bernoulli, Experiment, InputError, play, policy
-from bandit_gui.model.comparison import schedule
-from bandit_gui.model.comparison.engine import ComparisonJob, compare
-from bandit_gui.model.comparison.offers import Offers
-from bandit_gui.model.comparison.sweep import Sweep
-from bandit_gui.model.comparison.sweeping import run_sweep
+from bandit_gui.model.comparison.compare import ComparisonJob, compare
+from bandit_gui.model.comparison.reward_table import RewardTable
+from bandit_gui.model.comparison.scheduling import built_in as schedule
+from bandit_gui.model.comparison.sweep_results import run_sweep
+from bandit_gui.model.simulation.sweep import Sweep
 
 SMALL = Experiment([Bernoulli(0.5), Bernoulli(0.6)], [policy("ucb"), policy("greedy")], 60, runs=20)
 ENDLESS = SMALL.but(horizon=10**7, runs=1000)
@@ -26,7 +26,7 @@ def until(condition, job=None):
     while not condition():
         assert time.monotonic() < deadline
         if job:
-            job.poll(0)
+            job.advance(0)
         time.sleep(0.01)
 
 
@@ -51,9 +51,9 @@ def test_a_job_can_be_read_before_it_starts_and_its_curves_grow():
     assert np.isnan(blank.difference(0).mean)
     assert not blank.distribution().shares.any()
     for _ in range(20):
-        assert not job.poll(0)
-    job.cancel()
-    assert job.done and job.cancelled and job.poll() and 0 < job.progress < 1
+        assert not job.advance(0)
+    job.close()
+    assert job.done and job.cancelled and job.advance(0.01) and 0 < job.progress < 1
     for result in job.result().results:
         curve = result.curve()
         assert (result.runs, curve.rounds.tolist()) == (0, list(range(1, 11)))
@@ -76,15 +76,15 @@ def test_a_bad_worker_count_is_refused(workers):
 def test_processes_give_the_same_result_even_if_one_is_killed(eager_pool, new_processes, killed):
     experiment = SMALL.but(horizon=3000, runs=200)
     job = ComparisonJob(experiment, workers=2)
-    job.poll(0)  # the warm-up
-    job.poll(0)
+    job.advance(0)  # the warm-up
+    job.advance(0)
     builtin = job._parts[0]
     builtin._pool_is_up.result(60)
-    job.poll(0)
+    job.advance(0)
     assert len(builtin.futures) == len(new_processes()) == 2
     if killed:
         new_processes().pop().kill()
-    pairs = zip(job.finish().results, compare(experiment, workers=1).results, strict=True)
+    pairs = zip(job.finish().result().results, compare(experiment, workers=1).results, strict=True)
     for ours, expected in pairs:
         assert ours.final_pseudo_regret.tolist() == expected.final_pseudo_regret.tolist()
         assert ours.curve().stderr.tolist() == expected.curve().stderr.tolist()
@@ -96,7 +96,7 @@ def test_cancelling_leaves_no_process(new_processes):
     job = ComparisonJob(ENDLESS, workers=2)
     until(lambda: job._parts[0].futures, job)
     assert new_processes()
-    job.cancel()
+    job.close()
     until(lambda: not new_processes())
 
 
@@ -106,10 +106,10 @@ def test_workers_skip_the_main_script_and_die_with_their_parent(tmp_path):
         textwrap.dedent("""
             import multiprocessing, time
             from bandit_gui.model import preset
-            from bandit_gui.model.comparison.engine import ComparisonJob
+            from bandit_gui.model.comparison.compare import ComparisonJob
             job = ComparisonJob(preset().but(horizon=10**7), workers=2)
             while not job._parts[0].futures:
-                job.poll()
+                job.advance(0.01)
             print(*(child.pid for child in multiprocessing.active_children()), flush=True)
             time.sleep(60)
         """)
@@ -181,7 +181,7 @@ def test_users_policies_meet_the_same_rewards_in_other_processes(mine, new_proce
 def test_a_failing_policy_names_its_run_and_round_and_spares_the_others(mine, trouble):
     experiment = SMALL.but(policies=[mine(trouble=trouble, time_limit=0.5), policy("ucb")], runs=40)
     # The trouble comes in the first run in which arm 1 pays nothing four times.
-    first = Offers(experiment, range(40)).rewards(0, 4)[:, 0].sum(axis=0).tolist().index(0)
+    first = RewardTable(experiment, range(40)).rewards(0, 4)[:, 0].sum(axis=0).tolist().index(0)
     assert first > 1
     comparison = compare(experiment, workers=1)
     failed, ucb = comparison.results

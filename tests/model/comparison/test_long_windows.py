@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from bandit_gui.model import Bernoulli, Experiment, policy
-from bandit_gui.model.comparison import schedule
-from bandit_gui.model.comparison.engine import compare
+from bandit_gui.model.comparison.compare import compare
+from bandit_gui.model.comparison.scheduling import built_in as schedule
 
 WINDOW = policy("sliding-window-ucb", window=1200)
 EXPERIMENT = Experiment([Bernoulli(0.5), Bernoulli(0.6)], [WINDOW], horizon=1250, runs=1024)

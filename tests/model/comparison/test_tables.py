@@ -4,8 +4,8 @@ import io
 import pytest
 
 from bandit_gui.model import Discrete, Experiment, play, policy
-from bandit_gui.model.comparison.engine import compare
-from bandit_gui.model.comparison.tables import COMPARISON_TABLES, Table, history_table
+from bandit_gui.model.comparison.compare import compare
+from bandit_gui.model.comparison.tables import COMPARISON_TABLES, ResultTable, history_table
 
 # Explore-then-commit plays 1, 2, 1, 2 and then stays with arm 2.
 SURE = Experiment(
@@ -58,4 +58,4 @@ def test_a_history_is_written_for_a_spreadsheet():
     ],
 )
 def test_text_never_becomes_a_formula(text, written):
-    assert read(Table(["name"], lambda: [[text]])) == [[written]]
+    assert read(ResultTable(["name"], lambda: [[text]])) == [[written]]

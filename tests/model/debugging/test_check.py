@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from bandit_gui.model import Bernoulli, Discrete, Experiment, Gaussian, InputError, policy
-from bandit_gui.model.debugging.check import Check, p_value_of, reference_in, reference_kinds
+from bandit_gui.model.debugging.check import CheckJob, p_value_of, reference_in, reference_kinds
 from bandit_gui.model.debugging.evidence import SIGNIFICANCE
-from bandit_gui.model.experiment import Intervention
-from bandit_gui.model.game import Recording, RunSpec
-from bandit_gui.model.luck import Dice
-from bandit_gui.model.playing import start
+from bandit_gui.model.rng import Dice
+from bandit_gui.model.simulation.experiment import Intervention
+from bandit_gui.model.simulation.simulator import Recording, RunSpec
+from bandit_gui.model.user_code.dispatch import start
 
 CHANCES = [0.3, 0.5, 0.7]
 ARMS = [Bernoulli(p) for p in CHANCES]
@@ -58,7 +58,7 @@ def thompson(t, counts, sums, rng):
 
 
 def departure(arms, rewards, kind, **settings):
-    found = Check(recorded(arms, rewards), policy(kind, **settings)).result().departure
+    found = CheckJob(recorded(arms, rewards), policy(kind, **settings)).result().departure
     return found and (found.round, found.allowed)
 
 
@@ -72,7 +72,7 @@ def test_every_built_in_passes_against_itself_on_other_dice(kind, monkeypatch):
     forced = [Intervention(t, arm=0) for t in (2, 3, 30, 81, 150)] + [Intervention(90, reward=0.5)]
     for interventions in ([], forced):
         experiment = Experiment([*ARMS, ARMS[2]], [policy(kind)], 250, interventions=interventions)
-        finding = Check(start(RunSpec(experiment)), policy(kind)).result()
+        finding = CheckJob(start(RunSpec(experiment)), policy(kind)).result()
         assert finding.passed, finding.verdict
         assert (finding.rounds, finding.skipped) == ((245, 5) if interventions else (250, 0))
         assert (p_value_of([finding]) or 1) > SIGNIFICANCE
@@ -81,13 +81,13 @@ def test_every_built_in_passes_against_itself_on_other_dice(kind, monkeypatch):
 @pytest.mark.parametrize("kind", reference_kinds())
 def test_every_built_in_objects_to_a_policy_that_sticks_to_one_arm(kind):
     run = played_by(lambda t, *_: t % 3 if t <= 60 else 0, rounds=400)
-    finding = Check(run, policy(kind)).result()
+    finding = CheckJob(run, policy(kind)).result()
     assert finding.departure or p_value_of([finding]) < SIGNIFICANCE
     assert finding.departure is None or "Arm" in finding.verdict
 
 
 def test_ucb_passes_with_other_ties_opening_and_rounding():
-    finding = Check(played_by(ucb(math.log)), policy("ucb")).result()
+    finding = CheckJob(played_by(ucb(math.log)), policy("ucb")).result()
     assert finding.passed
     assert finding.verdict.startswith("No departure in 300 rounds")
     assert finding.evidence is None
@@ -95,7 +95,7 @@ def test_ucb_passes_with_other_ties_opening_and_rounding():
 
 def test_a_wrong_logarithm_is_caught_in_the_first_round_that_it_matters():
     run = played_by(ucb(math.log10))
-    job = Check(run, policy("ucb"))
+    job = CheckJob(run, policy("ucb"))
     while not job.advance(0):
         assert job.finding is None
     found = job.finding.departure
@@ -106,7 +106,7 @@ def test_a_wrong_logarithm_is_caught_in_the_first_round_that_it_matters():
     assert found.reference.index == pytest.approx(index)
     assert found.allowed == tuple(np.flatnonzero(index == index.max()))
     assert f"is {index[found.arm]:.4g}, under the {index.max():.4g}" in found.message
-    assert Check(run, policy("ucb"), rounds=found.round - 1).result().passed
+    assert CheckJob(run, policy("ucb"), rounds=found.round - 1).result().passed
 
 
 def test_the_opening_needs_each_arm_once():
@@ -147,7 +147,7 @@ def test_elimination_sweeps_in_any_order_but_only_the_live_arms():
     ("kind", "rule"), [("epsilon-greedy", epsilon_greedy(0.1)), ("thompson", thompson)]
 )
 def test_a_correct_randomised_policy_is_rarely_suspected(kind, rule):
-    findings = [Check(played_by(rule, 60, seed), policy(kind)).result() for seed in range(60)]
+    findings = [CheckJob(played_by(rule, 60, seed), policy(kind)).result() for seed in range(60)]
     assert all(finding.passed for finding in findings)
     assert np.mean([p_value_of([finding]) <= 0.2 for finding in findings]) <= 0.2
     assert "proves little" in findings[0].verdict
@@ -162,7 +162,7 @@ def test_a_correct_randomised_policy_is_rarely_suspected(kind, rule):
     ],
 )
 def test_wrong_chances_are_suspected_but_are_no_departure(kind, rule):
-    finding = Check(played_by(rule, 1000), policy(kind)).result()
+    finding = CheckJob(played_by(rule, 1000), policy(kind)).result()
     assert finding.passed
     assert p_value_of([finding]) < SIGNIFICANCE
     assert "very probably wrong" in finding.verdict
@@ -170,7 +170,7 @@ def test_wrong_chances_are_suspected_but_are_no_departure(kind, rule):
 
 def test_thompsons_chances_are_unknown_after_a_coin_that_only_the_policy_saw():
     experiment = Experiment([Discrete([0.4]), Discrete([0.6])], [policy("thompson")], horizon=50)
-    assert Check(start(RunSpec(experiment)), policy("thompson")).result().evidence.rounds == 1
+    assert CheckJob(start(RunSpec(experiment)), policy("thompson")).result().evidence.rounds == 1
 
 
 def test_the_reference_comes_from_the_experiment_and_must_fit_its_arms():
@@ -181,4 +181,4 @@ def test_the_reference_comes_from_the_experiment_and_must_fit_its_arms():
     with pytest.raises(InputError, match="did you mean 'thompson'"):
         reference_in(experiment, "tompson")
     with pytest.raises(InputError, match=r"^kl-ucb needs rewards in \[0, 1\]"):
-        Check(start(RunSpec(experiment)), policy("kl-ucb"))
+        CheckJob(start(RunSpec(experiment)), policy("kl-ucb"))

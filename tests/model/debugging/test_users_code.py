@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from bandit_gui.model import Bernoulli, Experiment, policy
-from bandit_gui.model.debugging.breakpoints import Breakpoint
-from bandit_gui.model.debugging.check import Check
+from bandit_gui.model.debugging.check import CheckJob
 from bandit_gui.model.debugging.expressions import watch
+from bandit_gui.model.debugging.history_search import HistorySearch, Marks
 from bandit_gui.model.debugging.over_time import OverTime
-from bandit_gui.model.debugging.search import Marks, Search
-from bandit_gui.model.game import RunSpec
-from bandit_gui.model.playing import start
+from bandit_gui.model.simulation.breakpoints import Breakpoint
+from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.user_code.dispatch import start
 
 CODE = """
 class Rota:
@@ -45,10 +45,10 @@ def in_slices(job):
 
 def test_a_search_reads_the_policys_scores_and_ends_at_its_failure(run):
     points = [Breakpoint("expression", expression="index[1] == 7"), Breakpoint("miss")]
-    assert in_slices(Search(run, points, 7)).hit.round == 57
-    last = in_slices(Search(run, points, 107))
+    assert in_slices(HistorySearch(run, points, 7)).hit.round == 57
+    last = in_slices(HistorySearch(run, points, 107))
     assert (last.hit, last.round, run.failure.round) == (None, 119, 120)
-    assert in_slices(Search(run, points, 120, backwards=True)).hit.round == 107
+    assert in_slices(HistorySearch(run, points, 120, backwards=True)).hit.round == 107
     assert in_slices(Marks(run, [*points, Breakpoint("leader")])).rounds.tolist() == [7, 57, 107]
 
 
@@ -63,7 +63,7 @@ def test_charts_and_watches_show_what_it_exposes(run):
 
 
 def test_a_check_shows_both_sides_or_the_failure(run):
-    found = in_slices(Check(run, policy("greedy"))).finding.departure
+    found = in_slices(CheckJob(run, policy("greedy"))).finding.departure
     assert (found.round, found.own.index[0], found.reference.index.tolist()) == (4, 4, [0, 1])
-    finding = in_slices(Check(run, policy("uniform"))).finding
+    finding = in_slices(CheckJob(run, policy("uniform"))).finding
     assert (finding.passed, finding.rounds, finding.failure.line) == (False, 119, 7)

@@ -5,8 +5,8 @@ import pytest
 
 from bandit_gui.model import Bernoulli, Discrete, Experiment, play, policy
 from bandit_gui.model.choice import Motive
-from bandit_gui.model.luck import Dice
 from bandit_gui.model.policies.ucb import reference_interval
+from bandit_gui.model.rng import Dice
 
 
 def after(kind, *rewards_by_arm, runs=1, **parameters):

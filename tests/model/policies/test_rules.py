@@ -9,13 +9,13 @@ import pytest
 from scipy import optimize, stats
 
 from bandit_gui.model import Bernoulli, Beta, Experiment, play, policy
-from bandit_gui.model.experiment import Intervention
-from bandit_gui.model.game import RunSpec
-from bandit_gui.model.luck import Dice
 from bandit_gui.model.policies.beta import beta_curves, beta_draws, gamma_draws
 from bandit_gui.model.policies.delay import Delay
 from bandit_gui.model.policies.kl_ucb import largest_mean_within
-from bandit_gui.model.run import LocalRun
+from bandit_gui.model.rng import Dice
+from bandit_gui.model.simulation.experiment import Intervention
+from bandit_gui.model.simulation.run import LocalRun
+from bandit_gui.model.simulation.simulator import RunSpec
 
 ARMS = [Bernoulli(0.2), Beta(2, 2), Bernoulli(0.8)]
 K, N = 3, 400

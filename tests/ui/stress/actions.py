@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QTabBar,
 )
 
-from bandit_gui.ui.widgets.ledger import Ledger
+from bandit_gui.ui.widgets.number_table import NumberTable
 
 ACTIONS = {}
 LEFT = Qt.MouseButton.LeftButton
@@ -138,7 +138,7 @@ def drag_on_a_chart(user):
 
 @action(3)
 def click_a_row_or_tab(user):
-    if (table := user.pick(user.rng.choice([Ledger, QAbstractItemView, QTabBar]))) is not None:
+    if (table := user.pick(user.rng.choice([NumberTable, QAbstractItemView, QTabBar]))) is not None:
         target = table if isinstance(table, QTabBar) else table.viewport()
         QTest.mouseClick(target, LEFT, pos=spot(user, target))
 

@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from bandit_gui.model import dumps, loads, play
-from bandit_gui.model.game import RunSpec
-from bandit_gui.model.run import LocalRun
+from bandit_gui.model.simulation.run import LocalRun
+from bandit_gui.model.simulation.simulator import RunSpec
 
 
 @lru_cache(maxsize=8)
@@ -35,7 +35,7 @@ def step_view(user):
     assert_array_equal(shown.run.history.arms[:done], arms)
     assert_array_equal(shown.run.history.rewards[:done], rewards)
 
-    gaps = [model.environment.era(t).gaps[arm] for t, arm in enumerate(arms, 1)]
+    gaps = [model.environment.segment(t).gaps[arm] for t, arm in enumerate(arms, 1)]
     total = sum(gaps) if user.window.workspace.is_on("true-means") else rewards.sum()
     if view.regret.isVisible():
         assert view.regret.chart.curves[0].values[-1] == pytest.approx(total, abs=1e-6)

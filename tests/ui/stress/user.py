@@ -13,9 +13,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QMenu, QPushButton
 
 from bandit_gui.model import load, preset
-from bandit_gui.model.saving import Work, save_work
-from bandit_gui.ui.files import files_of
-from bandit_gui.ui.files.dialogs import Message
+from bandit_gui.model.formats.saving import Work, save_work
+from bandit_gui.ui.features.files import files_of
+from bandit_gui.ui.widgets.dialogs import Message
 from bandit_gui.ui.widgets.forms import FormDialog
 from tests.ui.stress.actions import ACTIONS, LEFT, NUMBERS, stays_in_the_app
 from tests.ui.stress.checks import CHECKS

@@ -5,7 +5,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
-from bandit_gui.ui.theme import theme
+from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.widgets.formula import SIZE, typeset
 
 

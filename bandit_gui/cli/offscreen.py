@@ -1,0 +1,87 @@
+"""Setting up an unseen window from the command line, for pictures and exports."""
+
+import argparse
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from bandit_gui.cli import options as shared
+from bandit_gui.cli.qt_check import require_qt
+from bandit_gui.model.errors import InputError
+from bandit_gui.model.formats.presets import preset
+from bandit_gui.model.formats.saving import Work, open_work
+from bandit_gui.model.simulation.experiment import MAX_RUNS
+
+if TYPE_CHECKING:
+    from bandit_gui.ui.shell.main_window import MainWindow
+
+VIEWS = ("step", "compare", "concentration", "play", "lessons")
+
+
+def add_window_options(parser: argparse.ArgumentParser) -> None:
+    shared.add_experiment(parser, optional=True)
+    shared.add_run(parser)
+    parser.add_argument("--round", type=int, metavar="N", help="show the choice of this round")
+    parser.add_argument("--size", default="1600x900", metavar="WxH", help="default: 1600x900")
+    parser.add_argument("--view", type=str.lower, choices=VIEWS, default="step")
+    parser.add_argument("--present", action="store_true", help="in presentation mode")
+    parser.add_argument("--dark", action="store_true", help="in dark colours")
+
+
+def work_from(options: argparse.Namespace) -> Work:
+    """FILE or the opening example, with the overrides. Saved history holds only without them."""
+    work = open_work(options.file) if options.file else Work(preset())
+    experiment, mark = shared.overridden(work.experiment, options), work.bookmark
+    for key, count in (("policy", len(experiment.policies)), ("run", MAX_RUNS)):
+        if (number := getattr(options, key, None)) is not None:
+            mark = mark.but(**{key: shared.index_from(number, f"--{key}", count)})
+    if (
+        experiment.seed != work.experiment.seed
+        or experiment.horizon != work.experiment.horizon
+        or mark != work.bookmark
+    ):
+        work = replace(work, recording=None)
+    if (t := getattr(options, "round", None)) is not None:
+        mark = mark.but(
+            round=shared.index_from(t, "--round", experiment.horizon) + 1, phase="choose"
+        )
+    return replace(work, experiment=experiment, bookmark=mark)
+
+
+def _size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,5})[x×](\d{1,5})", text.lower())
+    if not match or not (640 <= int(match[1]) <= 7680 and 480 <= int(match[2]) <= 4320):
+        raise InputError(f"--size must be like 1600x900, from 640x480 to 7680x4320, not {text!r}")
+    return int(match[1]), int(match[2])
+
+
+@contextmanager
+def offscreen_window(options: argparse.Namespace) -> Iterator["MainWindow"]:
+    """The window as the options describe it, with all its long work finished."""
+    work, size = work_from(options), _size(options.size)
+    used = () if options.view == "compare" else (work.bookmark.policy,)
+    shared.require_consent(options, work.experiment, *used)
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    require_qt(display=False)
+    from bandit_gui.ui.app import application, build_window
+
+    app, window = application(), build_window()
+    try:
+        document = window.workspace.document
+        document.open(work, options.file)
+        if options.allow_code:
+            document.trust(work.experiment.policies)
+        window.commands["dark"].setChecked(options.dark)
+        window.appearance.present(options.present, full_screen=False)
+        window.setFixedSize(*size)
+        window.show()
+        window.commands[f"view-{options.view}"].trigger()
+        for _ in range(3):  # layouts settle over a few turns of the event loop
+            app.processEvents()
+            window.view.settle()
+        yield window
+    finally:
+        window.close()

@@ -1,0 +1,84 @@
+"""Gathering one policy's reports, in whatever order they arrive."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats
+from bandit_gui.model.comparison.batch import READINGS, SAMPLED_RUNS, FinalResults, Report
+from bandit_gui.model.comparison.moments import Moments
+from bandit_gui.model.comparison.results import Failure, PolicyResult
+from bandit_gui.model.policies import Policy
+from bandit_gui.model.simulation.experiment import Experiment
+
+
+class _Waiting:
+    """A batch that is unfinished, or finished before an earlier one."""
+
+    def __init__(self, chunks: int, points: int) -> None:
+        self.readings = Moments.empty(chunks, points, len(READINGS))
+        self.points = 0
+        self.ending: FinalResults | None = None
+
+
+class ResultAccumulator:
+    """Batches are added up in the order of their runs, so the sums ignore who played them.
+
+    Without `by_run` it keeps nothing that grows with the number of runs.
+    """
+
+    def __init__(self, experiment: Experiment, rounds: Sequence[int], *, by_run: bool) -> None:
+        self.runs = 0  # how many of the first runs are added up
+        self.failure: Failure | None = None
+        self.readings = Moments.empty(len(rounds), len(READINGS))
+        self._rounds = np.array(rounds)
+        self._by_arm = Moments.empty(2, len(experiment.arms))
+        self._waiting: dict[range, _Waiting] = {}
+        kept = experiment.runs if by_run else 0
+        self._finals = np.zeros((2, kept))
+        self._sample: Floats = np.full((len(rounds), 2, min(kept, SAMPLED_RUNS)), np.nan, "f4")
+
+    def add(self, report: Report) -> None:
+        runs, (chunks, points, _) = report.runs, report.readings.count.shape
+        if runs not in self._waiting:
+            self._waiting[runs] = _Waiting(chunks, len(self._rounds))
+        batch = self._waiting[runs]
+        new = slice(batch.points, batch.points + points)
+        batch.points, batch.ending = new.stop, report.ending
+        for key, part in vars(report.readings).items():
+            getattr(batch.readings, key)[:, new] = part
+        if self._sample.size:
+            self._sample[new, :, runs.start : runs.stop] = report.sample
+        self._add_up()
+
+    def fail(self, failure: Failure) -> None:
+        """Keep only the runs before the earliest failure."""
+        if self.failure is None or failure.run < self.failure.run:
+            self.failure = failure
+
+    def _add_up(self) -> None:
+        for runs in sorted(self._waiting, key=lambda runs: runs.start):
+            batch = self._waiting[runs]
+            if runs.start != self.runs or batch.ending is None:
+                return
+            self.readings = self.readings.plus_chunks(batch.readings)
+            self._by_arm = self._by_arm.plus_chunks(batch.ending.by_arm)
+            if self._finals.size:
+                self._finals[:, runs.start : runs.stop] = batch.ending.regrets
+            self.runs = runs.stop
+            del self._waiting[runs]
+
+    def result(self, policy: Policy, label: str) -> PolicyResult:
+        """The finished runs, with curves that take in unfinished ones as far as they have got."""
+        readings, sample = self.readings, self._sample
+        if self.failure:
+            sample = sample[:, :, : max(1, self.runs)]
+        else:
+            for batch in self._waiting.values():
+                readings = readings.plus_chunks(batch.readings)
+        pseudo, realised = self._finals[:, : self.runs]
+        pulls, regret = self._by_arm.mean
+        return PolicyResult(
+            policy, label, pseudo, realised, pulls, regret, self.failure, self._rounds, readings,
+            sample,
+        )  # fmt: skip

@@ -1,0 +1,1 @@
+"""Sharing the work of a comparison among processes."""

@@ -1,0 +1,183 @@
+"""Dealing the built-in policies' batches to this process or to an executor."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any
+
+from bandit_gui.model.comparison.accumulator import ResultAccumulator
+from bandit_gui.model.comparison.batch import Batch, Report, largest_batch
+from bandit_gui.model.comparison.scheduling.workers import TURN_SECONDS, start_pool, take_turn
+from bandit_gui.model.simulation.experiment import Experiment
+
+_WORTH_PROCESSES = 1.5  # seconds of work left; starting workers takes about a third of that
+_TRIAL_SECONDS = 0.1  # of work, before judging how much is left
+_FEWEST_RUNS = 96  # in a batch cut for another core: with fewer, NumPy's calls outweigh its work
+_SHARED_HISTORY = 4_200_000  # bytes that a policy may hold in a batch with up to 31 others
+_HISTORY_IN_PLAY = 32_000_000  # bytes over all workers: this process holds copies of their batches
+_SMALL_JOB = 1_000_000  # pulls; never cut up for more cores
+
+
+@dataclass(frozen=True)
+class ComparisonPlan:
+    """Some policies of one experiment: the rounds at which to read them, and their tallies."""
+
+    experiment: Experiment
+    rounds: Sequence[int]
+    accumulators: dict[int, ResultAccumulator]
+
+    def policies(self, *, user_code: bool) -> list[int]:
+        return [
+            i for i in self.accumulators if self.experiment.policies[i].is_user_code == user_code
+        ]
+
+
+def _batches(plan: ComparisonPlan, workers: int, ways: int, responsive: bool) -> Iterator[Batch]:
+    """Policies play side by side, but for those that hold much history or cannot keep lockstep."""
+    experiment, trusted = plan.experiment, plan.policies(user_code=False)
+    held = {
+        index: experiment.policies[index].history_bytes(experiment.horizon)
+        for index in trusted
+        if experiment.policies[index].lockstep
+    }
+    most = largest_batch(len(experiment.arms))
+    chunk = min(32, max(1, most // 4))
+    light = [index for index in held if held[index] * most <= _SHARED_HISTORY]
+    if responsive:  # drawing a block's rewards, or a testbed's arms, cannot be paused
+        most //= 16 if experiment.testbed else 4
+    groups_of_batches = [_cut(plan, light, most, chunk, ways)]
+    for index in (index for index in held if index not in light):
+        fit = _HISTORY_IN_PLAY // held[index]
+        # Digits depend on the chunk, so it must follow from the policy alone.
+        own_chunk = min(chunk, max(1, fit // 16))
+        groups_of_batches.append(_cut(plan, [index], min(most, fit // workers), own_chunk, ways))
+    for turn in zip_longest(*groups_of_batches):
+        yield from filter(None, turn)  # in turns, so that every curve starts early
+    if one_by_one := [index for index in trusted if index not in held]:
+        for run in range(experiment.runs):
+            yield Batch(experiment, one_by_one, range(run, run + 1), plan.rounds, chunk=1)
+
+
+def _cut(
+    plan: ComparisonPlan, policies: list[int], most: int, chunk: int, ways: int
+) -> Iterator[Batch]:
+    """A multiple of `ways` batches of whole chunks: by runs if enough, else by policy."""
+    experiment = plan.experiment
+    chunks = math.ceil(experiment.runs / chunk)
+    count = math.ceil(chunks / max(1, most // chunk))
+    count = max(count, min(math.ceil(count / ways) * ways, experiment.runs // _FEWEST_RUNS))
+    groups = min(len(policies), math.ceil(ways / count))
+    for part in range(count):
+        first, last = (chunks * edge // count * chunk for edge in (part, part + 1))
+        runs = range(first, min(last, experiment.runs))
+        for group in range(groups):
+            yield Batch(experiment, policies[group::groups], runs, plan.rounds, chunk)
+
+
+class BuiltInSchedule:
+    """Work starts in this process, and moves to workers once it proves long and they are up."""
+
+    def __init__(
+        self,
+        plans: Sequence[ComparisonPlan],
+        workers: int,
+        executor: Executor | None,
+        responsive: bool,
+    ) -> None:
+        self.pulls = 0
+        self.total = sum(
+            c.experiment.runs * c.experiment.horizon * len(c.policies(user_code=False))
+            for c in plans
+        )
+        self.futures: dict[Future[Any], tuple[ComparisonPlan, Batch, int]] = {}
+        homes = {type(policy).__module__ for c in plans for policy in c.experiment.policies}
+        if executor is None and "__main__" in homes:  # workers could not import a notebook's class
+            workers = 1
+        self._workers, self._executor = workers, executor
+        self._own_pool: Executor | None = None
+        self._pool_is_up: Future[Any] | None = None
+        self._seconds_here, self._warm_up_pulls = 0.0, 0
+        ways = 1 if self.total < _SMALL_JOB else math.ceil(workers / len(plans))
+        self._fresh = (
+            (c, batch) for c in plans for batch in _batches(c, workers, ways, responsive)
+        )
+        self._paused: deque[tuple[ComparisonPlan, Batch]] = deque()
+
+    @property
+    def done(self) -> bool:
+        return self.pulls == self.total
+
+    def work(self, seconds: float) -> None:
+        """Take in what workers have finished and give them more, or play here for `seconds`."""
+        try:
+            if self._pool_is_up is not None and self._pool_is_up.done():
+                self._executor, self._pool_is_up = self._own_pool, None
+            if self._executor is not None:
+                self._exchange(self._executor)
+                return
+        except Exception:
+            if self._own_pool is None:
+                raise
+            # A worker was killed, or a batch cannot travel. Every batch is still here as it was
+            # sent, and an error in the play itself will be raised again here.
+            self._paused.extend((plan, batch) for plan, batch, _ in self.futures.values())
+            self.close()
+            self._workers, self._executor = 1, None
+        self._play_here(seconds)
+
+    def close(self) -> None:
+        for future in self.futures:
+            future.cancel()
+        self.futures.clear()
+        if self._own_pool is not None:
+            self._own_pool.shutdown(wait=False, cancel_futures=True)
+            self._own_pool = self._pool_is_up = None
+
+    def _next(self) -> tuple[ComparisonPlan, Batch] | None:
+        if not self._paused and (fresh := next(self._fresh, None)):
+            self._paused.append(fresh)
+        return self._paused[0] if self._paused else None
+
+    def _take_in(
+        self, plan: ComparisonPlan, batch: Batch, before: int, reports: list[Report]
+    ) -> None:
+        self.pulls += batch.pulls - before
+        for report in reports:
+            plan.accumulators[report.policy].add(report)
+        if not batch.done:
+            self._paused.append((plan, batch))
+
+    def _exchange(self, executor: Executor) -> None:
+        for future in [future for future in self.futures if future.done()]:
+            batch, reports = future.result()
+            plan, _, before = self.futures.pop(future)
+            self._take_in(plan, batch, before, reports)
+        while len(self.futures) < self._workers and (waiting := self._next()):
+            plan, batch = waiting
+            before = batch.pulls  # a thread would change it at once
+            self.futures[executor.submit(take_turn, batch)] = plan, batch, before
+            self._paused.popleft()
+
+    def _play_here(self, seconds: float) -> None:
+        began = time.perf_counter()
+        if (waiting := self._next()) is None:
+            return
+        plan, batch = waiting
+        before = self._paused.popleft()[1].pulls
+        may_move = self._workers > 1
+        reports = batch.advance(min(seconds, _TRIAL_SECONDS if may_move else TURN_SECONDS))
+        self._take_in(plan, batch, before, reports)
+        if not self._warm_up_pulls:  # the first turn pays for imports and dice, so it is no guide
+            self._warm_up_pulls = self.pulls
+            return
+        self._seconds_here += time.perf_counter() - began
+        if may_move and self._own_pool is None and self._seconds_here >= _TRIAL_SECONDS:
+            left = (
+                self._seconds_here * (self.total - self.pulls) / (self.pulls - self._warm_up_pulls)
+            )
+            if left > _WORTH_PROCESSES:
+                self._own_pool, self._pool_is_up = start_pool(self._workers)

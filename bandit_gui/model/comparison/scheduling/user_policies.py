@@ -1,0 +1,172 @@
+"""Dealing the runs of users' policies to guarded processes, the only place where they play."""
+
+import math
+import time
+from collections.abc import Sequence
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.comparison.accumulator import ResultAccumulator
+from bandit_gui.model.comparison.batch import Batch, Report, largest_batch
+from bandit_gui.model.comparison.results import Failure
+from bandit_gui.model.comparison.scheduling.built_in import ComparisonPlan
+from bandit_gui.model.comparison.scheduling.workers import TURN_SECONDS
+from bandit_gui.model.errors import PolicyError
+from bandit_gui.model.policies import Policy
+from bandit_gui.model.rng import BLOCK
+from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.model.simulation.simulator import RunSpec, Simulator
+
+
+@dataclass(frozen=True)
+class Outcome:
+    report: Report
+    lockstep: bool  # only the running code can tell
+    seconds: float
+
+
+def play_out(
+    experiment: Experiment, policy: int, runs: range, rounds: Sequence[int], lockstep: bool
+) -> Outcome:
+    """Play to the horizon in one task, since a user's objects must not leave their process."""
+    began = time.perf_counter()
+    if not lockstep and len(runs) > 1:
+        # Keeping the accounts costs far more than a round does, unless many runs share them.
+        pulls = np.column_stack([_pulls(RunSpec(experiment, policy, run, False)) for run in runs])
+        experiment = experiment.with_policy(policy, _Replay(pulls=pulls))
+    batch = Batch(experiment, [policy], runs, rounds, chunk=1)
+    simulator = batch.simulators[policy]
+    while not batch.done:
+        batch.step()
+    # Chunks of one run, because the tasks' sizes depend on the clock.
+    report = Report.of(policy, runs, 1, np.array(simulator.readings), simulator.by_arm())
+    return Outcome(report, bool(simulator.policy.lockstep), time.perf_counter() - began)
+
+
+def _pulls(spec: RunSpec) -> Integers:
+    simulator, pieces = Simulator(spec, spec.start_policy()), []
+    while simulator.played < spec.experiment.horizon:
+        simulator.play(BLOCK)
+        pieces.append(simulator.collect().arms)
+    return np.concatenate(pieces)
+
+
+@dataclass(eq=False)
+class _Replay(Policy):
+    """Repeats the pulls, (rounds, runs), of a policy that had to play its runs one by one."""
+
+    lockstep = False
+
+    pulls: Integers = field(kw_only=True)
+
+    def select(self, t: int) -> Integers:
+        arms: Integers = self.pulls[t - 1]
+        return arms
+
+    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
+        """There is nothing to learn."""
+
+
+@dataclass
+class _PolicyRuns:
+    """One user's policy in one contest, and the runs of it that are still to be dealt."""
+
+    plan: ComparisonPlan
+    policy: int
+    dealt: int = 0
+    size: int = 0  # of its next task; 0 until its first run has shown its ways
+    lockstep: bool = False
+    suspects: list[int] = field(default_factory=list)  # runs of a failed task, to try one by one
+
+    @property
+    def accumulator(self) -> ResultAccumulator:
+        return self.plan.accumulators[self.policy]
+
+    @property
+    def runs(self) -> int:
+        """How many there are to play: none past a failure."""
+        return (
+            self.accumulator.failure.run if self.accumulator.failure else self.plan.experiment.runs
+        )
+
+    def deal(self) -> range | None:
+        if self.suspects and self.suspects[0] < self.runs:
+            run = self.suspects.pop(0)
+            return range(run, run + 1)
+        if self.dealt >= self.runs or (self.dealt and not self.size):
+            return None
+        runs = range(self.dealt, min(self.dealt + max(1, self.size), self.runs))
+        self.dealt = runs.stop
+        return runs
+
+    def take_in(self, runs: range, future: Future[Outcome], workers: int) -> None:
+        try:
+            outcome = future.result()
+        except PolicyError as error:
+            if len(runs) == 1:
+                self.accumulator.fail(Failure(runs.start, error))
+            else:  # a killed process cannot say which run it was in
+                self.suspects = sorted([*self.suspects, *runs])
+            return
+        self.accumulator.add(outcome.report)
+        experiment = self.plan.experiment
+        most = min(largest_batch(len(experiment.arms)), 512, math.ceil(experiment.runs / workers))
+        in_a_turn = int(TURN_SECONDS * len(runs) / max(outcome.seconds, 1e-6))
+        self.lockstep = outcome.lockstep
+        self.size = most if self.lockstep else min(max(1, in_a_turn), most)
+
+
+class UserSchedule:
+    """The counterpart of `Schedule`. A policy that fails keeps its earlier runs."""
+
+    def __init__(self, plans: Sequence[ComparisonPlan], workers: int) -> None:
+        self._policies = [_PolicyRuns(c, i) for c in plans for i in c.policies(user_code=True)]
+        sizes = (policy_runs.plan.experiment for policy_runs in self._policies)
+        self.total = sum(experiment.runs * experiment.horizon for experiment in sizes)
+        self.futures: dict[Future[Any], tuple[_PolicyRuns, range]] = {}
+        self._workers = workers
+        self._executor: Executor | None = None
+
+    @property
+    def pulls(self) -> int:
+        """Those played, and those that a failure has called off."""
+        return self.total - sum(
+            (policy_runs.runs - policy_runs.accumulator.runs) * policy_runs.plan.experiment.horizon
+            for policy_runs in self._policies
+        )
+
+    @property
+    def done(self) -> bool:
+        return self.pulls == self.total
+
+    def work(self, seconds: float) -> None:
+        if self._executor is None:
+            from bandit_gui.model.user_code.process.executor import (
+                guarded_executor,  # rarely needed
+            )
+
+            self._executor = guarded_executor(self._workers)
+        for future in [future for future in self.futures if future.done()]:
+            policy_runs, runs = self.futures.pop(future)
+            policy_runs.take_in(runs, future, self._workers)
+        for policy_runs in sorted(self._policies, key=lambda policy_runs: policy_runs.dealt):
+            while len(self.futures) < self._workers and (dealt := policy_runs.deal()):
+                plan = policy_runs.plan
+                task = (
+                    plan.experiment,
+                    policy_runs.policy,
+                    dealt,
+                    plan.rounds,
+                    policy_runs.lockstep,
+                )
+                self.futures[self._executor.submit(play_out, *task)] = policy_runs, dealt
+
+    def close(self) -> None:
+        self.futures.clear()
+        if self._executor is not None:
+            self._executor.shutdown(wait=False, cancel_futures=True)
+            self._executor = None

@@ -1,0 +1,141 @@
+"""Final regret against one parameter. Every value meets the same luck."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats
+from bandit_gui.model.comparison.accumulator import ResultAccumulator
+from bandit_gui.model.comparison.results import Failure
+from bandit_gui.model.comparison.scheduling.built_in import ComparisonPlan
+from bandit_gui.model.comparison.scheduling.job import ScheduledJob
+from bandit_gui.model.comparison.sweep_variants import described, swept_labels, title, variant
+from bandit_gui.model.errors import within
+from bandit_gui.model.simulation.experiment import MAX_POLICIES, Experiment
+from bandit_gui.model.simulation.sweep import Sweep
+
+
+@dataclass(frozen=True)
+class SweepLine:
+    """One policy's mean final pseudo-regret at each value. NaN is not played yet, or failed."""
+
+    label: str
+    kind: str
+    varies: bool  # false beside a swept policy: a level line to compare it with
+    mean: Floats
+    stderr: Floats
+    upper_bound: Floats  # the least of its bounds that hold; NaN where none does
+    failures: dict[int, Failure]  # by the index of the value
+
+    @property
+    def least(self) -> int | None:
+        """The index of the value with the least mean regret."""
+        return None if np.isnan(self.mean).all() else int(np.nanargmin(self.mean))
+
+
+@dataclass(frozen=True)
+class SweepResult:
+    """A line for each policy of `experiment`, in its order."""
+
+    experiment: Experiment
+    sweep: Sweep
+    title: str
+    values: Floats
+    lines: tuple[SweepLine, ...]
+
+
+def variants(experiment: Experiment, sweep: Sweep) -> list[Experiment]:
+    """The experiment at each value, or an `InputError` that says why the sweep does not fit."""
+    described(experiment, sweep)
+    made = []
+    for place, value in enumerate(sweep.values, 1):
+        with within(f"item {place} of values"):
+            made.append(variant(experiment, sweep, value))
+    return made
+
+
+class SweepJob(ScheduledJob):
+    """A sweep under way. It is driven like a `ComparisonJob`."""
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        sweep: Sweep,
+        *,
+        workers: int | None = None,
+        executor: Executor | None = None,
+        responsive: bool = True,
+    ) -> None:
+        self.experiment, self.sweep = experiment, sweep
+        cases = variants(experiment, sweep)
+        indices = range(len(experiment.policies))
+        self._bounds = np.array([[_upper_bound(case, i) for case in cases] for i in indices])
+        if sweep.policy is None:
+            plans = [_plan(case) for case in cases]
+            self._accumulators = [[plan.accumulators[i] for plan in plans] for i in indices]
+        else:
+            # The swept policy's versions and the others play side by side on one reward table.
+            field = [case.policies[sweep.policy] for case in cases]
+            field += [policy for i, policy in enumerate(experiment.policies) if i != sweep.policy]
+            plans = [
+                _plan(experiment.with_only(*field[first : first + MAX_POLICIES]))
+                for first in range(0, len(field), MAX_POLICIES)
+            ]
+            accumulators = [
+                accumulator for plan in plans for accumulator in plan.accumulators.values()
+            ]
+            self._accumulators = [
+                [accumulator] * len(cases) for accumulator in accumulators[len(cases) :]
+            ]
+            self._accumulators.insert(sweep.policy, accumulators[: len(cases)])
+        super().__init__(plans, workers, executor, responsive)
+
+    def result(self) -> SweepResult:
+        experiment, sweep, lines = self.experiment, self.sweep, []
+        for index, label in enumerate(swept_labels(experiment, sweep)):
+            accumulators = self._accumulators[index]
+            mean, stderr = np.array([_final(accumulator) for accumulator in accumulators]).T
+            failures = {
+                i: accumulator.failure
+                for i, accumulator in enumerate(accumulators)
+                if accumulator.failure
+            }
+            kind, varies = experiment.policies[index].kind, sweep.policy in (None, index)
+            bound = self._bounds[index]
+            lines.append(SweepLine(label, kind, varies, mean, stderr, bound, failures))
+        values = np.array(sweep.values)
+        return SweepResult(experiment, sweep, title(experiment, sweep), values, tuple(lines))
+
+
+def _plan(experiment: Experiment) -> ComparisonPlan:
+    rounds = [experiment.horizon]
+    accumulators = [
+        ResultAccumulator(experiment, rounds, by_run=False) for _ in experiment.policies
+    ]
+    return ComparisonPlan(experiment, rounds, dict(enumerate(accumulators)))
+
+
+def _final(accumulator: ResultAccumulator) -> tuple[float, float]:
+    if accumulator.failure or not accumulator.runs:
+        return np.nan, np.nan
+    return accumulator.readings.mean[0, 0], accumulator.readings.stderr[0, 0]
+
+
+def _upper_bound(experiment: Experiment, policy: int) -> float:
+    bounds = [b for b in experiment.bounds(policy) if b.side == "upper" and not b.unmet]
+    return min((float(bound.at(experiment.horizon)) for bound in bounds), default=np.nan)
+
+
+def run_sweep(
+    experiment: Experiment,
+    sweep: Sweep,
+    *,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    progress: Callable[[float], object] | None = None,
+) -> SweepResult:
+    """Compare the policies at every value of `sweep`. The options are those of `compare`."""
+    job = SweepJob(experiment, sweep, workers=workers, executor=executor, responsive=False)
+    return job.finish(progress).result()

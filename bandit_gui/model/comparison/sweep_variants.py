@@ -1,0 +1,171 @@
+"""What a sweep can vary in an experiment, and the experiment that each value makes."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from bandit_gui.model.choice import brief
+from bandit_gui.model.comparison.results import labels
+from bandit_gui.model.errors import InputError, unknown, within
+from bandit_gui.model.policies import Policy
+from bandit_gui.model.policies.python import PythonPolicy
+from bandit_gui.model.records import Parameter
+from bandit_gui.model.settings.stochastic.arms import Arm
+from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.model.simulation.sweep import Sweep
+
+_GAP = Parameter("Δ", "how far the mean lies under the best", low=0)
+_MEAN = Parameter("mean", "the mean reward")
+
+
+def sweepable(
+    experiment: Experiment, *, policy: int | None = None, arm: int | None = None
+) -> dict[str, Parameter]:
+    """The parameters that a sweep of that policy, that arm or neither can name."""
+    if policy is not None:
+        offered = {key: about for key, (about, _) in _settings(experiment.policies[policy]).items()}
+    elif arm is not None:
+        offered = {"mean": _MEAN} | experiment.arms[arm].parameters() | {"gap": _GAP}
+    else:
+        offered = {"horizon": Experiment.parameters()["horizon"], "gap": _GAP}
+    drawn = ("mean", "p", "gap") if experiment.testbed and policy is None else ()
+    return {
+        key: about
+        for key, about in offered.items()
+        if about.type in ("number", "integer") and key not in drawn
+    }
+
+
+def _settings(policy: Policy) -> dict[str, tuple[Parameter, Any]]:
+    """Of a user's policy: the numbers that the file gives to its constructor."""
+    if isinstance(policy, PythonPolicy):
+        return {
+            key.lower(): (Parameter(key, "an argument of its constructor"), value)
+            for key, value in policy.keywords.items()
+            if type(value) in (int, float)
+        }
+    return {key: (about, getattr(policy, key)) for key, about in policy.parameters().items()}
+
+
+def _policy_with(policy: Policy, key: str, value: float) -> Policy:
+    if isinstance(policy, PythonPolicy):
+        about, now = _settings(policy)[key]
+        whole = isinstance(now, int) and value % 1 == 0  # the code may need an int
+        return policy.but(
+            keywords={**policy.keywords, about.symbol: int(value) if whole else value}
+        )
+    return policy.but(**{key: value})
+
+
+def described(experiment: Experiment, sweep: Sweep) -> Parameter:
+    """The swept parameter, or an `InputError` that says why there is no such thing."""
+    for noun, index, count in (
+        ("policy", sweep.policy, len(experiment.policies)),
+        ("arm", sweep.arm, len(experiment.arms)),
+    ):
+        if index is not None and index >= count:
+            raise InputError(f"there is no {noun} {index + 1}, only {count}")
+    offered = sweepable(experiment, policy=sweep.policy, arm=sweep.arm)
+    if sweep.parameter in offered:
+        return offered[sweep.parameter]
+    if sweep.parameter in sweepable(
+        experiment.but(testbed=None), policy=sweep.policy, arm=sweep.arm
+    ):
+        raise InputError(f"{sweep.parameter} cannot be swept: the testbed draws the means")
+    if not offered:
+        raise InputError(f"{_owner(experiment, sweep)} has no number to sweep")
+    with within(_owner(experiment, sweep)):
+        raise unknown("parameter", sweep.parameter, offered)
+
+
+def title(experiment: Experiment, sweep: Sweep) -> str:
+    """What to write on the axis: "m of Explore-then-commit"."""
+    symbol = described(experiment, sweep).symbol
+    if sweep.policy is None and sweep.arm is None:
+        return "Gap Δ" if sweep.parameter == "gap" else symbol
+    return f"{symbol} of {_owner(experiment, sweep)}"
+
+
+def _owner(experiment: Experiment, sweep: Sweep) -> str:
+    if sweep.policy is None:
+        return experiment.names[sweep.arm or 0]
+    return swept_labels(experiment, sweep)[sweep.policy]
+
+
+def swept_labels(experiment: Experiment, sweep: Sweep) -> list[str]:
+    """The policies' labels, less the swept policy's settings: they no longer describe it."""
+    names = labels(experiment)
+    if sweep.policy is not None and not (policy := experiment.policies[sweep.policy]).label:
+        name = policy.but(keywords={}).name if policy.is_user_code else policy.title
+        others = [each for i, each in enumerate(names) if i != sweep.policy]
+        names[sweep.policy] = f"{name} ({sweep.policy + 1})" if name in others else name
+    return names
+
+
+def variant(experiment: Experiment, sweep: Sweep, value: float) -> Experiment:
+    """The experiment with the swept parameter at `value`."""
+    key = sweep.parameter
+    value = described(experiment, sweep).check(key, int(value) if value % 1 == 0 else value)
+    if sweep.policy is not None:
+        policy = experiment.policies[sweep.policy]
+        return experiment.with_policy(sweep.policy, _policy_with(policy, key, value))
+    if key == "horizon":
+        return experiment.but(horizon=value)
+    arms, means = list(experiment.arms), experiment.environment.segments[0].means
+    if sweep.arm is None:
+        moved = [i for i in range(len(arms)) if i != means.argmax()]
+    else:
+        moved = [sweep.arm]
+    if key == "gap":
+        key, value = "mean", float(f"{np.delete(means, moved).max() - value:.14g}")
+    for index in moved:
+        with within(experiment.names[index]):
+            arms[index] = _arm_with(arms[index], key, value)
+    return experiment.but(arms=arms)
+
+
+def _arm_with(arm: Arm, key: str, value: float) -> Arm:
+    if key in arm.parameters():
+        return arm.but(**{key: value})
+    low, high = arm.mean_limits
+    if not low <= value <= high:
+        raise InputError(f"its mean must lie from {low:g} to {high:g}, not at {brief(value)}")
+    return arm.with_mean(value)
+
+
+def suggested(
+    experiment: Experiment, parameter: str, *, policy: int | None = None, arm: int | None = None
+) -> Sweep:
+    """A sweep over values that suit the parameter, for a form to start from."""
+    sweep = Sweep((0,), policy, arm, parameter)
+    about = described(experiment, sweep)
+    if policy is not None:
+        now = _settings(experiment.policies[policy])[sweep.parameter][1] or 0.5
+        low, high = about.slider or (0, 2 * now)
+        values = np.linspace(low, high, 11)
+    elif sweep.parameter == "horizon":
+        values = experiment.horizon * np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1])
+    else:
+        moved = experiment.arms[arm or 0]
+        if sweep.parameter == "gap":
+            means = experiment.environment.segments[0].means
+            best = means.max() if arm is None else np.delete(means, arm).max()
+            values = np.linspace(0, min(moved.spread or 1, best - moved.mean_limits[0]), 11)
+        elif sweep.parameter in ("mean", "p") and math.isfinite(moved.mean_limits[1]):
+            values = np.linspace(0, 1, 11)
+        else:
+            now = getattr(moved, sweep.parameter)
+            values = now + np.linspace(-1, 1, 11) * (abs(now) or moved.spread or 1)
+    rounded = {float(f"{value:.3g}") for value in values.round(12)}
+    if about.type == "integer" or (policy is not None and isinstance(now, int)):
+        rounded = {round(value) for value in rounded}
+    return sweep.but(values=[v for v in sorted(rounded) if _fits(experiment, sweep, v)])
+
+
+def _fits(experiment: Experiment, sweep: Sweep, value: float) -> bool:
+    try:
+        variant(experiment, sweep, value)
+    except InputError:
+        return False
+    return True

@@ -1,0 +1,77 @@
+"""Breakpoints of every kind at once: those on the history, and those on lines of code."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from pathlib import PureWindowsPath
+
+from bandit_gui.model.debugging.history_search import HistorySearch, Hit
+from bandit_gui.model.debugging.lines import LineSearch, has_code, sources
+from bandit_gui.model.jobs import Steps
+from bandit_gui.model.simulation.breakpoints import Breakpoint
+from bandit_gui.model.simulation.run import Run, RunJob
+from bandit_gui.model.user_code.tracing import Place
+
+
+def file_name(file: str) -> str:
+    """A line breakpoint knows its file by name alone, so it survives a move to another machine."""
+    return PureWindowsPath(file).name
+
+
+def place_of(point: Breakpoint, files: Iterable[str]) -> Place | None:
+    """Where a line breakpoint lies among `files`. One that names no file lies in the first."""
+    for file in files if point.line is not None else ():
+        if not point.file or file_name(file) == file_name(point.file):
+            return file, point.line or 0
+    return None
+
+
+def line_problem(point: Breakpoint, run: Run) -> str | None:
+    """Why a line breakpoint cannot hit in this run; None if it can, or the code is yet to load."""
+    texts = sources(run)
+    if (place := place_of(point, texts)) is None:
+        return "this policy does not use that file" if texts else None
+    return None if has_code(texts[place[0]], place[1]) else "no code runs there during a round"
+
+
+def moved_line(line: int, old: str, new: str) -> int | None:
+    """The number that a line of `old` has in `new`, edited or not; None if it was deleted."""
+    matcher = difflib.SequenceMatcher(None, old.split("\n"), new.split("\n"))
+    for _, first, stop, new_first, new_stop in matcher.get_opcodes():
+        if first < line <= stop and new_stop > new_first:
+            return min(new_first + line - first, new_stop)
+    return None
+
+
+class BreakpointSearch(RunJob):
+    """A `HistorySearch` that takes line breakpoints too, with the same `hit` and `round`."""
+
+    def __init__(
+        self, run: Run, breakpoints: Sequence[Breakpoint], start: int, *, backwards: bool = False
+    ) -> None:
+        super().__init__(run)
+        self._points, self.backwards = breakpoints, backwards
+        self.round = start
+        self.hit: Hit | None = None
+
+    def _work(self) -> Steps[None]:
+        run, start, backwards = self.run, self.round, self.backwards
+        yield from self._wait(run.advance, 1)  # which loads users' files
+        search = HistorySearch(run, self._points, start, backwards=backwards)
+        lines = {
+            LineSearch(run, *place, start, backwards=backwards): point
+            for point in self._points
+            if point.applies_to(run.spec.policy) and (place := place_of(point, sources(run)))
+        }
+        jobs: list[HistorySearch | LineSearch] = [search, *lines]
+        # The one that lags goes next, so none runs far past another's hit.
+        while jobs := [job for job in jobs if job.hit or not job.done]:
+            job = min(jobs, key=lambda job: (-job.round if backwards else job.round, job.done))
+            self.round, self.progress = job.round, job.progress
+            if job.done:
+                points = [point for each, point in lines.items() if each.hit == job.round]
+                if search.hit is not None and search.hit.round == job.round:
+                    points += search.hit.breakpoints
+                self.hit = Hit(job.round, tuple(points))
+                return
+            job.advance(min(self._seconds_left(), 0.002))
+            yield

@@ -1,0 +1,267 @@
+"""Finding the rounds where breakpoints hit: `HistorySearch` for the next, `Marks` for all of them.
+
+A hit at round t is about round t's choice as it stood when the arm was chosen, and the regret
+after that round. Both jobs leave out breakpoints that are disabled, belong to another policy, are
+on a line of code, or have a `problem`.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_gui.model.arrays import Flags, Floats, Integers
+from bandit_gui.model.debugging import expressions
+from bandit_gui.model.debugging.hit_marks import HitMarks
+from bandit_gui.model.debugging.policy_values import read, read_remote
+from bandit_gui.model.debugging.values import Block, from_choice, sample_choice, totals_of
+from bandit_gui.model.jobs import Steps
+from bandit_gui.model.simulation.breakpoints import Breakpoint
+from bandit_gui.model.simulation.run import LocalRun, Run, RunJob
+from bandit_gui.model.user_code.remote_run import RemoteRun
+
+# Rounds × arms × operations in a block. Nothing pauses inside one, so it must stay brief.
+BLOCK_WORK = 1_000_000
+FIRST_BLOCK = 16  # rounds; blocks then double, so a near hit plays little past itself
+MAX_BLOCK = 4096
+
+
+@dataclass(frozen=True)
+class Hit:
+    round: int
+    breakpoints: tuple[Breakpoint, ...]  # all that hit in this round
+
+
+def problem(point: Breakpoint, run: Run) -> str | None:
+    """Why a breakpoint cannot hit in this run, to show beside it; None if it is sound."""
+    if point.kind == "expression":
+        return expressions.mistake(point.expression, run, condition=True)
+    if point.round is not None and point.round > run.experiment.horizon:
+        return f"the run ends at round {run.experiment.horizon:,}"
+    if point.kind == "miss" and not run.policy.is_user_code:
+        choice = sample_choice(run.policy)
+        if choice.lower is None and choice.upper is None:
+            return f"{run.policy.title} has no intervals"
+    return None
+
+
+def reveals_truth(point: Breakpoint) -> bool:
+    """Whether its hits give true means away. Leave it out of both jobs while those are hidden."""
+    secret = point.kind in ("suboptimal", "miss", "regret", "realised-regret")
+    return secret or expressions.reveals_truth(point.expression)
+
+
+class _Scan(RunJob):
+    """Tests breakpoints on blocks of played rounds."""
+
+    def __init__(self, run: Run, breakpoints: Sequence[Breakpoint]) -> None:
+        super().__init__(run)
+        self._candidates = tuple(dict.fromkeys(breakpoints))
+        self._active: list[Breakpoint] = []
+        self._conditions: dict[Breakpoint, expressions.Expression] = {}
+        self._largest_block = MAX_BLOCK
+        self._estimates: str | None = None  # the name of what the policy goes by
+        self._exposed: set[str] = set()  # values that users' code has been seen to show
+
+    def _prepare(self) -> Steps[None]:
+        run = self.run
+        for point in self._candidates:
+            if point.applies_to(run.spec.policy) and point.kind != "line":
+                if problem(point, run) is None:
+                    self._active.append(point)
+                    if point.kind == "expression":
+                        self._conditions[point] = expressions.Expression(point.expression, run)
+                yield
+        operations = max([10, *(condition.size for condition in self._conditions.values())])
+        self._largest_block = min(MAX_BLOCK, BLOCK_WORK // (operations * run.history.n_arms) + 1)
+
+    def _test(self, first: int, last: int) -> Steps[Flags]:
+        """Which breakpoints hit in which of these rounds, (breakpoints, rounds)."""
+        # Some kinds are about a change, so the block starts a round early.
+        block = yield from self._block(max(1, first - 1), last)
+        yield from self._load_for_all(block)
+        hits = np.zeros((len(self._active), last - first + 1), dtype=bool)
+        for row, point in zip(hits, self._active, strict=True):
+            row[:] = (yield from self._hits(point, block))[first - block.first :]
+            yield
+        return hits
+
+    def _block(self, first: int, last: int) -> Steps[Block]:
+        yield from totals_of(self.run.history).catch_up(self.run.history, first - 1)
+        return Block(self.run, first, last)
+
+    def _load_for_all(self, block: Block) -> Steps[None]:
+        """One pass serves every breakpoint, since going back over rounds means a replay."""
+        names: set[str] = set()
+        needed = np.zeros(len(block.rounds), dtype=bool)
+        for point in self._active:
+            if point.kind == "miss":
+                names, needed[:] = names | {"lower", "upper"}, True
+            elif point.kind == "leader" and (yield from self._goes_by(block)) == "estimates":
+                names, needed[:] = names | {"estimates"}, True
+            elif (condition := self._conditions.get(point)) and condition.policy_names:
+                names |= condition.policy_names
+                needed |= condition.may_hold(block)
+                yield
+        if needed.any():
+            yield from self._load(block, frozenset(names), block.rounds[needed])
+
+    def _hits(self, point: Breakpoint, block: Block) -> Steps[Flags]:
+        hits: Flags
+        match point.kind:
+            case "round":
+                hits = block.rounds == point.round
+            case "arm":
+                hits = block["arm"][:, 0] - 1 == point.arm
+            case "suboptimal":
+                arms = block["arm"].astype(np.intp) - 1
+                hits = np.take_along_axis(block["gaps"], arms, axis=1)[:, 0] > 0
+            case "regret" | "realised-regret":
+                # Ten gaps of 0.8 − 0.5 come to 3.0000000000000004, which has not passed 3.
+                assert point.value is not None
+                level = point.value + 1e-9 * max(1, abs(point.value))
+                regret = block[point.kind.replace("-", "_")]
+                hits = _begins(regret > level, before=level < 0)[:, 0]
+            case "miss":
+                means = block["true_means"]
+                slack = 1e-9 * np.abs(means)  # a constant arm's mean is off by rounding alone
+                new = _begins((block["lower"] > means + slack) | (block["upper"] < means - slack))
+                hits = np.asarray(new.any(axis=1) if point.arm is None else new[:, point.arm])
+            case "leader":
+                hits = yield from self._takeovers(block, point.arm)
+            case _:
+                hits = self._conditions[point].holds(block)
+        return hits
+
+    def _takeovers(self, block: Block, arm: int | None) -> Steps[Flags]:
+        """Where an arm leads alone and the last to do so was another. A tie changes nothing."""
+        leaders = _sole_leaders(block[(yield from self._goes_by(block))])
+        rows = np.flatnonzero(leaders >= 0)
+        hits = np.zeros(len(leaders), dtype=bool)
+        hits[rows[1:]] = np.diff(leaders[rows]) != 0
+        if len(rows) and rows[0] > 0:  # the block opens on a tie
+            earlier = yield from self._last_leader_before(block.first)
+            hits[rows[0]] = earlier not in (None, leaders[rows[0]])
+        return hits if arm is None else hits & (leaders == arm)
+
+    def _last_leader_before(self, t: int) -> Steps[int | None]:
+        size = FIRST_BLOCK
+        while t > 1:
+            size = min(2 * size, self._largest_block)
+            block = yield from self._block(max(1, t - size), t - 1)
+            if (name := (yield from self._goes_by(block))) == "estimates":
+                yield from self._load(block, frozenset({name}), block.rounds)
+            leaders = _sole_leaders(block[name])
+            if (leaders >= 0).any():
+                return int(leaders[leaders >= 0][-1])
+            t = block.first
+            yield
+        return None
+
+    def _goes_by(self, block: Block) -> Steps[str]:
+        """Whether the policy has "estimates" of its own, or the history's "means" will do."""
+        run = self.run
+        if self._estimates is None:
+            if run.policy.is_user_code:
+                yield from self._wait(run.reach, block.last)
+                choice = run.choice(block.last)
+            else:
+                choice = sample_choice(run.policy)
+            self._estimates = "means" if choice.estimates is None else "estimates"
+        return self._estimates
+
+    def _load(self, block: Block, names: frozenset[str], rounds: Integers) -> Steps[None]:
+        """Ask the policy for its values in these rounds, which is the slow part of any search."""
+        run = self.run
+        if isinstance(run, LocalRun):
+            yield from read(run, block, names, rounds)
+            return
+        assert isinstance(run, RemoteRun)
+        if not names & self._exposed:
+            # Code that shows a value goes on showing it, so one look can spare a whole replay.
+            yield from self._wait(run.reach, block.last)
+            latest = run.choice(block.last)
+            self._exposed |= {name for name in names if from_choice(latest, name) is not None}
+            if not names & self._exposed:
+                return
+        yield from read_remote(run, block, names, rounds, self._seconds_left)
+
+
+def _sole_leaders(estimates: Floats) -> Integers:
+    """The arm with the best estimate in each round; −1 in a tie."""
+    top = estimates == np.fmax.reduce(estimates, axis=1, keepdims=True)
+    return np.where(top.sum(axis=1) == 1, top.argmax(axis=1), -1)
+
+
+def _begins(states: Flags, before: bool = False) -> Flags:
+    """Where a state holds that did not in the row above."""
+    return states & ~np.vstack([np.full_like(states[:1], before), states[:-1]])
+
+
+class HistorySearch(_Scan):
+    """The nearest hit after round `start` (0 at the beginning), or before it if `backwards`.
+
+    Forwards, it plays the run on as needed, perhaps a little past the hit. Once done, `hit` is
+    None if it reached the first round, the horizon or `run.failure`. Meanwhile `round` is how far
+    it has found nothing, which is where to pause if the user stops it.
+    """
+
+    def __init__(
+        self, run: Run, breakpoints: Sequence[Breakpoint], start: int, *, backwards: bool = False
+    ) -> None:
+        super().__init__(run, breakpoints)
+        self.backwards = backwards
+        self.round = start
+        self.hit: Hit | None = None
+
+    def _work(self) -> Steps[None]:
+        yield from self._prepare()
+        run, size = self.run, FIRST_BLOCK
+        if self.backwards:
+            yield from self._wait(run.advance, self.round - 1)
+            self.round = min(self.round, len(run.history) + 1)
+        start, end = self.round, 1 if self.backwards else run.experiment.horizon
+        while True:
+            size = min(size, self._largest_block)
+            if self.backwards:
+                first, last = max(1, self.round - size), self.round - 1
+            else:
+                yield from self._wait(run.advance, min(self.round + size, end))
+                first, last = self.round + 1, min(self.round + size, len(run.history))
+            if first > last:
+                return
+            hits = yield from self._test(first, last)
+            if len(found := np.flatnonzero(hits.any(axis=0))):
+                column = int(found[-1 if self.backwards else 0])
+                points = tuple(self._active[row] for row in np.flatnonzero(hits[:, column]))
+                self.round, self.hit = first + column, Hit(first + column, points)
+                return
+            self.round, size = first if self.backwards else last, 2 * size
+            self.progress = (self.round - start) / (end - start)
+            yield
+
+
+class Marks(_Scan, HitMarks):
+    """Every hit among the rounds played, for the timeline. It plays no new rounds.
+
+    Keep it while the run and the breakpoints stay the same: after more rounds are played,
+    `advance` looks at those alone. What it has found so far can be read at any time.
+    """
+
+    def __init__(self, run: Run, breakpoints: Sequence[Breakpoint]) -> None:
+        super().__init__(run, breakpoints)
+        self.counts: dict[Breakpoint, int] = {}  # hits of each breakpoint that takes part
+        self._prepared = False
+
+    def _work(self) -> Steps[None]:
+        if not self._prepared:
+            yield from self._prepare()
+            self._prepared, self.counts = True, dict.fromkeys(self._active, 0)
+        while self.scanned < (played := len(self.run.history)):
+            last = min(played, self.scanned + self._largest_block)
+            hits = yield from self._test(self.scanned + 1, last)
+            self._marked[self.scanned : last] = hits.any(axis=0)
+            for point, row in zip(self._active, hits, strict=True):
+                self.counts[point] += int(row.sum())
+            self.scanned, self.progress = last, last / played
+            yield

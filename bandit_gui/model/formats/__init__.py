@@ -1,0 +1,1 @@
+"""Files: experiments, saved work, presets, tables of data and tables of results."""

@@ -1,0 +1,220 @@
+"""Reading and writing `.bandit` files."""
+
+import difflib
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import rtoml
+import tomli_w
+
+from bandit_gui.model.errors import InputError, UnknownKey, quote, unknown, within
+from bandit_gui.model.formats.files import check_bytes, read_text
+from bandit_gui.model.policies import POLICY_KINDS, Policy
+from bandit_gui.model.records import Parameter, fold_keys
+from bandit_gui.model.settings.stochastic.arms import ARM_KINDS, Arm
+from bandit_gui.model.settings.stochastic.environment import Change
+from bandit_gui.model.simulation.breakpoints import Breakpoint, Watch
+from bandit_gui.model.simulation.experiment import Experiment, Intervention, check_count
+from bandit_gui.model.simulation.sweep import Sweep
+
+FORMAT = 1
+# Ten million saved rounds of continuous rewards take about 130 MB.
+MAX_FILE_BYTES = 200_000_000
+# Parsing costs by the value, not by the byte. The largest import holds two million.
+MAX_FILE_VALUES = 2_500_000
+
+Table = Mapping[str, Any]
+
+
+def load(path: str | Path) -> Experiment:
+    """Read an experiment file. Any code that it names is not run."""
+    with within(str(path)):
+        return from_table(parse(read_text(Path(path), MAX_FILE_BYTES)), Path(path).parent)
+
+
+def loads(text: str) -> Experiment:
+    return from_table(parse(text))
+
+
+def dumps(experiment: Experiment, folder: Path | None = None) -> str:
+    """The text of a file for `experiment`. Paths in it are relative to `folder`."""
+    sections = [tomli_w.dumps({"format": FORMAT} | experiment.to_table())]
+    if experiment.testbed is not None:
+        sections.append(_section("[testbed]", experiment.testbed, folder))
+    for key, (field, _) in _LISTS.items():
+        sections += [
+            _section(f"[[{key}]]", record, folder) for record in getattr(experiment, field)
+        ]
+    return "\n".join(sections)
+
+
+def _section(header: str, record: Any, folder: Path | None) -> str:
+    """Laid out for editing: tomli-w would inline short tables and give each number a line."""
+    table = _tabulate(record, folder)
+    own_lists = isinstance(record, Arm | Sweep)
+    lists = {k: table.pop(k) for k in list(table) if own_lists and isinstance(table[k], tuple)}
+    _, _, entries = tomli_w.dumps({header.strip("[]"): table}).partition("\n")
+    return f"{header}\n{entries}" + "".join(f"{k} = {_listed(v)}\n" for k, v in lists.items())
+
+
+def _listed(numbers: tuple[float, ...]) -> str:
+    texts = [repr(number).removesuffix(".0") for number in numbers]
+    lines = [", ".join(texts[start : start + 10]) for start in range(0, len(texts), 10)]
+    return f"[{lines[0]}]" if len(lines) == 1 else "[\n    " + ",\n    ".join(lines) + ",\n]"
+
+
+def encode(text: str) -> bytes:
+    """The bytes of a file, provided that it would open again."""
+    _check_amount(text)
+    try:
+        data = text.encode()
+    except UnicodeEncodeError as error:
+        around = text[max(0, error.start - 20) : error.end + 20]
+        raise InputError(f"there is a broken character in {quote(around)}") from None
+    check_bytes(len(data), MAX_FILE_BYTES)
+    return data
+
+
+def _check_amount(text: str) -> None:
+    """Refuse too much before parsing it, which is the slow part."""
+    headers = Counter(re.findall(r"\n\[\[(\w+)\]\]", f"\n{text}")) if "[[" in text else Counter()
+    for key, (field, _) in _LISTS.items():
+        if headers[key] > 1:
+            check_count(field, headers[key])
+    if sum(map(text.count, ",=[")) > MAX_FILE_VALUES:
+        raise InputError(f"the file is over the limit of {MAX_FILE_VALUES:,} values")
+
+
+def parse(text: str, slips: Mapping[str, str] | None = None) -> dict[str, Any]:
+    """`slips` adds advice, by a pattern that the faulty line matches."""
+    _check_amount(text)
+    try:
+        return fold_keys(rtoml.loads(text))  # tomllib takes five times as long over imported data
+    except rtoml.TomlParsingError as error:
+        raise InputError(_syntax_error(text, str(error), _SLIPS | dict(slips or {}))) from None
+
+
+def _syntax_error(text: str, message: str, slips: Mapping[str, str]) -> str:
+    place = re.fullmatch(r"(.*) at line (\d+) column \d+", message, re.DOTALL)
+    if place is None:
+        return f"not valid TOML: {message[:200]}"
+    number = int(place[2])
+    line = text.split("\n", number)[:number][-1].strip()
+    hints = (hint for pattern, hint in slips.items() if re.search(pattern, line[:2000]))
+    return f"line {number:,} is not valid TOML: {quote(line)}: {next(hints, place[1][:200])}"
+
+
+_SLIPS = {
+    r"^```": "remove the ``` lines that were copied with the text",
+    r"^[^\"'#]*\u00a0": "replace the no-break space, as copied from a web page, with a space",
+    r"=\s*-?\d{1,3}(,\d{3})+\s*(#|$)": "write numbers with no commas, like 1000 or 0.125",
+    r"=\s*-?\d+,\d+\s*(#|$)": "write decimals with a point, like 0.5",
+    r"=\s*-?\.\d": "write a digit before the point, like 0.5",
+    r"=\s*[“”„‘’]": 'use straight quotes, like "this"',
+    r"=\s*(True|False|TRUE|FALSE)\b": "write true and false in lower case",
+    r"=\s*-?[\d.]+\s*(%|/\s*\d+)\s*(#|$)": "write the number as a decimal, like 0.5",
+    r"=[^\"'#]*[−–]\d": "write the minus sign as a hyphen, like -1",
+    r"^file\s*=\s*\".*\\": "write the path with / in place of \\",
+    r"^[σεδηγ]\s*=": "spell out the Greek letter, like sigma",
+    r"^\w+\s*:": "write = in place of the colon",
+    r"^\[(arm|policy|change)\]": "write each of several tables in double brackets, like [[arm]]",
+    r"^[^=\[\]]*,.*[A-Za-z][^=]*$": "if this is a table of data, import it instead",
+}
+
+
+def from_table(table: Table, folder: Path | None = None) -> Experiment:
+    """Build an experiment from a parsed file that lies in `folder`."""
+    values = fold_keys(table)
+    version = Parameter("", "", "integer", low=1).check("format", values.pop("format", FORMAT))
+    if version > FORMAT:  # before the keys, since a later format may have new ones
+        raise InputError(f"format {version} is newer than this app's {FORMAT}; update the app")
+    known = ["format", "testbed", "bookmark", *_LISTS, *_SCALARS]
+    for key in values:
+        if key not in known:
+            raise unknown("key", key, known)
+    with within("bookmark"):  # where the window stood; no part of the experiment
+        if isinstance(bookmark := values.pop("bookmark", None), dict):
+            _check_not_misplaced(bookmark)
+    lists = {key: tables(key, values.pop(key, [])) for key in _LISTS}
+    for key, (field, _) in _LISTS.items():
+        check_count(field, len(lists[key]))
+    records: dict[str, Any] = {field: [] for field, _ in _LISTS.values()}
+    for key, (field, read) in _LISTS.items():
+        for number, item in enumerate(lists[key], 1):
+            with within(f"{key} {number}"):
+                records[field].append(_read_record(read, item))
+    records["policies"] = [policy.located(folder or Path()) for policy in records["policies"]]
+    if "testbed" in values:
+        with within("testbed"):
+            if not isinstance(testbed := values.pop("testbed"), dict):
+                raise InputError(f"write it as a [testbed] table, not {quote(testbed)}")
+            records["testbed"] = read_arm(testbed)
+    return Experiment(**Experiment.arguments(values), **records)
+
+
+def _read_record(read: Callable[[Table], Any], table: Table) -> Any:
+    try:
+        return read(table)
+    except UnknownKey:
+        _check_not_misplaced(table)
+        raise
+
+
+def _check_not_misplaced(table: Table) -> None:
+    """A line added at the end of a file falls into its last table."""
+    for key in table:
+        if key.lower() in _SCALARS:
+            raise InputError(f"{quote(key)} belongs at the top of the file, above the first table")
+
+
+def tables(key: str, value: object) -> list[Table]:
+    items = [value] if isinstance(value, dict) else value  # [policy] for a single [[policy]]
+    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+        raise InputError(f"write each {key} as a [[{key}]] table, not {quote(value)}")
+    return items
+
+
+def read_arm(table: Table) -> Arm:
+    arm: Arm = _read_kind(table, ARM_KINDS)
+    return arm
+
+
+def read_policy(table: Table) -> Policy:
+    policy: Policy = _read_kind(table, POLICY_KINDS)
+    return policy
+
+
+def _read_kind(table: Table, kinds: Mapping[str, Any]) -> Any:
+    rest = {key: value for key, value in table.items() if key.lower() != "kind"}
+    kind = fold_keys({key: table[key] for key in table.keys() - rest.keys()}).get("kind")
+    if kind is None:
+        for key in rest:
+            if key.lower() == "type" or difflib.get_close_matches(key[:100], ["kind"], cutoff=0.7):
+                raise unknown("key", key, ["kind"])
+        raise InputError(f"kind is missing; use one of: {', '.join(kinds)}")
+    if not isinstance(kind, str) or kind.strip().lower() not in kinds:
+        raise unknown("kind", str(kind), kinds)
+    return kinds[kind.strip().lower()].from_table(rest)
+
+
+def _tabulate(record: Any, folder: Path | None) -> dict[str, Any]:
+    if isinstance(record, Policy) and folder is not None:
+        record = record.relative_to(folder)
+    kind = {"kind": record.kind} if isinstance(record, Arm | Policy) else {}
+    table: dict[str, Any] = kind | record.to_table()
+    return table
+
+
+_SCALARS = ("title", "source", "reward_name", *Experiment.parameters())
+_LISTS: dict[str, tuple[str, Callable[[Table], Any]]] = {
+    "arm": ("arms", read_arm),
+    "change": ("changes", Change.from_table),
+    "policy": ("policies", read_policy),
+    "sweep": ("sweeps", Sweep.from_table),
+    "intervention": ("interventions", Intervention.from_table),
+    "breakpoint": ("breakpoints", Breakpoint.from_table),
+    "watch": ("watches", Watch.from_table),
+}

@@ -1,0 +1,206 @@
+"""Saved work: an experiment file whose [bookmark] holds a place in a run, and that run's history.
+
+The history is stored because NumPy may change its random streams between versions.
+"""
+
+import base64
+import dataclasses
+import hashlib
+import json
+import re
+import time
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tomli_w
+from numpy.typing import NDArray
+
+from bandit_gui.model.errors import InputError, unknown, within
+from bandit_gui.model.formats import experiment_file
+from bandit_gui.model.formats.files import read_text, reading, write_atomically
+from bandit_gui.model.policies.python import PythonPolicy
+from bandit_gui.model.records import Record, fold_keys, parameter
+from bandit_gui.model.simulation.experiment import MAX_HORIZON, MAX_RUNS, Experiment
+from bandit_gui.model.simulation.simulator import Recording
+
+__all__ = ["Bookmark", "Work", "open_work", "save_work", "write_atomically"]
+
+PHASES = ("choose", "reward", "update")
+_COLUMN_TYPES: dict[str, np.dtype[Any]] = {"arms": np.dtype("<u2"), "rewards": np.dtype("<f8")}
+_INCIDENTAL = ("name", "label", "file", "time_limit")  # keys that cannot alter a pull or a reward
+_MAX_CODE_BYTES = 10_000_000
+
+
+@dataclass(frozen=True)
+class Bookmark(Record):
+    """Where the window stood."""
+
+    policy: int = parameter("Policy", "the policy on show", type="index", default=0)
+    run: int = parameter("Run", "the run on show", type="index", high=MAX_RUNS - 1, default=0)
+    round: int = parameter(
+        "Round", "the round on show", type="integer", low=1, high=MAX_HORIZON, default=1
+    )
+    phase: str = parameter("Phase", "how far that round has got", type="text", default="choose")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.phase not in PHASES:
+            raise unknown("phase", self.phase, PHASES)
+
+
+@dataclass(frozen=True)
+class Work:
+    """`recording` is of the bookmark's run. `notice` says what opening had to leave behind."""
+
+    experiment: Experiment
+    bookmark: Bookmark = Bookmark()
+    recording: Recording | None = None
+    notice: str = ""
+
+
+def open_work(path: str | Path) -> Work:
+    """Open any experiment file. A fault in its bookmark gives a notice, not an error."""
+    with within(str(path)):
+        text = read_text(Path(path), experiment_file.MAX_FILE_BYTES)
+        try:
+            table = experiment_file.parse(text)
+        except InputError:
+            # A copy cut short breaks off inside the history, which is last and most of the file.
+            head, found, tail = text.rpartition("\n[bookmark]\n")
+            if not found or re.search(r"^\s*\[", tail, re.MULTILINE):
+                raise
+            table = experiment_file.parse(head) | {"bookmark": None}
+        experiment = experiment_file.from_table(table, Path(path).parent)
+    return _resume(experiment, table.get("bookmark", {}))
+
+
+def _resume(experiment: Experiment, table: object) -> Work:
+    bookmark = Bookmark()
+    try:
+        if not isinstance(table, dict):
+            raise InputError("its [bookmark] table cannot be read")
+        values = fold_keys(table)
+        stored = {
+            key: values.pop(key) for key in ("setup", "code", *_COLUMN_TYPES) if key in values
+        }
+        bookmark = fitted(Bookmark.from_table(values), experiment)
+        if not stored:
+            return Work(experiment, bookmark)
+        for key, digest in _fingerprints(experiment, bookmark).items():
+            if stored.get(key, digest if key == "code" else None) != digest:
+                what = "policy's code" if key == "code" else "set-up"
+                notice = f"The {what} was edited after the run was saved, so it is played afresh."
+                return Work(experiment, bookmark, None, notice)
+        columns = {key: _unpack(key, stored.get(key), experiment.horizon) for key in _COLUMN_TYPES}
+        return Work(experiment, bookmark, _checked(Recording(**columns), experiment))
+    except InputError as error:
+        notice = f"The saved run is damaged ({error}), so it is played afresh from the seed."
+        return Work(experiment, bookmark, None, notice)
+
+
+def fitted(bookmark: Bookmark, experiment: Experiment) -> Bookmark:
+    """A text editor may have removed the policy or shortened the horizon."""
+    policy = bookmark.policy if bookmark.policy < len(experiment.policies) else 0
+    return bookmark.but(policy=policy, round=min(bookmark.round, experiment.horizon))
+
+
+def _checked(recording: Recording, experiment: Experiment) -> Recording:
+    arms, rewards = recording.arms, recording.rewards
+    if len(arms) != len(rewards):
+        raise InputError(f"the run has {len(arms):,} pulls but {len(rewards):,} rewards")
+    if len(arms) > experiment.horizon:
+        raise InputError("the run is longer than the horizon")
+    if len(arms) and not 0 <= arms.min() <= arms.max() < len(experiment.arms):
+        raise InputError("the run pulls an arm that does not exist")
+    if not np.isfinite(rewards).all():
+        raise InputError("the run has a reward that is not a finite number")
+    return recording
+
+
+def _pack(key: str, column: NDArray[Any]) -> str:
+    data = np.ascontiguousarray(column, _COLUMN_TYPES[key]).data
+    # Short lines spare text editors, and TOML parsers skim over literal strings.
+    return f"{key} = '''\n{base64.encodebytes(zlib.compress(data, 1)).decode()}'''\n"
+
+
+def _unpack(key: str, text: object, horizon: int) -> NDArray[Any]:
+    if not isinstance(text, str):
+        raise InputError(f"its {key} are missing")
+    inflater, kind = zlib.decompressobj(), _COLUMN_TYPES[key]
+    try:
+        data = inflater.decompress(base64.b64decode(text), horizon * kind.itemsize + 1)
+        if inflater.eof:  # only the end has the checksum
+            return np.frombuffer(data, kind)
+    except (ValueError, zlib.error):
+        pass
+    raise InputError(f"its {key} cannot be decoded")
+
+
+def _fingerprints(experiment: Experiment, bookmark: Bookmark) -> dict[str, str]:
+    """Digests of what determines the bookmark's run. Changing how orphans every saved history."""
+    policy = experiment.policies[bookmark.policy]
+    forced = experiment.interventions_in(bookmark.policy, bookmark.run)
+    parts = {
+        "horizon": experiment.horizon,
+        "seed": experiment.seed,
+        "run": bookmark.run,
+        "arms": [_essence(arm) for arm in experiment.arms],
+        "changes": [_essence(change) for change in experiment.changes],
+        "testbed": experiment.testbed and _essence(experiment.testbed),
+        "policy": _essence(policy),
+        "interventions": [_essence(i.but(policy=0)) for i in forced],
+    }
+    digests = {"setup": _digest(json.dumps(parts, sort_keys=True, default=str).encode())}
+    if isinstance(policy, PythonPolicy):
+        with suppress(InputError), reading(code := Path(policy.path), _MAX_CODE_BYTES):
+            digests["code"] = _digest(b"\n".join(code.read_bytes().splitlines()))
+    return digests
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def _essence(record: Any) -> dict[str, Any]:
+    """A record without its names and defaults, so that a new optional key changes nothing."""
+    table: dict[str, Any] = record.to_table()
+    for field in dataclasses.fields(record):
+        if field.name in _INCIDENTAL or getattr(record, field.name) == field.default:
+            table.pop(field.name, None)
+    return {key: _plain(value) for key, value in table.items()} | {
+        "kind": getattr(record, "kind", None)
+    }
+
+
+def _plain(value: object) -> object:
+    """One spelling for 1 and 1.0, and a short one for a million values."""
+    numbers = value if isinstance(value, list | tuple) else [value]
+    if all(isinstance(number, int | float) for number in numbers):
+        return _digest(np.array(numbers, "<f8").tobytes())
+    return value
+
+
+def save_work(path: str | Path, work: Work) -> None:
+    """Write `work`, or raise an `InputError` and leave any old file whole. Any thread may call."""
+    experiment, bookmark = work.experiment, fitted(work.bookmark, work.experiment)
+    with within(f"{path}: cannot be saved"):
+        sections = [experiment_file.dumps(experiment, Path(path).parent), "\n[bookmark]\n"]
+        sections.append(tomli_w.dumps(bookmark.to_table()))
+        if work.recording is not None and len(_checked(work.recording, experiment).arms):
+            sections.append(tomli_w.dumps(_fingerprints(experiment, bookmark)))
+            sections += [_pack(key, getattr(work.recording, key)) for key in _COLUMN_TYPES]
+        data = experiment_file.encode("".join(sections))
+    clear_leftovers(Path(path).parent)
+    write_atomically(path, data)
+
+
+def clear_leftovers(folder: Path, age: float = 600) -> None:
+    """Delete what kills in mid-save left half written; under `age` seconds, it may be in use."""
+    with suppress(OSError):
+        for leftover in folder.glob(f".bandit-{'[0-9a-f]' * 12}.tmp"):
+            if leftover.stat().st_mtime <= time.time() - age:
+                leftover.unlink()

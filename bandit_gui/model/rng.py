@@ -1,0 +1,171 @@
+"""Random numbers addressed by seed, run, purpose and round.
+
+Any block of rounds can be drawn at any time, in any order and in any process. That is why
+rewinding needs no saved generator, and why results ignore worker count and other policies.
+"""
+
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from bandit_gui.model.arrays import Flags, Floats, Integers
+
+BLOCK = 512  # rounds drawn at a time; changing it changes every seed's results
+
+# PCG's own jump, 2^128 over the golden ratio: its multiples lie far apart in the period.
+_JUMP = 0x9E3779B97F4A7C15F39CC0605CEDC835
+_PERIOD = 2**128
+_RUN_SHIFT = 28  # an address is a run, 12 bits of purpose and 16 bits of block
+_CACHED_ROWS = 160  # rows of a block that fit the processor's cache
+
+
+class Purpose(IntEnum):
+    UNIFORM_NOISE = 0
+    NORMAL_NOISE = 1
+    TESTBED = 2
+    USER_CODE = 3
+    COIN_NOISE = 4
+    DICE = 16  # plus twice the die's number, plus one for normal draws
+    ARM = 1024  # plus the arm's index
+
+
+class Streams:
+    """The independent random streams of one seed."""
+
+    def __init__(self, seed: int) -> None:
+        self._bits = np.random.PCG64DXSM(np.random.SeedSequence(seed))
+        self._origin = self._bits.state
+        self._generator = np.random.Generator(self._bits)
+
+    def at(self, run: int, purpose: int, block: int = 0) -> np.random.Generator:
+        """The generator, moved to the start of a stream. It is shared: draw at once."""
+        address = int(run) << _RUN_SHIFT | purpose << 16 | int(block)  # NumPy's would overflow
+        self._bits.state = self._origin
+        self._bits.advance(address * _JUMP % _PERIOD)
+        return self._generator
+
+    def noise(
+        self, runs: Sequence[int], purpose: int, block: int, rows: int, normal: bool
+    ) -> Floats:
+        """Uniform or standard normal draws, (runs, rows, BLOCK). More rows extend fewer."""
+        out = np.empty((len(runs), rows, BLOCK))
+        if normal:
+            for run, cells in zip(runs, out, strict=True):
+                self.at(run, purpose, block).standard_normal(out=cells)
+        else:
+            for row in self._visit(runs, purpose, block, rows * BLOCK):
+                self._generator.random(out=out[row])
+        return out
+
+    def words(self, runs: Sequence[int], purpose: int, block: int, rows: int) -> Integers:
+        """Draws from 0 to 2³² − 1, (runs, rows, BLOCK), at a third of the cost of floats."""
+        steps = rows * BLOCK // 2
+        drawn = [self._bits.random_raw(steps) for _ in self._visit(runs, purpose, block, steps)]
+        return np.array(drawn, dtype="<u8").view("<u4").reshape(len(runs), rows, BLOCK)
+
+    def _visit(self, runs: Sequence[int], purpose: int, block: int, steps: int) -> Iterator[int]:
+        """`at` for each run in turn, for a caller that takes exactly `steps` 64-bit draws.
+
+        Moving on from the last run's place is twice as fast as moving from the origin.
+        """
+        onward = ((_JUMP << _RUN_SHIFT) - steps) % _PERIOD
+        for row, run in enumerate(runs):
+            if row and run == runs[row - 1] + 1:
+                self._bits.advance(onward)
+            else:
+                self.at(run, purpose, block)
+            yield row
+
+
+def cached_runs(rows: int) -> int:
+    """How many runs to draw at a time, so that their noise stays in the processor's cache."""
+    return max(4, _CACHED_ROWS // rows)
+
+
+class Noise:
+    """What the arms of some runs turn into one block of rewards.
+
+    An arm keeps its noise when it is edited or another is added, so edits can be compared fairly.
+    """
+
+    def __init__(self, streams: Streams, runs: Sequence[int], n_arms: int, block: int) -> None:
+        self._streams, self._runs, self._n_arms, self._block = streams, runs, n_arms, block
+
+    @cached_property
+    def uniform(self) -> Floats:
+        purpose = Purpose.UNIFORM_NOISE
+        return self._streams.noise(self._runs, purpose, self._block, self._n_arms, normal=False)
+
+    @cached_property
+    def normal(self) -> Floats:
+        purpose = Purpose.NORMAL_NOISE
+        return self._streams.noise(self._runs, purpose, self._block, self._n_arms, normal=True)
+
+    def below(self, arm: int, chance: float) -> Flags:
+        """True with that chance, to within 2⁻³³."""
+        wins: Flags = self._words[:, arm] < round(chance * 2**32)
+        return wins
+
+    @cached_property
+    def _words(self) -> Integers:
+        return self._streams.words(self._runs, Purpose.COIN_NOISE, self._block, self._n_arms)
+
+    def generators(self, arm: int) -> Iterator[np.random.Generator]:
+        """The arm's own generator in each run. Finish with one before taking the next."""
+        return (self._streams.at(run, Purpose.ARM + arm, self._block) for run in self._runs)
+
+
+class Dice:
+    """A policy's own random numbers, which it knows as `self.dice`.
+
+    Each `die` is an independent stream. The same round and die always give the same numbers.
+    """
+
+    def __init__(self, seed: int, runs: Sequence[int]) -> None:
+        self.seed = seed
+        self.runs = runs
+        self._streams = Streams(seed)
+        self._blocks: dict[tuple[int, int], tuple[int, Floats]] = {}
+
+    def uniform(self, t: int, die: int = 0) -> Floats:
+        """One draw from [0, 1) for each run. Die 0 breaks ties and samples probabilities."""
+        rolls: Floats = self._rolls(t, die, 1, normal=False)[0]
+        return rolls
+
+    def uniforms(self, t: int, rows: int, die: int) -> Floats:
+        """Draws from [0, 1), (rows, runs). More rows of a die extend fewer."""
+        return self._rolls(t, die, rows, normal=False)
+
+    def normals(self, t: int, rows: int, die: int) -> Floats:
+        """Standard normal draws, (rows, runs)."""
+        return self._rolls(t, die, rows, normal=True)
+
+    def _rolls(self, t: int, die: int, rows: int, normal: bool) -> Floats:
+        block, offset = divmod(t - 1, BLOCK)
+        purpose = _DICE + 2 * die + normal
+        key = purpose, rows
+        if key not in self._blocks or self._blocks[key][0] != block:
+            self._blocks.pop(key, None)  # first, or a big batch would hold two blocks at once
+            self._blocks[key] = block, self._draw(purpose, block, rows, normal)
+        rolls: Floats = self._blocks[key][1][offset]
+        return rolls
+
+    def _draw(self, purpose: int, block: int, rows: int, normal: bool) -> Floats:
+        rolls, step = np.empty((BLOCK, rows, len(self.runs))), cached_runs(rows)
+        for first in range(0, len(self.runs), step):
+            runs = self.runs[first : first + step]
+            noise = self._streams.noise(runs, purpose, block, rows, normal)
+            rolls[:, :, first : first + step] = noise.T
+        return rolls
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self  # only a cache, so checkpoints share it
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Dice, (self.seed, self.runs)  # the cache is cheaper to draw than to send
+
+
+_DICE = int(Purpose.DICE)  # enum arithmetic is too slow for every round

@@ -1,0 +1,1 @@
+"""The kinds of bandit problem, a folder for each."""

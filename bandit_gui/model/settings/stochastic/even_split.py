@@ -1,0 +1,16 @@
+"""The yardstick of a classical trial or A/B test, which shares its rounds equally among arms."""
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.settings.stochastic.environment import Environment
+
+
+def even_split_regret(environment: Environment, rounds: Integers | Floats) -> Floats:
+    """Its expected pseudo-regret after each of `rounds`. A round costs the mean of its gaps."""
+    starts = np.array([segment.start - 1 for segment in environment.segments])
+    slopes = np.array([segment.gaps.mean() for segment in environment.segments])
+    at_starts = np.concatenate([[0], (np.diff(starts) * slopes[:-1]).cumsum()])
+    segment = starts.searchsorted(rounds, side="right") - 1
+    regret: Floats = at_starts[segment] + (rounds - starts[segment]) * slopes[segment]
+    return regret

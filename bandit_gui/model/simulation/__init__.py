@@ -1,0 +1,1 @@
+"""An experiment, and one run of it."""

@@ -1,0 +1,253 @@
+"""An experiment: everything that a `.bandit` file holds."""
+
+import operator
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from bandit_gui.model.errors import InputError, quote, within
+from bandit_gui.model.policies import Policy
+from bandit_gui.model.records import Parameter, Record, parameter
+from bandit_gui.model.rng import Noise, Purpose, Streams
+from bandit_gui.model.settings.stochastic.arms import Arm
+from bandit_gui.model.settings.stochastic.bounds import Bound, BoundContext
+from bandit_gui.model.settings.stochastic.environment import Change, Environment
+from bandit_gui.model.simulation.breakpoints import Breakpoint, Watch
+from bandit_gui.model.simulation.sweep import Sweep
+
+MAX_ARMS = 1_000
+MAX_POLICIES = 32
+MAX_HORIZON = 10_000_000
+MAX_RUNS = 100_000
+MAX_CHANGES = 1_000
+MAX_OTHER_TABLES = 10_000  # of each kind: interventions, sweeps, breakpoints, watches
+MAX_SEED = 2**63 - 1  # TOML's largest integer
+
+
+@dataclass(frozen=True)
+class Intervention(Record):
+    """A what-if: another arm, another reward or both, in one round of one policy's run."""
+
+    round: int = parameter("Round", "the round to alter", type="integer", low=1)
+    arm: int | None = parameter("Arm", "the arm to play instead", type="index", default=None)
+    reward: float | None = parameter("Reward", "the reward to pay instead", default=None)
+    policy: int = parameter("Policy", "the policy it applies to", type="index", default=0)
+    run: int = parameter("Run", "the run it applies to", type="index", default=0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.arm is None and self.reward is None:
+            raise InputError("give an arm, a reward or both")
+
+
+@dataclass(frozen=True)
+class Experiment(Record):
+    """Arms, policies and how long to play. It is immutable: `but` makes an edited copy.
+
+    With a `testbed`, each run draws every arm's mean from that distribution.
+    """
+
+    arms: Sequence[Arm]
+    policies: Sequence[Policy]
+    horizon: int = parameter("Horizon", "rounds in a run", type="integer", low=1, high=MAX_HORIZON)
+    runs: int = parameter(
+        "Runs", "runs in a comparison", type="integer", low=1, high=MAX_RUNS, default=500
+    )
+    seed: int = parameter(
+        "Seed", "fixes the random numbers", type="integer", low=0, high=MAX_SEED, default=0
+    )
+    title: str = parameter("Title", "its name", type="text", default="", kw_only=True)
+    source: str = parameter(
+        "Source", "where the arms come from", type="text", default="", kw_only=True
+    )
+    reward_name: str = parameter(
+        "Reward name", "what a reward counts, like clicks", type="text", default="", kw_only=True
+    )
+    changes: Sequence[Change] = ()
+    testbed: Arm | None = None
+    sweeps: Sequence[Sweep] = ()
+    interventions: Sequence[Intervention] = ()
+    breakpoints: Sequence[Breakpoint] = ()
+    watches: Sequence[Watch] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for key in ("arms", "policies", "changes", *_ATTACHED, "watches"):
+            object.__setattr__(self, key, _items(key, getattr(self, key)))
+            check_count(key, len(getattr(self, key)))
+        self._check_testbed()
+        self._check_attached()
+        for number, policy in enumerate(self.policies, 1):
+            with within(f"policy {number}"):
+                self.require_fit(policy)
+
+    def require_fit(self, policy: Policy) -> None:
+        """Refuse a policy that cannot play these arms."""
+        if policy.unit_rewards and (unfit := self._arm_outside_unit_range) is not None:
+            raise InputError(
+                f"{policy.kind or policy.title} needs rewards in [0, 1], but {self.names[unfit]} "
+                f"({self.arms[unfit].kind}) can pay outside that; "
+                f"{policy.for_any_rewards} would fit"
+            )
+
+    def _check_testbed(self) -> None:
+        if self.testbed is None:
+            return
+        if not isinstance(self.testbed, Arm):
+            raise InputError(f"testbed must be like Gaussian(0, 1), not {quote(self.testbed)}")
+        low, high = self.testbed.range
+        for name, arm in zip(self.names, self.arms, strict=True):
+            if low < arm.mean_limits[0] or high > arm.mean_limits[1]:
+                raise InputError(
+                    f"testbed: it can draw means from {low:g} to {high:g}, but the mean of {name} "
+                    f"({arm.kind}) must lie from {arm.mean_limits[0]:g} to {arm.mean_limits[1]:g}"
+                )
+
+    @cached_property
+    def _arm_outside_unit_range(self) -> int | None:
+        unfit = self.environment.arm_outside_unit_range
+        for mean in self.testbed.range if self.testbed and unfit is None else ():
+            if not 0 <= mean <= 1:
+                return 0
+            if (
+                unfit := self._with_means([mean] * len(self.arms)).arm_outside_unit_range
+            ) is not None:
+                break
+        return unfit
+
+    def _check_attached(self) -> None:
+        for key in _ATTACHED:
+            for number, record in enumerate(getattr(self, key), 1):
+                with within(f"{key.removesuffix('s')} {number}"):
+                    for noun, items in (("arm", self.arms), ("policy", self.policies)):
+                        if (index := getattr(record, noun)) is not None and index >= len(items):
+                            raise InputError(f"there is no {noun} {index + 1}, only {len(items)}")
+        for number, forced in enumerate(self.interventions, 1):
+            policy = self.policies[forced.policy]
+            if policy.unit_rewards and forced.reward is not None and not 0 <= forced.reward <= 1:
+                raise InputError(
+                    f"intervention {number}: {policy.kind} needs rewards in [0, 1], "
+                    f"not {forced.reward}"
+                )
+
+    @cached_property
+    def environment(self) -> Environment:
+        """The arms as written. Under a testbed, see `environment_of`."""
+        return Environment(self.arms, self.changes)
+
+    @property
+    def names(self) -> list[str]:
+        return self.environment.names
+
+    def environment_of(self, run: int) -> Environment:
+        if self.testbed is None:
+            return self.environment
+        # A seed of its own keeps the means independent of the rewards' noise.
+        seed = int(Streams(self.seed).at(run, Purpose.TESTBED).integers(MAX_SEED))
+        streams, means = Streams(seed), np.empty(0)
+        while len(means) < len(self.arms):
+            means = np.append(means, self.testbed.rewards(Noise(streams, [len(means)], 1, 0), 0))
+        return self._with_means(means)
+
+    def _with_means(self, means: Iterable[float]) -> Environment:
+        arms = [arm.with_mean(mean) for arm, mean in zip(self.arms, means, strict=False)]
+        return Environment(arms, self.changes, drawn=True)
+
+    def interventions_in(self, policy: int, run: int) -> tuple[Intervention, ...]:
+        return tuple(i for i in self.interventions if (i.policy, i.run) == (policy, run))
+
+    def index_of(self, policy: "int | Policy") -> int:
+        """The index of a policy that is given by its index or as itself."""
+        if not isinstance(policy, Policy):
+            count = len(self.policies)
+            return checked_index("policy", policy, count, low=-count) % count
+        for same in (operator.is_, operator.eq):
+            for index, own in enumerate(self.policies):
+                if same(own, policy):
+                    return index
+        raise InputError(f"the experiment has no policy {quote(policy.name)}")
+
+    def bound_context(self, *, intervened: bool = False) -> BoundContext:
+        return BoundContext(self.environment, self.horizon, self.testbed is not None, intervened)
+
+    def bounds(self, policy: "int | Policy" = 0, *, intervened: bool = False) -> list[Bound]:
+        """A policy's bounds, including those whose conditions fail here (see `Bound.unmet`)."""
+        if not isinstance(policy, Policy):
+            policy = self.policies[self.index_of(policy)]
+        return policy.bounds(self.bound_context(intervened=intervened))
+
+    def with_only(self, *policies: Policy) -> Self:
+        """The same arms with other policies, and without the records that point at a policy."""
+        return self.but(policies=policies, **dict.fromkeys(_ATTACHED, ()))
+
+    def with_arm(self, index: int, arm: Arm) -> Self:
+        """Changes are written in an arm's parameters, so they go when its kind does."""
+        same_kind = type(arm) is type(self.arms[index])
+        return self.but(
+            arms=[*self.arms[:index], arm, *self.arms[index + 1 :]],
+            changes=[change for change in self.changes if same_kind or change.arm != index],
+        )
+
+    def with_policy(self, index: int, policy: Policy) -> Self:
+        return self.but(policies=[*self.policies[:index], policy, *self.policies[index + 1 :]])
+
+    def without_arm(self, index: int) -> Self:
+        attached = {k: _renumbered(getattr(self, k), "arm", index) for k in ("changes", *_ATTACHED)}
+        return self.but(arms=[*self.arms[:index], *self.arms[index + 1 :]], **attached)
+
+    def without_policy(self, index: int) -> Self:
+        attached = {key: _renumbered(getattr(self, key), "policy", index) for key in _ATTACHED}
+        return self.but(policies=[*self.policies[:index], *self.policies[index + 1 :]], **attached)
+
+
+# Lists whose records may point at an arm and at a policy.
+_ATTACHED = ("sweeps", "interventions", "breakpoints")
+
+
+# What a notebook is told of the lists that it may fill.
+_EXAMPLES = {
+    "arms": (Arm, "Bernoulli(0.5)"),
+    "policies": (Policy, 'policy("ucb")'),
+    "changes": (Change, 'Change(600, 1, {"p": 0.1})'),
+    "sweeps": (Sweep, 'Sweep([100, 1000], parameter="horizon")'),
+}
+
+
+def _items(key: str, given: Any) -> tuple[Any, ...]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise InputError(f"{key} must be a list, not {quote(given)}")
+    items, (kind, example) = tuple(given), _EXAMPLES.get(key, (object, ""))
+    for item in items:
+        if not isinstance(item, kind):
+            raise InputError(f"{key} must hold the likes of {example}, not {quote(item)}")
+    return items
+
+
+def _renumbered(records: Sequence[Any], key: str, removed: int) -> list[Any]:
+    """Drop the records that point at a removed item, and shift those that point past it."""
+    return [
+        record if index is None or index < removed else record.but(**{key: index - 1})
+        for record in records
+        if (index := getattr(record, key)) != removed
+    ]
+
+
+def checked_index(name: str, value: object, count: int, low: int = 0) -> int:
+    """An index from Python. Its message counts from 0, as the caller does."""
+    about = Parameter(name, "", "integer", low=low, high=count - 1)
+    index: int = about.check(f"the index of the {name}", value)
+    return index
+
+
+def check_count(field: str, count: int) -> None:
+    """Refuse too few or too many items in one of an experiment's lists."""
+    least, most = _COUNTS.get(field, (0, MAX_OTHER_TABLES))
+    if not least <= count <= most:
+        allowed = f"needs {least} to {most:,}" if least else f"holds at most {most:,}"
+        raise InputError(f"an experiment {allowed} {field}, not {count:,}")
+
+
+_COUNTS = {"arms": (2, MAX_ARMS), "policies": (1, MAX_POLICIES), "changes": (0, MAX_CHANGES)}

@@ -1,0 +1,105 @@
+"""What happened in a run: compact, append-only columns, and summaries that charts can afford."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+
+
+@dataclass(frozen=True)
+class Rounds:
+    """Consecutive rounds. The regrets are cumulative, after each round."""
+
+    arms: Integers
+    rewards: Floats
+    pseudo_regret: Floats
+    realised_regret: Floats
+
+
+class BinnedPulls:
+    """Pulls and pseudo-regret by arm, in bins of `width` rounds."""
+
+    def __init__(self, n_arms: int, width: int, bins: int) -> None:
+        self.width = width
+        self.rounds = 0
+        self.pulls = np.zeros((bins, n_arms), dtype=np.int32)
+        self.regret = np.zeros((bins, n_arms))
+
+    def catch_up(self, history: "History") -> None:
+        stop = min(len(history), self.width * len(self.pulls))
+        while self.rounds < stop:
+            index = self.rounds // self.width
+            end = min(stop, (index + 1) * self.width)
+            pulls, regret = history.by_arm(self.rounds, end)
+            self.pulls[index] += pulls
+            self.regret[index] += regret
+            self.rounds = end
+
+
+class History:
+    """Round t is item t − 1 of each column. A round takes 26 bytes."""
+
+    def __init__(self, n_arms: int, horizon: int) -> None:
+        self.n_arms = n_arms
+        self._length = 0
+        # The system commits these pages only as they are written.
+        self._arms = np.zeros(horizon, dtype=np.int16)
+        self._rewards = np.zeros(horizon)
+        self._pseudo = np.zeros(horizon + 1)
+        self._realised = np.zeros(horizon + 1)
+        self._tallies = lru_cache(maxsize=4)(lambda width, bins: BinnedPulls(n_arms, width, bins))
+
+    def __len__(self) -> int:
+        return self._length
+
+    def extend(self, rounds: Rounds) -> None:
+        start, stop = self._length, self._length + len(rounds.arms)
+        self._arms[start:stop] = rounds.arms
+        self._rewards[start:stop] = rounds.rewards
+        self._pseudo[start + 1 : stop + 1] = rounds.pseudo_regret
+        self._realised[start + 1 : stop + 1] = rounds.realised_regret
+        self._length = stop
+
+    @property
+    def arms(self) -> Integers:
+        return self._arms[: self._length]
+
+    @property
+    def rewards(self) -> Floats:
+        return self._rewards[: self._length]
+
+    @property
+    def pseudo_regret(self) -> Floats:
+        """The sum of the gaps of the arms played. It never falls."""
+        return self._pseudo[1 : self._length + 1]
+
+    @property
+    def realised_regret(self) -> Floats:
+        """The shortfall against the best arm in hindsight. It can fall, and be negative."""
+        return self._realised[1 : self._length + 1]
+
+    @property
+    def regret_per_round(self) -> Floats:
+        return self.pseudo_regret / np.arange(1, self._length + 1)
+
+    def regrets_after(self, rounds: int | Integers) -> tuple[Floats, Floats]:
+        """Pseudo- and realised regret after that many rounds, 0 included."""
+        return self._pseudo[rounds], self._realised[rounds]
+
+    def by_arm(self, start: int = 0, stop: int | None = None) -> tuple[Integers, Floats]:
+        """Each arm's pulls T_i and regret Δ_i·T_i over the rounds after `start` up to `stop`."""
+        stop = self._length if stop is None else min(stop, self._length)
+        start = min(start, stop)
+        arms = self._arms[start:stop].astype(np.intp)
+        gaps = self._pseudo[start + 1 : stop + 1] - self._pseudo[start:stop]
+        regret: Floats = np.bincount(arms, gaps, self.n_arms).astype(float)
+        return np.bincount(arms, minlength=self.n_arms), regret
+
+    def tally(self, span: int, bins: int) -> BinnedPulls:
+        """The first `span` rounds in at most `bins` bins. Asking again costs only what is new."""
+        width = -(-span // bins)
+        tally = self._tallies(width, -(-span // width))
+        tally.catch_up(self)
+        return tally

@@ -1,0 +1,146 @@
+"""A run that can be visited at any round."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from bandit_gui.model.choice import Choice, Motive
+from bandit_gui.model.errors import PolicyError
+from bandit_gui.model.jobs import Job, Steps
+from bandit_gui.model.policies import Policy
+from bandit_gui.model.simulation.history import History
+from bandit_gui.model.simulation.simulator import RunSpec, Simulator
+
+FIRST_STRIDE = 8  # rounds before the first look at the clock
+
+
+def checkpoint_spacing(n_arms: int) -> int:
+    """Rounds between snapshots of the policy.
+
+    A snapshot grows with the arms, so many arms get fewer: the snapshots then weigh about as much
+    as the history at most, and the longest replay from one is still short.
+    """
+    return 512 if n_arms <= 250 else 1024 if n_arms <= 500 else 2048
+
+
+class Run:
+    """An append-only history, and the policy's view of each round in it."""
+
+    def __init__(self, spec: RunSpec) -> None:
+        self.spec = spec
+        self.experiment = spec.experiment
+        self.policy = spec.experiment.policies[spec.policy]
+        self.environment = spec.experiment.environment_of(spec.run)
+        self.history = History(len(spec.experiment.arms), spec.experiment.horizon)
+        self.forced_arms, self.forced_rewards = spec.forced()
+        self.failure: PolicyError | None = None
+        self.disagreement: int | None = None  # the first round that differs from the recording
+
+    @property
+    def last_round(self) -> int:
+        """The horizon, or the round in which the policy failed."""
+        return self.experiment.horizon if self.failure is None else max(1, self.failure.round)
+
+    def advance(self, rounds: int, seconds: float = math.inf) -> bool:
+        """Work for about `seconds` at most towards a history of `rounds`, or as long as it gets.
+
+        Returns whether it is there. It never blocks for longer, so a window can call it freely.
+        """
+        raise NotImplementedError
+
+    def reach(self, t: int, seconds: float = math.inf) -> bool:
+        """Like `advance`, but until `choice(t)` and `choice(t + 1)` are also at hand."""
+        return self.advance(t, seconds)
+
+    def choice(self, t: int) -> Choice:
+        """The decision of round `t`, up to one round past the history."""
+        choice = self._explain(t)
+        if t <= len(self.history) and choice.arm is not None:
+            names, played = self.environment.names, int(self.history.arms[t - 1])
+            if t in self.forced_arms or played != choice.arm:
+                cause = "was forced" if t in self.forced_arms else "is what the saved run played"
+                own = "it too" if played == choice.arm else names[choice.arm]
+                choice.reason = f"{names[played]} {cause}; the policy chose {own}."
+                choice.arm, choice.motive = played, Motive.FORCED
+                choice.working, choice.tied = "", ()
+        return choice
+
+    def choices(self) -> Iterator[Choice]:
+        """Every round's decision in order, playing on as needed."""
+        for t in range(1, self.experiment.horizon + 1):
+            self.reach(t)
+            if t > len(self.history):
+                return
+            yield self.choice(t)
+
+    def close(self) -> None:
+        """Release what the run holds outside this process."""
+
+    def _explain(self, t: int) -> Choice:
+        raise NotImplementedError
+
+
+class LocalRun(Run):
+    """A run played in this process."""
+
+    def __init__(self, spec: RunSpec) -> None:
+        super().__init__(spec)
+        self._simulator = Simulator(spec, spec.start_policy())
+        self._spacing = checkpoint_spacing(self.history.n_arms)
+        self._checkpoints = [self._simulator.policy.snapshot()]
+        self._cursor, self._cursor_rounds = self._checkpoints[0].snapshot(), 0
+
+    def advance(self, rounds: int, seconds: float = math.inf) -> bool:
+        simulator, deadline = self._simulator, time.perf_counter() + seconds
+        rounds = min(rounds, self.experiment.horizon)
+        stride = FIRST_STRIDE if math.isfinite(seconds) else self._spacing
+        while simulator.played < rounds:
+            before, began = simulator.played, time.perf_counter()
+            simulator.play(min(rounds - before, stride, self._spacing - before % self._spacing))
+            self.history.extend(simulator.collect())
+            self.disagreement = simulator.disagreement
+            if simulator.played % self._spacing == 0:
+                self._checkpoints.append(simulator.policy.snapshot())
+            now = time.perf_counter()
+            if now > deadline:
+                break
+            # Policies differ a hundredfold in pace: take as many rounds as fit, growing with care.
+            fitting = (simulator.played - before) * (deadline - now) / max(now - began, 1e-9)
+            stride = int(max(FIRST_STRIDE, min(fitting, 4 * stride, self._spacing)))
+        return simulator.played >= rounds
+
+    def policy_before(self, t: int) -> Policy:
+        """The policy as it stood when round `t` was chosen. It is shared: do not update it."""
+        if not 1 <= t <= len(self.history) + 1:
+            raise IndexError(f"round {t} is outside the {len(self.history)} played")
+        if t == self._simulator.played + 1:
+            return self._simulator.policy
+        checkpoint = (t - 1) // self._spacing
+        if not checkpoint * self._spacing <= self._cursor_rounds < t:
+            self._cursor = self._checkpoints[checkpoint].snapshot()
+            self._cursor_rounds = checkpoint * self._spacing
+        missing = slice(self._cursor_rounds, t - 1)
+        arms = self.history.arms[missing, None].astype(np.intp)
+        rewards = self.history.rewards[missing, None]
+        for row in range(len(arms)):
+            self._cursor.update(self._cursor_rounds + 1 + row, arms[row], rewards[row])
+        self._cursor_rounds = t - 1
+        return self._cursor
+
+    def _explain(self, t: int) -> Choice:
+        return self.policy_before(t).explain(t, self.environment.names)
+
+
+class RunJob(Job):
+    """A job that reads a run. The window may play or read the same run between its slices."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        self.run = run
+
+    def _wait(self, work: Callable[[int, float], bool], t: int) -> Steps[None]:
+        """Call the run's `advance` or `reach` up to round `t`. Use the run before yielding."""
+        while not work(t, self._seconds_left()):
+            yield

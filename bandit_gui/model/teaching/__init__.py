@@ -1,0 +1,1 @@
+"""Lessons, the concentration lab and play by hand."""

@@ -1,0 +1,153 @@
+"""A game played by hand, and the policies that it is measured against."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.policies import Policy
+from bandit_gui.model.policies.bayesian import GaussianThompson, Thompson
+from bandit_gui.model.policies.greedy import Greedy
+from bandit_gui.model.policies.ucb import UCB
+from bandit_gui.model.records import Record, parameter
+from bandit_gui.model.settings.stochastic.environment import Environment, Segment
+from bandit_gui.model.simulation.experiment import Experiment, Intervention
+from bandit_gui.model.simulation.history import History
+from bandit_gui.model.simulation.run import LocalRun
+from bandit_gui.model.simulation.simulator import RunSpec
+
+MAX_ROUNDS = 200
+
+
+@dataclass(frozen=True)
+class PlaySettings(Record):
+    rounds: int = parameter(
+        "Rounds", "pulls in a game", type="integer", low=1, high=MAX_ROUNDS, default=30
+    )
+    shuffle: bool = parameter(
+        "Shuffle", "deal the arms in a secret order", type="flag", default=True
+    )
+
+
+@dataclass(frozen=True)
+class Score:
+    """How one player did. `by_place` splits the pseudo-regret among the arms as they were dealt."""
+
+    player: str
+    regrets: Floats  # after each round, from round 0
+    by_place: Floats
+    earned: float
+
+    @property
+    def regret(self) -> float:
+        return float(self.regrets[-1])
+
+
+class HandGame:
+    """The arms of one run, laid out in places. The players know an arm only by its place.
+
+    `deal` seeds the secret order. The rewards are those of the run, so a pull that is taken back
+    and made again pays the same, and the rivals meet the same luck.
+    """
+
+    def __init__(
+        self, experiment: Experiment, settings: PlaySettings, run: int = 0, deal: int = 0
+    ) -> None:
+        environment = experiment.environment_of(run)
+        self.settings, self.reward_name, self._run = settings, experiment.reward_name, run
+        self.unit_rewards = environment.arm_outside_unit_range is None
+        self._experiment = Experiment(
+            environment.arms,
+            list(rivals(environment).values()),
+            horizon=settings.rounds,
+            seed=experiment.seed,
+            changes=experiment.changes,
+        )
+        count = len(environment.arms)
+        self.order: Integers = np.arange(count)  # the arm in each place
+        self.names = environment.names
+        if settings.shuffle:  # and a name would give an arm away
+            self.order = np.random.default_rng(deal).permutation(count)
+            self.names = [f"Arm {number}" for number in range(1, count + 1)]
+        self.pulls: list[int] = []  # the place of each
+        self._history = History(count, 0)
+
+    @property
+    def rounds_left(self) -> int:
+        return self.settings.rounds - len(self.pulls)
+
+    @property
+    def rewards(self) -> Floats:
+        return self._history.rewards[: len(self.pulls)]
+
+    def rewards_at(self, place: int) -> Floats:
+        return self.rewards.compress(np.array(self.pulls) == place)
+
+    def pull(self, place: int) -> float:
+        if not self.rounds_left or not 0 <= place < len(self.order):
+            raise IndexError(f"no pull of place {place} with {self.rounds_left} rounds left")
+        self.pulls.append(place)
+        # A run in which every pull is forced: scripts, changes and regret then need no second copy.
+        forced = [
+            Intervention(t, int(self.order[each]), run=self._run)
+            for t, each in enumerate(self.pulls, 1)
+        ]
+        self._history = self._play(self._experiment.but(interventions=forced), 0, len(forced))
+        return float(self.rewards[-1])
+
+    def take_back(self) -> None:
+        del self.pulls[-1:]
+
+    # What the reveal shows
+
+    @property
+    def rounds_scored(self) -> int:
+        """The pulls made. If there are none, the rivals play the whole game by themselves."""
+        return len(self.pulls) or self.settings.rounds
+
+    @property
+    def segment(self) -> Segment:
+        """The arms as they stood in the last round scored, in the experiment's order."""
+        return self._experiment.environment.segment(self.rounds_scored)
+
+    @property
+    def means_changed(self) -> bool:
+        return self.segment.start > 1
+
+    def true_name(self, place: int) -> str:
+        """The name that the shuffle hid, if the arm has one."""
+        return self.segment.arms[self.order[place]].name if self.settings.shuffle else ""
+
+    def scores(self) -> list[Score]:
+        """The players' own, if they have pulled, and then each rival's."""
+        rounds = self.rounds_scored
+        histories = {"You": self._history} if self.pulls else {}
+        for number, name in enumerate(rivals(self._experiment.environment)):
+            histories[name] = self._play(self._experiment, number, rounds)
+        return [
+            Score(
+                name,
+                history.regrets_after(np.arange(rounds + 1))[0],
+                history.by_arm(0, rounds)[1][self.order],
+                float(history.rewards[:rounds].sum()),
+            )
+            for name, history in histories.items()
+        ]
+
+    def _play(self, experiment: Experiment, policy: int, rounds: int) -> History:
+        run = LocalRun(RunSpec(experiment, policy, self._run))
+        run.advance(rounds)
+        return run.history
+
+
+def rivals(environment: Environment) -> dict[str, Policy]:
+    """UCB, greedy and Thompson, fitted to the arms. With heavy tails, σ is the widest spread."""
+    sigma = environment.sigma
+    if sigma is None:
+        sigma = max(arm.spread for _, arm in environment.versions)
+    unit = environment.arm_outside_unit_range is None
+    return {
+        "UCB": UCB(sigma=sigma),
+        "Greedy": Greedy(),
+        "Thompson": Thompson() if unit else GaussianThompson(sigma=sigma),
+    }

@@ -1,0 +1,61 @@
+"""What a lesson holds. Every scene is complete, so the clicker can enter it from either side."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from bandit_gui.model.formats.saving import Bookmark
+from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.model.teaching.lessons.prose import Paragraph
+
+VIEWS = ("step", "compare", "concentration", "play")
+# As a page finds them, whatever the user prefers: a page must look the same to everyone.
+SWITCHES = {
+    "true-means": True,
+    "by-arm": True,
+    "predict": False,
+    "reference": False,
+    "realised": False,
+    "per-round": False,
+    "bound": False,
+    "even-split": False,
+}
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The app as a page opens, or after one of its clicks."""
+
+    experiment: Experiment
+    view: str = "step"
+    place: Bookmark = field(default_factory=Bookmark)
+    switches: Mapping[str, bool] = field(default_factory=SWITCHES.copy)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    revealed: bool = False  # the game of Play it yourself is over
+    shown: int = 0  # how many of the page's paragraphs
+    seconds: float = 0.0  # to run here from the scene before
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    paragraphs: tuple[Paragraph, ...]
+    scenes: tuple[Scene, ...]
+
+    @property
+    def formulas(self) -> list[str]:
+        spans = (span for paragraph in self.paragraphs for span in paragraph.spans)
+        return [span.text for span in spans if span.style == "formula"]
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    title: str
+    summary: str
+    lecture: str
+    pages: tuple[Page, ...]
+
+
+def page_name(number: int, title: object) -> str:
+    """How a message names a page."""
+    return f"page {number}" + (f" ({title[:60]})" if isinstance(title, str) and title else "")

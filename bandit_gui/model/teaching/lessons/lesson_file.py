@@ -1,0 +1,190 @@
+"""Reading `.lesson` files. docs/lessons.md describes the format."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from bandit_gui.model.errors import InputError, quote, unknown, within
+from bandit_gui.model.formats import experiment_file
+from bandit_gui.model.formats.files import read_text
+from bandit_gui.model.formats.presets import preset, presets
+from bandit_gui.model.formats.saving import PHASES, Bookmark
+from bandit_gui.model.records import Parameter, fold_keys
+from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.model.teaching.lessons.lesson import SWITCHES, VIEWS, Lesson, Page, Scene, page_name
+from bandit_gui.model.teaching.lessons.prose import Paragraph, paragraphs
+
+FORMAT = 1
+MAX_FILE_BYTES = 1_000_000
+MAX_PAGES = 100
+MAX_EXPERIMENTS = 30
+MAX_CLICKS = 100  # on one page
+MAX_FORMULAS = 300  # different ones; all are typeset when the file is opened
+MAX_TITLE = 200
+
+Table = dict[str, Any]
+_PLACE = ("policy", "run", "round", "phase")
+_SCENE = ("text", "question", "experiment", "view", *_PLACE, "switches", "settings", "reveal")
+_SECONDS = Parameter("", "", low=0, high=60)
+_FLAG = Parameter("", "", "flag")
+
+
+def load_lesson(path: Path) -> Lesson:
+    """Any code that its experiments name is not run."""
+    with within(str(path)):
+        return read_lesson(read_text(path, MAX_FILE_BYTES), path.parent)
+
+
+@cache
+def course() -> tuple[Lesson, ...]:
+    """The lessons that ship with the app, in order."""
+    files = (resources.files("bandit_gui.resources") / "lessons").iterdir()
+    named = sorted((file for file in files if file.name.endswith(".lesson")), key=lambda f: f.name)
+    return tuple(read_lesson(file.read_text("utf-8")) for file in named)
+
+
+def read_lesson(text: str, folder: Path | None = None) -> Lesson:
+    table = experiment_file.parse(text, {r"\\": "put text with LaTeX in ''' quotes"})
+    version = Parameter("", "", "integer", low=1).check("format", table.get("format", FORMAT))
+    if version > FORMAT:
+        raise InputError(f"format {version} is newer than this app's {FORMAT}; update the app")
+    _check_keys(table, ("format", "title", "summary", "lecture", "experiment", "page"))
+    title, summary, lecture = (_line(table, key) for key in ("title", "summary", "lecture"))
+    tables = _tables("page", table.get("page", []))
+    if not 1 <= len(tables) <= MAX_PAGES:
+        raise InputError(f"a lesson needs 1 to {MAX_PAGES} [[page]] tables, not {len(tables):,}")
+    experiments = _experiments(table.get("experiment", {}), folder)
+    pages = []
+    for number, page in enumerate(tables, 1):
+        with within(page_name(number, page.get("title"))):
+            pages.append(_page(page, experiments))
+    if len({formula for page in pages for formula in page.formulas}) > MAX_FORMULAS:
+        raise InputError(f"the lesson is over the limit of {MAX_FORMULAS} different formulas")
+    return Lesson(title, summary, lecture, tuple(pages))
+
+
+def _experiments(value: object, folder: Path | None) -> dict[str, Experiment]:
+    """The file's own, then the presets: the first is the one that a page gets by default."""
+    named = _table("experiment", value)
+    if len(named) > MAX_EXPERIMENTS:
+        raise InputError(f"a lesson holds at most {MAX_EXPERIMENTS} experiments")
+    tables: dict[str, Table] = {}
+    experiments = {}
+    for name, entries in named.items():
+        if not isinstance(entries, dict):
+            raise InputError("give each experiment a name, like [experiment.coins]")
+        with within(f"experiment {quote(name)}"):
+            table = fold_keys(entries)
+            if "based_on" in table:
+                base = _choice("based_on", table.pop("based_on"), [*tables, *presets()])
+                table = (tables.get(base) or _preset_table(base)) | table
+            tables[name], experiments[name] = table, experiment_file.from_table(table, folder)
+    return experiments | {name: each for name, each in presets().items() if name not in named}
+
+
+@cache
+def _preset_table(name: str) -> Table:
+    return experiment_file.parse(experiment_file.dumps(preset(name)))
+
+
+def _page(table: Table, experiments: dict[str, Experiment]) -> Page:
+    _check_keys(table, ("title", *_SCENE, "click"))
+    text: list[Paragraph] = []
+    scenes = [_scene(table, Scene(next(iter(experiments.values()))), experiments, text)]
+    for number, click in enumerate(_tables("page.click", table.get("click", [])), 1):
+        with within(f"click {number}"):
+            _check_keys(click, (*_SCENE, "seconds", "each"))
+            scene = _scene(click, scenes[-1], experiments, text)
+            if "each" in click:
+                scenes += _steps(scenes[-1], scene, click["each"])
+            scenes.append(scene)
+        if len(scenes) > MAX_CLICKS + 1:
+            raise InputError(f"it takes more than the limit of {MAX_CLICKS} clicks")
+    return Page(_line(table, "title"), tuple(text), tuple(scenes))
+
+
+def _scene(
+    table: Table, before: Scene, experiments: dict[str, Experiment], text: list[Paragraph]
+) -> Scene:
+    """`before`, with what the table changes. Its words are added to `text`."""
+    for key in ("text", "question"):
+        text += paragraphs(key, table.get(key, ""))
+    experiment = before.experiment
+    if "experiment" in table:
+        experiment = experiments[_choice("experiment", table["experiment"], experiments)]
+    view = _choice("view", table.get("view", before.view), VIEWS)
+    switches = dict(before.switches)
+    for name, on in _table("switches", table.get("switches", {})).items():
+        switches[_choice("switch", name, SWITCHES)] = _FLAG.check(name, on)
+    settings = _table("settings", table.get("settings", {}))
+    if view == before.view:
+        settings = {**before.settings, **settings}
+    revealed = _FLAG.check("reveal", table.get("reveal", before.revealed and view == "play"))
+    if revealed and view != "play":
+        raise InputError('reveal needs view = "play"')
+    place = _place(table, before.place, experiment)
+    seconds = _SECONDS.check("seconds", table.get("seconds", 2))
+    return Scene(experiment, view, place, switches, settings, revealed, len(text), seconds)
+
+
+def _place(table: Table, before: Bookmark, experiment: Experiment) -> Bookmark:
+    given = {key: table[key] for key in _PLACE if key in table}
+    if "phase" in given or "round" in given:
+        given["phase"] = _choice("phase", given.get("phase", "choose"), PHASES)
+    place = Bookmark.from_table(before.to_table() | given)
+    if place.policy >= len(experiment.policies):
+        raise InputError(f"there is no policy {place.policy + 1}, only {len(experiment.policies)}")
+    if place.round > experiment.horizon:
+        raise InputError(f"round {place.round:,} is past the horizon of {experiment.horizon:,}")
+    return place
+
+
+def _steps(start: Scene, end: Scene, each: object) -> list[Scene]:
+    """The scenes between two, a round or a phase apart."""
+    stride = 3 if _choice("each", each, ("round", "phase")) == "round" else 1
+    first, last = (
+        3 * scene.place.round + PHASES.index(scene.place.phase) for scene in (start, end)
+    )
+    if last <= first:
+        raise InputError("each needs a later round or phase to step to")
+    return [
+        replace(start, place=start.place.but(round=at // 3, phase=PHASES[at % 3]))
+        for at in range(first + stride, last, stride)[:MAX_CLICKS]
+    ]
+
+
+def _check_keys(table: Table, known: tuple[str, ...]) -> None:
+    for key in table:
+        if key in SWITCHES:
+            raise InputError(f"write a switch like this: switches = {{ {key} = true }}")
+        if key not in known:
+            raise unknown("key", key, known)
+
+
+def _line(table: Table, key: str) -> str:
+    line: str = Parameter("", "", "text").check(key, table.get(key, "")).strip()
+    if key == "title" and not line:
+        raise InputError("title is missing")
+    if len(line) > MAX_TITLE:
+        raise InputError(f"{key} is over the limit of {MAX_TITLE} characters")
+    return line
+
+
+def _choice(what: str, value: object, choices: Iterable[str]) -> str:
+    name = str(value).strip().lower()
+    if name not in choices:
+        raise unknown(what, str(value), choices)
+    return name
+
+
+def _table(key: str, value: object) -> Table:
+    if not isinstance(value, dict):
+        raise InputError(f"{key} must be a table, not {quote(value)}")
+    return fold_keys(value)
+
+
+def _tables(key: str, value: object) -> list[Table]:
+    return [fold_keys(table) for table in experiment_file.tables(key, value)]

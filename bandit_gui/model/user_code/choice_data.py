@@ -1,0 +1,62 @@
+"""The numbers of a round for a policy that gives no account of itself, and the account we give."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bandit_gui.model.choice import Choice, Motive, percent
+
+
+class ChoiceData(NamedTuple):
+    """Plain lists, which cross between processes many times faster than a `Choice` does."""
+
+    round: int
+    arm: int | None
+    counts: list[int]
+    sums: list[float]
+    scores: list[float] | None = None
+    lower: list[float] | None = None
+    upper: list[float] | None = None
+    probabilities: list[float] | None = None
+
+    @property
+    def means(self) -> list[float]:
+        return [s / n if n else np.nan for n, s in zip(self.counts, self.sums, strict=True)]
+
+    def choice(self, names: Sequence[str]) -> Choice:
+        means = self.means
+        choice = Choice(self.round, self.arm, np.array(self.counts), np.array(means))
+        choice.index, choice.lower, choice.upper, choice.probabilities = (
+            None if values is None else np.array(values)
+            for values in (self.scores, self.lower, self.upper, self.probabilities)
+        )
+        if (arm := self.arm) is None:
+            return choice
+        name, tried = names[arm], self.counts[arm] > 0
+        if tried:
+            beaten = any(mean > means[arm] for mean in means)
+            choice.motive = Motive.EXPLORING if beaten else Motive.EXPLOITING
+            choice.reason = f"The policy chose {name}."
+        else:
+            choice.motive = Motive.OPENING
+            choice.reason = f"The policy chose {name}, which had not been tried."
+        if choice.probabilities is not None:
+            choice.terms["chance"] = choice.probabilities
+            chance = percent(choice.probabilities[arm])
+            choice.reason = f"The policy chose {name}, to which it gave a chance of {chance}."
+        if choice.index is not None and self.scores is not None:
+            choice.terms["score"], score = choice.index, self.scores[arm]
+            rivals = [i for i, other in enumerate(self.scores) if other >= score]
+            if rivals == [arm]:
+                choice.reason = f"{name} has the highest score ({choice.show(score)})."
+            elif tried and rivals and all(self.scores[i] == score for i in rivals):
+                choice.tied, choice.motive = tuple(rivals), Motive.TIE
+                choice.reason = (
+                    f"The policy chose {name} from {len(rivals)} arms that share the highest "
+                    f"score ({choice.show(score)})."
+                )
+        return choice
+
+
+AnyChoice = Choice | ChoiceData

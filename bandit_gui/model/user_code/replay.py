@@ -1,0 +1,160 @@
+"""In the child: copies of a user's policy, brought to earlier rounds by replaying the history."""
+
+import time
+from bisect import bisect_right
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_gui.model.errors import PolicyError
+from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.user_code.choice_data import AnyChoice
+from bandit_gui.model.user_code.global_state import Snapshot
+from bandit_gui.model.user_code.process.child import link
+from bandit_gui.model.user_code.tracing import Recorder
+from bandit_gui.model.user_code.user_policy import UserPolicy
+
+CHECKPOINT_SECONDS = 0.015  # of play between checkpoints, until they outgrow their room
+CHECKPOINT_BYTES = 100_000_000
+MAX_CURSORS = 3  # the window, a search and a chart may each be reading somewhere
+PROOF_ROUNDS = 1_000  # the first rounds are always replayed once, to see that they can be
+PROOF_SECONDS = 0.5
+
+
+@dataclass(eq=False)
+class Cursor:
+    player: UserPolicy
+    played: int
+    copied: bool  # from a checkpoint, rather than from a fresh start
+
+
+class Diverged(Exception):
+    """A replay went another way than the run did. The cursor is no use any more."""
+
+
+class Replayer:
+    def __init__(self, spec: RunSpec) -> None:
+        self.played = 0
+        self.arms = np.zeros(spec.experiment.horizon, dtype=np.uint16)
+        self.rewards = np.zeros(spec.experiment.horizon)
+        self.disagreement: int | None = None
+        self.failed_in_update = False  # then the failed round's arm and reward follow the history
+        self.unreplayable = False
+        self._spec = spec
+        self._forced = spec.forced()[0]
+        self._cursors: list[Cursor] = []
+        self._checkpoints: list[tuple[int, Snapshot]] = []
+        self._copyable = True
+        self._spacing, self._since_checkpoint, self._copying = CHECKPOINT_SECONDS, 0.0, 0.0
+        self._proof: Cursor | None = None
+        self._proof_seconds = 0.0
+
+    def start(self) -> UserPolicy:
+        player = self._spec.start_policy()
+        assert isinstance(player, UserPolicy)
+        return player
+
+    def offer(self, player: UserPolicy, played: int, seconds: float) -> None:
+        """Keep a checkpoint of a player that has just worked for `seconds`, if one is due."""
+        self._since_checkpoint += seconds
+        latest = self._checkpoints[-1][0] if self._checkpoints else 0
+        due = self._since_checkpoint > max(self._spacing, 5 * self._copying)
+        if not (self._copyable and due and played > latest):
+            return
+        began = time.perf_counter()
+        frozen = player.freeze(played)
+        self._since_checkpoint, self._copying = 0.0, time.perf_counter() - began
+        if frozen is None or len(frozen.data) > CHECKPOINT_BYTES // 2:
+            self._copyable = False
+            return
+        self._checkpoints.append((played, frozen))
+        if sum(len(kept.data) for _, kept in self._checkpoints) > CHECKPOINT_BYTES:
+            del self._checkpoints[::2]
+            self._spacing *= 2
+
+    def prove(self) -> None:
+        """Follow the run's start from a fresh load, so that nobody has to go back to find out."""
+        goal = min(self.played, PROOF_ROUNDS)
+        while not self.unreplayable and self._proof_seconds < PROOF_SECONDS:
+            if (self._proof.played if self._proof else 0) >= goal:
+                return
+            began = time.perf_counter()
+            try:
+                self._proof = self._proof or Cursor(self.start(), 0, copied=False)
+                self.replay(self._proof)
+            except PolicyError as error:
+                self.report(error.round)
+            self._proof_seconds += time.perf_counter() - began
+
+    def seek(self, t: int, deadline: float) -> Cursor | None:
+        """A cursor about to play round `t`, or None if the time is up first: ask again."""
+        cursor = self._nearest(t - 1)
+        while cursor.played < t - 1:
+            began = time.perf_counter()
+            self.replay(cursor)
+            now = time.perf_counter()
+            if not self._checkpoints or cursor.played > self._checkpoints[-1][0]:
+                self.offer(cursor.player, cursor.played, now - began)
+            if now > deadline:
+                return None
+        return cursor
+
+    def _nearest(self, played: int) -> Cursor:
+        behind = (cursor for cursor in self._cursors if cursor.played <= played)
+        cursor = max(behind, key=lambda cursor: cursor.played, default=None)
+        index = bisect_right(self._checkpoints, played, key=lambda checkpoint: checkpoint[0])
+        if index and (cursor is None or cursor.played < self._checkpoints[index - 1][0]):
+            rounds, frozen = self._checkpoints[index - 1]
+            if (player := UserPolicy.thaw(frozen, rounds)) is None:
+                self._distrust_copies()
+                return self._nearest(played)
+            cursor = Cursor(player, rounds, copied=True)
+        cursor = cursor or Cursor(self.start(), 0, copied=False)
+        self._cursors = [*(c for c in self._cursors if c is not cursor), cursor][-MAX_CURSORS:]
+        return cursor
+
+    def replay(
+        self, cursor: Cursor, names: list[str] | None = None, recorder: Recorder | None = None
+    ) -> AnyChoice | None:
+        """Play the cursor's next round as the run did. With `names`, explain its choice."""
+        t, player, choice = cursor.played + 1, cursor.player, None
+        try:
+            select, update = player.select, player.update
+            if recorder is not None:
+                select = recorder.watching("select")(select)
+                update = recorder.watching("update")(update)
+            choice = player.decide(t, names) if names else None
+            arm = choice.arm if choice else select(t).item()
+            if t > self.played and not self.failed_in_update:
+                return choice
+            if arm != self.arms[t - 1] and not self.overridden(t):
+                if cursor.copied:
+                    raise Diverged
+                self.report(t)
+            update(t, self.arms[t - 1 : t].astype(np.intp), self.rewards[t - 1 : t])
+        except (Diverged, PolicyError):
+            self.discard(cursor)
+            if cursor.copied and t <= self.played:  # some state may have escaped the copy
+                self._distrust_copies()
+                raise Diverged from None
+            raise
+        cursor.played = t
+        return choice
+
+    def discard(self, cursor: Cursor) -> None:
+        self._cursors = [other for other in self._cursors if other is not cursor]
+
+    def report(self, t: int) -> None:
+        if not self.unreplayable:
+            self.unreplayable = True
+            link.send("unreplayable", max(1, t))
+
+    def overridden(self, t: int) -> bool:
+        recording = self._spec.recording
+        if recording is not None and self.disagreement is not None:
+            return t in self._forced or self.disagreement <= t <= len(recording.arms)
+        return t in self._forced
+
+    def _distrust_copies(self) -> None:
+        self._copyable, self._checkpoints = False, []
+        self._cursors = [cursor for cursor in self._cursors if not cursor.copied]

@@ -1,0 +1,70 @@
+"""Variables as short text for people."""
+
+import reprlib
+from collections.abc import Mapping
+from types import BuiltinFunctionType, FrameType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from bandit_gui.model.rng import Dice
+
+MAX_ITEMS = 20
+MAX_CHARACTERS = 400
+MAX_VARIABLES = 100
+_NOT_DATA = (ModuleType, FunctionType, BuiltinFunctionType, MethodType, type, Dice)
+
+
+class _Brief(reprlib.Repr):
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxlevel = 3
+        self.maxlist = self.maxtuple = self.maxset = self.maxdeque = self.maxdict = MAX_ITEMS
+        self.maxstring = self.maxother = 100
+
+    def repr1(self, x: Any, level: int) -> str:
+        if isinstance(x, np.ndarray):
+            if x.ndim > 1 and x.shape[-1] == 1:
+                x = x[..., 0]  # (arms, runs) with a single run reads as a per-arm list
+            if x.ndim > 1:
+                return self.repr_list(list(x[: MAX_ITEMS + 1]), level)
+            x = (x[: MAX_ITEMS + 1] if x.ndim else x).tolist()
+        elif isinstance(x, np.generic):
+            x = x.item()
+        if isinstance(x, float):
+            return repr(float(f"{x:.6g}"))
+        if isinstance(x, dict):
+            return self.repr_dict(x, level)
+        if x.__class__.__repr__ is object.__repr__ or isinstance(x, np.random.Generator):
+            # An address would differ on every replay, and so look like a change.
+            fields = self.repr_dict(vars(x), level - 1) if getattr(x, "__dict__", None) else ""
+            return f"<{type(x).__name__}{fields and ' '}{fields}>"
+        return super().repr1(x, level)
+
+
+_BRIEF = _Brief()
+
+
+def describe(value: object) -> str:
+    try:
+        text = _BRIEF.repr(value)
+    except Exception:  # a user's own __repr__, or an integer too long to print
+        return f"<{type(value).__name__}>"
+    return text if len(text) <= MAX_CHARACTERS else text[: MAX_CHARACTERS - 3] + "..."
+
+
+def locals_of(frame: FrameType) -> dict[str, str]:
+    hidden = (".", "__")  # ".0" is a comprehension's iterator
+    return _described({k: v for k, v in frame.f_locals.items() if k != "self"}, "", hidden)
+
+
+def attributes_of(owner: object) -> dict[str, str]:
+    """An object's attributes, under names like "self.counts"."""
+    slots = (name for kind in type(owner).__mro__ for name in vars(kind).get("__slots__", ()))
+    found = {name: getattr(owner, name) for name in slots if hasattr(owner, name)}
+    return _described(found | getattr(owner, "__dict__", {}), "self.", ("__", "_columns"))
+
+
+def _described(values: Mapping[str, Any], prefix: str, hidden: tuple[str, ...]) -> dict[str, str]:
+    names = [k for k, v in values.items() if not (k.startswith(hidden) or isinstance(v, _NOT_DATA))]
+    return {prefix + name: describe(values[name]) for name in names[:MAX_VARIABLES]}

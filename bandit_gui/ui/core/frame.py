@@ -1,0 +1,58 @@
+"""One moment of a run, as the window shows it."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Self
+
+from bandit_gui.model.arrays import Floats
+from bandit_gui.model.choice import Choice
+from bandit_gui.model.simulation.run import Run
+
+
+class Phase(IntEnum):
+    CHOOSE = 0
+    REWARD = 1
+    UPDATE = 2
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Widgets draw from a frame alone, so they agree even while a new run is catching up."""
+
+    run: Run
+    round: int
+    phase: Phase
+    choice: Choice
+    after: Choice | None = None  # in the Update phase: what the policy knows next
+    ghost: Run | None = None  # the same run without its interventions
+    concealed: bool = False  # the choice awaits a guess
+    stepped: bool = False  # reached by a step rather than a jump
+
+    @classmethod
+    def of(cls, run: Run, t: int, phase: Phase = Phase.CHOOSE) -> Self:
+        """The frame of a round that `run` has reached."""
+        choice = run.choice(t)
+        return cls(run, t, phase, choice, run.choice(t + 1) if phase is Phase.UPDATE else None)
+
+    @property
+    def arm(self) -> int | None:
+        """The chosen arm, unless there is none or it is concealed."""
+        return None if self.concealed else self.choice.arm
+
+    @property
+    def reward(self) -> float | None:
+        paid = self.phase is not Phase.CHOOSE
+        return float(self.run.history.rewards[self.round - 1]) if paid else None
+
+    @property
+    def done(self) -> int:
+        """How many rounds are complete."""
+        return self.round if self.phase is Phase.UPDATE else self.round - 1
+
+    @property
+    def names(self) -> list[str]:
+        return self.run.environment.names
+
+    @property
+    def true_means(self) -> Floats:
+        return self.run.environment.segment(self.round).means

@@ -1,9 +1,0 @@
-"""Taking things away: charts as pictures, tables as CSV, and rounds as an animation."""
-
-from bandit_gui.ui.export.menu import ExportMenu
-from bandit_gui.ui.main_window import MainWindow
-
-
-def install(window: MainWindow) -> None:
-    """Add this feature's commands and widgets to the window."""
-    ExportMenu(window)

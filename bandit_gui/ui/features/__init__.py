@@ -1,0 +1,1 @@
+"""Additions to the main window. Each has an `install(window)`."""

@@ -1,0 +1,25 @@
+"""Arms from a table of real data: the command, the link and the files that open the dialog."""
+
+from pathlib import Path
+
+from bandit_gui.model.formats.tables import SUFFIXES
+from bandit_gui.ui.shell.main_window import MainWindow
+from bandit_gui.ui.widgets.basics import button
+
+
+def install(window: MainWindow) -> None:
+    def ask(path: Path | None = None) -> None:
+        from bandit_gui.ui.features.data_import.dialog import DataDialog
+
+        dialog = next((d for d in window.findChildren(DataDialog) if d.isVisible()), None)
+        dialog = dialog or DataDialog(window)
+        dialog.open()
+        if path is not None:
+            dialog.read_file(path)
+
+    command = window.commands.add(
+        "import-data", "Arms from &data…", ask, menu="File", keys=["Ctrl+I"]
+    )
+    links = window.step.environment.links
+    links.insertWidget(links.count() - 1, button("From data…", command, "link"))
+    window.openers.update(dict.fromkeys(SUFFIXES, ask))

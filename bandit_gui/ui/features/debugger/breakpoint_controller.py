@@ -1,0 +1,165 @@
+"""Breakpoints at work: running to the next hit, holding Play at one, and marking them all."""
+
+import time
+
+import numpy as np
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from bandit_gui.model.debugging.breakpoint_search import BreakpointSearch, line_problem, place_of
+from bandit_gui.model.debugging.expressions import watch
+from bandit_gui.model.debugging.history_search import Marks, problem, reveals_truth
+from bandit_gui.model.debugging.lines import LineMarks, sources
+from bandit_gui.model.simulation.breakpoints import Breakpoint
+from bandit_gui.model.user_code.tracing import Place
+from bandit_gui.ui.core.playback import WithheldRun
+from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.features.debugger.chore import Chore
+from bandit_gui.ui.views.step.timeline import BINS, Timeline
+
+SEARCH_AHEAD_SECONDS = 0.012  # of each frame, while playing
+
+
+class BreakpointController(QObject):
+    arrived = Signal(object)  # at the hit of this Hunt, or nowhere if it has none
+    counted = Signal()  # `hits` has new answers
+
+    def __init__(self, workspace: Workspace, timeline: Timeline) -> None:
+        super().__init__(workspace)
+        self._workspace, self._playback, self._timeline = workspace, workspace.playback, timeline
+        self.active: list[Breakpoint] = []
+        self._search_ahead: BreakpointSearch | None = None  # ahead of Play
+        self._marks: Marks | None = None
+        self._line_marks: dict[Breakpoint, LineMarks] = {}
+        self._chore = Chore(self._playback, self._marked, self)
+        self._drawing = QTimer(self, singleShot=True, interval=40)
+        self._drawing.timeout.connect(self._draw)
+        self._playback.gate = self._gate
+        self._playback.run_changed.connect(self._follow)
+        self._playback.moved.connect(self._moved)
+        self._playback.state_changed.connect(self._state_changed)
+        workspace.document.changed.connect(self._follow)
+        workspace.display_changed.connect(self._follow)
+        self._follow()
+
+    @property
+    def places(self) -> list[Place]:
+        """The lines that have a breakpoint in force."""
+        files = sources(self._playback.run)
+        return [place for point in self.active if (place := place_of(point, files))]
+
+    def problem(self, point: Breakpoint) -> str | None:
+        """Why a breakpoint takes no part in this run, enabled or not."""
+        run = self._playback.run
+        if point.policy not in (None, run.spec.policy):
+            return f"only for policy {(point.policy or 0) + 1}"
+        if self._secret(point):
+            return "off while the true means are hidden"
+        if point.kind == "line":
+            return line_problem(point, run)
+        return problem(point, run) or self._unexposed(point)
+
+    def _unexposed(self, point: Breakpoint) -> str | None:
+        """What a user's policy has shows only as it runs, and "0 hits" would mislead."""
+        run, choice = self._playback.frame.run, self._playback.frame.choice
+        if self.hits(point) or choice.arm is None or not choice.counts.all():
+            return None
+        if point.kind == "miss" and choice.lower is None and choice.upper is None:
+            return "the policy shows no intervals (self.lower, self.upper)"
+        if point.kind == "expression":
+            text, sound = watch(point.expression, run, choice)
+            return None if sound else text
+        return None
+
+    def hits(self, point: Breakpoint) -> int | None:
+        """How often it has hit in the rounds played, as far as they have been looked at."""
+        if point in self._line_marks:
+            return self._line_marks[point].count
+        return None if self._marks is None else self._marks.counts.get(point)
+
+    def run_to_hit(self, *, backwards: bool = False) -> None:
+        playback = self._playback
+        start = playback.frame.round
+        search = BreakpointSearch(playback.run, self.active, start, backwards=backwards)
+
+        def ended() -> None:
+            failure = search.run.failure
+            if search.hit is not None or not search.done:
+                playback.go_to(search.round)
+            elif failure is not None and not backwards and failure.round > start:
+                playback.go_to(failure.round)
+                return
+            if search.done:
+                self.arrived.emit(search)
+
+        playback.search(search, ended)
+
+    def _secret(self, point: Breakpoint) -> bool:
+        return not self._workspace.is_on("true-means") and reveals_truth(point)
+
+    def _follow(self) -> None:
+        run, points = self._playback.run, self._workspace.document.experiment.breakpoints
+        active = [p for p in points if p.applies_to(run.spec.policy) and not self._secret(p)]
+        if isinstance(run, WithheldRun):
+            active = []
+        if active == self.active and self._marks is not None and self._marks.run is run:
+            return
+        self.active, self._search_ahead = active, None
+        self._marks, self._line_marks = Marks(run, active), {}
+        self._chore.stop()
+        self._draw()
+        self._mark()
+
+    # Play
+
+    def _gate(self, t: int) -> int:
+        if not self.active:
+            return t
+        here, deadline = self._playback.frame.round, time.perf_counter() + SEARCH_AHEAD_SECONDS
+        search = self._search_ahead = self._search_ahead or BreakpointSearch(
+            self._playback.run, self.active, here
+        )
+        # One round further, since `round` is also where a hit not yet confirmed would lie.
+        while not search.done and search.round <= t and time.perf_counter() < deadline:
+            search.advance(0.002)
+        if search.done:
+            return t if search.hit is None else min(t, search.round)
+        return max(here, min(t, search.round - 1))
+
+    def _moved(self) -> None:
+        search, playback = self._search_ahead, self._playback
+        if search and search.hit and playback.playing and playback.frame.round == search.round:
+            playback.pause()
+            self.arrived.emit(search)
+        self._mark()
+
+    def _state_changed(self) -> None:
+        if not self._playback.playing:
+            self._search_ahead = None
+        if not self._playback.busy:
+            self._mark()  # a search plays on without moving
+
+    # The timeline
+
+    def _mark(self) -> None:
+        run = self._playback.run
+        if self._marks is None or not self.active or not len(run.history):
+            return
+        for point in self.active:
+            fresh = point.kind == "line" and point not in self._line_marks
+            if fresh and (place := place_of(point, sources(run))):
+                self._line_marks[point] = LineMarks(run, *place)
+        jobs: list[Marks | LineMarks] = [self._marks, *self._line_marks.values()]
+        if (job := min(jobs, key=lambda job: job.scanned)).scanned < len(run.history):
+            self._chore.start(job)
+
+    def _marked(self) -> None:
+        self._mark()
+        if not self._drawing.isActive():
+            self._drawing.start()
+
+    def _draw(self) -> None:
+        jobs = [self._marks, *self._line_marks.values()]
+        horizon = self._playback.run.experiment.horizon
+        rounds = [t for job in jobs if job is not None for t in job.in_bins(horizon, BINS)]
+        self._timeline.mark_hits(np.unique(np.array(rounds, dtype=int)))
+        self.counted.emit()

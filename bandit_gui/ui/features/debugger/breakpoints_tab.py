@@ -1,0 +1,215 @@
+"""Breakpoints and watches: adding them, their hits and values, and running to them."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QLineEdit, QMenu
+
+from bandit_gui.model.choice import plural
+from bandit_gui.model.debugging import expressions
+from bandit_gui.model.debugging.history_search import problem
+from bandit_gui.model.debugging.values import NAMES
+from bandit_gui.model.errors import InputError
+from bandit_gui.model.simulation.breakpoints import BREAKPOINT_KINDS, Breakpoint, Watch
+from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.features.debugger import edits
+from bandit_gui.ui.features.debugger.breakpoint_controller import BreakpointController
+from bandit_gui.ui.features.debugger.tab import MOST_ENTRIES, ListItem, RecordList, Tab
+from bandit_gui.ui.widgets.basics import STRETCH, Picker, button, column, label, row, say
+from bandit_gui.ui.widgets.forms import error_label, parse, spell
+
+WATCH = "watch"
+_TYPED = {
+    "expression": ("expression", "t > 100 and counts[1] < 5"),
+    "round": ("round", "87"),
+    "regret": ("value", "10"),
+    "realised-regret": ("value", "10"),
+    WATCH: ("expression", "upper - lower"),
+}  # by kind: the key that is typed, and an example
+
+
+class BreakpointsTab(Tab):
+    def __init__(self, workspace: Workspace, breakpoint_controller: BreakpointController) -> None:
+        super().__init__(workspace)
+        self._controller = breakpoint_controller
+        self._editing: Breakpoint | Watch | None = None
+        self._names: list[str] = []
+        self.kind, self.arm, self.field = Picker("What to add"), Picker("Arm"), QLineEdit()
+        self.kind.add_heading("Stop when")
+        for kind, about in BREAKPOINT_KINDS.items():
+            if kind != "line":  # those are set in the code's gutter
+                self.kind.addItem("A round is reached" if kind == "round" else about.title, kind)
+        self.kind.add_heading("Show in each round")
+        self.kind.addItem("Watch an expression", WATCH)
+        self.kind.choose("expression")
+        self.kind.activated.connect(lambda _: self._choose_kind(self.kind.currentData()))
+        self.field.textChanged.connect(self._explain)
+        self.field.returnPressed.connect(self.add)
+        self.names = button("Names", None, "flat")
+        self.names.setMenu(menu := QMenu(self))
+        for name, known in NAMES.items():
+            menu.addAction(f"{name}: {known.meaning}", partial(self._insert, name))
+        self.add_button, self.error_text = button("Add", self.add), error_label()
+        self.record_list = RecordList("Breakpoints and watches")
+        self.record_list.toggled.connect(self._toggle)
+        self.record_list.opened.connect(self._edit)
+        self.record_list.removed.connect(lambda record: self._swap(record, None, "Remove"))
+        self.hint = label("", "muted", wrap=True)
+        form = row(self.kind, self.arm, self.field, self.names, self.add_button)
+        for place, share in enumerate((5, 6, 6)):
+            form.setStretch(place, share)
+        commands = workspace.commands
+        moves = row(
+            button("◀ Previous hit", commands["previous-hit"]),
+            button("Next hit ▶", commands["next-hit"]),
+            STRETCH,
+        )
+        layout = column(form, self.error_text, self.hint, self.record_list, moves)
+        layout.setStretch(3, 1)
+        self.setLayout(layout)
+        self.setFocusProxy(self.field)
+        breakpoint_controller.counted.connect(self.refresh_if_shown)
+        self._choose_kind("expression")
+
+    def refresh(self) -> None:
+        experiment = self.document.experiment
+        if experiment.names != self._names:
+            self._list_arms()
+        points, watches = experiment.breakpoints, experiment.watches
+        entries = [self._point_entry(point) for point in points[:MOST_ENTRIES]]
+        self.record_list.show_entries(
+            entries + [self._watch_entry(w) for w in watches[:MOST_ENTRIES]]
+        )
+        hint = ""
+        if not points and not watches:
+            hint = (
+                "Play stops at a breakpoint, and you can run forwards or backwards to it. "
+                "Arms count from 1 here. To stop at a line of code, click its number."
+            )
+        elif max(len(points), len(watches)) > MOST_ENTRIES:
+            hint = f"Only the first {MOST_ENTRIES} breakpoints and watches are listed."
+        say(self.hint, hint)
+
+    def _point_entry(self, point: Breakpoint) -> ListItem:
+        text, hits = point.describe(self.document.experiment.names), self._controller.hits(point)
+        if (fault := self._controller.problem(point)) is not None:
+            return ListItem(point, text, fault, "warning", point.enabled)
+        detail = "" if hits is None else f"{plural(hits, 'hit')} so far"
+        return ListItem(point, text, detail, checked=point.enabled)
+
+    def _watch_entry(self, watch: Watch) -> ListItem:
+        frame, text = self.playback.frame, watch.expression
+        if frame.concealed:
+            value, sound = "hidden until you have guessed", False
+        elif not self.workspace.is_on("true-means") and expressions.reveals_truth(text):
+            value, sound = "hidden with the true means", False
+        else:
+            value, sound = expressions.watch(text, frame.run, frame.choice)
+        return ListItem(watch, f"Watch: {text}", value, "ink" if sound else "warning")
+
+    # The form
+
+    def _choose_kind(self, kind: str) -> None:
+        self.kind.choose(kind)
+        key, example = _TYPED.get(kind, ("", ""))
+        self._editing = None
+        self.add_button.setText("Add")
+        self.field.setVisible(bool(key))
+        self.field.setPlaceholderText(f"e.g. {example}")
+        self.field.setAccessibleName(key.title())
+        self.names.setVisible(key == "expression")
+        self.setFocusProxy(self.field if key else self.kind)
+        self._list_arms()
+        if key != "expression":
+            self.field.clear()
+        self._explain()
+
+    def _list_arms(self) -> None:
+        self._names, about = (
+            self.document.experiment.names,
+            BREAKPOINT_KINDS.get(self.kind.currentData()),
+        )
+        self.arm.setVisible(about is not None and "arm" in about.required + about.optional)
+        self.arm.clear()
+        if about is not None and "arm" in about.optional:
+            self.arm.addItem("any arm", None)
+        for arm, name in enumerate(self._names):
+            self.arm.addItem(name, arm)
+
+    def _insert(self, name: str) -> None:
+        self.field.insert(name)
+        self.field.setFocus()
+
+    def _entered(self) -> Breakpoint | Watch:
+        """What the form describes, or an `InputError`."""
+        kind, text, run = self.kind.currentData(), self.field.text(), self.playback.run
+        if kind == WATCH:
+            expressions.Expression(text, run)
+            return Watch(text.strip())
+        values = {} if self.arm.isHidden() else {"arm": self.arm.currentData()}
+        if kind in _TYPED:
+            key = _TYPED[kind][0]
+            values[key] = parse(text, Breakpoint.parameters()[key])
+        point = Breakpoint(kind, **values)
+        if (fault := problem(point, run)) is not None:
+            raise InputError(fault)
+        return point
+
+    def _explain(self, *_: object, insist: bool = False) -> Breakpoint | Watch | None:
+        try:
+            record = self._entered()
+        except InputError as error:
+            untouched = not self.field.isHidden() and not self.field.text() and not insist
+            say(self.error_text, "" if untouched else str(error))
+            return None
+        say(self.error_text, "")
+        return record
+
+    def add(self) -> None:
+        record, experiment, old = (
+            self._explain(insist=True),
+            self.document.experiment,
+            self._editing,
+        )
+        try:
+            if record is None:
+                return
+            if old in (*experiment.breakpoints, *experiment.watches) and old is not None:
+                if isinstance(old, Breakpoint):
+                    record = record.but(policy=old.policy)
+                self._swap(old, record, "Change")
+            elif isinstance(record, Breakpoint):
+                edits.add_breakpoint(self.document, record)
+            elif record not in experiment.watches:
+                watches = [*experiment.watches, record]
+                self.document.edit(experiment.but(watches=watches), "Add a watch")
+        except InputError as error:
+            say(self.error_text, str(error))
+            return
+        self.field.clear()
+        self._choose_kind(self.kind.currentData())
+        self.field.clearFocus()  # so that Space and the arrows drive the run again
+
+    # The list
+
+    def _edit(self, record: Breakpoint | Watch) -> None:
+        kind = record.kind if isinstance(record, Breakpoint) else WATCH
+        if kind == "line":
+            return
+        self._choose_kind(kind)
+        self._editing = record
+        self.add_button.setText("Change")
+        self.arm.choose(getattr(record, "arm", None))
+        if kind in _TYPED:
+            key = _TYPED[kind][0]
+            self.field.setText(spell(getattr(record, key), record.parameters()[key]))
+        self.setFocus()
+
+    def _toggle(self, point: Breakpoint) -> None:
+        verb = "Disable" if point.enabled else "Enable"
+        self._swap(point, point.but(enabled=not point.enabled), verb)
+
+    def _swap(self, old: Breakpoint | Watch, new: Breakpoint | Watch | None, verb: str) -> None:
+        key, noun = (
+            ("watches", "watch") if isinstance(old, Watch) else ("breakpoints", "breakpoint")
+        )
+        edits.swap(self.document, key, old, new, f"{verb} a {noun}")

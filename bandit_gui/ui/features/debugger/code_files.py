@@ -1,0 +1,171 @@
+"""Users' policy files: their text while it is edited, saving it, and noticing saves elsewhere."""
+
+import os
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
+
+from bandit_gui.model.debugging.breakpoint_search import file_name, moved_line, place_of
+from bandit_gui.model.errors import InputError
+from bandit_gui.model.formats.files import write_atomically
+from bandit_gui.model.policies import Policy
+from bandit_gui.model.policies.python import PythonPolicy
+from bandit_gui.model.simulation.breakpoints import Breakpoint
+from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.features.debugger.code_file import CodeFile
+from bandit_gui.ui.features.debugger.own_policy import write_new
+from bandit_gui.ui.widgets.dialogs import ask_to_save
+from bandit_gui.ui.widgets.forms import sentence
+
+# Polling, unlike the system's notifications, survives editors that replace the file, and works on
+# network drives.
+POLL_MILLISECONDS = 150
+DRAFT_MILLISECONDS = 2_000
+
+
+class CodeFiles(QObject):
+    """It keeps every file that was opened, so switching policy or document loses no edit."""
+
+    changed = Signal()  # a file's saved text
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._workspace, self._document = workspace, workspace.document
+        self._files: dict[str, CodeFile] = {}
+        self._timer = QTimer(self, interval=POLL_MILLISECONDS)
+        self._timer.timeout.connect(self._poll)
+        self._drafting = QTimer(self, singleShot=True, interval=DRAFT_MILLISECONDS)
+        self._drafting.timeout.connect(self._keep_drafts)
+        self._discarded: list[CodeFile] = []  # by the last answers about closing
+        self._shown: list[str] = []
+        self._document.changed.connect(self._follow)
+        self._follow()
+
+    def open(self, path: str) -> CodeFile:
+        if path not in self._files:
+            file = self._files[path] = CodeFile(path, self)
+            file.buffer.contentsChanged.connect(self._drafting.start)
+            if os.path.isfile(file.draft):  # noqa: PTH113 (`is_file` can raise)
+                self._workspace.notices.post(
+                    f"draft {path}",
+                    f"{file.path.name} had unsaved changes when the app last ended.",
+                    {
+                        "Restore them": lambda: file.take_draft(restore=True),
+                        "Discard them": lambda: file.take_draft(restore=False),
+                    },
+                )
+        return self._files[path]
+
+    @property
+    def in_use(self) -> list[str]:
+        """The files of the policy on show: its own, then those that it imports."""
+        own = (
+            [self._document.policy.path] if isinstance(self._document.policy, PythonPolicy) else []
+        )
+        return list(dict.fromkeys([*own, *getattr(self._workspace.playback.run, "sources", ())]))
+
+    def save(self, file: CodeFile) -> bool:
+        """Write the file and play its policy anew, or say why not."""
+        try:
+            write_atomically(file.path, file.encoded())
+        except InputError as error:
+            answers = {"Save a copy and use that": lambda: self._save_copy(file)}
+            self._workspace.notices.post(f"code {file.path}", sentence(error), answers)
+            return False
+        file.stamp = file.seen = file.look()
+        file.buffer.setModified(False)
+        file.keep_draft()
+        self._workspace.notices.dismiss(f"code {file.path}")
+        self._take(file, file.buffer.text)
+        return True
+
+    def _save_copy(self, file: CodeFile) -> None:
+        try:
+            write_new(self._document, f"{file.path.stem}_copy", file.encoded())
+        except InputError as error:
+            self._workspace.notices.post(f"code {file.path}", sentence(error))
+        else:
+            file.buffer.revert()
+            self._workspace.notices.dismiss(f"code {file.path}")
+
+    def may_close(self, window: QWidget) -> bool:
+        self._discarded = []
+        for file in [file for file in self._files.values() if file.buffer.unsaved]:
+            answer = ask_to_save(window, file.path.name)
+            if answer == "Don't save":
+                self._discarded.append(file)
+            elif not (answer == "Save" and self.save(file)):
+                return False
+        return True
+
+    def shut_down(self) -> None:
+        self._timer.stop()
+        self._drafting.stop()
+        for file in self._files.values():
+            file.keep_draft(discard=file in self._discarded)
+
+    def _keep_drafts(self) -> None:
+        self._discarded = []  # the closing was called off, and the typing goes on
+        for file in self._files.values():
+            file.keep_draft()
+
+    def _follow(self) -> None:
+        for policy in self._document.experiment.policies:
+            if isinstance(policy, PythonPolicy) and self._document.may_run(policy):
+                self.open(policy.path)
+        self._timer.start()
+        before, self._shown = self._shown, self.in_use
+        for path, file in self._files.items():
+            if file.buffer.unsaved and path in before and path not in self._shown:
+                self._ask(file, "has changes that are not saved yet.", "Discard them")
+
+    def _ask(self, file: CodeFile, text: str, discard: str) -> None:
+        answers = {"Save my changes": lambda: self.save(file), discard: file.buffer.revert}
+        self._workspace.notices.post(f"code {file.path}", f"{file.path.name} {text}", answers)
+
+    def _poll(self) -> None:
+        for path in self.in_use:
+            self.open(path)
+        for file in list(self._files.values()):
+            stamp = file.look()
+            steady, file.seen = stamp == file.seen, stamp  # or an editor is still writing
+            if not steady or stamp == file.stamp:
+                continue
+            file.stamp, unreadable, unsaved = stamp, file.problem, file.buffer.unsaved
+            text = file.read()
+            if text == file.buffer.saved and not unreadable:
+                continue
+            self._take(file, file.buffer.saved if text is None else text)
+            if unsaved and file.buffer.text != file.buffer.saved:
+                text = "was changed by another program, and you have unsaved changes to it here."
+                self._ask(file, text, "Take the other version")
+            else:
+                file.buffer.revert()
+            self.changed.emit()
+
+    def _take(self, file: CodeFile, text: str) -> None:
+        old, file.buffer.saved = file.buffer.saved, text
+        if str(file.path) in self.in_use and self._document.may_run(self._document.policy):
+            self._workspace.playback.reload()
+        self._move_breakpoints(str(file.path), old, text)
+        self._workspace.code_changed.emit()
+        self.changed.emit()
+
+    def _move_breakpoints(self, path: str, old: str, new: str) -> None:
+        experiment = self._document.experiment
+
+        def owns(policy: Policy) -> bool:
+            shown = policy is self._document.policy and path in self.in_use
+            return shown or (isinstance(policy, PythonPolicy) and policy.path == path)
+
+        def moved(point: Breakpoint) -> Breakpoint | None:
+            policy = experiment.policies[point.policy or 0]
+            own = getattr(policy, "path", "")
+            place = place_of(point, [own, path])
+            if place is None or not owns(policy) or file_name(place[0]) != file_name(path):
+                return point
+            line = moved_line(place[1], old, new)
+            return None if line is None else point.but(line=line)
+
+        points = [point for point in map(moved, experiment.breakpoints) if point is not None]
+        self._document.edit(experiment.but(breakpoints=points), "Move breakpoints with their lines")

@@ -1,0 +1,205 @@
+"""The policy's code, with the line that the round has come to."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSignalBlocker, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QMenu
+
+from bandit_gui.model.debugging.breakpoint_search import file_name, moved_line, place_of
+from bandit_gui.model.debugging.lines import has_code, sources
+from bandit_gui.model.simulation.breakpoints import Breakpoint
+from bandit_gui.ui.core.playback import WithheldRun
+from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.features.debugger import edits
+from bandit_gui.ui.features.debugger.code_file import Buffer, CodeFile
+from bandit_gui.ui.features.debugger.code_files import CodeFiles
+from bandit_gui.ui.features.debugger.editor import Editor
+from bandit_gui.ui.features.debugger.own_policy import open_in_editor
+from bandit_gui.ui.features.debugger.stepper import Stepper
+from bandit_gui.ui.widgets.basics import Card, Line, Picker, Slider, button, row, tooltip
+
+
+class CodePane(Card):
+    def __init__(
+        self, workspace: Workspace, files: CodeFiles, stepper: Stepper, menu: QMenu
+    ) -> None:
+        super().__init__()
+        self.setAccessibleName("Code")
+        self._workspace, self._document = workspace, workspace.document
+        self._files, self._stepper = files, stepper
+        self._built_in: dict[str, Buffer] = {}
+        self._texts: dict[str, str | None] = {}  # the files on offer; None for a user's own
+        self._path = ""
+        commands = workspace.commands
+        self.policies, self.paths = Picker("Policy"), Picker("File")
+        self.policies.activated.connect(lambda index: self._document.select(index))
+        self.paths.activated.connect(lambda _: self._show_file(self.paths.currentData()))
+        self.save_button = button("Save and replay", self.save, "primary")
+        self.outside = button("Open in my editor", self.open_outside, "flat")
+        self.copy = button("Edit a copy", commands["copy-policy"], "flat")
+        more = button("⋯", None, "flat")
+        more.setAccessibleName("More for your own policy")
+        more.setMenu(menu)
+        self.editor = Editor()
+        self.editor.save_requested.connect(self.save)
+        commands["save"].triggered.connect(lambda: self.save())  # saving the work includes its code
+        self.editor.gutter_clicked.connect(self.toggle_breakpoint)
+        self.editor.textChanged.connect(self._show_marks)
+        self.editor.modificationChanged.connect(self._show_marks)
+        self.slider = Slider("Steps of this round", 0)
+        self.slider.valueChanged.connect(stepper.go_to)
+        self.status, self.error = Line("", role="ink"), Line("", role="danger", bold=True)
+        self.count = Line()
+        self.header.setSpacing(6)
+        self.header.addWidget(self.policies, 3)
+        self.header.addWidget(self.paths, 2)
+        for widget in (self.save_button, self.outside, self.copy, more):
+            self.header.addWidget(widget)
+        controls = row(
+            button("◀ Line", commands["previous-line"]),
+            button("Line ▶", commands["next-line"]),
+            button("Step over", commands["step-over"]),
+            self.slider,
+            self.count,
+        )
+        controls.setStretch(3, 3)
+        controls.setStretch(4, 2)
+        self.body.addLayout(self.header)
+        self.body.addWidget(self.editor, 1)
+        self.body.addWidget(self.status)
+        self.body.addWidget(self.error)
+        self.body.addLayout(controls)
+        self._document.changed.connect(self._follow_document)
+        files.changed.connect(self._follow_line)
+        stepper.changed.connect(self._follow_line)
+        self._follow_document()
+
+    @property
+    def file(self) -> CodeFile | None:
+        """The user's file on show."""
+        return self._files.open(self._path) if self._texts.get(self._path, "") is None else None
+
+    def save(self) -> None:
+        if self.file is not None and self.file.buffer.unsaved:
+            self._files.save(self.file)
+
+    def open_outside(self) -> None:
+        file = self.file
+        if file is None or (file.buffer.unsaved and not self._files.save(file)):
+            return
+        if not open_in_editor(file.path):
+            self._workspace.notices.post(
+                "editor",
+                f"No editor could be started. Open {file.path} in yours: saving there replays it.",
+                {"Show its folder": lambda: _show_folder(file.path)},
+            )
+
+    def toggle_breakpoint(self, line: int) -> None:
+        buffer, experiment = self._buffer, self._document.experiment
+        saved = moved_line(line, buffer.text, buffer.saved) if buffer.unsaved else line
+        here = [point for point, at in self._breakpoints().items() if at == saved]
+        if here:
+            kept = [point for point in experiment.breakpoints if point not in here]
+            self._document.edit(experiment.but(breakpoints=kept), "Remove a breakpoint")
+        elif saved is None:
+            self._say("Save the code first: this line is new.")
+        elif not has_code(buffer.saved, saved):
+            self._say(f"Line {line} has no code that runs during a round.")
+        else:
+            policy, name = self._document.subject.policy, file_name(self._path)
+            point = Breakpoint("line", policy=policy, line=saved, file=name)
+            edits.add_breakpoint(self._document, point)
+
+    @property
+    def _buffer(self) -> Buffer:
+        if (file := self.file) is not None:
+            return file.buffer
+        if self._path not in self._built_in:
+            self._built_in[self._path] = Buffer(self._texts.get(self._path) or "", self)
+        return self._built_in[self._path]
+
+    def _breakpoints(self) -> dict[Breakpoint, int]:
+        """Those in the file on show, with their lines."""
+        return {
+            point: place[1]
+            for point in self._document.experiment.breakpoints
+            if point.policy == self._document.subject.policy
+            and (place := place_of(point, self._texts))
+            and place[0] == self._path
+        }
+
+    def _follow_document(self) -> None:
+        self.policies.clear()
+        self.policies.addItems([policy.name for policy in self._document.experiment.policies])
+        self.policies.setCurrentIndex(self._document.subject.policy)
+        self._list_files()
+        self._show_file(self._path)
+
+    def _list_files(self) -> None:
+        texts: dict[str, str | None] = dict.fromkeys(self._files.in_use)
+        run = self._workspace.playback.run
+        for file, text in ({} if isinstance(run, WithheldRun) else sources(run)).items():
+            texts.setdefault(file, text)
+        if list(texts) != list(self._texts):
+            self.paths.clear()
+            for path in texts:
+                self.paths.addItem(file_name(path), path)
+        self._texts = texts
+        self.paths.setVisible(len(texts) > 1)
+
+    def _follow_line(self) -> None:
+        self._list_files()
+        place, trace = self._stepper.position.place, self._stepper.trace
+        typing = self.editor.hasFocus() and self._buffer.unsaved
+        self._show_file(self._path if place is None or typing else place[0], follow=not typing)
+        steps = 0 if trace is None else len(trace.events)
+        with QSignalBlocker(self.slider):
+            self.slider.setMaximum(max(0, steps - 1))
+            self.slider.setValue(self._stepper.index)
+        self.slider.setEnabled(steps > 0)
+        self.count.setText(f"Step {self._stepper.index + 1:,} of {steps:,}" if steps else "")
+
+    def _show_file(self, path: str, *, follow: bool = False) -> None:
+        self._path = path if path in self._texts else next(iter(self._texts), "")
+        self.paths.choose(self._path)
+        file = self.file
+        editable = file is not None and (file.problem is None or bool(file.buffer.saved))
+        self.editor.show_document(self._buffer, editable=editable)
+        self.policies.setToolTip(tooltip("" if file is None else str(file.path)))
+        self.copy.setVisible(not self._document.policy.is_user_code)
+        self._show_marks(follow=follow)
+
+    def _show_marks(self, *_: object, follow: bool = False) -> None:
+        buffer, position, file = self._buffer, self._stepper.position, self.file
+        unsaved = buffer.unsaved
+
+        def shown(line: int) -> int | None:
+            return moved_line(line, buffer.saved, buffer.text) if unsaved else line
+
+        line = (
+            shown(position.place[1]) if position.place and position.place[0] == self._path else None
+        )
+        # A save or Play leaves a writer's place in the text alone; a failure takes them to it.
+        unasked = self._stepper.replayed or self._workspace.playback.playing
+        stays = self.editor.hasFocus() and unasked and not position.failed
+        self.editor.mark_line(line, failed=position.failed, follow=follow and not stays)
+        points = self._breakpoints().items()
+        self.editor.mark_breakpoints({shown(at) or 0: point.enabled for point, at in points})
+        self.save_button.setVisible(unsaved)
+        self.outside.setVisible(file is not None and not unsaved)
+        if unsaved:
+            self._say("Edited. The run is still that of the saved code.")
+        elif file is not None and file.problem and not position.failed:
+            self._say(f"{file.path.name}: {file.problem}", failed=True)
+        else:
+            self._say(position.text, failed=position.failed)
+
+    def _say(self, text: str, *, failed: bool = False) -> None:
+        self.status.setVisible(not failed)
+        self.error.setVisible(failed)
+        (self.error if failed else self.status).setText(text)
+
+
+def _show_folder(path: Path) -> None:
+    QDesktopServices.openUrl(QUrl.fromLocalFile(path.parent))

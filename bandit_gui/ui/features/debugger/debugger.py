@@ -1,0 +1,271 @@
+"""The Debug menu, and what ties the debugger's parts to the window."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QMenu
+
+from bandit_gui.model.errors import InputError
+from bandit_gui.model.policies import Policy, policy_groups
+from bandit_gui.ui.core.frame import Phase
+from bandit_gui.ui.features.debugger.failure_notices import FailureNotices
+from bandit_gui.ui.features.debugger.what_if_menu import WhatIfMenu
+from bandit_gui.ui.features.files import files_of
+from bandit_gui.ui.shell.main_window import MainWindow
+from bandit_gui.ui.widgets.basics import button, literal, switch
+from bandit_gui.ui.widgets.forms import sentence
+
+if TYPE_CHECKING:
+    from bandit_gui.model.debugging.breakpoint_search import BreakpointSearch
+    from bandit_gui.ui.features.debugger.breakpoint_controller import BreakpointController
+    from bandit_gui.ui.features.debugger.code_files import CodeFiles
+    from bandit_gui.ui.features.debugger.panes import Panes
+
+
+class Debugger(QObject):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window, self._workspace = window, window.workspace
+        self._document, self._playback = window.workspace.document, window.workspace.playback
+        self._told_at: int | None = None  # the round that the message about breakpoints is for
+        self.own_menu = QMenu("&Your own policy", window)
+        self._add_commands()
+        window.tools.insertWidget(0, switch("Debugger", window.commands["debugger"]))
+        self.link = button("Write your own…", None, "link")
+        self.link.setMenu(self.own_menu)
+        window.step.policy.links.insertWidget(0, self.link)
+        FailureNotices(self._workspace, self._show_failure, self.ask_settings)
+        self._may_close, window.may_close = window.may_close, self.may_close
+        window.closing.connect(self._shut_down)
+        self._document.changed.connect(self._follow_document)
+        self._playback.moved.connect(self._moved)
+        self._playback.run_changed.connect(self._withdraw)
+        self._follow_document()
+
+    def _add_commands(self) -> None:
+        commands, window = self._window.commands, self._window
+        add = partial(commands.add, menu="Debug")
+        add("debugger", "&Debugger", self._toggled, keys=["F12"], checked=False)
+        commands.separate("Debug")
+        add(
+            "breakpoint",
+            "Add a &breakpoint…",
+            lambda: self.open("Breakpoints", focus=True),
+            keys=["Ctrl+B"],
+        )
+        add("next-hit", "Run to the &next hit", lambda: self.run_to_hit(1), keys=["F8"])
+        add(
+            "previous-hit",
+            "Run back to the &previous hit",
+            lambda: self.run_to_hit(-1),
+            keys=["Shift+F8"],
+        )
+        commands.separate("Debug")
+        for name, title, by, over, key in (
+            ("next-line", "Next &line", 1, False, "F7"),
+            ("previous-line", "Previous l&ine", -1, False, "Shift+F7"),
+            ("step-over", "Step &over calls", 1, True, "F6"),
+            ("back-over", "Step back o&ver calls", -1, True, "Shift+F6"),
+        ):
+            add(name, title, partial(self._step_line, by, over), keys=[key])
+        add("line-breakpoint", "Breakpoint on &this line", self._break_on_line, keys=["F9"])
+        commands.separate("Debug")
+        self.what_if = WhatIfMenu(window)
+        add("what-if", "&What if…", self.what_if.pop_up, keys=["W"])
+        add("over-time", "&Arms over time", lambda: self.open("Over time"))
+        add(
+            "check",
+            "&Check against a reference",
+            lambda: self.open("Check").check.start(),
+            keys=["Ctrl+K"],
+        )
+        commands.separate("Debug")
+        own = [
+            add("write-policy", "Write your own from the t&emplate", partial(self.write_own, None)),
+            add(
+                "copy-policy",
+                "Write your own from t&his built-in",
+                lambda: self.write_own(self._document.policy),
+            ),
+            self._copies_menu().menuAction(),
+            add("use-policy", "&Use a policy file…", self._choose_file),
+            add("policy-settings", "Time limit and cla&ss…", self.ask_settings),
+        ]
+        commands.menus["Debug"].insertAction(own[3], own[2])
+        self.own_menu.addActions(own)
+
+    def _copies_menu(self) -> QMenu:
+        menu = QMenu("Write your own from another built-in", self._window)
+        for group, kinds in policy_groups().items():
+            family = menu.addMenu(literal(group))
+            for kind in kinds:
+                family.addAction(literal(kind.title), partial(self.write_own, kind()))
+        return menu
+
+    # The parts that are slow to import
+
+    @cached_property
+    def breakpoint_controller(self) -> "BreakpointController":
+        from bandit_gui.ui.features.debugger.breakpoint_controller import BreakpointController
+
+        breakpoint_controller = BreakpointController(
+            self._workspace, self._window.step.transport.timeline
+        )
+        breakpoint_controller.arrived.connect(self._arrived)
+        return breakpoint_controller
+
+    @cached_property
+    def files(self) -> "CodeFiles":
+        from bandit_gui.ui.features.debugger.code_files import CodeFiles
+
+        return CodeFiles(self._workspace)
+
+    @cached_property
+    def panes(self) -> "Panes":
+        from bandit_gui.ui.features.debugger.panes import Panes
+
+        return Panes(self._window, self.breakpoint_controller, self.files, self.own_menu)
+
+    def _built(self, part: str) -> bool:
+        return part in vars(self)
+
+    def _follow_document(self) -> None:
+        commands, own = self._window.commands, self._document.policy.is_user_code
+        commands["copy-policy"].setEnabled(not own)
+        commands["policy-settings"].setEnabled(own)
+        if self._document.experiment.breakpoints:
+            _ = self.breakpoint_controller
+        if any(policy.is_user_code for policy in self._document.experiment.policies):
+            _ = self.files
+
+    # Opening and closing
+
+    @property
+    def on_show(self) -> bool:
+        return self._built("panes") and self.panes.shown
+
+    def open(self, tab: str | None = None, *, focus: bool = False) -> "Panes":
+        if self._window.view_name != "step":
+            self._window.show_view("step")
+        self._window.commands["debugger"].setChecked(True)
+        if tab is not None:
+            self.panes.show_tab(tab, focus=focus)
+        return self.panes
+
+    def _toggled(self) -> None:
+        if self._workspace.is_on("debugger"):
+            self.open()
+        self.panes.arrange()
+
+    def may_close(self) -> bool:
+        return (
+            not self._built("files") or self.files.may_close(self._window)
+        ) and self._may_close()
+
+    def _shut_down(self) -> None:
+        self._window.commands["debugger"].setChecked(False)
+        if self._built("files"):
+            self.files.shut_down()
+
+    # Lines and breakpoints
+
+    def _step_line(self, by: int, over: bool) -> None:
+        shown = self.on_show and self._window.view_name == "step"
+        stepper = self.open().stepper
+        if shown:
+            stepper.step(by, over=over)
+
+    def _break_on_line(self) -> None:
+        code = self.open().code
+        code.toggle_breakpoint(code.editor.cursor_line)
+
+    def run_to_hit(self, by: int) -> None:
+        if self._window.view_name != "step":
+            self._window.show_view("step")
+        if not self.breakpoint_controller.active:
+            self.open("Breakpoints", focus=True)
+            self._tell("No breakpoint is on. Add one here, or click a line's number.")
+        elif not (
+            self.on_show and self.panes.stepper.step_to(self.breakpoint_controller.places, by)
+        ):
+            self.breakpoint_controller.run_to_hit(backwards=by < 0)
+
+    def _arrived(self, search: "BreakpointSearch") -> None:
+        from bandit_gui.ui.features.debugger.stepper import visits
+
+        if search.hit is None:
+            side = "before" if search.backwards else "after"
+            self._tell(f"No breakpoint hits {side} round {self._playback.frame.round:,}.")
+            return
+        t, points, places = (
+            search.hit.round,
+            search.hit.breakpoints,
+            self.breakpoint_controller.places,
+        )
+        if any(point.kind == "line" for point in points) and not self._window.step.arms.bare:
+            self.open().stepper.aim(
+                t, lambda trace: (visits(trace, places) or [0])[-search.backwards], Phase.CHOOSE
+            )
+        reasons = "; ".join(point.describe(search.run.environment.names) for point in points[:3])
+        self._tell(f"Stopped in round {t:,}: {reasons}", t)
+
+    def _tell(self, text: str, t: int | None = None) -> None:
+        self._told_at = t or self._playback.frame.round
+        if self.on_show:
+            self.panes.say(text)
+        else:
+            self._workspace.notices.post("breakpoint", text)
+
+    def _moved(self) -> None:
+        if self._told_at not in (None, self._playback.frame.round):
+            self._withdraw()
+
+    def _withdraw(self) -> None:
+        self._told_at = None
+        self._workspace.notices.dismiss("breakpoint")
+        if self._built("panes"):
+            self.panes.say("")
+
+    # Users' own policies
+
+    def write_own(self, original: Policy | None) -> None:
+        from bandit_gui.ui.features.debugger.own_policy import write_own
+
+        with self._reporting():
+            write_own(self._document, original)
+            panes = self.open("Check")
+            if original is not None:
+                panes.check.set_reference(original)
+            panes.code.editor.setFocus()
+
+    def use_file(self, path: Path) -> None:
+        from bandit_gui.ui.features.debugger.own_policy import use_file
+
+        with self._reporting():
+            use_file(self._document, path)
+            self.open("Check")
+
+    def ask_settings(self) -> None:
+        from bandit_gui.ui.features.debugger.own_policy import ask_settings
+
+        ask_settings(self._window, self._document)
+
+    def _choose_file(self) -> None:
+        window = self._window
+        files_of(window).choose(window, "Run a policy file", "Python files (*.py)", self.use_file)
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        self._workspace.notices.dismiss("own policy")
+        try:
+            yield
+        except InputError as error:
+            self._workspace.notices.post("own policy", sentence(error))
+
+    def _show_failure(self) -> None:
+        if self._window.view_name == "step" and not self._window.step.arms.bare:
+            self.open()

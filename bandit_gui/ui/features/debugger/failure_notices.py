@@ -1,0 +1,44 @@
+"""Telling the user when their policy fails, or cannot be replayed."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject
+
+from bandit_gui.ui.core.workspace import Workspace
+
+
+class FailureNotices(QObject):
+    def __init__(
+        self, workspace: Workspace, show_code: Callable[[], None], ask_settings: Callable[[], None]
+    ) -> None:
+        super().__init__(workspace)
+        self._playback, self._notices = workspace.playback, workspace.notices
+        self._show_code, self._ask_settings = show_code, ask_settings
+        self._at_failure = self._warned = False
+        self._playback.run_changed.connect(self._run_changed)
+        self._playback.moved.connect(self._moved)
+
+    def _run_changed(self) -> None:
+        self._at_failure = self._warned = False
+        self._notices.dismiss("failure")
+        self._notices.dismiss("replay")
+
+    def _moved(self) -> None:
+        frame, run = self._playback.frame, self._playback.frame.run
+        if (warning := getattr(run, "warning", None)) and not self._warned:
+            self._warned = True
+            self._notices.post("replay", warning)
+        # A run is played ahead of the cursor, but its failure is news only on arriving there.
+        arrived = run.failure is not None and frame.round == run.last_round
+        if arrived and not self._at_failure and run.failure is not None:
+            answers: dict[str, Callable[[], object]] = {}
+            if "time_limit" in run.failure.message:
+                answers["Raise the time limit…"] = self._ask_settings
+            elif "several policies" in run.failure.message:
+                answers["Choose the class…"] = self._ask_settings
+            if getattr(run, "fatal", False) or not run.failure.round:
+                answers["Run again"] = self._playback.reload
+            self._notices.post("failure", str(run.failure), answers)
+            self._at_failure = True
+            self._show_code()
+        self._at_failure = arrived

@@ -1,0 +1,88 @@
+"""Starting a policy of one's own: from the template, a copy of a built-in, or a file."""
+
+import itertools
+import os
+import sys
+from pathlib import Path
+
+import platformdirs
+from PySide6.QtCore import QProcess, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QWidget
+
+from bandit_gui.model.errors import InputError, within
+from bandit_gui.model.formats.files import reading, write_atomically
+from bandit_gui.model.policies import Policy
+from bandit_gui.model.policies.python import PythonPolicy
+from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.model.user_code.loading import MAX_SOURCE_BYTES
+from bandit_gui.model.user_code.templates import starting_text
+from bandit_gui.ui.core.document import Document
+from bandit_gui.ui.widgets.forms import FormDialog
+
+
+def write_own(document: Document, original: Policy | None) -> None:
+    stem = "my_" + ("policy" if original is None else original.kind.replace("-", "_"))
+    write_new(document, stem, starting_text(original).encode())
+
+
+def write_new(document: Document, stem: str, data: bytes) -> None:
+    """Step the policy of a new file. Without asking, it goes beside the experiment if it can."""
+    folder = platformdirs.user_documents_path() / "Bandit Explorer"
+    if document.path is not None and os.access(document.path.parent, os.W_OK):
+        folder = document.path.parent
+    names = (f"{stem}_{number}.py" if number > 1 else f"{stem}.py" for number in itertools.count(1))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        path = next(path for name in names if not (path := folder / name).exists())
+    except OSError as error:
+        raise InputError(f"{folder}: no file can be made there: {error.strerror}") from None
+    _with_file(document.experiment, path)  # so that a refusal leaves no file behind
+    write_atomically(path, data)
+    use_file(document, path)
+
+
+def use_file(document: Document, path: Path) -> None:
+    """Step the policy in a file. Choosing the file is consent to run it."""
+    with within(path.name), reading(path, MAX_SOURCE_BYTES):
+        pass
+    experiment, place = _with_file(document.experiment, path)
+    document.trust([experiment.policies[place]])
+    if experiment is document.experiment:
+        document.select(place)
+    else:
+        document.edit(experiment, f"Add {path.name}", policy=place)
+
+
+def _with_file(experiment: Experiment, path: Path) -> tuple[Experiment, int]:
+    new = PythonPolicy(str(path.absolute()))
+    for place, policy in enumerate(experiment.policies):
+        if isinstance(policy, PythonPolicy) and policy.path == new.path:
+            return experiment, place
+    place = len(experiment.policies)
+    return experiment.with_policy(place, new.but(file=new.path)), place
+
+
+def ask_settings(parent: QWidget, document: Document) -> None:
+    policy, place = document.policy, document.subject.policy
+    if not isinstance(policy, PythonPolicy):
+        return
+    FormDialog(
+        parent,
+        f"Settings of {Path(policy.file).name}",
+        {key: policy.parameters()[key] for key in ("time_limit", "class_name")},
+        vars(policy),
+        lambda values: document.edit(
+            document.experiment.with_policy(place, policy.but(**values)), "Change the settings"
+        ),
+        "The time limit is in seconds, for each call. Name a class if the file has several.",
+    ).open()
+
+
+def open_in_editor(path: Path) -> bool:
+    """On Windows and macOS, "opening" a Python file can mean running it, so ask for an editor."""
+    if sys.platform == "win32":
+        return bool(QProcess.startDetached("notepad.exe", [str(path)])[0])
+    if sys.platform == "darwin":
+        return bool(QProcess.startDetached("open", ["-t", str(path)])[0])
+    return QDesktopServices.openUrl(QUrl.fromLocalFile(path))

@@ -1,0 +1,212 @@
+"""A cursor over the lines that a round ran, kept in step with the playback's over the rounds."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+
+from PySide6.QtCore import QObject, Signal
+
+from bandit_gui.model.choice import Motive
+from bandit_gui.model.debugging.lines import RecordRound, RoundTrace
+from bandit_gui.model.errors import PolicyError
+from bandit_gui.model.user_code.remote_run import RemoteRun
+from bandit_gui.model.user_code.tracing import MAX_EVENTS, Place
+from bandit_gui.ui.core.frame import Phase
+from bandit_gui.ui.core.playback import FASTEST_ANIMATED, Playback, WithheldRun
+from bandit_gui.ui.features.debugger.chore import Chore
+
+Aim = Callable[[RoundTrace], int]  # picks an event, once the round is recorded
+
+
+@dataclass(frozen=True)
+class CodePosition:
+    """What the code pane shows: a line if there is one, and a few words."""
+
+    text: str
+    place: Place | None = None
+    variables: dict[str, str] = field(default_factory=dict)
+    changed: frozenset[str] = frozenset()
+    failed: bool = False
+
+
+class Stepper(QObject):
+    changed = Signal()
+
+    def __init__(self, playback: Playback, parent: QObject) -> None:
+        super().__init__(parent)
+        self._playback = playback
+        self.active = False  # nothing is recorded while nobody looks
+        self.position = CodePosition("")
+        self.index = 0
+        self.replayed = False  # the spot was reached by a new run, not by the user's moving
+        self._job: RecordRound | None = None
+        self._aim: tuple[int, Aim] | None = None
+        self._chore = Chore(playback, self._recorded, self)
+        playback.moved.connect(self.follow)
+        playback.run_changed.connect(self._restart)
+        playback.state_changed.connect(self._resume)
+
+    @property
+    def trace(self) -> RoundTrace | None:
+        trace = None if self._job is None else self._job.trace
+        return trace if trace is not None and trace.events else None
+
+    def step(self, by: int, *, over: bool = False) -> None:
+        """One line forwards or backwards; `over` stays out of the functions that it calls."""
+        playback, trace = self._playback, self.trace
+        if playback.playing:
+            playback.pause()
+            return
+        t = playback.frame.round
+        if trace is None:
+            if self._job is None and self._failure is not None and self._failure.round and by < 0:
+                self.aim(t, lambda trace: len(trace.events) - 1)
+            elif self._job is not None and self._job.done:  # a round with nothing to show
+                self._cross(t + by, by)
+            return
+        events, index = trace.events, self.index + by
+        while over and 0 <= index < len(events) and events[index].depth > events[self.index].depth:
+            index += by
+        if 0 <= index < len(events):
+            self.go_to(index)
+        else:
+            self._cross(t + by, by)
+
+    def step_to(self, places: Collection[Place], by: int) -> bool:
+        """Go to the next of these lines within the round, if there is one."""
+        found = [] if self.trace is None else visits(self.trace, places)
+        ahead = [index for index in found[::by] if (index - self.index) * by > 0]
+        if ahead:
+            self.go_to(ahead[0])
+        return bool(ahead)
+
+    def go_to(self, index: int) -> None:
+        """Go to an event of this round, and bring the charts to its phase."""
+        if (trace := self.trace) is None:
+            return
+        self.index, self.replayed, frame = index, False, self._playback.frame
+        self._show(trace)
+        if self._failure is None and frame.phase is not _phase_of(trace, index):
+            self._playback.go_to(frame.round, _phase_of(trace, index))
+
+    def aim(self, t: int, aim: Aim, phase: Phase = Phase.CHOOSE) -> None:
+        """Go to a round, and there to the event that `aim` picks."""
+        self._aim = t, aim
+        self._playback.go_to(t, phase)
+
+    def follow(self) -> None:
+        playback, job = self._playback, self._job
+        frame, failure = playback.frame, self._failure
+        fatal = isinstance(frame.run, RemoteRun) and frame.run.fatal
+        if self._aim is not None and self._aim[0] != frame.round:
+            self._aim = None
+        if not self.active or frame.run is not playback.run:
+            return
+        if isinstance(frame.run, WithheldRun):
+            self._rest("This code has not been allowed to run.")
+        elif frame.concealed:
+            self._rest("The lines would give the next pull away.")
+        elif playback.playing and playback.speed > FASTEST_ANIMATED:
+            self._rest("Pause to see the lines.")
+        elif job is not None and job.round == frame.round:
+            self._recorded()
+        elif failure and not self._aim and (fatal or not failure.round):
+            # Replaying a hang or a crash could cost another wait, so it is left until asked for.
+            self._rest("", _failed(failure))
+        else:
+            self.replayed = self.replayed and job is None
+            self._job = RecordRound(frame.run, frame.round)
+            self.index = -1
+            self._chore.start(self._job, at_once=True)
+
+    @property
+    def _failure(self) -> PolicyError | None:
+        frame = self._playback.frame
+        return frame.run.failure if frame.round == frame.run.last_round else None
+
+    def _cross(self, t: int, by: int) -> None:
+        if 1 <= t <= self._playback.run.last_round:
+            if by > 0:
+                self.aim(t, lambda trace: 0)
+            else:
+                self.aim(t, lambda trace: len(trace.events) - 1, Phase.UPDATE)
+
+    def _restart(self) -> None:
+        self.replayed = True
+        self._rest("Starting…")
+
+    def _resume(self) -> None:
+        if self._job is None and not self._playback.playing and not self._playback.seeking:
+            self.follow()
+
+    def _rest(self, text: str, position: CodePosition | None = None) -> None:
+        self._job = None
+        self._chore.stop()
+        self._set(position or CodePosition(text))
+
+    def _set(self, position: CodePosition) -> None:
+        self.position = position
+        self.changed.emit()
+
+    def _recorded(self) -> None:
+        job, trace, phase = self._job, self.trace, self._playback.frame.phase
+        if job is None or not job.done:
+            return
+        if trace is None:
+            failure = self._failure
+            self._set(_failed(failure) if failure else CodePosition(job.problem or "No line ran."))
+        elif self._aim is not None and self._aim[0] == job.round:
+            (_, aim), self._aim = self._aim, None
+            self.go_to(aim(trace))
+        elif self.index < 0 or (self._failure is None and _phase_of(trace, self.index) != phase):
+            self.index = self._first_in(trace, phase)
+            self._show(trace)
+
+    def _first_in(self, trace: RoundTrace, phase: Phase) -> int:
+        events, last = trace.events, len(trace.events) - 1
+        if (failure := self._failure) is not None:
+            place = failure.file, failure.line
+            raised = [i for i, e in enumerate(events) if e.kind == "exception"]
+            return max(
+                (i for i in raised if (events[i].file, events[i].line) == place), default=last
+            )
+        within = [i for i in range(last + 1) if _phase_of(trace, i) is phase] or [last]
+        # Every policy starts in the same few lines of its base, which say little about it.
+        telling = (i for i in within if not events[i].file.endswith("base.py"))
+        return next(telling, within[0])
+
+    def _show(self, trace: RoundTrace) -> None:
+        event, failure = trace.events[self.index], self._failure
+        text = {
+            "line": f"In {event.function}, about to run line {event.line}",
+            "return": f"{event.function} returns {event.value}",
+            "exception": event.value,
+        }[event.kind]
+        frame = self._playback.frame
+        chose = (event.kind, event.phase, event.depth) == ("return", "select", 0)
+        if chose and frame.arm is not None and frame.choice.motive is not Motive.FORCED:
+            text += f", which is {frame.names[frame.arm]}"  # the code counts arms from 0
+        following = trace.events[self.index + 1 : self.index + 2]
+        if event.phase in trace.truncated and all(e.phase != event.phase for e in following):
+            text += f" (only the first {MAX_EVENTS:,} steps of {event.phase} are kept)"
+        failed = event.kind == "exception"
+        if failure is not None and not following:
+            text, failed = failure.message, True
+        variables = trace.variables(self.index)
+        self._set(CodePosition(text, (event.file, event.line), variables, event.changed, failed))
+
+
+def visits(trace: RoundTrace, places: Collection[Place]) -> list[int]:
+    """The events at which one of these lines is about to run."""
+    events = enumerate(trace.events)
+    return [i for i, e in events if e.kind == "line" and (e.file, e.line) in places]
+
+
+def _phase_of(trace: RoundTrace, index: int) -> Phase:
+    if trace.events[index].phase == "select":
+        return Phase.CHOOSE
+    return Phase.UPDATE if index == len(trace.events) - 1 else Phase.REWARD
+
+
+def _failed(failure: PolicyError) -> CodePosition:
+    place = (failure.file, failure.line) if failure.file and failure.line else None
+    return CodePosition(failure.message, place, failure.variables, failed=True)

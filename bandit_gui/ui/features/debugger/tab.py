@@ -1,0 +1,121 @@
+"""What the debugger's tools share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.widgets.basics import tooltip
+
+MOST_ENTRIES = 200
+_CROSS = 2  # the column that removes an entry
+
+
+class Tab(QWidget):
+    """A tool that is refreshed for each frame, but only while it is in sight."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.document, self.playback = workspace.document, workspace.playback
+        for signal in (self.playback.moved, self.document.changed, workspace.display_changed):
+            signal.connect(self.refresh_if_shown)
+        theme.changed.connect(self.refresh_if_shown)
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def refresh_if_shown(self) -> None:
+        if self.isVisible():
+            self.refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+
+@dataclass(frozen=True)
+class ListItem:
+    record: Any
+    text: str
+    detail: str = ""
+    role: str = "muted"  # the colour of the detail
+    checked: bool | None = None
+
+
+class RecordList(QTreeWidget):
+    """Records that can be ticked, opened (double click or Enter) and removed (✕ or Delete)."""
+
+    toggled = Signal(object)
+    opened = Signal(object)
+    removed = Signal(object)
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setColumnCount(3)
+        self.setHeaderHidden(True)
+        self.setRootIsDecorated(False)
+        self.setUniformRowHeights(True)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setStyleSheet("QTreeWidget { border: none; } QTreeWidget::item { padding: 2px; }")
+        self.header().setStretchLastSection(False)
+        self.header().setMinimumSectionSize(0)
+        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.entries: Sequence[ListItem] = ()
+        self.itemChanged.connect(lambda item, _: self._emit(self.toggled, item))
+        self.itemDoubleClicked.connect(self._double_clicked)
+        self.itemClicked.connect(self._clicked)
+
+    def _clicked(self, item: QTreeWidgetItem, column: int) -> None:
+        if column == _CROSS:
+            self._emit(self.removed, item)
+
+    def _double_clicked(self, item: QTreeWidgetItem, column: int) -> None:
+        if column != _CROSS:
+            self._emit(self.opened, item)
+
+    def show_entries(self, entries: Sequence[ListItem]) -> None:
+        self.entries = entries
+        with QSignalBlocker(self):
+            while self.topLevelItemCount() > len(entries):
+                self.takeTopLevelItem(len(entries))
+            for place, entry in enumerate(entries):
+                item = self.topLevelItem(place) or QTreeWidgetItem(self, ["", "", "✕"])
+                for column, text in enumerate((entry.text, entry.detail)):
+                    item.setText(column, text)
+                    item.setToolTip(column, tooltip(text))
+                item.setForeground(1, theme.colour(entry.role))
+                item.setForeground(_CROSS, theme.colour("muted"))
+                state = {True: Qt.CheckState.Checked, False: Qt.CheckState.Unchecked}
+                ticked = None if entry.checked is None else state[entry.checked]
+                item.setData(0, Qt.ItemDataRole.CheckStateRole, ticked)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        room = self.viewport().width() - theme.px(2)
+        most = max(room // 2, room - self.sizeHintForColumn(0) - theme.em)
+        self.setColumnWidth(1, min(self.sizeHintForColumn(1) + theme.px(0.5), most))
+        self.setColumnWidth(_CROSS, theme.px(2))
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        item, key = self.currentItem(), event.key()
+        if item is not None and key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+            self._emit(self.removed, item)
+        elif item is not None and key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._emit(self.opened, item)
+        else:
+            super().keyPressEvent(event)
+
+    def _emit(self, signal: Any, item: QTreeWidgetItem) -> None:
+        signal.emit(self.entries[self.indexOfTopLevelItem(item)].record)

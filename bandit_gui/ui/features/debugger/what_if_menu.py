@@ -1,0 +1,96 @@
+"""What-ifs within one gesture, whether or not the debugger is open."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QMenu
+
+from bandit_gui.model.choice import brief
+from bandit_gui.model.errors import InputError
+from bandit_gui.model.records import Parameter
+from bandit_gui.model.simulation.breakpoints import Breakpoint
+from bandit_gui.model.simulation.experiment import Intervention
+from bandit_gui.ui.features.debugger import edits
+from bandit_gui.ui.features.export.menu import ExportMenu
+from bandit_gui.ui.shell.main_window import MainWindow
+from bandit_gui.ui.widgets.basics import literal
+from bandit_gui.ui.widgets.forms import FormDialog
+
+LISTED = 10  # arms, and what-ifs
+REWARD = Parameter("Reward", "the reward to pay instead", automatic="as luck has it")
+_ARM = Parameter("Arm number", "the arm to pull instead", "index", automatic="the policy's choice")
+
+
+def describe(forced: Intervention, names: Sequence[str]) -> str:
+    arm = [] if forced.arm is None else [f"pull {names[forced.arm]}"]
+    reward = [] if forced.reward is None else [f"pay {brief(forced.reward)}"]
+    return f"Round {forced.round:,}: {', '.join(arm + reward)}"
+
+
+class WhatIfMenu(QMenu):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__("What if", window)
+        self._window, self._chart = window, window.step.arms.chart
+        self._document, self._playback = window.workspace.document, window.workspace.playback
+        self._chart.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self._chart.customContextMenuRequested.connect(self.pop_up)
+
+    def pop_up(self, point: QPoint | None = None) -> None:
+        if self._window.view_name != "step":
+            self._window.show_view("step")
+        self._playback.pause()
+        frame, document = self._playback.frame, self._document
+        t, names = frame.round, frame.names
+        under = -1 if point is None else int(self._chart.value_at(point.toPointF())[0] // 1)
+        pointed = [under] if 0 <= under < len(names) else []
+        self.clear()
+        self.addAction(f"What if, in round {t:,}…").setEnabled(False)
+        for arm in range(len(names)) if len(names) <= LISTED else pointed:
+            if arm != frame.arm:
+                force = partial(edits.force, document, t, arm, None)
+                self.addAction(literal(f"{names[arm]} were pulled"), force)
+        if frame.arm is not None:
+            for reward in self._other_rewards(frame.arm):
+                force = partial(edits.force, document, t, frame.run.forced_arms.get(t), reward)
+                self.addAction(literal(f"{names[frame.arm]} paid {brief(reward)}"), force)
+        self.addAction("Another arm or reward…", self.ask)
+        self.addSeparator()
+        forced = edits.forced_here(document)
+        for each in forced[:LISTED]:
+            title = literal(f"Remove “{describe(each, names)}”")
+            self.addAction(title, partial(edits.unforce, document, each))
+        if len(forced) > 1:
+            self.addAction("Remove them all", partial(edits.unforce, document, *forced))
+        self.addSeparator()
+        for arm in pointed:
+            add = partial(edits.add_breakpoint, document, Breakpoint("arm", arm=arm))
+            self.addAction(literal(f"Stop whenever {names[arm]} is pulled"), add)
+        if point is not None and (export := self._window.findChild(ExportMenu)) is not None:
+            self.addSeparator()  # what any other chart offers
+            self.addAction("Copy the chart", lambda: export.exporter.copy_chart("arms"))
+            self.addAction("Save the chart…", lambda: export.exporter.ask_chart("arms"))
+        self.popup(self._chart.mapToGlobal(self._chart.rect().center() if point is None else point))
+
+    def _other_rewards(self, arm: int) -> list[float]:
+        frame = self._playback.frame
+        if frame.run.environment.segment(frame.round).arms[arm].kind != "bernoulli":
+            return []
+        return [reward for reward in (0.0, 1.0) if reward != frame.reward]
+
+    def ask(self) -> None:
+        t, n_arms = self._playback.frame.round, len(self._playback.frame.names)
+
+        def apply(values: dict[str, int | None]) -> None:
+            if (values["arm"] or 0) >= n_arms:
+                raise InputError(f"there are only {n_arms:,} arms")
+            edits.force(self._document, t, values["arm"], values["reward"])
+
+        FormDialog(
+            self._window,
+            f"What if, in round {t:,}…",
+            {"arm": _ARM, "reward": REWARD},
+            {"arm": None, "reward": None},
+            apply,
+            "The run carries on from there on the same luck, with the original beside it.",
+        ).open()

@@ -1,0 +1,198 @@
+"""A range of rounds as an animated GIF, played on widgets of its own."""
+
+import math
+import time
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QLayout, QWidget
+
+from bandit_gui.model.choice import brief, fixed
+from bandit_gui.model.errors import InputError
+from bandit_gui.model.formats.files import replacing
+from bandit_gui.model.records import Record, parameter
+from bandit_gui.model.simulation.run import LocalRun, Run
+from bandit_gui.model.simulation.simulator import Recording
+from bandit_gui.model.user_code.dispatch import start
+from bandit_gui.ui.core.frame import Frame, Phase
+from bandit_gui.ui.core.playback import FASTEST_ANIMATED, PHASE_SHARES, WithheldRun
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.features.export.figure import check_shape, magnification
+from bandit_gui.ui.features.export.gif import GifWriter
+from bandit_gui.ui.settings.stochastic.regret_chart import RegretChart, RegretOptions
+from bandit_gui.ui.views.step.arms_chart import ArmsChart, ArmsOptions
+from bandit_gui.ui.views.step.arms_panel import RoundHeading
+from bandit_gui.ui.views.step.view import StepView
+from bandit_gui.ui.views.step.why_panel import Sentence, account
+from bandit_gui.ui.widgets.basics import Line, column
+
+USUAL_ROUNDS = 15
+LONGEST_SECONDS = 300
+FRAME_SECONDS = 0.04
+MOTION_SECONDS = (0.12, 0.32, 0.44)  # at most, by Phase; the rest of a phase is time to read
+RACING_FRAMES = 10  # a second, at speeds too high to show the phases
+LAST_SECONDS = 2.0  # the pause before it starts again
+SQUARE_EMS = 53 * 40
+REASON_SCALE = 1.05
+REACH_SECONDS = 0.01
+
+
+@dataclass(frozen=True)
+class Clip(Record):
+    """Which rounds to film, and how."""
+
+    first: int = parameter("From round", "the first round", type="integer", low=1)
+    last: int = parameter("To round", "the last round", type="integer", low=1)
+    speed: float = parameter("Rounds a second", "the speed", low=0.1, high=10_000, default=0.5)
+    width: int = parameter("Width", "in pixels", type="integer", low=320, high=1920, default=900)
+    height: int = parameter("Height", "in pixels", type="integer", low=240, high=1440, default=680)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_shape(self.width, self.height)
+        if self.last < self.first:
+            raise InputError(f"round {self.last:,} comes before round {self.first:,}")
+        if (rounds := self.last - self.first + 1) > LONGEST_SECONDS * self.speed:
+            raise InputError(
+                f"an animation may last {LONGEST_SECONDS // 60} minutes, which is "
+                f"{int(LONGEST_SECONDS * self.speed):,} rounds at this speed, not {rounds:,}; "
+                "take fewer rounds or a higher speed"
+            )
+
+    @classmethod
+    def up_to(cls, frame: Frame) -> Self:
+        """The rounds that led to a frame, or the first few."""
+        last = min(max(frame.round, USUAL_ROUNDS), frame.run.last_round)
+        return cls(max(1, last - USUAL_ROUNDS + 1), last)
+
+    def check_against(self, run: Run) -> None:
+        if isinstance(run, WithheldRun):
+            raise InputError("this policy is Python code, which has not been allowed to run")
+        if self.last > run.experiment.horizon:
+            raise InputError(f"the run ends at round {run.experiment.horizon:,}, not {self.last:,}")
+
+    def shots(self) -> Iterator[tuple[int, Phase, float, float]]:
+        """Each frame's round, its phase, how far that has come, and its seconds on show."""
+        if self.speed > FASTEST_ANIMATED:
+            stride = math.ceil(self.speed / RACING_FRAMES)
+            for t in range(self.first, self.last + 1, stride):
+                yield t, Phase.CHOOSE, 1.0, stride / self.speed
+        else:
+            for t in range(self.first, self.last + 1):
+                for phase in Phase:
+                    seconds = PHASE_SHARES[phase] / self.speed
+                    steps = max(1, int(min(seconds, MOTION_SECONDS[phase]) / FRAME_SECONDS))
+                    for step in range(1, steps):
+                        yield t, phase, step / steps, FRAME_SECONDS
+                    yield t, phase, 1.0, seconds - (steps - 1) * FRAME_SECONDS
+        yield self.last, Phase.UPDATE, 1.0, LAST_SECONDS
+
+
+class Stage(QWidget):
+    """The heart of the Step view, never on screen."""
+
+    def __init__(self, size: QSize, arms: ArmsOptions, regret: RegretOptions) -> None:
+        super().__init__()
+        self.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        self.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
+        self._size, self._arms_options, self._regret_options = size, arms, regret
+        self.heading, self.reason = RoundHeading(), Sentence(2, REASON_SCALE)
+        self.arms, self.regret = ArmsChart(), RegretChart()
+        self.total = Line("", 1.2, "ink", bold=True)
+        self._column = column(self.heading, self.reason, spacing=2)
+        for widget, share in ((self.arms, 68), (self.total, 0), (self.regret, 32)):
+            self._column.addWidget(widget, share)
+        self._column.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
+        self.setLayout(self._column)
+        self.show()
+
+    def show_frame(self, frame: Frame) -> None:
+        self.heading.show_frame(frame, frame.run.policy.name)
+        # The reason stays through the round: a reader cannot pause a GIF.
+        outcome = "" if frame.phase is Phase.CHOOSE else account(frame)
+        self.reason.setText(f"{frame.choice.reason} {outcome}")
+        self.arms.show_frame(frame, self._arms_options)
+        self.regret.show_frame(frame, self._regret_options)
+        total = float(self.regret.curves[0].values[-1])
+        known = self._regret_options.true_means
+        self.total.setText(
+            f"Pseudo-regret {fixed(total, 2)}" if known else f"Total reward {brief(total)}"
+        )
+
+    def picture(self, blend: float) -> QImage:
+        scale = magnification(self._size, SQUARE_EMS)  # anew, as the theme follows the window
+        self._column.setContentsMargins(*(theme.px(ems) for ems in (1, 0.7, 1, 0.5)))
+        self.resize(self._size / scale)
+        self._column.activate()
+        self.arms.set_blend(blend)
+        image = QImage(self._size, QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(scale)
+        image.fill(theme.colour("card"))
+        self.render(image, renderFlags=QWidget.RenderFlag.DrawChildren)
+        return image
+
+
+class AnimationJob:
+    """Films the Step view's run, with its switches as they stand now, and leaves it as it is."""
+
+    def __init__(self, path: Path, clip: Clip, view: StepView) -> None:
+        live = view.arms.chart.frame
+        assert live is not None
+        clip.check_against(live.run)
+        self.path, self.status = path, ""
+        self.progress: float | None = 0.0
+        self._steps = self._film(clip, live, view.arms.chart.options, view.regret.chart.options)
+
+    def work(self, seconds: float) -> bool:
+        deadline = time.perf_counter() + seconds
+        return all(time.perf_counter() < deadline for _ in self._steps)
+
+    def cancel(self) -> None:
+        self._steps.close()
+
+    def _film(
+        self, clip: Clip, live: Frame, arms: ArmsOptions, regret: RegretOptions
+    ) -> Generator[None, None, None]:
+        with replacing(self.path) as file, ExitStack() as held:
+            run = _reader(live.run, clip.last, held)
+            ghost = live.ghost and _reader(live.ghost, clip.last, held)
+            stage, gif = Stage(QSize(clip.width, clip.height), arms, regret), GifWriter(file)
+            held.callback(stage.deleteLater)
+            shown = None
+            for t, phase, blend, seconds in clip.shots():
+                if (t, phase) != shown:
+                    yield from self._reach(run, ghost, t, clip)
+                    frame = Frame.of(run, t, phase)
+                    stepped = shown is not None and clip.speed <= FASTEST_ANIMATED
+                    stage.show_frame(replace(frame, ghost=ghost, stepped=stepped))
+                    shown = t, phase
+                gif.add(stage.picture(blend), seconds)
+                self.status = f"round {t:,}"
+                self.progress = (t - clip.first + phase / 3) / (clip.last - clip.first + 1)
+                yield
+            gif.finish()
+
+    def _reach(self, run: Run, ghost: Run | None, t: int, clip: Clip) -> Iterator[None]:
+        while not (
+            run.reach(t, REACH_SECONDS) and (ghost is None or ghost.advance(t, REACH_SECONDS))
+        ):
+            if t == clip.first:
+                self.status, self.progress = f"playing up to round {t:,}", len(run.history) / t
+            yield
+        if run.failure is not None and len(run.history) < t:
+            raise run.failure
+
+
+def _reader(live: Run, last: int, held: ExitStack) -> Run:
+    """A run to read those rounds from: the live one if that cannot move it, or else its twin."""
+    if isinstance(live, LocalRun) and len(live.history) >= last:
+        return live
+    recording = live.spec.recording
+    if recording is None or len(recording.arms) < len(live.history):
+        recording = Recording(live.history.arms, live.history.rewards)
+    return held.enter_context(closing(start(replace(live.spec, recording=recording))))

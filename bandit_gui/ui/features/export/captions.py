@@ -1,0 +1,70 @@
+"""What a figure says about itself, so that it stands on its own."""
+
+from bandit_gui.model.choice import plural
+from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.ui.charts.chart import Chart
+from bandit_gui.ui.core.frame import Frame
+from bandit_gui.ui.features.export.figure import Caption, Figure, Paper
+from bandit_gui.ui.shell.main_window import MainWindow
+from bandit_gui.ui.views.compare.theory import in_brief
+from bandit_gui.ui.views.compare.view import CompareView
+from bandit_gui.ui.views.concentration import wording
+from bandit_gui.ui.views.concentration.view import ConcentrationView
+from bandit_gui.ui.views.play.view import PlayView
+from bandit_gui.ui.views.step.view import StepView
+
+LONGEST_FACT = 90  # characters
+
+
+def figure_of(window: MainWindow, chart: Chart, paper: Paper | None = None) -> Figure:
+    """One of the current view's charts, with its caption."""
+    return Figure(chart, caption_of(window, chart), paper or Paper())
+
+
+def caption_of(window: MainWindow, chart: Chart) -> Caption:
+    view, workspace = window.view, window.workspace
+    if isinstance(view, StepView):
+        return _step(view, chart, workspace.playback.frame)
+    if isinstance(view, CompareView):
+        return _compare(view, workspace.document.experiment)
+    facts = []
+    if isinstance(view, ConcentrationView):
+        facts = [wording.setting(view.lab).replace("  ", " ")]
+        facts += [wording.count(view.lab)] * (chart is view.charts().get("intervals"))
+    elif isinstance(view, PlayView):
+        facts = [f"One game of {plural(view.game.rounds_scored, 'round')}, all on the same luck"]
+        facts += ["a colour for each arm"] * (chart is view.standings)
+    return Caption(chart.accessibleName(), _listed(*facts))
+
+
+def _step(view: StepView, chart: Chart, frame: Frame) -> Caption:
+    run, title = frame.run, chart.accessibleName()
+    if chart is view.arms.chart:
+        title = f"What the policy knows {'after' if frame.after else 'in'} round {frame.round:,}"
+    elif chart is view.regret.chart:
+        title = f"{view.regret.title.text()} after {plural(frame.done, 'round')}"
+    number = f"run {run.spec.run + 1:,}" if run.spec.run else ""
+    forced = "with forced rounds" if frame.ghost else ""
+    seed = f"seed {run.experiment.seed}"
+    return Caption(title, _listed(run.experiment.title, run.policy.name, seed, number, forced))
+
+
+def _compare(view: CompareView, experiment: Experiment) -> Caption:
+    panel, runs = view.panel, plural(experiment.runs, "run")
+    if panel.name == "sweep":
+        runs += " a value" + ", unfinished" * (view.sweeper.running or view.sweeper.cancelled)
+    else:
+        results = view.comparer.comparison().results
+        least = min((each.runs for each in results if not each.failure), default=0)
+        runs = runs if least == experiment.runs else f"{least:,} of {runs} finished"
+    result = view.sweeper.result() if panel.name == "sweep" else None
+    swept = result is not None and result.sweep.parameter == "horizon"
+    rounds = "" if swept else plural(experiment.horizon, "round")
+    sources = in_brief(experiment, panel.name) if panel.shows_theory else ""
+    detail = _listed(experiment.title, rounds, runs, f"seed {experiment.seed}")
+    return Caption(panel.title.text(), detail, sources)
+
+
+def _listed(*facts: str) -> str:
+    cut = (f if len(f) <= LONGEST_FACT else f"{f[: LONGEST_FACT - 1]}…" for f in facts if f)
+    return " · ".join(cut)

@@ -1,0 +1,189 @@
+"""Exporting from the window: the questions, the progress, and word of how it went."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QFileDialog, QProgressBar
+
+from bandit_gui.model.errors import InputError, PolicyError, quote
+from bandit_gui.model.formats.files import write_atomically
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.features.export.animation import LONGEST_SECONDS, AnimationJob, Clip
+from bandit_gui.ui.features.export.captions import figure_of
+from bandit_gui.ui.features.export.figure import FORMATS
+from bandit_gui.ui.features.export.jobs import Job, TableJob
+from bandit_gui.ui.features.files import files_of
+from bandit_gui.ui.shell.main_window import MainWindow
+from bandit_gui.ui.widgets.basics import label
+from bandit_gui.ui.widgets.dialogs import Message, ProgressOverlay
+from bandit_gui.ui.widgets.forms import FormDialog, sentence
+
+T = TypeVar("T")
+SLICE_SECONDS = 0.015
+RECEIPT_MS = 3000
+
+
+class Exporter(QObject):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window = window
+        self._folder: Path | None = None  # of the last export
+        self._filming: dict[str, Any] = {}  # the last animation's speed and size
+        self.job: Job | None = None
+        self.progress = ProgressOverlay(window, self.cancel)
+        self._timer = QTimer(self, interval=1)
+        self._timer.timeout.connect(self._work)
+        self.receipt = label("", "badge")
+        self.receipt.setParent(window)
+        self._fading = QTimer(self, interval=RECEIPT_MS, singleShot=True)
+        self._fading.timeout.connect(self.receipt.hide)
+        others_agree = window.may_close
+        window.may_close = lambda: self._may_abandon() and others_agree()
+        window.closing.connect(self.cancel)
+
+    # What the menus offer
+
+    def copy_chart(self, name: str) -> None:
+        with self._reporting():
+            chart = _offered(self._window.view.charts(), name, "chart")
+            QGuiApplication.clipboard().setImage(figure_of(self._window, chart).image())
+            self._confirm("Copied the chart")
+
+    def ask_chart(self, name: str) -> None:
+        def save(path: Path) -> None:
+            chart = _offered(self._window.view.charts(), name, "chart")
+            write_atomically(path, figure_of(self._window, chart).encoded(path.suffix))
+            self._confirm(f"Saved {path.name}")
+
+        self._ask_path("Save the chart", name, FORMATS, save)
+
+    def ask_table(self, name: str) -> None:
+        def save(path: Path) -> None:
+            self._start(TableJob(path, _offered(self._window.view.tables(), name, "table")))
+
+        self._ask_path("Save the table", name, {".csv": "Table"}, save)
+
+    def ask_animation(self) -> None:
+        step, clips = self._window.step, []
+
+        def check(values: dict[str, Any]) -> None:
+            clips.append(Clip(**values))
+            clips[-1].check_against(self._window.workspace.playback.run)
+
+        def ask_path() -> None:
+            clip = clips[-1]
+            self._filming = {"speed": clip.speed, "width": clip.width, "height": clip.height}
+            self._ask_path(
+                "Save the animation",
+                f"rounds-{clip.first}-{clip.last}",
+                {".gif": "Animation"},
+                lambda path: self._start(AnimationJob(path, clip, step)),
+            )
+
+        values = asdict(Clip.up_to(self._window.workspace.playback.frame)) | self._filming
+        hint = (
+            "It follows the charts' switches, and may last "
+            f"{LONGEST_SECONDS // 60} minutes. Its width and height are in pixels."
+        )
+        dialog = FormDialog(self._window, "Animated GIF", Clip.parameters(), values, check, hint)
+        dialog.accepted.connect(ask_path)
+        dialog.open()
+
+    def _ask_path(
+        self, title: str, name: str, kinds: Mapping[str, str], save: Callable[[Path], None]
+    ) -> None:
+        document = self._window.workspace.document
+        folder = self._folder or files_of(self._window).start_folder()
+        subject = document.path.stem if document.path else document.experiment.title
+        stem = "-".join(re.findall(r"\w+", f"{subject[:40]} {name}".lower()))
+        suffixes = {f"{kind} (*{suffix})": suffix for suffix, kind in kinds.items()}
+        dialog = QFileDialog(self._window, title, str(folder), ";;".join(suffixes))
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(next(iter(kinds)))
+        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[chosen]))
+        dialog.selectFile(stem + next(iter(kinds)))
+
+        def chosen(text: str) -> None:
+            path = Path(text)
+            self._folder = path.parent
+            with self._reporting():
+                if path.suffix.lower() not in kinds:
+                    # The dialog took "sigma 0.5" to have a suffix, and asked about no other file.
+                    path = path.with_name(f"{path.name}.{dialog.defaultSuffix()}")
+                    if path.exists():
+                        raise InputError(
+                            f"{quote(path.name)} exists; name it in full to replace it"
+                        )
+                save(path)
+
+        dialog.fileSelected.connect(chosen)
+        dialog.open()
+
+    # Long work
+
+    def _start(self, job: Job) -> None:
+        self.job = job
+        self.progress.tell(f"Saving {job.path.name}", cancellable=True)
+        self._timer.start()
+
+    def _work(self) -> None:
+        job, going = self.job, False
+        assert job is not None
+        try:
+            with self._reporting():
+                going = not job.work(SLICE_SECONDS)
+                if not going:
+                    self._confirm(f"Saved {job.path.name}")
+        finally:
+            if not going:  # also after a failure, which would return at every tick
+                self.cancel()
+        self.progress.text.setText(f"Saving {job.path.name}: {job.status}")
+        if bar := self.progress.findChild(QProgressBar):
+            bar.setMaximum(0 if job.progress is None else 100)
+            bar.setValue(int(100 * (job.progress or 0)))
+
+    def cancel(self) -> None:
+        if self.job is not None:
+            self.job.cancel()
+        self.job = None
+        self._timer.stop()
+        self.progress.tell("")
+
+    def _may_abandon(self) -> bool:
+        if self.job is None:
+            return True
+        heading, text = f"“{self.job.path.name}” is not saved yet", "Closing now gives it up."
+        return Message(self._window, heading, text, "Close anyway", "Wait").ask() == "Close anyway"
+
+    # Telling the user
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except (InputError, PolicyError) as error:
+            cause = "the policy failed. " * isinstance(error, PolicyError) + sentence(error)
+            self._window.workspace.notices.post("export", f"Nothing was exported: {cause}")
+
+    def _confirm(self, text: str) -> None:
+        """In passing: a notice would push the charts down, and wait to be dismissed."""
+        self._window.workspace.notices.dismiss("export")
+        self.receipt.setText(f"✓ {text}")
+        self.receipt.adjustSize()
+        self.receipt.move((self._window.width() - self.receipt.width()) // 2, theme.px(0.2))
+        self.receipt.show()
+        self.receipt.raise_()
+        self._fading.start()
+
+
+def _offered(offers: Mapping[str, T], name: str, what: str) -> T:
+    if name not in offers:
+        raise InputError(f"there is no such {what} on show")
+    return offers[name]

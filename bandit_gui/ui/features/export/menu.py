@@ -1,0 +1,93 @@
+"""The Export button, its commands, and the charts' context menu."""
+
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QAction, QCursor
+from PySide6.QtWidgets import QMenu
+
+from bandit_gui.ui.shell.main_window import MainWindow
+from bandit_gui.ui.widgets.basics import button, literal
+
+if TYPE_CHECKING:
+    from bandit_gui.ui.features.export.exporter import Exporter
+
+
+class ExportMenu(QMenu):
+    """Offers whatever the current view has at the moment it opens."""
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__("&Export", window)
+        self._window, add = window, window.commands.add
+        add("export", "Export…", self._drop_down, menu=None, keys=["Ctrl+E"])
+        add("copy-chart", "Copy the c&hart", self._copy, menu="Edit", keys=["Ctrl+Shift+C"])
+        self.aboutToShow.connect(self._fill)
+        files = window.commands.menus["File"]
+        last_separator = [action for action in files.actions() if action.isSeparator()][-1:]
+        files.insertMenu(last_separator[0] if last_separator else QAction(self), self)
+        self.button = button("Export", window.commands["export"], "flat")
+        window.tools.insertWidget(window.tools.count() - 1, self.button)
+        window.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        window.customContextMenuRequested.connect(self._offer_chart)
+
+    @cached_property
+    def exporter(self) -> "Exporter":
+        from bandit_gui.ui.features.export.exporter import (
+            Exporter,  # not needed for the first paint
+        )
+
+        return Exporter(self._window)
+
+    def _fill(self) -> None:
+        view, exporter = self._window.view, self.exporter
+        self.clear()
+        for name in view.charts():
+            self.addAction(f"Save the {_words(name)} chart…", partial(exporter.ask_chart, name))
+        self.addSeparator()
+        for name in view.charts():
+            self.addAction(f"Copy the {_words(name)} chart", partial(exporter.copy_chart, name))
+        self.addSeparator()
+        slow = [
+            self.addAction(f"Save the {_words(name)} table…", partial(exporter.ask_table, name))
+            for name in view.tables()
+        ]
+        if view is self._window.step:
+            self.addSeparator()
+            slow.append(self.addAction("Save rounds as an animated GIF…", exporter.ask_animation))
+        if exporter.job is not None:  # one at a time
+            for action in slow:
+                action.setEnabled(False)
+            self.addAction(f"Stop saving {literal(exporter.job.path.name)}", exporter.cancel)
+        if self.isEmpty():
+            self.addAction("Nothing to export here yet").setEnabled(False)
+
+    def _drop_down(self) -> None:
+        self._fill()
+        anchor = self.button if self.button.isVisible() else self._window
+        corner = QPoint(anchor.width(), anchor.height() if anchor is self.button else 0)
+        self.popup(anchor.mapToGlobal(corner) - QPoint(self.sizeHint().width(), 0))
+
+    def _chart_at(self, point: QPoint) -> str | None:
+        for name, chart in self._window.view.charts().items():
+            if chart.isVisible() and chart.rect().contains(chart.mapFromGlobal(point)):
+                return name
+        return None
+
+    def _copy(self) -> None:
+        """The chart under the pointer, or else the view's first."""
+        name = self._chart_at(QCursor.pos()) or next(iter(self._window.view.charts()), "")
+        self.exporter.copy_chart(name)
+
+    def _offer_chart(self, place: QPoint) -> None:
+        point = self._window.mapToGlobal(place)
+        if (name := self._chart_at(point)) is not None:
+            menu = QMenu(self._window)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu.addAction("&Copy the chart", partial(self.exporter.copy_chart, name))
+            menu.addAction("&Save the chart…", partial(self.exporter.ask_chart, name))
+            menu.popup(point)
+
+
+def _words(name: str) -> str:
+    return literal(name.replace("-", " "))

@@ -1,0 +1,50 @@
+"""Making Qt's SVG look the same everywhere: its text names a font that readers do not have."""
+
+import re
+from xml.etree import ElementTree
+
+from PySide6.QtGui import QPainterPath
+
+from bandit_gui.ui.core.theme import theme
+
+_SVG = "http://www.w3.org/2000/svg"
+_GLYPH_PIXELS = 200  # large, so that hinting does not bend the outlines
+_COMMANDS = {
+    QPainterPath.ElementType.MoveToElement: "M",
+    QPainterPath.ElementType.LineToElement: "L",
+    QPainterPath.ElementType.CurveToElement: "C",
+    QPainterPath.ElementType.CurveToDataElement: " ",
+}
+
+
+def portable(svg: bytes) -> bytes:
+    """The drawing with its text as outlines, each labelled with its words."""
+    ElementTree.register_namespace("", _SVG)
+    root = ElementTree.fromstring(re.sub("[\ufffe\uffff]", "", svg.decode()))  # not allowed in XML
+    for text in list(root.iter(f"{{{_SVG}}}text")):
+        _outline(text)
+    for group in list(root.iter(f"{{{_SVG}}}g")):
+        # Qt opens a group at every change of pen, whether or not it then draws.
+        group[:] = [part for part in group if len(part) or part.tag != group.tag]
+        group.attrib = {key: v for key, v in group.items() if not key.startswith("font-")}
+    data: bytes = ElementTree.tostring(root, "utf-8", xml_declaration=True)
+    return data
+
+
+def _outline(text: ElementTree.Element) -> None:
+    words, about = text.text or "", text.attrib
+    font = theme.font(_GLYPH_PIXELS / theme.em, bold=int(about["font-weight"]) > 400)
+    path = QPainterPath()
+    path.addText(0, 0, font, words)
+    points = (path.elementAt(index) for index in range(path.elementCount()))
+    scale = float(about["font-size"]) / font.pixelSize()
+    text.tag, text.text = f"{{{_SVG}}}path", None
+    text.attrib = {
+        "aria-label": words,
+        "fill": about["fill"],
+        "fill-opacity": about["fill-opacity"],
+        "fill-rule": "nonzero",
+        "stroke": "none",
+        "transform": f"translate({about['x']} {about['y']}) scale({scale:g})",
+        "d": "".join(f"{_COMMANDS[p.type]}{p.x:.0f} {p.y:.0f}" for p in points),
+    }

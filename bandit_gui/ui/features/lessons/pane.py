@@ -1,0 +1,286 @@
+"""The pane beside the live view: the contents, or one page of a lesson."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QObject, QRectF, QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QScrollArea,
+    QSizePolicy,
+    QStackedWidget,
+    QWidget,
+)
+
+from bandit_gui.model import Bernoulli
+from bandit_gui.model.errors import within
+from bandit_gui.model.formats.presets import preset
+from bandit_gui.model.formats.saving import Bookmark, Work
+from bandit_gui.model.teaching.lessons.lesson import Lesson, Page, Scene
+from bandit_gui.model.teaching.lessons.lesson_file import course, load_lesson
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.features.files import files_of
+from bandit_gui.ui.features.lessons.contents import Contents
+from bandit_gui.ui.features.lessons.page_text import PageText
+from bandit_gui.ui.features.lessons.scene_loader import SceneLoader
+from bandit_gui.ui.features.lessons.validation import check_lesson
+from bandit_gui.ui.shell.main_window import MainWindow
+from bandit_gui.ui.views.view import View
+from bandit_gui.ui.widgets.basics import Card, Line, button, column, row
+from bandit_gui.ui.widgets.dialogs import ask_file_to_open
+
+# Beside the contents, in place of the opening example, whose means are the first lesson's secret.
+COVER = Scene(
+    preset().but(title="Four arms", arms=[Bernoulli(p=p) for p in (0.75, 0.3, 0.45, 0.6)]),
+    place=Bookmark(round=87),
+)
+LEAST_VIEW_WIDTH = 624  # pixels left to the live view and the margins, where possible
+
+
+@dataclass(frozen=True)
+class Place:
+    lesson: int = 0
+    page: int = 0
+    scene: int = 0
+
+
+class PageIndicator(QWidget):
+    """A bar for each page. The current one fills click by click."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._pages, self._done = 1, 0.0
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        theme.changed.connect(self.updateGeometry)
+
+    def show_done(self, done: float, pages: int) -> None:
+        self._pages, self._done = pages, done
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(theme.px(4), theme.px(0.25))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        gap = min(theme.px(0.25), self.width() / self._pages / 4)
+        pitch = (self.width() + gap) / self._pages
+        with QPainter(self) as painter:
+            for page in range(self._pages):
+                bar = QRectF(page * pitch, 0, pitch - gap, self.height())
+                painter.fillRect(bar, theme.colour("border"))
+                bar.setWidth(bar.width() * min(max(self._done - page, 0), 1))
+                painter.fillRect(bar, theme.colour("accent"))
+
+
+class LessonPane(View):
+    def __init__(self, window: MainWindow, tab: QAbstractButton) -> None:
+        super().__init__(window)
+        self._window, self._tab = window, tab
+        self.scene_loader = SceneLoader(window)
+        self.lessons = list(course())
+        self._files: dict[Path, int] = {}  # the user's own lessons, by their place in the list
+        self.place, self.reading = Place(), False
+        self._ended_at: Place | None = None  # the last page, just after a click has left it
+        self._build()
+        self.contents.show_lessons(self.lessons)
+        workspace = window.workspace
+        workspace.document.changed.connect(self._offer_reset)
+        workspace.playback.state_changed.connect(self._offer_reset)
+        window.view_changed.connect(self._offer_reset)
+        self.scene_loader.changed.connect(self._refresh)
+        theme.changed.connect(self._fit)
+        window.installEventFilter(self)
+        self.scroller.installEventFilter(self)
+
+    def _build(self) -> None:
+        self.contents, self.sheet, self.progress = Contents(), PageText(), PageIndicator()
+        self.contents.picked.connect(self._pick)
+        self.scroller = QScrollArea()
+        self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.scroller.setWidget(self.sheet)
+        self.sheet.setAutoFillBackground(False)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.contents)
+        self._stack.addWidget(self.scroller)
+
+        self.heading, self.counter = Line(bold=True), Line()
+        self._cover_heading = Line("Lessons", 1.45, "ink", bold=True)
+        self.contents_button = button("Contents", self.show_contents, "flat")
+        self.open_button = button("Open a file…", self.ask_for_file, "flat")
+        self.close_button = button("✕", self.toggle, "flat")
+        self.close_button.setAccessibleName("Close the lessons")
+        self.back_button = button("◀ Back", self.back, "flat")
+        self.next_button = button("Next ▶", self.forward, "link")
+        self.reset_button = button("Set up again", lambda: self.go(self.place), "link")
+        self.reset_button.setToolTip("Put the experiment and the view back as this page had them")
+        card = Card()
+        top = (self.heading, self._cover_heading, self.contents_button, self.open_button)
+        card.body.addLayout(row(*top, self.close_button, spacing=0))
+        card.body.addWidget(self.progress)
+        card.body.addSpacing(4)
+        card.body.addWidget(self._stack, 1)
+        card.body.addLayout(
+            row(self.counter, self.reset_button, self.back_button, self.next_button)
+        )
+        card.body.setContentsMargins(16, 8, 12, 8)
+        self.setLayout(column(card))
+        self.setAccessibleName("Lessons")
+
+    @property
+    def lesson(self) -> Lesson:
+        return self.lessons[self.place.lesson]
+
+    @property
+    def page(self) -> Page:
+        return self.lesson.pages[self.place.page]
+
+    @property
+    def scene(self) -> Scene:
+        return self.page.scenes[self.place.scene]
+
+    # Coming and going
+
+    def toggle(self) -> None:
+        document, playback = self._window.workspace.document, self._window.workspace.playback
+        if self._window.sidebar is self:
+            if self.scene_loader.showing(COVER):
+                document.open(Work(preset()))
+            self.scene_loader.release()
+            self._window.set_sidebar(None)
+            self._window.view.setFocus()
+            self._tab.setChecked(False)
+            return
+        self._appear()
+        untouched = document.experiment == preset() and document.path is None and playback.at_start
+        if self.reading:
+            if document.scratch:  # the user's own work keeps the user's switches
+                self.scene_loader.dress(self.scene)
+        elif untouched and self._window.view_name == "step":
+            self.scene_loader.show(COVER)
+
+    def _appear(self) -> None:
+        self._window.set_sidebar(self)
+        self._tab.setChecked(True)
+        self._fit()
+
+    def ask_for_file(self) -> None:
+        folder = next(reversed(self._files)).parent if self._files else Path.home()
+        if path := ask_file_to_open(self._window, folder, [".lesson"]):
+            files_of(self._window).open(path)
+
+    def open_file(self, path: Path) -> None:
+        """A file that is opened again takes its old place, and keeps the page for its author."""
+        lesson = load_lesson(path)
+        with within(str(path)):
+            check_lesson(lesson)
+        index = self._files.setdefault(path.resolve(), len(self.lessons))
+        page = min(self.place.page, len(lesson.pages) - 1) if index == self.place.lesson else 0
+        self.lessons[index : index + 1] = [lesson]
+        self.contents.show_lessons(self.lessons)
+        self.place, self.reading, self._ended_at = Place(index, page), False, None
+        self.scene_loader.forget()
+        self._appear()
+        self.go(self.place)
+
+    # Moving
+
+    def go(self, place: Place, *, onward: bool = False) -> None:
+        scene = self.lessons[place.lesson].pages[place.page].scenes[place.scene]
+        if place.lesson != self.place.lesson:
+            self.scene_loader.forget()
+        if self.scene_loader.show(scene, onward=onward):
+            self.place, self.reading, self._ended_at = place, True, None
+            self._refresh()
+
+    def show_contents(self) -> None:
+        self.reading = False
+        self.scene_loader.release()
+        self._refresh()
+
+    def _pick(self, lesson: int) -> None:
+        self.go(self.place if lesson == self.place.lesson else Place(lesson))
+
+    def forward(self) -> None:
+        place = self.place
+        if not self.reading:
+            self.go(place)
+        elif self.scene_loader.gliding:
+            self.scene_loader.settle()
+        elif place.scene + 1 < len(self.page.scenes):
+            # A click shows the answer to a guess before the run moves on.
+            following = self.page.scenes[place.scene + 1]
+            guessing = following.switches["predict"] or following.place != self.scene.place
+            if not (guessing and self._window.step.prediction.guess(None)):
+                self.go(replace(place, scene=place.scene + 1), onward=True)
+        elif place.page + 1 < len(self.lesson.pages):
+            self.go(Place(place.lesson, place.page + 1))
+        elif place.lesson + 1 < len(self.lessons):
+            self.go(Place(place.lesson + 1))
+        else:
+            self.place, self._ended_at = Place(), place
+            self.show_contents()
+
+    def back(self) -> None:
+        """Undo one click. In the contents, mark another lesson: a clicker has no third key."""
+        place = self.place
+        if self._ended_at is not None:
+            self.go(self._ended_at)
+        elif not self.reading:
+            self.place = Place((place.lesson - 1) % len(self.lessons))
+            self._refresh()
+        elif place.scene:
+            self.go(replace(place, scene=place.scene - 1))
+        elif place.page:
+            self.go(self._end_of(place.lesson, place.page - 1))
+        elif place.lesson:
+            self.go(self._end_of(place.lesson - 1, len(self.lessons[place.lesson - 1].pages) - 1))
+        else:
+            self.show_contents()
+
+    def _end_of(self, lesson: int, page: int) -> Place:
+        return Place(lesson, page, len(self.lessons[lesson].pages[page].scenes) - 1)
+
+    def settle(self) -> None:
+        self.scene_loader.settle()
+
+    # Showing
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._fit()
+        return False
+
+    def _fit(self) -> None:
+        whole = self._window.width()
+        wanted = min(round(0.37 * whole), whole - LEAST_VIEW_WIDTH, theme.px(32))
+        self.setFixedWidth(max(wanted, min(theme.px(22), whole // 2)))
+        self._refresh()
+
+    def _refresh(self) -> None:
+        reading, place, pages = self.reading, self.place, len(self.lesson.pages)
+        for widget in (self.heading, self.contents_button, self.progress, self.back_button):
+            widget.setVisible(reading)
+        for widget in (self._cover_heading, self.open_button):
+            widget.setVisible(not reading)
+        self._stack.setCurrentWidget(self.scroller if reading else self.contents)
+        self._offer_reset()
+        if not reading:
+            self.contents.mark(place.lesson)
+            self.counter.setText("Click one, or press Page Down.")
+            self.next_button.setText("Resume ▶" if place.page or place.scene else "Start ▶")
+            return
+        self.heading.setText(f"{place.lesson + 1}. {self.lesson.title}")
+        self.counter.setText(f"{place.page + 1} of {pages}")
+        self.next_button.setText("Next ▶")
+        self.progress.show_done(place.page + (place.scene + 1) / len(self.page.scenes), pages)
+        bar = self.scroller.verticalScrollBar()
+        width = self.scroller.width() - bar.sizeHint().width()
+        self.sheet.lay_out(self.page, width, self.scroller.height())
+        # An outcome is told once the run has reached it.
+        told = self.page.scenes[max(place.scene - self.scene_loader.gliding, 0)]
+        newest = self.sheet.reveal(self.page, told.shown)
+        bar.setValue(round(newest.bottom()) + 2 - self.scroller.height() if place.scene else 0)
+
+    def _offer_reset(self) -> None:
+        self.reset_button.setVisible(self.reading and not self.scene_loader.showing(self.scene))

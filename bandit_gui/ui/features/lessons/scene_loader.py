@@ -1,0 +1,160 @@
+"""Sets the window up as a scene describes it."""
+
+from PySide6.QtCore import QAbstractAnimation, QObject, QVariantAnimation, Signal
+
+from bandit_gui.model.formats.saving import Bookmark, Work
+from bandit_gui.model.teaching.lessons.lesson import SWITCHES, Scene
+from bandit_gui.ui.core.document import Selection
+from bandit_gui.ui.core.frame import Phase
+from bandit_gui.ui.core.playback import position
+from bandit_gui.ui.features.files import confirm_discard
+from bandit_gui.ui.features.lessons.validation import StepSettings
+from bandit_gui.ui.shell.main_window import MainWindow
+
+
+class SceneLoader(QObject):
+    changed = Signal()  # `gliding` is new
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window = window
+        self._document, self._playback = window.workspace.document, window.workspace.playback
+        self._scene: Scene | None = None  # None once anything else has been opened
+        self._users_switches: dict[str, bool] = {}
+        self._released = False  # since the scene was set up: the view's settings may have changed
+        self._glide = QVariantAnimation(self)
+        self._glide.valueChanged.connect(self._glided)
+        self._glide.finished.connect(self._arrive)
+        self._glide.stateChanged.connect(self.changed)
+        self._glide_round = 0
+        self._document.opened.connect(self._opened)
+        self._document.changed.connect(self._glide.stop)
+
+    def show(self, scene: Scene, *, onward: bool = False) -> bool:
+        """Set it up afresh or, `onward` from the scene before, change only what differs.
+
+        Returns False if the user would rather keep unsaved work.
+        """
+        self.settle()
+        before = self._scene if onward else None
+        same_run = before is not None and self._document.subject == _subject(scene)
+        if not same_run and not self._open(scene):
+            return False
+        self._scene, released, self._released = scene, self._released, False
+        self.dress(scene)
+        window = self._window
+        same_view = before is not None and window.view_name == before.view == scene.view
+        window.show_view(scene.view)
+        same_settings = before is not None and before.settings == scene.settings and not released
+        if not (same_run and same_view and same_settings):
+            before = None
+            if scene.view != "step":
+                window.view.set_up(scene.settings)
+        if scene.revealed and not (before and before.revealed):
+            window.view.forward()
+        if same_run:
+            self._move(scene, animated=scene.view == "step")
+        return True
+
+    def showing(self, scene: Scene) -> bool:
+        """Whether the experiment, the view and the round are still the scene's."""
+        frame = self._playback.frame
+        there = (frame.round, frame.phase) == _moment(scene.place)
+        moving = self.gliding or (self._playback.busy and not self._playback.playing)
+        return (
+            self._scene is scene
+            and self._document.subject == _subject(scene)
+            and self._window.view_name == scene.view
+            and (there or moving if scene.view == "step" else not self._released)
+        )
+
+    def dress(self, scene: Scene) -> None:
+        """Take over the switches and the Step view's layout, until `release`."""
+        if not self._users_switches:
+            self._users_switches = {name: self._window.workspace.is_on(name) for name in SWITCHES}
+        for name, on in scene.switches.items():
+            self._window.commands[name].setChecked(on)
+        self._show_charts(StepSettings.from_table(scene.settings if scene.view == "step" else {}))
+
+    def release(self) -> None:
+        """Give the user's switches back. The experiment stays, to be explored."""
+        self.settle()
+        for name, on in self._users_switches.items():
+            self._window.commands[name].setChecked(on)
+        self._users_switches, self._released = {}, True
+        self._show_charts(StepSettings())
+
+    def settle(self) -> None:
+        if self.gliding:
+            self._glide.stop()
+            self._arrive()
+
+    def _show_charts(self, settings: StepSettings) -> None:
+        self._window.step.arms.setVisible(settings.chart != "regret")
+        self._window.step.regret.setVisible(settings.chart != "arms")
+
+    def _open(self, scene: Scene) -> bool:
+        if not confirm_discard(self._window):
+            return False
+        # Consent to a lesson's code lasts from page to page.
+        policies = self._document.experiment.policies if self._scene is not None else ()
+        trusted = [each for each in policies if each.is_user_code and self._document.may_run(each)]
+        self._document.open(Work(scene.experiment, scene.place), scratch=True)
+        if trusted:
+            self._document.trust(trusted)
+        return True
+
+    def _opened(self) -> None:
+        self.forget()
+        if not self._document.scratch:  # the user's own file
+            self.release()
+
+    def forget(self) -> None:
+        """Nothing of the last scene carries over, consent included."""
+        self._scene = None
+
+    @property
+    def gliding(self) -> bool:
+        """Whether the run is playing on to the scene's round."""
+        return self._glide.state() == QAbstractAnimation.State.Running
+
+    def _move(self, scene: Scene, animated: bool) -> None:
+        playback = self._playback
+        playback.pause()
+        if playback.busy:  # a quick click cuts a step's animation short
+            playback.go_to(*_moment(playback.work().bookmark))
+        frame, (t, phase) = playback.frame, _moment(scene.place)
+        ahead = position(t, phase) - position(frame.round, frame.phase)
+        if not (animated and playback.animate and scene.seconds and ahead > 0):
+            self._arrive()
+        elif t == frame.round + 1 and phase is Phase.CHOOSE:
+            playback.step_round()
+        elif t <= frame.round + 1:  # a glide would have no rounds to show on its way
+            for _ in range(ahead):
+                playback.step_phase()
+        else:
+            self._glide_round = frame.round
+            self._glide.setKeyValues([(0.0, frame.round), (1.0, t)])
+            self._glide.setDuration(round(1000 * scene.seconds))
+            self._glide.start()
+
+    def _glided(self, t: int) -> None:
+        if not self.gliding or self._playback.progress is not None:
+            return
+        if self._playback.playing or self._playback.frame.round != self._glide_round:
+            self._glide.stop()  # the user has taken the controls
+        elif t != self._glide_round:
+            self._playback.go_to(t)
+            self._glide_round = t
+
+    def _arrive(self) -> None:
+        if self._scene is not None:
+            self._playback.go_to(*_moment(self._scene.place))
+
+
+def _subject(scene: Scene) -> Selection:
+    return Selection(scene.experiment, scene.place.policy, scene.place.run)
+
+
+def _moment(place: Bookmark) -> tuple[int, Phase]:
+    return place.round, Phase[place.phase.upper()]

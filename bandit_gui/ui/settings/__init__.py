@@ -1,0 +1,1 @@
+"""The editor and charts of each kind of bandit problem."""

@@ -1,0 +1,1 @@
+"""The editor of stochastic arms, and the chart of their regret."""

@@ -1,0 +1,133 @@
+"""One arm's line in the environment panel."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+from PySide6.QtCore import QPointF, QSize
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
+
+from bandit_gui.model.choice import brief
+from bandit_gui.model.errors import InputError
+from bandit_gui.model.records import Parameter
+from bandit_gui.model.settings.stochastic.arms import ARM_KINDS, Arm, Discrete
+from bandit_gui.ui.charts.marks import draw_marker
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.widgets.basics import Picker, boxed, button, clear, column, label, row, say
+from bandit_gui.ui.widgets.forms import LONGEST_LIST, Field, error_label, sentence, spell
+
+
+class Marker(QWidget):
+    def __init__(self, series: int) -> None:
+        super().__init__()
+        self.series = series
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+
+    def sizeHint(self) -> QSize:
+        return QSize(theme.px(1.1), theme.px(1.2))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            draw_marker(
+                painter, self.series, QPointF(self.width() / 2, self.height() / 2), theme.em * 0.38
+            )
+
+
+class ArmRow(QWidget):
+    """`replace(index, arm)` makes an edit, and `fill_menu(menu, index)` offers the rarer ones."""
+
+    def __init__(
+        self, replace: Callable[[int, Arm], None], fill_menu: Callable[[QMenu, int], None]
+    ) -> None:
+        super().__init__()
+        self._replace = replace
+        self._shape: object = None
+        self.fields: dict[str, Field] = {}
+        self.error_text, self.notes = error_label(), label("", "muted", wrap=True)
+        self.marker, self.kind = Marker(0), Picker("Kind of arm")
+        about = Parameter("Name", "the arm's name", "text")
+        self.name = Field(about, lambda text: self._set("name", text), self.error_text)
+        for widget in (self.name, self.kind):
+            widget.setProperty("role", "quiet")
+        for kind in ARM_KINDS.values():
+            self.kind.addItem(kind.title, kind.kind)
+        self.kind.activated.connect(self._change_kind)
+        self.more, self.menu = button("⋯", None, "link"), QMenu(self)
+        self.more.setAccessibleName("More for this arm")
+        self.more.setMenu(self.menu)
+        self.menu.aboutToShow.connect(lambda: fill_menu(self.menu, self.index))
+        self.notes.setIndent(theme.px(1.3))
+        self._beside, self._below = row(), row(spacing=3)
+        self._below_box = boxed(self._below)
+        line = row(self.marker, self.name, self.kind, self._beside, self.more, spacing=2)
+        line.setStretch(1, 10)
+        line.setStretch(2, 11)
+        self.kind.setMinimumWidth(1)  # in a narrow panel the kind gives way before the name
+        self.name.setMinimumWidth(theme.px(4.4))
+        self.setLayout(column(line, self._below_box, self.notes, self.error_text, spacing=2))
+
+    def show_arm(self, index: int, arm: Arm, revealed: bool) -> None:
+        self.index, self.arm, self.marker.series = index, arm, index
+        self.marker.update()
+        self.name.setPlaceholderText(f"Arm {index + 1}")
+        self.name.show_value(arm.name)
+        self.kind.choose(arm.kind)
+        observed = len(getattr(arm, "values", ()))
+        editable = observed <= LONGEST_LIST
+        if (arm.kind, revealed, editable) != self._shape:
+            self._shape = arm.kind, revealed, editable
+            self._build_fields(arm.parameters() if revealed and editable else {}, revealed)
+        for key, field in self.fields.items():
+            field.show_value(getattr(arm, key))
+        script = spell(arm.script[:8], Parameter("", "", "numbers")) + "…" * (len(arm.script) > 8)
+        notes = [f"First pays {script}"] * bool(arm.script)
+        if isinstance(arm, Discrete):
+            notes.insert(
+                0, f"Mean {brief(arm.mean)}" + f", of {observed:,} values" * (not editable)
+            )
+        say(self.notes, ". ".join(notes) if revealed else "")
+        say(self.error_text, "")
+
+    def _build_fields(self, parameters: dict[str, Parameter], revealed: bool) -> None:
+        clear(self._beside)
+        clear(self._below)
+        self.fields = {
+            key: Field(about, lambda value, key=key: self._set(key, value), self.error_text, 4.2)  # type: ignore[misc]
+            for key, about in parameters.items()
+        }
+        self._below_box.setVisible(len(parameters) > 1)
+        self._below.setContentsMargins(theme.px(1.2), 0, 2, 2)
+        if not revealed:
+            self._beside.addWidget(label("hidden", "muted"))
+        for field in self.fields.values():
+            if len(parameters) == 1:
+                field.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+                self._beside.addWidget(field)
+            else:
+                self._below.addWidget(label(field.about.symbol, "muted"))
+                self._below.addWidget(field, 1)
+        order = (self.kind, *self.fields.values(), self.more)
+        for first, second in pairwise(order):
+            if first.window() is second.window():
+                QWidget.setTabOrder(first, second)
+
+    def _set(self, key: str, value: Any) -> None:
+        changes = {key: value}
+        weights = getattr(self.arm, "weights", ())
+        if key == "values" and weights and len(weights) != len(value):
+            changes["weights"] = ()  # or their number could never be changed
+        self._replace(self.index, self.arm.but(**changes))
+
+    def _change_kind(self) -> None:
+        kind, old = ARM_KINDS[self.kind.currentData()], self.arm
+        if kind is type(old):
+            return
+        low, high = kind.mean_limits
+        arm = kind(**kind.example, name=old.name, script=old.script)
+        try:
+            self._replace(self.index, arm.with_mean(min(max(old.mean, low), high)))
+        except InputError as error:
+            self.kind.choose(old.kind)
+            say(self.error_text, sentence(error))

@@ -1,0 +1,268 @@
+"""Regret so far. Its cost per frame depends on the chart's width, not on the round."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF
+from PySide6.QtGui import QPainter, QPen
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.choice import fixed
+from bandit_gui.model.settings.stochastic.bounds import Bound
+from bandit_gui.model.settings.stochastic.even_split import even_split_regret
+from bandit_gui.ui.charts.chart import Axis, Chart, Key
+from bandit_gui.ui.charts.marks import (
+    DASHED,
+    DOTTED,
+    draw_band,
+    draw_curve,
+    draw_marker,
+    draw_text,
+    elided,
+)
+from bandit_gui.ui.charts.scales import round_up
+from bandit_gui.ui.core.frame import Frame
+from bandit_gui.ui.core.theme import theme
+
+BINS = 250
+MOST_LAYERS = 10
+NAME_EMS = 5.2  # kept free beside the plot, for the bands' names
+
+
+@dataclass(frozen=True)
+class RegretOptions:
+    true_means: bool = True  # regret gives them away, so without them it shows total reward
+    by_arm: bool = True
+    realised: bool = False
+    per_round: bool = False
+    bound: bool = False
+    even_split: bool = False
+
+
+@dataclass(frozen=True)
+class RegretLine:
+    name: str
+    rounds: Floats | Integers
+    values: Floats
+    pen: QPen
+    stepped: bool = True
+    now: float | None = None  # for the legend, where that is not its last value
+
+
+def tightest_bound(frame: Frame) -> Bound | str:
+    """The bound to draw for a frame's policy, or the reason why there is none."""
+    run = frame.run
+    forced = bool(run.forced_arms or run.forced_rewards)
+    bounds = run.experiment.bounds(run.spec.policy, intervened=forced)
+    if valid := [bound for bound in bounds if not bound.unmet]:
+        return min(valid, key=lambda bound: float(bound.at(run.experiment.horizon)))
+    return (
+        f"No bound applies: {bounds[0].unmet}." if bounds else "No bound is drawn for this policy."
+    )
+
+
+class RegretChart(Chart):
+    def __init__(self) -> None:
+        super().__init__("Regret over the rounds")
+        self.frame: Frame | None = None
+        self.options = RegretOptions()
+        self.curves: list[RegretLine] = []  # the first is the main one
+        self.pulls: Integers = np.zeros(0, dtype=int)  # by arm, in the completed rounds
+        self.regrets: Floats = np.zeros(0)
+        self._layers: list[tuple[int | None, Floats]] = []  # an arm, and the top of its band
+
+    def show_frame(self, frame: Frame, options: RegretOptions) -> None:
+        self.frame, self.options = frame, options
+        history, horizon, done = frame.run.history, frame.run.experiment.horizon, frame.done
+        # An end marker has to be in sight, so a bound shows the whole horizon.
+        bound = tightest_bound(frame) if options.bound and options.true_means else ""
+        whole = isinstance(bound, Bound) and bound.at_horizon
+        span = horizon if whole else min(horizon, int(round_up(max(frame.round, 20))))
+        tally = history.tally(span, BINS)
+        bins = done // tally.width
+        rounds = np.append(np.arange(bins + 1) * tally.width, done)
+        pulls, regret = history.by_arm(bins * tally.width, done)
+        self.pulls = tally.pulls[:bins].sum(axis=0) + pulls
+        self.regrets = tally.regret[:bins].sum(axis=0) + regret
+        self._layers = []
+        if not options.true_means:
+            rewards = history.rewards[: bins * tally.width].reshape(bins, tally.width).sum(axis=1)
+            totals = np.concatenate(
+                [[0], rewards, [history.rewards[rounds[-2] : done].sum()]]
+            ).cumsum()
+            self.curves = [
+                RegretLine("total reward", rounds, totals, theme.pen(theme.colour("ink"), 2.4))
+            ]
+        else:
+            self.curves = self._regret_curves(frame, rounds, span, bound)
+            if options.by_arm:
+                self._stack(np.vstack([np.zeros_like(regret), tally.regret[:bins], regret]))
+        self._stepped = tally.width == 1 and not options.per_round
+        self._set_scales(frame, span)
+
+    def restyle(self) -> None:
+        super().restyle()
+        if self.frame is not None:
+            self.show_frame(self.frame, self.options)
+
+    def _regret_curves(
+        self, frame: Frame, rounds: Integers, span: int, bound: Bound | str
+    ) -> list[RegretLine]:
+        pseudo, realised = frame.run.history.regrets_after(rounds)
+        muted = theme.colour("muted")
+        curves = [RegretLine("pseudo-regret", rounds, pseudo, theme.pen(theme.colour("ink"), 2.4))]
+        if self.options.realised:
+            curves.append(
+                RegretLine(
+                    "realised regret", rounds, realised, theme.pen(theme.colour("accent"), 1.6)
+                )
+            )
+        if frame.ghost is not None:
+            known = rounds[rounds <= len(frame.ghost.history)]
+            original = frame.ghost.history.regrets_after(known)[0]
+            curves.append(
+                RegretLine("original run", known, original, theme.pen(muted, 2.4, DOTTED))
+            )
+        if self.options.even_split:
+            ends = np.append(rounds[:-1:8], rounds[-1])
+            even = even_split_regret(frame.run.environment, ends)
+            curves.append(
+                RegretLine("even split", ends, even, theme.pen(muted, 2, DASHED), stepped=False)
+            )
+        if isinstance(bound, Bound):
+            ahead = (
+                np.array([span])
+                if bound.at_horizon
+                else np.unique(np.linspace(1, span, 60).round())
+            )
+            name = f"{bound.name} on the mean" + (", at the end" if bound.at_horizon else "")
+            now = float(bound.at(span if bound.at_horizon else frame.done))
+            pen = theme.pen(theme.colour("danger"), 2, DASHED)
+            curves.append(RegretLine(name, ahead, bound.at(ahead), pen, stepped=False, now=now))
+        return curves
+
+    def _stack(self, steps: Floats) -> None:
+        costly = np.flatnonzero(self.regrets > 0)
+        shown = costly
+        if len(costly) > MOST_LAYERS:
+            shown = np.sort(np.argsort(-self.regrets, kind="stable")[: MOST_LAYERS - 1])
+        tops = steps[:, shown].cumsum(axis=0).cumsum(axis=1).T
+        self._layers = list(zip(shown.tolist(), tops, strict=True))
+        if len(shown) < len(costly):
+            self._layers.append((None, self.curves[0].values))
+
+    def _scaled(self, rounds: Floats | Integers, values: Floats) -> Floats:
+        return values / np.maximum(rounds, 1) if self.options.per_round else values
+
+    def _set_scales(self, frame: Frame, span: int) -> None:
+        scaled = [self._scaled(curve.rounds, curve.values) for curve in self.curves]
+        values = np.concatenate(
+            [v for v, c in zip(scaled, self.curves, strict=True) if c.now is None]
+        )
+        gap = float(frame.run.environment.segment(1).gaps.max()) if self.options.true_means else 1.0
+        least = (gap or 1.0) * (1 if self.options.per_round else min(span, 20) / 3)
+        steps = (1, 1.5, 2, 3, 5, 7.5)
+        high = max(float(values.max()) * 1.03, least)
+        # A loose bound may leave the chart, but must not flatten the run.
+        high = round_up(min(max(high, scaled[-1].max() * 1.03), 3 * high), steps)
+        low = -round_up(max(-float(values.min()), high / 10), steps) if values.min() < 0 else 0.0
+        label = "Regret" if self.options.true_means else "Reward"
+        per_round = " / round" if self.options.per_round else ""
+        self.set_axes(
+            Axis(0, span, "Round", "whole"),
+            Axis(low, high, label + per_round),
+            beside=NAME_EMS * (self.options.by_arm and self.options.true_means),
+        )
+        self.set_legend(
+            [
+                self._key(frame, curve)
+                for curve in self.curves[
+                    0 if self.options.per_round or self.options.realised else 1 :
+                ]
+            ]
+        )
+        self.redraw()
+
+    def _key(self, frame: Frame, curve: RegretLine) -> Key:
+        value = curve.values[-1] if curve.now is None else curve.now
+        if not self.options.per_round:
+            return Key(f"{curve.name}: {fixed(value, 2)}", curve.pen)
+        rounds = curve.rounds[-1] if len(curve.rounds) == 1 else frame.done
+        return Key(f"{curve.name}: {fixed(value / max(rounds, 1), 3)}", curve.pen)
+
+    def _pixels(
+        self, rounds: Floats | Integers, values: Floats, stepped: bool
+    ) -> tuple[Floats, Floats]:
+        first = int(self.options.per_round and rounds[0] == 0)  # there is no average of no rounds
+        keep = rounds >= first
+        xs, ys = self.px(rounds[keep]), self.py(self._scaled(rounds, values)[..., keep])
+        if stepped and self._stepped:
+            return xs.repeat(2)[1:], ys.repeat(2, axis=-1)[..., :-1]
+        return xs, ys
+
+    def draw(self, painter: QPainter) -> None:
+        if self.frame is None:
+            return
+        area, rounds = self.area, self.curves[0].rounds
+        levels = np.array([np.zeros(len(rounds)), *(tops for _, tops in self._layers)])
+        xs, heights = self._pixels(rounds, levels, True)
+        bands = []
+        for (arm, _), (floor, ceiling) in zip(
+            self._layers if len(xs) else (), pairwise(heights), strict=False
+        ):
+            colour = theme.colour("outline") if arm is None else theme.series(arm)
+            draw_band(painter, xs, floor, ceiling, theme.tint(colour, 0.5))
+            bands.append((arm, float(floor[-1]), float(ceiling[-1])))
+        self._draw_changes(painter, self.frame)
+        now = float(self.px(self.frame.done))
+        painter.fillRect(QRectF(now, area.top(), 1.5, area.height()), theme.colour("outline"))
+        painter.setClipRect(area.adjusted(-4, -2, 4, 4))
+        for curve in reversed(self.curves):
+            xs, ys = self._pixels(curve.rounds, curve.values, curve.stepped)
+            draw_curve(painter, xs, ys, curve.pen)
+            if len(curve.rounds) == 1 and not curve.stepped and len(xs):
+                painter.setPen(curve.pen)
+                painter.drawLine(QLineF(xs[0] - theme.px(3), ys[0], xs[0], ys[0]))
+        painter.setClipping(False)
+        for arm, bottom, top in bands:
+            if bottom - top >= theme.px(1.05):
+                self._name_band(painter, self.frame, arm, now, (bottom + top) / 2)
+
+    def _name_band(
+        self, painter: QPainter, frame: Frame, arm: int | None, now: float, y: float
+    ) -> None:
+        x = now + theme.px(0.3)
+        room = self.width() - x - theme.px(1.15)
+        text = "others" if arm is None else elided(painter, frame.names[arm], room, middle=True)
+        if arm is not None:
+            draw_marker(painter, arm, QPointF(x + theme.px(0.5), y), theme.em * 0.33, rim=True)
+        draw_text(painter, x + theme.px(1.15), y, text, theme.colour("ink"), anchor=0)
+
+    def _draw_changes(self, painter: QPainter, frame: Frame) -> None:
+        run, area = frame.run, self.area
+        changes = (
+            [segment.start for segment in run.environment.segments[1:]]
+            if self.options.true_means
+            else []
+        )
+        for text, rounds in (
+            ("change", changes),
+            ("what if", {*run.forced_arms, *run.forced_rewards}),
+        ):
+            free = area.left()
+            for t in sorted(t for t in rounds if t <= self.x_axis.high)[:50]:
+                x = float(self.px(t - 1))
+                painter.setPen(theme.pen(theme.colour("warning"), 1.2, DASHED))
+                painter.drawLine(QLineF(x, area.top(), x, area.bottom()))
+                if x >= free:
+                    y, left = area.top() + theme.px(0.6), x > area.right() - theme.px(4.5)
+                    label = draw_text(
+                        painter,
+                        x + (-4 if left else 4),
+                        y,
+                        text,
+                        theme.colour("warning"),
+                        anchor=left,
+                    )
+                    free = label.right()

@@ -1,0 +1,99 @@
+"""The regret chart, with its sum written out above it."""
+
+import numpy as np
+from PySide6.QtGui import QFontMetrics, QResizeEvent
+
+from bandit_gui.model.choice import brief, fixed
+from bandit_gui.model.settings.stochastic.bounds import Bound
+from bandit_gui.ui.core.frame import Frame
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.settings.stochastic.regret_chart import (
+    RegretChart,
+    RegretOptions,
+    tightest_bound,
+)
+from bandit_gui.ui.widgets.basics import Card, Line, boxed, label, row, say, switch
+
+_SWITCHES = {"by-arm": "By arm", "realised": "Realised", "per-round": "Per round", "bound": "Bound"}
+
+
+class RegretPanel(Card):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("Pseudo-regret")
+        self._workspace = workspace
+        self.chart, self.sum, self.remark = RegretChart(), Line(), label("", "muted", wrap=True)
+        boxes = (switch(text, workspace.commands[name]) for name, text in _SWITCHES.items())
+        self.switches = boxed(row(*boxes, spacing=10))
+        self.policy = label("", "muted")
+        self.header.addWidget(self.policy)
+        self.header.addWidget(self.switches)
+        self.body.setSpacing(1)
+        for widget in (self.sum, self.remark):
+            self.body.addWidget(widget)
+        self.body.addWidget(self.chart, 1)
+
+    def name_policy(self, name: str) -> None:
+        """For when a lesson shows this panel alone."""
+        say(self.policy, name if len(name) <= 30 else name[:29] + "…")
+
+    def show_frame(self, frame: Frame) -> None:
+        on, reward_name = self._workspace.is_on, frame.run.experiment.reward_name
+        options = RegretOptions(
+            on("true-means"),
+            on("by-arm"),
+            on("realised"),
+            on("per-round"),
+            on("bound"),
+            on("even-split") or bool(reward_name),
+        )
+        self.chart.show_frame(frame, options)
+        self.switches.setEnabled(options.true_means)
+        total = float(self.chart.curves[0].values[-1])
+        remark = ""
+        if options.true_means:
+            self.title.setText(f"Pseudo-regret {fixed(total, 2)}")
+            self.sum.setText(self._sum(frame))
+            remark = self._remark(frame, options, total)
+        else:
+            self.title.setText(f"Total reward {brief(total)}")
+            self.sum.setText("Regret is hidden with the true means.")
+        say(self.remark, remark)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.chart.frame is not None:  # the sum has another width to fit
+            self.show_frame(self.chart.frame)
+
+    def _sum(self, frame: Frame) -> str:
+        """Σ Δ·T with its numbers; the smallest terms are gathered until the line fits."""
+        pulls, regrets, environment = self.chart.pulls, self.chart.regrets, frame.run.environment
+        steady = environment.segment(frame.done) is environment.segments[0]
+        gaps = environment.segments[0].gaps
+        metrics, by_size = QFontMetrics(theme.font()), np.argsort(-regrets, kind="stable")
+        for count in range(min(len(gaps), 12), 0, -1):
+            shown, rest = np.sort(by_size[:count]), by_size[count:]
+            terms = [
+                f"{_gap(gaps[arm])}×{pulls[arm]:,}" if steady else fixed(regrets[arm], 2)
+                for arm in shown
+            ]
+            if len(rest):
+                terms.append(f"{fixed(regrets[rest].sum(), 2)} from {len(rest)} more")
+            for lead in ("= Σ gap × pulls = " if steady else "= Σ gaps, by arm = ", "= "):
+                text = lead + " + ".join(terms)
+                if metrics.horizontalAdvance(text) <= self.sum.width():
+                    return text
+        return text
+
+    def _remark(self, frame: Frame, options: RegretOptions, total: float) -> str:
+        if options.bound:
+            bound = tightest_bound(frame)
+            if isinstance(bound, Bound):  # on a wall, the legend's name for it is enough
+                return "" if theme.presenting else f"Bound: {bound.source}."
+            return bound
+        name = frame.run.experiment.reward_name
+        return f"In {name}: about {fixed(total, 1)} short of the best arm alone." if name else ""
+
+
+def _gap(gap: float) -> str:
+    """Exact where two decimals are, so that the sum can be checked by hand."""
+    return fixed(gap, 2) if abs(gap - round(gap, 2)) < 1e-12 else brief(gap)

@@ -1,0 +1,73 @@
+"""Light or dark, the size of text, and presentation mode."""
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QMainWindow
+
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.core.workspace import Workspace
+
+ZOOMS = range(-2, 9)
+
+
+class Appearance(QObject):
+    changed = Signal()
+
+    def __init__(self, window: QMainWindow, workspace: Workspace) -> None:
+        super().__init__(window)
+        self._window, self._workspace = window, workspace
+        self.presenting = False
+        self.zoom = 0  # pixels added to the size of text
+        self._state_before = Qt.WindowState.WindowNoState
+        add = workspace.commands.add
+        workspace.commands.separate("View")
+        # A clicker's "start show" button sends F5 or Shift+F5, and Esc to end it.
+        add(
+            "present",
+            "&Present",
+            lambda: self.present(not self.presenting),
+            menu="View",
+            keys=["F5", "Shift+F5", "F11"],
+        )
+        add("dark", "&Dark colours", self.apply, menu="View", keys=["Ctrl+Shift+D"], checked=False)
+        add(
+            "larger",
+            "&Larger text",
+            lambda: self.set_zoom(self.zoom + 1),
+            menu="View",
+            keys=["Ctrl++", "Ctrl+="],
+        )
+        add(
+            "smaller",
+            "&Smaller text",
+            lambda: self.set_zoom(self.zoom - 1),
+            menu="View",
+            keys=["Ctrl+-"],
+        )
+        self.apply()
+
+    def set_zoom(self, zoom: int) -> None:
+        self.zoom = min(max(zoom, ZOOMS[0]), ZOOMS[-1])
+        self.apply()
+
+    def present(self, presenting: bool, *, full_screen: bool = True) -> None:
+        if presenting == self.presenting:
+            return
+        self.presenting = presenting
+        if presenting:
+            self._state_before = self._window.windowState()
+            self.changed.emit()  # panels go first, or large text in them would stretch the window
+        self.apply()
+        self.changed.emit()
+        if full_screen:
+            self._window.setWindowState(
+                Qt.WindowState.WindowFullScreen if presenting else self._state_before
+            )
+
+    def apply(self) -> None:
+        """Text grows with the window, in a few steps because each one restyles every widget."""
+        fit = min(self._window.width() / 1920, self._window.height() / 1080)
+        if self.presenting:
+            em = max(18, round(27 * fit)) + max(self.zoom, 0)
+        else:
+            em = (13 if fit < 0.72 else 15 if fit < 0.9 else 17) + self.zoom
+        theme.apply(dark=self._workspace.is_on("dark"), em=em, presenting=self.presenting)

@@ -1,0 +1,253 @@
+"""New, Open and Save: moving the document to and from its file."""
+
+import os
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QStandardPaths, Qt, Signal
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from bandit_gui.model.errors import InputError
+from bandit_gui.model.formats.presets import preset
+from bandit_gui.model.formats.saving import Work, open_work, save_work
+from bandit_gui.ui.core.worker import Worker
+from bandit_gui.ui.shell.main_window import MainWindow
+from bandit_gui.ui.widgets import dialogs
+from bandit_gui.ui.widgets.dialogs import SUFFIX, Message, ProgressOverlay
+from bandit_gui.ui.widgets.forms import Field, sentence
+
+
+def stamp_of(path: Path | None) -> str:
+    """Changes whenever the file does. Empty if there is no file."""
+    try:
+        about = None if path is None else path.stat()
+    except OSError:
+        return ""
+    return "" if about is None else f"{about.st_mtime_ns}:{about.st_size}"
+
+
+class FileActions(QObject):
+    used = Signal(object)  # the Path of an experiment that was opened or saved
+    saving_changed = Signal()
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window, self._document = window, window.workspace.document
+        self.folder: Path | None = None  # where the file dialogs start
+        self.stamp = ""  # of the document's file, when it was last read or written
+        self._reader, self._writer = Worker(self), Worker(self)
+        self._reading = self._writing = Path()
+        self._opened = 0  # how many documents there have been; a late result is for one of them
+        self._asking = self._save_failed = False
+        self.progress = ProgressOverlay(window, self._reader.abandon)
+        self._reader.busy_changed.connect(self._show_progress)
+        self._writer.busy_changed.connect(self._show_progress)
+        self._writer.busy_changed.connect(self.saving_changed)
+        self._document.opened.connect(self._replaced)
+        self._document.changed.connect(self._show_title)
+        self._document.filed.connect(self._show_title)
+        window.closing.connect(self._reader.abandon)
+        self._show_title()
+
+    @property
+    def name(self) -> str:
+        document = self._document
+        return document.path.name if document.path else document.experiment.title or "Untitled"
+
+    @property
+    def saving(self) -> Path | None:
+        return self._writing if self._writer.busy else None
+
+    def settle(self) -> None:
+        """Return once nothing is being read or written."""
+        self._writer.finish()
+        self._reader.finish()
+
+    def confirm_discard(self) -> bool:
+        """Whether the document may go: it is saved, or the user has just let it go."""
+        if self._asking:  # a second close request, or a file from the desktop
+            return False
+        self._asking = True
+        try:
+            self._commit_typing()
+            if self._writer.busy and not self._await_save():
+                return False
+            if not self._document.modified:
+                return True
+            self._window.workspace.playback.pause()
+            answer = dialogs.ask_to_save(self._window, self.name)
+            if answer == "Save":
+                return self.save() and self._await_save()
+            return answer == "Don't save"
+        finally:
+            self._asking = False
+
+    # Opening
+
+    def new(self) -> None:
+        if self.confirm_discard():
+            self.show(Work(preset()))
+
+    def ask_open(self) -> None:
+        path = dialogs.ask_file_to_open(self._window, self.start_folder(), self._window.openers)
+        if path is not None:
+            self.folder = path.parent
+            self.open(path)
+
+    def choose(
+        self, parent: QWidget, title: str, filters: str, take: Callable[[Path], object]
+    ) -> None:
+        """Ask for a policy or a table, starting where the last file was found."""
+
+        def chosen(name: str) -> None:
+            self.folder = Path(name).parent
+            take(Path(name))
+
+        dialog = QFileDialog(parent, title, str(self.start_folder()), filters)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        dialog.fileSelected.connect(chosen)
+        dialog.open()
+
+    def open(self, path: Path) -> None:
+        """Hand any file to the feature that knows its suffix; by default it is an experiment."""
+        try:
+            self._window.openers.get(path.suffix.lower(), self.open_experiment)(path)
+        except InputError as error:
+            self._cannot_open(path, error)
+
+    def open_experiment(self, path: Path) -> None:
+        self._writer.finish()  # it may be this very file
+        self.load(path, partial(open_work, path))
+
+    def load(self, path: Path, read: Callable[[], Work], trusted: bool = False) -> None:
+        self.read(path, read, lambda work: self.show(work, path, trusted))
+
+    def read(self, path: Path, read: Callable[[], Work], take: Callable[[Work], object]) -> None:
+        """Read in the background, and only then ask about unsaved work.
+
+        So the question covers edits made meanwhile, and a bad file raises no question at all.
+        """
+        stamp = stamp_of(path)
+
+        def arrived(work: Work) -> None:
+            if not self.confirm_discard():
+                return
+            if stamp_of(path) == stamp:
+                take(work)
+            else:  # the answer was to save, and over this very file
+                self.read(path, read, take)
+
+        self._reader.abandon()
+        self._reading = path
+        self._reader.submit(read, arrived, partial(self._cannot_open, path))
+
+    def show(self, work: Work, path: Path | None = None, trusted: bool = False) -> None:
+        """Make `work` the document, without a question."""
+        path = path and Path(os.path.abspath(path))  # noqa: PTH100 (`resolve` would follow links)
+        self._document.open(work, path)
+        if trusted:
+            self._document.trust(work.experiment.policies)
+        if self._window.view_name not in ("step", "compare"):  # those two show what was opened
+            self._window.show_view("step")
+        if path is not None:
+            self._use(path)
+
+    def _replaced(self) -> None:
+        self._opened += 1
+        self._reader.abandon()
+        self.stamp = stamp_of(self._document.path)
+
+    def _cannot_open(self, path: Path, error: InputError) -> None:
+        Message(self._window, f"“{path.name}” cannot be opened", sentence(error), "OK").open()
+
+    # Saving
+
+    def save(self) -> bool:
+        """Start saving; false if the user backed out."""
+        self._writer.finish()  # or its own last save would look like another program's
+        path = self._document.path
+        if path is None or self._document.scratch:
+            return self.save_as()
+        if stamp_of(path) not in (self.stamp, ""):
+            answer = Message(
+                self._window,
+                f"“{path.name}” was changed outside this window",
+                "Replacing it would lose those changes.",
+                *("Replace", "Cancel", "Save as…"),
+            ).ask()
+            if answer != "Replace":
+                return answer == "Save as…" and self.save_as()
+        self.save_to(path)
+        return True
+
+    def save_as(self) -> bool:
+        stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]+', " ", self.name)[:60].strip(" .") or "Untitled"
+        own = None if self._document.scratch else self._document.path
+        path = dialogs.ask_file_to_save(self._window, own or self.start_folder() / (stem + SUFFIX))
+        if path is not None:
+            self.save_to(path)
+        return path is not None
+
+    def save_to(self, path: Path) -> None:
+        """Write the work as it is now. It is immutable or append-only, so editing can go on."""
+        self._commit_typing()
+        work, opened = self._window.workspace.playback.work(), self._opened
+
+        def saved(_: None) -> None:
+            self._save_failed = False
+            if opened == self._opened:
+                self.stamp = stamp_of(path)
+                self._document.mark_saved(path, work.experiment)
+            self._use(path)
+
+        self._writing = path
+        self._writer.submit(partial(save_work, path, work), saved, partial(self._cannot_save, path))
+
+    def _await_save(self) -> bool:
+        self._writer.finish()
+        return not self._save_failed
+
+    def _cannot_save(self, path: Path, error: InputError) -> None:
+        self._save_failed = True
+        reason = sentence(error).removeprefix(f"{path}: cannot be saved: ")
+        kept = " The file is as it was before." if stamp_of(path) else ""
+        message = Message(
+            self._window,
+            f"“{path.name}” was not saved",
+            f"{reason[0].upper()}{reason[1:]}{kept} Your work is still open.\n\n"
+            f"Folder: {path.parent}",
+            *("Close", "Save as…"),
+        )
+        message.buttons["Save as…"].clicked.connect(self._window.commands["save-as"].trigger)
+        message.open()
+
+    # Shared
+
+    def _commit_typing(self) -> None:
+        """A shortcut leaves the focus in a field, whose value would be left out."""
+        if isinstance(field := self._window.focusWidget(), Field):
+            field.commit()
+
+    def _use(self, path: Path) -> None:
+        self.folder = path.parent
+        self.used.emit(path)
+
+    def start_folder(self) -> Path:
+        documents = QStandardPaths.StandardLocation.DocumentsLocation
+        folders = (self.folder, Path(QStandardPaths.writableLocation(documents)))
+        return next((each for each in folders if each and os.path.isdir(each)), Path.home())  # noqa: PTH112
+
+    def _show_progress(self) -> None:
+        if self._writer.busy:
+            self.progress.tell(f"Saving “{self._writing.name}”…")
+        else:
+            text = f"Opening “{self._reading.name}”…" if self._reader.busy else ""
+            self.progress.tell(text, cancellable=True)
+
+    def _show_title(self) -> None:
+        name = " ".join(self.name.split()).replace("[*]", "[*][*]")  # Qt's place for the mark
+        self._window.setWindowTitle(f"{name}[*] – Bandit Explorer")
+        self._window.setWindowModified(self._document.modified)

@@ -1,0 +1,53 @@
+"""Where the app keeps what is the user's."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import platformdirs
+
+from bandit_gui.model.errors import InputError
+from bandit_gui.model.formats.files import read_text, write_atomically
+
+MAX_NOTE_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Folders:
+    settings: Path
+    recovery: Path
+    logs: Path
+
+    @classmethod
+    def of_user(cls) -> Self:
+        if home := os.environ.get("BANDIT_GUI_HOME"):
+            return cls.under(Path(home).absolute())
+        own = platformdirs.PlatformDirs("bandit-gui", appauthor=False)
+        return cls(own.user_config_path, own.user_state_path / "recovery", own.user_log_path)
+
+    @classmethod
+    def under(cls, home: Path) -> Self:
+        return cls(home, home / "recovery", home / "log")
+
+
+def read_note(path: Path) -> dict[str, Any]:
+    """A JSON object that the app wrote; empty if it is missing or damaged."""
+    try:
+        note = json.loads(read_text(path, MAX_NOTE_BYTES))
+    except (ValueError, RecursionError):
+        return {}
+    return note if isinstance(note, dict) else {}
+
+
+def write_note(path: Path, note: dict[str, Any]) -> None:
+    make_folder(path.parent)
+    write_atomically(path, json.dumps(note, indent=1).encode())
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder} cannot be made: {error.strerror}") from None

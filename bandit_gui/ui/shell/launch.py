@@ -1,0 +1,102 @@
+"""The app as a user runs it: the window, joined to the desktop and to the user's folders."""
+
+import importlib
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from types import FrameType
+
+from PySide6.QtCore import QEvent, QObject, QSocketNotifier, QTimer
+from PySide6.QtGui import QFileOpenEvent
+
+from bandit_gui.ui.app import application, build_window
+from bandit_gui.ui.features.files import files_of
+from bandit_gui.ui.shell.crashes import CrashReports
+from bandit_gui.ui.shell.file_actions import FileActions
+from bandit_gui.ui.shell.folders import Folders
+from bandit_gui.ui.shell.preferences import Preferences
+from bandit_gui.ui.shell.recovery import Recovery
+
+
+class Launch(QObject):
+    def __init__(self) -> None:
+        super().__init__()
+        self.app = application()
+        self.window = build_window()
+        self.files = files_of(self.window)
+        self._waiting: list[Callable[[], object]] = []
+        self._status = 0
+        folders = Folders.of_user()
+        CrashReports(self.window, folders.logs).install()
+        Preferences(self.window, folders.settings)
+        self.recovery = Recovery(self.window, folders.recovery)
+        self.after_first_paint(self.recovery.offer)
+        self.after_first_paint(_warm_up)
+        self.window.installEventFilter(self)
+        if sys.platform == "darwin":  # elsewhere, spare every event the trip through Python
+            self.app.installEventFilter(DesktopFiles(self.files))
+
+    def after_first_paint(self, run: Callable[[], object]) -> None:
+        self._waiting.append(run)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Paint:
+            watched.removeEventFilter(self)
+            for run in self._waiting:
+                QTimer.singleShot(0, self, run)
+        return False
+
+    def run(self) -> int:
+        """Show the window until it is closed, and give the exit status."""
+        # Python handles a signal only while it runs, so one must wake the event loop.
+        ear, mouth = socket.socketpair()
+        mouth.setblocking(False)
+        signal.set_wakeup_fd(mouth.fileno())
+        notifier = QSocketNotifier(ear.fileno(), QSocketNotifier.Type.Read, self)
+        notifier.activated.connect(lambda: ear.recv(64))
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            number = getattr(signal, name, None)
+            if number and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                signal.signal(number, self._interrupted)
+        self.window.closing.connect(lambda: self.app.exit())  # also if Help is still open
+        self.window.show()
+        self.app.exec()
+        signal.set_wakeup_fd(-1)
+        return self._status
+
+    def _interrupted(self, number: int, frame: FrameType | None) -> None:
+        signal.signal(number, signal.SIG_DFL)  # a second one ends it, whatever it is doing
+        self._status = 128 + number
+        QTimer.singleShot(0, self, self._leave)
+
+    def _leave(self) -> None:
+        """Without a question: the next start offers what was not saved."""
+        self.window.may_close, self.recovery.keep_at_close = lambda: True, True
+        if (dialog := self.app.activeModalWidget()) is not None:
+            dialog.close()  # while it asks whether to close, the window takes no second request
+            QTimer.singleShot(0, self, self._leave)
+        else:
+            self.window.close()
+
+
+def _warm_up() -> None:
+    """Thompson's first round would otherwise wait a third of a second for this import."""
+    threading.Thread(target=importlib.import_module, args=["scipy.special"]).start()
+
+
+class DesktopFiles(QObject):
+    """macOS sends double-clicked files, and those dropped on the icon, as events."""
+
+    def __init__(self, files: FileActions) -> None:
+        super().__init__(files)
+        self._files = files
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file():
+            QTimer.singleShot(0, self, partial(self._files.open, Path(event.file())))
+            return True
+        return False

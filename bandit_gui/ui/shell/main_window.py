@@ -1,0 +1,193 @@
+"""The main window: tabs, views, notices, and the keys that work everywhere."""
+
+import importlib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence, QResizeEvent
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSlider,
+    QButtonGroup,
+    QComboBox,
+    QFrame,
+    QMainWindow,
+    QStackedWidget,
+)
+
+from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.shell.appearance import Appearance
+from bandit_gui.ui.shell.run_notices import RunNotices
+from bandit_gui.ui.views.step.view import StepView
+from bandit_gui.ui.views.view import View
+from bandit_gui.ui.widgets.basics import STRETCH, boxed, button, column, row, switch
+
+# Each is the class `<Name>View` in `<name>/view.py`, imported when first shown for a quick start.
+VIEWS = {
+    "step": "Step",
+    "compare": "Compare",
+    "concentration": "Concentration",
+    "play": "Play it yourself",
+}
+
+
+class MainWindow(QMainWindow):
+    view_changed = Signal()
+    closing = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setWindowTitle("Bandit Explorer")
+        self.workspace = Workspace(self)
+        self.commands = self.workspace.commands
+        self.may_close: Callable[[], bool] = lambda: True
+        self.openers: dict[str, Callable[[Path], None]] = {}  # by lower-case suffix
+        self.sidebar: View | None = None
+        self.view_name = "step"
+        self._stack, self._tabs = QStackedWidget(), QButtonGroup(self)
+        self.tab_row = row(spacing=0)
+        self._add_commands()
+        self.appearance = Appearance(self, self.workspace)
+        self.step = StepView(self.workspace)
+        self.views: dict[str, View] = {"step": self.step}
+        self._stack.addWidget(self.step)
+        RunNotices(self.workspace)
+
+        self.tools = row(switch("True means", self.commands["true-means"]), spacing=10)
+        self.tools.addWidget(button("Present", self.commands["present"], "flat"))
+        self.header = QFrame()
+        self.header.setObjectName("header")
+        self.header.setLayout(line := row(self.tab_row, STRETCH, self.tools))
+        line.setContentsMargins(8, 0, 12, 0)
+        self._stage = row(self._stack, spacing=8)
+        self._stage.setContentsMargins(8, 8, 8, 8)
+        page = column(self.header, self.workspace.notices, self._stage, spacing=0)
+        page.setStretch(2, 1)
+        self.setCentralWidget(boxed(page))
+        self.workspace.view_requested.connect(self.show_view)
+        self.appearance.changed.connect(self._arrange)
+        self.show_view("step")
+
+    def _add_commands(self) -> None:
+        commands, undo_stack = self.commands, self.workspace.document.undo_stack
+        standard = QKeySequence.StandardKey
+        undo = commands.add("undo", "&Undo", undo_stack.undo, menu="Edit", keys=[standard.Undo])
+        redo = commands.add(
+            "redo", "&Redo", undo_stack.redo, menu="Edit", keys=[standard.Redo, "Ctrl+Y"]
+        )
+        for action, word, possible, renamed in (
+            (undo, "&Undo", undo_stack.canUndoChanged, undo_stack.undoTextChanged),
+            (redo, "&Redo", undo_stack.canRedoChanged, undo_stack.redoTextChanged),
+        ):
+            action.setEnabled(False)
+            possible.connect(action.setEnabled)
+            renamed.connect(lambda text, action=action, word=word: action.setText(f"{word} {text}"))
+        for number, (name, title) in enumerate(VIEWS.items(), 1):
+            show = commands.add(
+                f"view-{name}",
+                title,
+                partial(self.show_view, name),
+                menu="View",
+                keys=[f"Ctrl+{number}"],
+            )
+            tab = button(title, show, "tab")
+            tab.setCheckable(True)
+            self._tabs.addButton(tab, number)
+            self.tab_row.addWidget(tab)
+        commands.add(
+            "next", "Next (clicker)", lambda: self._clicked().forward(), menu=None, keys=["PgDown"]
+        )
+        commands.add(
+            "previous",
+            "Previous (clicker)",
+            lambda: self._clicked().back(),
+            menu=None,
+            keys=["PgUp"],
+        )
+
+    @property
+    def view(self) -> View:
+        return self.views[self.view_name]
+
+    def show_view(self, name: str) -> None:
+        if name not in self.views:
+            module = importlib.import_module(f"bandit_gui.ui.views.{name}.view")
+            self.views[name] = getattr(module, f"{name.title()}View")(self.workspace)
+            self._stack.addWidget(self.views[name])
+        if name != "step":
+            self.workspace.playback.pause()
+        self.view_name = name
+        self._tabs.button(list(VIEWS).index(name) + 1).setChecked(True)
+        self._arrange()
+        self._stack.setCurrentWidget(self.view)
+        self.view.setFocus()
+        self.view_changed.emit()
+
+    def set_sidebar(self, sidebar: View | None) -> None:
+        """Show a lesson beside the views. It takes over the clicker."""
+        if self.sidebar is not None:
+            self._stage.removeWidget(self.sidebar)
+            self.sidebar.hide()
+        self.sidebar = sidebar
+        if sidebar is not None:
+            self._stage.insertWidget(0, sidebar)
+            sidebar.show()
+        self._arrange()
+
+    def _clicked(self) -> View:
+        return self.sidebar or self.view
+
+    def _arrange(self) -> None:
+        presenting = self.appearance.presenting
+        self.menuBar().setVisible(not presenting)
+        self.header.setVisible(not presenting)
+        self.view.set_bare(presenting or self.sidebar is not None)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            # A control that was reached by keyboard keeps the keys that work it.
+            focus, key = self.focusWidget(), event.key()
+            pressable = isinstance(focus, QAbstractButton | QComboBox | QAbstractItemView)
+            slides = isinstance(focus, QAbstractSlider | QAbstractItemView)
+            claimed = pressable if key == Qt.Key.Key_Space else slides
+            # Nor may they move a run that is out of sight.
+            if key in _TRANSPORT_KEYS and (claimed or self.view is not self.step):
+                event.accept()
+                return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.text().isascii() and event.text().isdecimal():
+            self.view.pick((int(event.text()) - 1) % 10)
+        elif event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right) and self.view is not self.step:
+            (self.view.back if event.key() == Qt.Key.Key_Left else self.view.forward)()
+        elif event.key() == Qt.Key.Key_Escape:
+            self.view.stop()
+            self.appearance.present(False)
+            self.view.setFocus()
+        else:
+            super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.appearance.apply()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.may_close():
+            event.ignore()
+            return
+        self.closing.emit()
+        for view in self.views.values():
+            view.shut_down()
+        self.workspace.playback.close()
+
+
+_TRANSPORT_KEYS = (
+    Qt.Key.Key_Space,
+    Qt.Key.Key_Left,
+    Qt.Key.Key_Right,
+    Qt.Key.Key_Home,
+    Qt.Key.Key_End,
+)

@@ -1,0 +1,163 @@
+"""The layout, preferences and recent files, kept from one start to the next.
+
+The file is plain JSON, and each value is checked by itself, so damage costs only what it touches.
+"""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QEvent, QObject, QRect, Qt, QTimer
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QSplitter
+
+from bandit_gui.model.errors import InputError
+from bandit_gui.ui.core.playback import SPEEDS
+from bandit_gui.ui.core.worker import Worker
+from bandit_gui.ui.features.files import files_of
+from bandit_gui.ui.features.files.recent import MOST_RECENT, RecentMenu
+from bandit_gui.ui.shell.folders import read_note, write_note
+from bandit_gui.ui.shell.main_window import MainWindow
+
+# Not hidden means or predicting: a start that shows neither regret nor a choice looks broken.
+SWITCHES = ("dark", "animate", "by-arm", "realised", "per-round", "bound", "even-split")
+SCREEN_SHARE = 0.92  # leaves room for the title bar, whose height is not known yet
+DELAY_MS = 1_000
+
+
+class Preferences(QObject):
+    def __init__(self, window: MainWindow, folder: Path) -> None:
+        super().__init__(window)
+        self._window, self._path = window, folder / "settings.json"
+        self._playback = window.workspace.playback
+        recent = window.findChild(RecentMenu)
+        assert recent is not None
+        self._recent = recent
+        self._stored = read_note(self._path)
+        self._geometry: dict[str, Any] = {}
+        self._dragged: dict[str, list[int]] = {}
+        self._restore()
+        self._known = self._current()
+        self._worker, self._timer = Worker(self), QTimer(self, singleShot=True, interval=DELAY_MS)
+        self._timer.timeout.connect(self._store)
+        for signal in (files_of(window).used, recent.cleared, self._playback.state_changed):
+            signal.connect(self._store_soon)
+        for action in window.commands.values():
+            action.triggered.connect(self._store_soon)
+            action.triggered.connect(self._adopt_splitters)  # it may have built a pane
+            action.toggled.connect(self._store_soon)
+        window.view_changed.connect(self._adopt_splitters)
+        window.closing.connect(self._close)
+        window.installEventFilter(self)
+        self._adopt_splitters()
+
+    def _restore(self) -> None:
+        stored, window = self._stored, self._window
+        self._place_window()
+        for name in SWITCHES:
+            if isinstance(stored.get(name), bool):
+                window.commands[name].setChecked(stored[name])
+        if isinstance(stored.get("zoom"), int):
+            window.appearance.set_zoom(int(stored["zoom"]))
+        for speed in SPEEDS:
+            if stored.get("speed") == f"{speed:g}":
+                self._playback.set_speed(speed)
+        self._recent.paths = [Path(path) for path in _recent_in(stored)][:MOST_RECENT]
+        if self._recent.paths:
+            files_of(window).folder = self._recent.paths[0].parent
+
+    def _place_window(self) -> None:
+        """Where it was, if a screen is still there: the projector may have gone."""
+        window, numbers = self._window, _numbers(self._stored.get("window"), 4)
+        wanted = QRect(*numbers) if numbers and min(numbers[2:]) >= 200 else None
+        screen = None if wanted is None else QGuiApplication.screenAt(wanted.center())
+        room = (screen or window.screen()).availableGeometry()
+        cramped = window.width() > room.width() or window.height() > room.height()
+        if wanted is not None and room.contains(wanted):
+            window.setGeometry(wanted)
+        else:
+            size = window.size() if wanted is None else wanted.size()
+            window.resize(size.boundedTo(room.size() * SCREEN_SHARE))
+        if self._stored.get("maximised", cramped and wanted is None) is True:
+            window.setWindowState(Qt.WindowState.WindowMaximized)
+
+    def _adopt_splitters(self) -> None:
+        for splitter in self._window.findChildren(QSplitter):
+            if splitter.objectName() and not splitter.property("adopted"):
+                splitter.setProperty("adopted", True)
+                splitter.splitterMoved.connect(self._splitter_moved)
+                if sizes := _numbers(self._stored.get(_key(splitter)), splitter.count()):
+                    usual = sum(sizes) // len(sizes)  # for a pane that was hidden
+                    # Ample sizes count as shares, whatever room the splitter has for now.
+                    splitter.setSizes([20 * max(size or usual, 1) for size in sizes])
+
+    def _splitter_moved(self) -> None:
+        splitter = self.sender()
+        assert isinstance(splitter, QSplitter)
+        if not self._window.appearance.presenting:
+            self._dragged[_key(splitter)] = splitter.sizes()
+            self._store_soon()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Move, QEvent.Type.Resize):
+            self._store_soon()
+        return False
+
+    def _current(self) -> dict[str, Any]:
+        window = self._window
+        if not window.appearance.presenting and not window.isFullScreen():
+            box = window.normalGeometry()
+            self._geometry = {
+                "window": [box.x(), box.y(), box.width(), box.height()],
+                "maximised": window.isMaximized(),
+            }
+        return {
+            **{name: window.workspace.is_on(name) for name in SWITCHES},
+            "zoom": window.appearance.zoom,
+            "speed": f"{self._playback.speed:g}",
+            "recent": [str(path) for path in self._recent.paths],
+            **self._geometry,
+            **self._dragged,
+        }
+
+    def _store_soon(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _store(self) -> None:
+        """Write only what changed here, so that two copies do not undo each other's changes."""
+        before, self._known = self._known, self._current()
+        changes = {key: value for key, value in self._known.items() if value != before.get(key)}
+
+        def write() -> None:
+            stored = read_note(self._path)
+            if changes.get("recent"):
+                theirs = [path for path in _recent_in(stored) if path not in before["recent"]]
+                paths = [changes["recent"][0], *theirs, *changes["recent"]]
+                changes["recent"] = list(dict.fromkeys(paths))[:MOST_RECENT]
+            with suppress(InputError):  # not worth a word in the middle of a lecture
+                write_note(self._path, stored | changes)
+
+        if changes:
+            self._worker.submit(write)
+
+    def _close(self) -> None:
+        self._store()
+        self._worker.finish()
+
+
+def _key(splitter: QSplitter) -> str:
+    return f"panes of {splitter.objectName()}"
+
+
+def _numbers(value: object, count: int) -> list[int] | None:
+    if not isinstance(value, list) or len(value) != count:
+        return None
+    return value if all(type(item) is int and abs(item) < 50_000 for item in value) else None
+
+
+def _recent_in(stored: dict[str, Any]) -> list[str]:
+    paths = stored.get("recent")
+    if not isinstance(paths, list):
+        return []
+    return [path for path in paths if isinstance(path, str) and path and "\0" not in path]

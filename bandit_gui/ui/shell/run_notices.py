@@ -1,0 +1,51 @@
+"""What the user must be told about the run on show."""
+
+from PySide6.QtCore import QObject
+
+from bandit_gui.model.formats.saving import Work
+from bandit_gui.ui.core.workspace import Workspace
+
+
+class RunNotices(QObject):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._workspace = workspace
+        self._told = False
+        workspace.document.opened.connect(self._opened)
+        workspace.playback.run_changed.connect(self._run_changed)
+        workspace.playback.moved.connect(self._moved)
+
+    def _opened(self, work: Work) -> None:
+        self._workspace.notices.dismiss("file")
+        if work.notice:
+            self._workspace.notices.post("file", work.notice)
+
+    def _run_changed(self) -> None:
+        document, notices = self._workspace.document, self._workspace.notices
+        self._told = False
+        notices.dismiss("disagreement")
+        notices.dismiss("consent")
+        if not document.may_run(document.policy):
+            ask_consent(self._workspace)
+
+    def _moved(self) -> None:
+        t = self._workspace.playback.run.disagreement
+        if t is not None and not self._told:
+            self._told = True
+            self._workspace.notices.post(
+                "disagreement",
+                f"A replay differs from the saved run from round {t:,} on, perhaps because NumPy "
+                "or the policy's code has changed. You are seeing the pulls and rewards as saved.",
+            )
+
+
+def ask_consent(workspace: Workspace) -> None:
+    document = workspace.document
+    waiting = [policy for policy in document.experiment.policies if not document.may_run(policy)]
+    files = ", ".join(dict.fromkeys(str(policy.to_table()["file"]) for policy in waiting))
+    workspace.notices.post(
+        "consent",
+        f"This experiment wants to run Python code, which can do anything that you can: {files}. "
+        "Do you trust it? The debugger (F12) shows it without running it.",
+        {"Run the code": lambda: document.trust(waiting)},
+    )

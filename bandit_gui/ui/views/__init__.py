@@ -1,0 +1,1 @@
+"""The tabs of the main window, a folder for each."""

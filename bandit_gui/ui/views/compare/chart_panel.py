@@ -1,0 +1,222 @@
+"""The one large chart, and the choice of what it shows."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QButtonGroup, QCheckBox, QStackedWidget
+
+from bandit_gui.model.choice import plural
+from bandit_gui.model.comparison.results import Comparison
+from bandit_gui.ui.charts.chart import Axis, Chart
+from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.views.compare import plots
+from bandit_gui.ui.views.compare.lines_chart import LinesChart, Plot
+from bandit_gui.ui.views.compare.outcomes import Sweeper
+from bandit_gui.ui.views.compare.rows_charts import DecompositionChart, DistributionChart
+from bandit_gui.ui.views.compare.settings import AXES, BANDS, CHARTS, CompareSettings
+from bandit_gui.ui.views.compare.sweeps import SweepBar
+from bandit_gui.ui.widgets.basics import (
+    STRETCH,
+    Card,
+    Line,
+    Picker,
+    boxed,
+    button,
+    label,
+    row,
+    say,
+)
+
+# For each chart: its tab, its title and how to read it.
+_WORDS = {
+    "regret": ("Regret", "Mean regret", "A policy that learns bends towards level."),
+    "per-round": ("Per round", "Regret per round", "A policy learns if this falls to 0."),
+    "reward": ("Reward", "Average reward", "What a round pays, on average."),
+    "best-arm": ("Best arm", "Share of best-arm pulls", "How often a round goes to a best arm."),
+    "decomposition": ("By arm", "Regret by arm", "Regret = Σ gap × mean pulls."),
+    "distribution": ("Distribution", "Final regret, run by run", "Click a run to step through it."),
+    "sweep": ("Sweep", "Sweep", "Every value meets the same luck."),
+}
+_HIDDEN = "Regret would give the true means away."
+_NO_SWEEP = (
+    "A sweep plots final regret against one parameter, such as ε, ETC's m, the gap Δ or the "
+    "horizon.\nThis experiment has none yet."
+)
+WITH_THEORY = ("regret", "per-round", "sweep")
+_WITH_LINES = (*plots.METRIC_OF, "sweep")
+
+
+class ChartPanel(Card):
+    changed = Signal()  # `settings` is new
+    run_picked = Signal(int, int)  # policy, run
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("Mean regret")
+        self._workspace = workspace
+        self.settings = CompareSettings()
+        self.bare = False
+        self._failed = 0, 0  # the policy and run of the failure on show
+        self.lines, self.decomposition = LinesChart(), DecompositionChart()
+        self.distribution = DistributionChart()
+        self.distribution.run_picked.connect(self.run_picked)
+        self._stack = QStackedWidget()
+        for chart in (self.lines, self.decomposition, self.distribution):
+            self._stack.addWidget(chart)
+        self._build_controls()
+        self.sweeps, self.hint = SweepBar(workspace.document), Line()
+        self.sources, self.failure = label("", "muted", wrap=True), label("", "error", wrap=True)
+        self.open_failure = button("Open that run", self._open_failure, "link")
+        failure = row(self.failure, self.open_failure)
+        failure.setStretch(0, 1)
+        self.body.setSpacing(2)
+        self.body.insertWidget(0, self._tab_row)
+        self.body.addWidget(self.hint)
+        self.body.addWidget(self.sweeps)
+        self.body.addWidget(self._stack, 1)
+        self.body.addWidget(self.sources)
+        self.body.addLayout(failure)
+
+    def _build_controls(self) -> None:
+        self.tabs = {
+            name: button(_WORDS[name][0], partial(self.change, chart=name), "flat")
+            for name in CHARTS
+        }
+        group = QButtonGroup(self)
+        for tab in self.tabs.values():
+            tab.setCheckable(True)
+            group.addButton(tab)
+        tabs = row(*self.tabs.values(), STRETCH, spacing=2)
+        tabs.setContentsMargins(0, 0, 0, 4)
+        self._tab_row = boxed(tabs)
+        self._tab_row.setMinimumWidth(1)
+        self.axes = self._picker("axes", AXES, ("Linear", "Log t", "Log-log"))
+        self.band = self._picker("band", BANDS, ("Standard error", "Quantiles", "No band"))
+        self.theory = QCheckBox("Theory")
+        self.theory.clicked.connect(lambda checked: self.change(theory=checked))
+        self.theory.setFocusPolicy(self.axes.focusPolicy())
+        for widget in (self.axes, self.band, self.theory):
+            self.header.addWidget(widget)
+
+    def _picker(self, key: str, choices: tuple[str, ...], titles: tuple[str, ...]) -> Picker:
+        picker = Picker(key.title())
+        picker.setSizeAdjustPolicy(Picker.SizeAdjustPolicy.AdjustToContents)
+        for choice, title in zip(choices, titles, strict=True):
+            picker.addItem(title, choice)
+        picker.activated.connect(lambda place: self.change(**{key: choices[place]}))
+        return picker
+
+    def change(self, **changes: object) -> None:
+        self.settings = self.settings.but(**changes)
+        self.changed.emit()
+
+    @property
+    def revealed(self) -> bool:
+        return self._workspace.is_on("true-means")
+
+    @property
+    def name(self) -> str:
+        """Of the chart on show. Every other one would give hidden means away."""
+        return self.settings.chart if self.revealed else "reward"
+
+    @property
+    def chart(self) -> Chart:
+        rows = {"decomposition": self.decomposition, "distribution": self.distribution}
+        return rows.get(self.name, self.lines)
+
+    @property
+    def shows_theory(self) -> bool:
+        empty = self.name == "sweep" and not self._workspace.document.experiment.sweeps
+        return self.settings.theory and self.name in WITH_THEORY and not empty
+
+    def refresh(self) -> None:
+        """Bring the controls into line with the settings."""
+        name, tools = self.name, not self.bare
+        self._tab_row.setVisible(tools)
+        self.sweeps.setVisible(tools and name == "sweep")
+        if name == "sweep":
+            self.sweeps.refresh()
+            tools = tools and bool(self._workspace.document.experiment.sweeps)
+        for key, tab in self.tabs.items():
+            tab.setEnabled(self.revealed or key == name)
+        self.tabs[name].setChecked(True)
+        self.axes.choose(self.settings.axes)
+        self.axes.setItemText(1, "Log x" if name == "sweep" else "Log t")
+        self.axes.setVisible(tools and name in _WITH_LINES)
+        self.band.choose(self.settings.band)
+        self.band.setVisible(tools and name in _WITH_LINES and self.revealed)
+        self.theory.setChecked(self.settings.theory)
+        self.theory.setVisible(tools and name in WITH_THEORY)
+        self._stack.setCurrentWidget(self.chart)
+
+    def show_comparison(self, comparison: Comparison) -> None:
+        name, experiment = self.name, comparison.experiment
+        if not self.revealed:
+            self.lines.show_plot(plots.blind_plot(comparison, self.settings))
+        elif name in plots.METRIC_OF:
+            even = self._workspace.is_on("even-split") or bool(experiment.reward_name)
+            self.lines.show_plot(plots.curves_plot(comparison, self.settings, even))
+        else:
+            self.chart.show_comparison(comparison)
+        results = comparison.results
+        allowed = [r for r in results if self._workspace.document.may_run(r.policy)]
+        least = min((r.runs for r in allowed if not r.failure), default=experiment.runs)
+        runs = plural(experiment.runs, "run")
+        if least < experiment.runs:
+            runs = f"{least:,} of {runs} finished"
+        elif not allowed:
+            runs = "No runs yet"
+        elif name not in plots.METRIC_OF:  # no axis shows the horizon
+            runs += f" of {plural(experiment.horizon, 'round')}"
+        self._explain(_WORDS[name][1], runs)
+        failed = [(i, r.label, r.failure) for i, r in enumerate(results) if r.failure]
+        self._report([(i, f.run, f"{name} failed. {f}") for i, name, f in failed])
+
+    def show_sweep(self, sweeper: Sweeper) -> None:
+        result, experiment = sweeper.result(), self._workspace.document.experiment
+        if result is None:
+            message = sweeper.problem if experiment.sweeps else _NO_SWEEP
+            self.lines.show_plot(Plot(Axis(), Axis(), message=message))
+            self.title.setText("Sweep")
+            self.hint.setText("")
+            self._report([])
+            return
+        self.lines.show_plot(plots.sweep_plot(result, sweeper.policies, self.settings))
+        self._explain(f"Regret against {result.title}", f"{plural(experiment.runs, 'run')} a value")
+        failures = [
+            f"{line.label} failed at the value {result.values[place]:g}. {failure}"
+            for line in result.lines
+            for place, failure in list(line.failures.items())[:1]
+        ]
+        self._report([(0, 0, text) for text in failures])
+        self.open_failure.hide()  # the Step view has the policy at another value
+
+    def _explain(self, title: str, runs: str) -> None:
+        hint = _WORDS[self.name][2] if self.revealed else _HIDDEN
+        if self.revealed and self.name in _WITH_LINES:
+            if self.settings.band == "quantiles" and self.name not in ("regret", "per-round"):
+                hint = "Quantiles are kept for regret over the rounds only."
+            elif self.settings.axes != "linear" and self.lines.x_axis.kind != "log":
+                hint = "These values cannot lie on a log scale."
+            elif self.name == "regret" and self.settings.axes == "log":
+                hint = "Logarithmic regret is a straight line here."
+            elif self.name == "regret" and self.settings.axes == "log-log":
+                hint = "Linear regret has slope 1 here, and √t has slope ½."
+        document = self._workspace.document
+        if waiting := [p.name for p in document.experiment.policies if not document.may_run(p)]:
+            hint = f"Not allowed to run yet: {'; '.join(waiting)}."
+        self.title.setText(title)
+        self.hint.setText(f"{runs}. {hint}")
+
+    def _report(self, failures: list[tuple[int, int, str]]) -> None:
+        """The first failure in full. The chart's labels mark the others."""
+        self.open_failure.setVisible(bool(failures))
+        text = ""
+        if failures:
+            policy, run, text = failures[0]
+            self._failed = policy, run
+            text = text if len(text) < 300 else text[:299] + "…"
+            text += f" ({len(failures) - 1} more failed.)" if len(failures) > 1 else ""
+        say(self.failure, text)
+
+    def _open_failure(self) -> None:
+        self.run_picked.emit(*self._failed)

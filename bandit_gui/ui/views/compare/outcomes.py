@@ -1,0 +1,167 @@
+"""Keeping a comparison and a sweep in step with the document, playing only what is new.
+
+A policy's result does not depend on the others, so editing one of them replays that one alone.
+"""
+
+from collections import deque
+from dataclasses import fields, replace
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import QObject
+
+from bandit_gui.model.comparison.accumulator import ResultAccumulator
+from bandit_gui.model.comparison.compare import ComparisonJob
+from bandit_gui.model.comparison.results import Comparison, PolicyResult, labels
+from bandit_gui.model.comparison.sweep_results import SweepJob, SweepResult
+from bandit_gui.model.comparison.sweep_variants import swept_labels, title, variant
+from bandit_gui.model.errors import InputError
+from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.model.simulation.sweep import Sweep
+from bandit_gui.ui.core.document import Document
+from bandit_gui.ui.views.compare.task import Task
+
+SPARE_RESULTS = 12  # kept beyond those on show, for undo; each holds a few megabytes
+SPARE_SWEEPS = 8
+
+
+class ResultKey(NamedTuple):
+    """All that one policy's result depends on. Names and labels are no part of it."""
+
+    world: object
+    policy: object
+    is_user_code: bool
+
+
+def _unnamed(record: Any) -> object:
+    keys = (field.name for field in fields(record) if field.name not in ("name", "label"))
+    return type(record), [getattr(record, key) for key in keys]
+
+
+def _entries(e: Experiment) -> list[ResultKey]:
+    world = ([_unnamed(arm) for arm in e.arms], e.changes, e.testbed, e.horizon, e.runs, e.seed)
+    return [ResultKey(world, _unnamed(policy), policy.is_user_code) for policy in e.policies]
+
+
+def _only(experiment: Experiment, indices: list[int]) -> Experiment:
+    policies = [experiment.policies[index] for index in indices]
+    return experiment.but(policies=policies, sweeps=(), interventions=(), breakpoints=())
+
+
+def _allowed(document: Document) -> list[int]:
+    return [i for i, policy in enumerate(document.experiment.policies) if document.may_run(policy)]
+
+
+class Comparer(Task):
+    def __init__(self, document: Document, parent: QObject) -> None:
+        super().__init__(parent)
+        self._document = document
+        self._experiment = document.experiment
+        self._wanted: list[ResultKey | None] = [None] * len(self._experiment.policies)
+        self._playing: list[ResultKey] = []
+        self._kept: list[tuple[ResultKey, PolicyResult]] = []  # the most recently wanted come first
+
+    def follow(self) -> None:
+        """Start on whatever the document now lacks. Cancelled work stays cancelled."""
+        if self.finished:
+            self._kept = self._known()
+            self.drop()
+        self._experiment, allowed = self._document.experiment, _allowed(self._document)
+        entries = _entries(self._experiment)
+        self._wanted = [entry if i in allowed else None for i, entry in enumerate(entries)]
+        self._kept.sort(key=lambda pair: pair[0] not in self._wanted)
+        del self._kept[len(entries) + SPARE_RESULTS :]
+        kept = [entry for entry, _ in self._kept]
+        missing = [index for index in allowed if entries[index] not in kept]
+        playing = [entries[index] for index in missing]
+        if not missing:
+            self.drop()
+        elif self.job is None or playing != self._playing:
+            self._playing = playing
+            self.start(ComparisonJob(_only(self._experiment, missing)))
+        self.resume()
+
+    def forget_code(self) -> None:
+        """Users' files may have changed."""
+        self._kept = [pair for pair in self._kept if not pair[0].is_user_code]
+        if any(entry.is_user_code for entry in self._playing):
+            self.drop()
+
+    def comparison(self) -> Comparison:
+        """What is known so far. A policy that has no consent to run has no runs."""
+        experiment, known, results = self._experiment, self._known(), []
+        unplayed = ResultAccumulator(experiment, [experiment.horizon], by_run=False)
+        for entry, policy, label in zip(
+            self._wanted, experiment.policies, labels(experiment), strict=True
+        ):
+            found = next((result for each, result in known if each == entry), None)
+            results.append(
+                replace(found, policy=policy, label=label)
+                if found
+                else unplayed.result(policy, label)
+            )
+        return Comparison(experiment, tuple(results))
+
+    def _known(self) -> list[tuple[ResultKey, PolicyResult]]:
+        if self.job is None:
+            return self._kept
+        return [*zip(self._playing, self.job.result().results, strict=True), *self._kept]
+
+
+class Sweeper(Task):
+    def __init__(self, document: Document, parent: QObject) -> None:
+        super().__init__(parent)
+        self._document = document
+        self.problem = ""  # why there is no result
+        self.policies: list[int] = []  # the policy of each line of the result
+        self._asked: tuple[Experiment, Sweep] | None = None
+        self._playing: tuple[list[ResultKey], Sweep] | None = None
+        self._kept: deque[tuple[Any, SweepResult]] = deque(maxlen=SPARE_SWEEPS)
+
+    def follow(self, index: int) -> None:
+        """Start on that sweep of the document, unless it is known or under way."""
+        if self.job is not None and self.finished:
+            self._kept.append((self._playing, self.job.result()))
+            self.drop()
+        try:
+            self._begin(index)
+        except InputError as error:
+            self.drop()
+            self._asked, self.problem = None, str(error)
+        self.resume()
+
+    def _begin(self, index: int) -> None:
+        experiment, self.policies = self._document.experiment, _allowed(self._document)
+        if not experiment.sweeps:
+            raise InputError("This experiment has no sweep yet.")
+        sweep = played = experiment.sweeps[index]
+        if not self.policies or sweep.policy not in (None, *self.policies):
+            raise InputError("This sweep needs Python code that has not been allowed to run.")
+        if sweep.policy is not None:
+            played = sweep.but(policy=self.policies.index(sweep.policy))
+        self._asked, self.problem = (experiment, sweep), ""
+        field = _only(experiment, self.policies)
+        try:
+            # The swept parameter's own value in the document plays no part.
+            playing = _entries(variant(field, played, played.values[0])), played
+            if any(playing == key for key, _ in self._kept):
+                self.drop()
+            elif self.job is None or playing != self._playing:
+                self.start(SweepJob(field, played))
+        except InputError as error:
+            raise InputError(f"This sweep does not fit the experiment: {error}.") from None
+        self._playing = playing
+
+    def forget_code(self) -> None:
+        self._kept.clear()
+        if self._playing and any(entry.is_user_code for entry in self._playing[0]):
+            self.drop()
+
+    def result(self) -> SweepResult | None:
+        kept = (result for key, result in self._kept if key == self._playing)
+        found: SweepResult | None = self.job.result() if self.job else next(kept, None)
+        if self._asked is None or found is None:
+            return None
+        names = swept_labels(*self._asked)
+        lines = zip(found.lines, self.policies, strict=True)
+        named = tuple(replace(line, label=names[index]) for line, index in lines)
+        return SweepResult(*self._asked, title(*self._asked), found.values, named)

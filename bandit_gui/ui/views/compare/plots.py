@@ -1,0 +1,215 @@
+"""From results to what a `LinesChart` draws: traces, and axes that suit them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import Qt
+
+from bandit_gui.model.arrays import Floats
+from bandit_gui.model.choice import brief, percent
+from bandit_gui.model.comparison.batch import SAMPLED_RUNS
+from bandit_gui.model.comparison.results import Comparison, Curve, PolicyResult
+from bandit_gui.model.comparison.sweep_results import SweepResult
+from bandit_gui.model.settings.stochastic.even_split import even_split_regret
+from bandit_gui.model.settings.stochastic.lai_robbins import lai_robbins
+from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.ui.charts.chart import Axis
+from bandit_gui.ui.charts.marks import DASHED, DOTTED
+from bandit_gui.ui.charts.scales import round_up
+from bandit_gui.ui.views.compare.lines_chart import SOLID, PercentAxis, Plot, Trace
+from bandit_gui.ui.views.compare.settings import CompareSettings
+from bandit_gui.ui.views.compare.wording import figure, policy_name, regret_name
+
+METRIC_OF = {
+    "regret": "pseudo_regret",
+    "per-round": "regret_per_round",
+    "reward": "average_reward",
+    "best-arm": "best_arm_share",
+}
+STRETCH = 1.6  # how far a line of reference may stretch the axis beyond the curves
+LOG_STRETCH = 30.0
+UNFINISHED = "…"  # in place of the value of a curve that stops short of the end
+_STEPS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
+_STDERR = "± 1 standard error"
+
+
+def curves_plot(comparison: Comparison, settings: CompareSettings, even_split: bool) -> Plot:
+    """One of `METRIC_OF` against the round."""
+    experiment, chart = comparison.experiment, settings.chart
+    regrets = chart in ("regret", "per-round")
+    quantiles = regrets and settings.band == "quantiles"
+    traces = []
+    for index, result in enumerate(comparison.results):
+        curve = result.curve(METRIC_OF[chart], quantiles=quantiles)
+        if len(curve.rounds):
+            value = (percent if chart == "best-arm" else figure)(float(curve.mean[-1]))
+            value = value if curve.rounds[-1] == experiment.horizon else UNFINISHED
+            band = None if settings.band == "none" else _band(curve)
+            traces.append(Trace(policy_name(result), curve.rounds, curve.mean, index, value, band))
+    x = _round_axis(experiment, settings)
+    if regrets:
+        traces += _regret_references(comparison, settings, x, even_split)
+        label = regret_name(experiment, "Mean pseudo-regret")
+        if chart == "per-round":
+            label = f"{regret_name(experiment, 'Regret')} / round"
+        y = _regret_axis(traces, label, log=settings.axes == "log-log")
+    elif chart == "reward":
+        traces += _best_mean(experiment)
+        y = _reward_axis(traces, f"Average {experiment.reward_name or 'reward'} in the round")
+    else:
+        y = PercentAxis(0, 1, "Share of best-arm pulls")
+    segments = experiment.environment.segments[1:]
+    changes = [segment.start for segment in segments if segment.start <= experiment.horizon]
+    sampled = "runs" if experiment.runs <= SAMPLED_RUNS else f"the first {SAMPLED_RUNS:,} runs"
+    return Plot(x, y, traces, f"the middle 90% of {sampled}" if quantiles else _STDERR, changes)
+
+
+def earnings(result: PolicyResult) -> tuple[Floats, Floats]:
+    """Rounds, and the mean over runs of the total reward up to each."""
+    curve = result.curve("average_reward", quantiles=False)
+    return curve.rounds.astype(float), (curve.mean * np.diff(curve.rounds, prepend=0)).cumsum()
+
+
+def blind_plot(comparison: Comparison, settings: CompareSettings) -> Plot:
+    """For hidden true means: only what the policies earned, averaged over the rounds so far.
+
+    It starts after the opening, where round i would show the mean of arm i.
+    """
+    experiment, traces = comparison.experiment, []
+    for index, result in enumerate(comparison.results):
+        rounds, totals = earnings(result)
+        late = rounds >= min(2 * len(experiment.arms), experiment.horizon)
+        if late.any():
+            means = totals[late] / rounds[late]
+            value = figure(means[-1]) if rounds[-1] == experiment.horizon else UNFINISHED
+            traces.append(Trace(policy_name(result), rounds[late], means, index, value))
+    label = f"Average {experiment.reward_name or 'reward'} so far"
+    return Plot(_round_axis(experiment, settings), _reward_axis(traces, label), traces)
+
+
+def sweep_plot(result: SweepResult, policies: Sequence[int], settings: CompareSettings) -> Plot:
+    order, traces = result.values.argsort(), []
+    values = result.values[order]
+    for index, line in zip(policies, result.lines, strict=True):
+        mean, stderr, bound = line.mean[order], line.stderr[order], line.upper_bound[order]
+        known, holds = np.isfinite(mean), np.isfinite(bound)
+        if known.any():
+            xs, ys, errors = values[known], mean[known], stderr[known]
+            band = None if settings.band == "none" else (ys - errors, ys + errors)
+            name = f"{line.label} (failed)" if line.failures else line.label
+            value = figure(ys[-1]) if known[-1] else UNFINISHED
+            trace = Trace(name, xs, ys, index, value, band, points=line.varies)
+            if result.sweep.policy == index and known.all():
+                least = int(ys.argmin())
+                remark = f"least: {figure(ys[least])} at {brief(xs[least])}"
+                trace = replace(trace, remark=(least, remark))
+            traces.append(trace)
+        if settings.theory and holds.any():
+            end = f"≤ {figure(bound[holds][-1])}"
+            traces.append(
+                Trace("upper bound", values[holds], bound[holds], index, end, None, DASHED)
+            )
+    low, high = float(values[0]), float(values[-1])
+    if settings.axes != "linear" and 0 < low < high:
+        x = Axis(low, high, result.title, "log")
+    else:
+        pad = 0.0 if high > low else abs(low) / 2 or 1.0
+        start = 0.0 if 0 < low < high / 5 else low - pad
+        x = Axis(start, high + pad, result.title, "linear" if (values % 1).any() else "whole")
+    label = regret_name(result.experiment, "Mean final pseudo-regret")
+    return Plot(x, _regret_axis(traces, label, log=settings.axes == "log-log"), traces, _STDERR)
+
+
+def _band(curve: Curve) -> tuple[Floats, Floats]:
+    if curve.quantiles is not None:
+        return curve.quantiles[0], curve.quantiles[-1]
+    return curve.mean - curve.stderr, curve.mean + curve.stderr
+
+
+# Lines to compare the curves with
+
+
+def _regret_references(
+    comparison: Comparison, settings: CompareSettings, x: Axis, even_split: bool
+) -> list[Trace]:
+    experiment, horizon = comparison.experiment, comparison.experiment.horizon
+    spaced = np.geomspace if x.kind == "log" else np.linspace
+    rounds = np.unique(spaced(1, horizon, 120).round())
+    per_round = settings.chart == "per-round"
+
+    def line(name: str, ts: Floats, ys: Floats, series: int | None, sign: str = "") -> Trace:
+        ys = ys / ts if per_round else ys
+        return Trace(name, ts, ys, series, sign + figure(ys[-1]), style=DASHED)
+
+    traces = []
+    played = any(policy.kind == "uniform" for policy in experiment.policies)
+    if even_split and not played and experiment.testbed is None:
+        even = even_split_regret(experiment.environment, rounds)
+        traces.append(
+            replace(line("even split", rounds, even, None), style=Qt.PenStyle.DashDotLine)
+        )
+    if not settings.theory:
+        return traces
+    for index in range(len(comparison.results)):
+        for bound in comparison.bounds(index):
+            ts = rounds[-1:] if bound.at_horizon else rounds
+            name = f"{bound.side} bound" + (", at n" if bound.at_horizon else "")
+            sign = "≤ " if bound.side == "upper" else "≥ "
+            traces.append(line(name, ts, bound.at(ts), index, sign))
+    slope = lai_robbins(experiment.bound_context())
+    if slope.constant and comparison.best is not None and not per_round:
+        # Only its slope means anything, so it is laid against the end of the best curve.
+        end = horizon, comparison.results[comparison.best].pseudo_regret.mean
+        ts = np.geomspace(max(1, horizon / 10), horizon, 60)
+        ys = slope.at(ts, through=end)
+        name = f"{slope.name}: {figure(slope.constant)} per unit of ln t"
+        traces.append(Trace(name, ts[ys > 0], ys[ys > 0], style=DOTTED))
+    return traces
+
+
+def _best_mean(experiment: Experiment) -> list[Trace]:
+    if experiment.testbed is not None:
+        return []
+    stretches = experiment.environment.stretches(0, experiment.horizon)
+    rounds = np.array([(max(start, 1), stop) for _, start, stop in stretches]).ravel()
+    means = np.repeat([segment.means.max() for segment, _, _ in stretches], 2)
+    return [Trace("best mean", rounds, means, None, figure(means[-1]), style=DASHED)]
+
+
+# Axes
+
+
+def _round_axis(experiment: Experiment, settings: CompareSettings) -> Axis:
+    if settings.axes == "linear" or experiment.horizon == 1:
+        return Axis(0, experiment.horizon, "Round", "whole")
+    return Axis(1, experiment.horizon, "Round (log scale)", "log")
+
+
+def _heights(traces: Sequence[Trace]) -> Floats:
+    parts = [part for trace in traces for part in (trace.ys, *(trace.band or ()))]
+    values = np.concatenate([np.zeros(0), *parts])
+    known: Floats = values[np.isfinite(values)]
+    return known
+
+
+def _regret_axis(traces: Sequence[Trace], label: str, *, log: bool) -> Axis:
+    """Fitted to the curves. A bound that lies far above them leaves the chart instead."""
+    curves = [trace for trace in traces if trace.style == SOLID]
+    top = float(_heights(curves).max(initial=0)) or 1.0
+    reach = top * (LOG_STRETCH if log else STRETCH)
+    peaks = (float(trace.ys.max(initial=0)) for trace in traces)
+    high = round_up(1.02 * max([top, *(peak for peak in peaks if peak <= reach)]), _STEPS)
+    if not log:
+        return Axis(0, high, label)
+    least = min((float(c.ys[c.ys > 0].min(initial=top)) for c in curves), default=top)
+    low = 1 / round_up(1 / min(max(least, top * 1e-6), top / 5))
+    return Axis(low, high, f"{label} (log scale)", "log")
+
+
+def _reward_axis(traces: Sequence[Trace], label: str) -> Axis:
+    heights = _heights(traces)
+    low, high = (float(heights.min()), float(heights.max())) if len(heights) else (0.0, 1.0)
+    step = round_up(max(high - low, abs(high) * 1e-6) / 12 or 0.1)
+    floor = np.floor(low / step - (0.2 if low else 0)) * step
+    return Axis(float(floor), float(np.ceil(high / step + 0.2) * step), label)

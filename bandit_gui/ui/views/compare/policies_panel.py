@@ -1,0 +1,167 @@
+"""The policies under comparison: adding, naming, tuning and removing them."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
+
+from bandit_gui.model.comparison.sweep_variants import sweepable, variant
+from bandit_gui.model.errors import InputError
+from bandit_gui.model.policies import Policy, policy_groups
+from bandit_gui.model.policies.python import PythonPolicy
+from bandit_gui.model.records import Parameter
+from bandit_gui.model.simulation.experiment import MAX_POLICIES, Experiment
+from bandit_gui.model.simulation.sweep import Sweep
+from bandit_gui.ui.core.document import Document
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.features.files import files_of
+from bandit_gui.ui.settings.stochastic.arm_row import Marker
+from bandit_gui.ui.widgets.basics import (
+    STRETCH,
+    Card,
+    Picker,
+    button,
+    clear,
+    column,
+    row,
+    say,
+    scrolling,
+    tooltip,
+)
+from bandit_gui.ui.widgets.forms import Field, Form, error_label, sentence
+from bandit_gui.ui.widgets.policy_forms import fitted_parameters, fitted_policy
+
+_LABEL = Parameter("Label", "what the charts call this policy", "text")
+
+
+def _settings(experiment: Experiment, index: int) -> tuple[dict[str, Parameter], dict[str, Any]]:
+    """What a policy's form offers, and the values. A user's class adds the numbers it is given."""
+    policy = experiment.policies[index]
+    if not isinstance(policy, PythonPolicy):
+        return fitted_parameters(policy, experiment.environment.sigma), vars(policy)
+    numbers = sweepable(experiment, policy=index)
+    values = {key: policy.keywords[about.symbol] for key, about in numbers.items()}
+    values["class"] = policy.class_name
+    which = replace(policy.parameters()["class_name"], automatic="the file's only one")
+    return {"class": which} | numbers, values
+
+
+class PolicyRow(QWidget):
+    def __init__(self, document: Document, index: int) -> None:
+        super().__init__()
+        self._document, self._index = document, index
+        self._offered: dict[str, Parameter] | None = None
+        error_text = error_label()
+        self.name = Field(_LABEL, self._rename, error_text)
+        self.name.setProperty("role", "quiet")
+        self.remove = button("✕", self._remove, "flat")
+        self._form_place = column()
+        self._form_place.setContentsMargins(theme.px(1.4), 0, 0, 0)
+        line = row(Marker(index), self.name, self.remove, spacing=2)
+        self.setLayout(column(line, error_text, self._form_place, spacing=1))
+
+    @property
+    def _policy(self) -> Policy:
+        return self._document.experiment.policies[self._index]
+
+    def refresh(self) -> None:
+        experiment, policy = self._document.experiment, self._policy
+        self.name.show_value(policy.name)
+        self.name.setToolTip(tooltip(f"{policy.idea} Type here to name it."))
+        self.remove.setAccessibleName(f"Remove {policy.name}")
+        self.remove.setEnabled(len(experiment.policies) > 1)
+        offered, values = _settings(experiment, self._index)
+        if offered != self._offered:
+            self._offered = offered
+            clear(self._form_place)
+            self.form = Form(offered, self._set)
+            self._form_place.addWidget(self.form)
+        self.form.show_values(values)
+
+    def _rename(self, text: str) -> None:
+        own = "" if text == self._policy.but(label="").name else text
+        experiment = self._document.experiment.with_policy(self._index, self._policy.but(label=own))
+        self._document.edit(experiment, "Label policy")
+        self.refresh()  # a cleared label shows the policy's own name again
+
+    def _set(self, key: str, value: Any, dragging: bool) -> None:
+        experiment, policy = self._document.experiment, self._policy
+        if policy.is_user_code and key != "class":
+            edited = variant(experiment, Sweep((value,), self._index, parameter=key), value)
+        else:
+            changed = policy.but(**{"class_name" if key == "class" else key: value})
+            edited = experiment.with_policy(self._index, changed)
+        symbol = _settings(experiment, self._index)[0][key].symbol
+        self._document.edit(edited, f"Change {symbol} of policy {self._index + 1}", merge=dragging)
+
+    def _remove(self) -> None:
+        document, stepped = self._document, self._document.subject.policy
+        experiment = document.experiment.without_policy(self._index)
+        stepped = min(stepped - (stepped > self._index), len(experiment.policies) - 1)
+        document.edit(experiment, "Remove policy", policy=stepped)
+
+
+class PoliciesPanel(Card):
+    def __init__(self, document: Document) -> None:
+        super().__init__("Policies")
+        self._document = document
+        self.rows: list[PolicyRow] = []
+        self._rows, self.error_text = column(spacing=5), error_label()
+        self.picker = Picker("Add a policy")
+        self.picker.setPlaceholderText("Add a policy…")
+        for group, kinds in policy_groups().items():
+            self.picker.add_heading(group)
+            for kind in kinds:
+                self.picker.addItem(kind.title, kind.kind)
+        self.picker.add_heading(PythonPolicy.group)
+        self.picker.addItem("From a Python file…", PythonPolicy.kind)
+        self.picker.setCurrentIndex(-1)
+        self.picker.activated.connect(self._picked)
+        self._list = scrolling(column(self._rows, STRETCH))
+        self.body.addWidget(self._list, 1)
+        self.body.addWidget(self.error_text)
+        self.body.addWidget(self.picker)
+
+    def refresh(self) -> None:
+        count = len(self._document.experiment.policies)
+        while len(self.rows) < count:
+            self.rows.append(PolicyRow(self._document, len(self.rows)))
+            self._rows.addWidget(self.rows[-1])
+        while len(self.rows) > count:
+            gone = self.rows.pop()
+            gone.name.setModified(False)  # losing the focus must not rename a policy that is gone
+            gone.hide()
+            gone.deleteLater()
+        for line in self.rows:
+            line.refresh()
+        self.picker.setEnabled(count < MAX_POLICIES)
+        say(self.error_text, "")
+
+    def add(self, policy: Policy) -> None:
+        experiment = self._document.experiment
+        place = len(experiment.policies)
+        try:
+            self._document.edit(experiment.with_policy(place, policy), "Add policy")
+        except InputError as error:
+            say(self.error_text, sentence(error).removeprefix(f"policy {place + 1}: "))
+        else:
+            bar = self._list.verticalScrollBar()
+            QTimer.singleShot(50, bar, partial(bar.triggerAction, bar.SliderAction.SliderToMaximum))
+
+    def _picked(self) -> None:
+        kind = self.picker.currentData()
+        self.picker.setCurrentIndex(-1)
+        if kind != PythonPolicy.kind:
+            self.add(fitted_policy(kind, self._document.experiment.environment.sigma))
+            return
+        files = files_of(self.window())
+        files.choose(self, "Add your own policy", "Python files (*.py)", self._add_file)
+
+    def _add_file(self, file: Path) -> None:
+        """Choosing a file is consent to run it, as it is in the Step view."""
+        policy = PythonPolicy(file=str(file))
+        self._document.trust([policy])
+        self.add(policy)

@@ -1,0 +1,68 @@
+"""How large the comparison is, how far it has come, and a way to stop it."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QProgressBar, QSizePolicy
+
+from bandit_gui.model.choice import plural
+from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.ui.core.document import Document
+from bandit_gui.ui.views.compare.task import NOTICEABLE_SECONDS, Task
+from bandit_gui.ui.views.compare.wording import duration
+from bandit_gui.ui.widgets.basics import Card, Line, boxed, button, label, row
+from bandit_gui.ui.widgets.forms import Field, error_label
+
+STEPS = 1_000
+
+
+class ProgressBar(Card):
+    cancelled = Signal()
+    restarted = Signal()
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        error_text = error_label()
+        self.runs = Field(Experiment.parameters()["runs"], self._set_runs, error_text, ems=5)
+        self.size_line = Line()
+        self.sizing = boxed(row(label("Runs"), self.runs, self.size_line))
+        self.runs.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.bar = QProgressBar(maximum=STEPS, textVisible=False)
+        self.bar.setAccessibleName("Progress")
+        self.status = label()
+        self.cancel = button("Cancel", self.cancelled.emit, "link")
+        self.again = button("Run again", self.restarted.emit, "link")
+        line = row(self.sizing, self.bar, self.status, self.cancel, self.again, spacing=12)
+        line.setStretch(0, 2)
+        line.setStretch(1, 1)
+        self.body.addLayout(line)
+        self.body.addWidget(error_text)
+        self.body.setContentsMargins(12, 6, 12, 6)
+        self.has_news = False  # of work that is long or was cancelled
+
+    def refresh(self) -> None:
+        experiment = self._document.experiment
+        count = len(experiment.policies)
+        self.runs.show_value(experiment.runs)
+        self.size_line.setText(
+            f"× {plural(experiment.horizon, 'round')} × {count} polic{'y' if count == 1 else 'ies'}"
+            f" = {plural(experiment.runs * experiment.horizon * count, 'pull')}"
+        )
+
+    def show_task(self, task: Task) -> None:
+        slow = task.running and task.seconds >= NOTICEABLE_SECONDS
+        self.has_news = slow or task.cancelled
+        share, left = task.job.progress if task.job else 1.0, task.seconds_left
+        self.bar.setValue(int(share * STEPS))
+        text = f"{int(100 * share)}%"
+        if task.cancelled:
+            text = f"Cancelled at {text}"
+        elif left is not None:
+            text += f", about {duration(left)} left"
+        self.status.setText(text)
+        for widget in (self.bar, self.status):
+            widget.setVisible(task.running or task.cancelled)
+        self.cancel.setVisible(task.running)
+        self.again.setVisible(task.cancelled)
+
+    def _set_runs(self, runs: int) -> None:
+        self._document.edit(self._document.experiment.but(runs=runs), "Change runs")

@@ -1,0 +1,163 @@
+"""The table of final regrets, with a way into each policy's median and worst run."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QFontMetrics, QResizeEvent
+from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QSizePolicy, QWidget
+
+from bandit_gui.model.comparison.results import QUANTILES, Comparison
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.settings.stochastic.arm_row import Marker
+from bandit_gui.ui.views.compare.plots import earnings
+from bandit_gui.ui.views.compare.wording import (
+    decimals,
+    figure,
+    policy_name,
+    regret_name,
+    with_error,
+)
+from bandit_gui.ui.widgets.basics import STRETCH, Card, Line, button, column, label, scrolling
+
+_QUANTILES = ["median" if q == 0.5 else f"{q:.0%}" for q in QUANTILES]
+COLUMNS = ("mean ± error", "behind the best", *_QUANTILES, "realised")
+_FIRST_TO_GO = ("realised", "25%", "75%", "5%", "95%", "median")  # when the table is narrow
+_RUNS = ("median", "worst")
+MOST_ROWS = 6  # in sight at once
+
+
+class _Row:
+    def __init__(self, index: int) -> None:
+        self.marker, self.name = Marker(index), Line(role="ink")
+        self.cells = {key: _cell() for key in COLUMNS}
+        self.links: dict[str, QPushButton] = {
+            which: button(f"{which} run", None, "link") for which in _RUNS
+        }
+
+    @property
+    def widgets(self) -> list[QWidget]:
+        return [self.marker, self.name, *self.cells.values(), *self.links.values()]
+
+
+def _cell(text: str = "", role: str = "") -> QLabel:
+    cell = label(text, role)
+    cell.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+    cell.setContentsMargins(theme.px(0.6), 0, theme.px(0.4), 0)
+    return cell
+
+
+def _by_earnings(comparison: Comparison) -> Comparison:
+    """Ranked by what was earned: on the same luck, realised regrets differ by just that."""
+    results = (replace(r, final_pseudo_regret=r.final_realised_regret) for r in comparison.results)
+    return replace(comparison, results=tuple(results))
+
+
+class Summary(Card):
+    run_picked = Signal(int, int)  # policy, run
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Summary")
+        self.rows: list[_Row] = []
+        self._comparison: Comparison | None = None
+        self._revealed = True
+        self.heading = Line(role="ink", bold=True)
+        self.headings = {key: _cell(key, "muted") for key in COLUMNS}
+        self._grid = QGridLayout()
+        self._grid.setVerticalSpacing(1)
+        self._grid.setHorizontalSpacing(4)
+        self._grid.addWidget(self.heading, 0, 0, 1, 2)
+        for place, heading in enumerate(self.headings.values(), 2):
+            self._grid.addWidget(heading, 0, place)
+        self._grid.setColumnMinimumWidth(2 + len(COLUMNS), 12)
+        self._grid.addWidget(_cell("step through its", "muted"), 0, 3 + len(COLUMNS), 1, 2)
+        self._area = scrolling(column(self._grid, STRETCH))
+        self.body.addWidget(self._area)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        theme.changed.connect(self.updateGeometry)
+
+    def sizeHint(self) -> QSize:
+        line = self.rows[0].links["worst"].sizeHint().height() + 1 if self.rows else 0
+        count = len(self.rows) if len(self.rows) <= MOST_ROWS else MOST_ROWS + 0.5
+        return QSize(theme.px(30), int(count * line) + theme.px(1.45) + 22)
+
+    minimumSizeHint = sizeHint
+
+    def show_comparison(self, comparison: Comparison, revealed: bool) -> None:
+        self._comparison, self._revealed = comparison, revealed
+        comparison = comparison if revealed else _by_earnings(comparison)
+        self._set_rows(len(comparison.results))
+        experiment = comparison.experiment
+        total = f"Total {experiment.reward_name or 'reward'}"
+        self.heading.setText(regret_name(experiment, "Final pseudo-regret") if revealed else total)
+        self.headings["mean ± error"].setText("mean ± error" if revealed else "mean")
+        for index, (line, result) in enumerate(zip(self.rows, comparison.results, strict=True)):
+            line.name.setText(policy_name(result))
+            for key, text in zip(COLUMNS, self._texts(comparison, index), strict=True):
+                line.cells[key].setText(text)
+            for which, link in line.links.items():
+                link.setEnabled(result.runs > 0)
+                link.setAccessibleName(f"Step through the {which} run of {result.label}")
+        self._fit_columns()
+
+    def _texts(self, comparison: Comparison, index: int) -> list[str]:
+        result, best = comparison.results[index], comparison.best
+        if not result.runs:
+            return ["–"] * len(COLUMNS)
+        # One number of decimals for all, so that the columns line up.
+        digits = decimals(comparison.results[index if best is None else best].pseudo_regret.mean)
+        behind = "best" if index == best else with_error(comparison.difference(index), digits)
+        if not self._revealed:
+            return [figure(earnings(result)[1][-1], digits), behind, *[""] * (len(COLUMNS) - 2)]
+        spread = (figure(value, digits) for value in result.quantiles)
+        regrets = result.pseudo_regret, result.realised_regret
+        return [with_error(regrets[0], digits), behind, *spread, with_error(regrets[1], digits)]
+
+    def _set_rows(self, count: int) -> None:
+        if count != len(self.rows):
+            self.updateGeometry()
+        while len(self.rows) > count:
+            for widget in self.rows.pop().widgets:
+                self._grid.removeWidget(widget)
+                widget.hide()
+                widget.deleteLater()
+        for index in range(len(self.rows), count):
+            self.rows.append(line := _Row(index))
+            for place, widget in enumerate(line.widgets):
+                self._grid.addWidget(widget, index + 1, place + (place >= 2 + len(COLUMNS)))
+            for which, link in line.links.items():
+                link.clicked.connect(partial(self._open, index, which))
+
+    def _open(self, policy: int, which: str, _: bool = False) -> None:
+        assert self._comparison is not None
+        result = self._comparison.results[policy]
+        self.run_picked.emit(policy, result.worst_run if which == "worst" else result.median_run)
+
+    def _fit_columns(self) -> None:
+        """The lesser columns give way before the names do."""
+        if not self.rows:
+            return
+        metrics = QFontMetrics(theme.font(bold=True))
+        names = (self.heading, *(line.name for line in self.rows))
+        room = self.width() - theme.px(5.5)
+        named = min(max(metrics.horizontalAdvance(name.text()) for name in names), theme.px(17))
+        room -= named
+        room -= sum(link.sizeHint().width() for link in self.rows[0].links.values())
+        columns = {k: [self.headings[k], *(line.cells[k] for line in self.rows)] for k in COLUMNS}
+        widths = {
+            k: max(cell.sizeHint().width() + 4 for cell in cells) for k, cells in columns.items()
+        }
+        for key in _FIRST_TO_GO:
+            if sum(widths.values()) > room or not self._revealed:
+                del widths[key]
+        # Spare room is shared out, so that the eye need not jump from a name to its numbers.
+        self._grid.setColumnStretch(1, named)
+        self._grid.setColumnMinimumWidth(1, max(0, min(named, named + room - sum(widths.values()))))
+        for place, (key, cells) in enumerate(columns.items(), 2):
+            self._grid.setColumnStretch(place, widths.get(key, 0))
+            for cell in cells:
+                cell.setVisible(key in widths)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_columns()

@@ -1,0 +1,110 @@
+"""What the theory says here: each result with its source and conditions, or why it says nothing."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt
+
+from bandit_gui.model.comparison.results import labels
+from bandit_gui.model.settings.stochastic.lai_robbins import lai_robbins
+from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.ui.settings.stochastic.arm_row import Marker
+from bandit_gui.ui.views.compare.wording import figure
+from bandit_gui.ui.widgets.basics import STRETCH, Card, clear, column, label, row, scrolling
+
+MOST_CREDITS = 4
+
+
+@dataclass(frozen=True)
+class Note:
+    policy: int | None
+    name: str
+    source: str
+    conditions: str
+    unmet: str | None
+    claim: str  # empty where it does not apply
+
+
+def notes(experiment: Experiment, chart: str) -> list[Note]:
+    """On what that chart can draw: a sweep has only upper bounds, and only regret the slope."""
+    found, n = [], experiment.horizon
+    for index in range(len(experiment.policies)):
+        for bound in experiment.bounds(index):
+            if chart == "sweep" and bound.side != "upper":
+                continue
+            claim = ""
+            if not bound.unmet:
+                side = "at most" if bound.side == "upper" else "at least"
+                claim = f"Mean regret is {side} {figure(float(bound.at(n)))} at n\xa0=\xa0{n:,}."
+                claim += " It holds at n alone." if bound.at_horizon else ""
+                if bound.side == "upper" and bound.at(n) >= n * bound.largest_gap > 0:
+                    claim += " That is only n\xa0×\xa0max\xa0Δ: the formula is looser still."
+            found.append(
+                Note(index, bound.name, bound.source, bound.conditions, bound.unmet, claim)
+            )
+    if chart == "regret":
+        limit, claim = lai_robbins(experiment.bound_context()), ""
+        if limit.constant is not None:
+            claim = (
+                f"In the limit, regret grows by at least {figure(limit.constant)} per unit of ln t."
+            )
+        found.append(Note(None, limit.name, limit.source, limit.conditions, limit.unmet, claim))
+    return found
+
+
+def in_brief(experiment: Experiment, chart: str) -> str:
+    """For under a chart that stands alone: the sources of what is drawn, or why nothing is."""
+    found = notes(experiment, chart)
+    reasons = {note.unmet for note in found}
+    if not found:
+        return "No bound is drawn for these policies."
+    if len(reasons) == 1 and found[0].unmet:
+        return f"No bound applies: {found[0].unmet}."
+    names, served = labels(experiment), {note.policy for note in found if not note.unmet}
+    lines = [f"{note.name}: {note.source}." for note in found if not note.unmet]
+    for note in found:
+        if note.policy is not None and note.policy not in served:
+            served.add(note.policy)
+            lines.append(f"No bound for {names[note.policy]}: {note.unmet}.")
+    lines = list(dict.fromkeys(line.replace(", Bandit Algorithms", "") for line in lines))
+    more = len(lines) - MOST_CREDITS
+    return " ".join(lines[:MOST_CREDITS]) + (f" And {more} more." if more > 0 else "")
+
+
+class TheoryPanel(Card):
+    def __init__(self) -> None:
+        super().__init__("Theory")
+        self._shown: object = None
+        self._list = column(spacing=3)
+        self._list.setContentsMargins(0, 0, 4, 0)
+        area = scrolling(column(self._list, STRETCH))
+        area.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # so that the arrows can scroll it
+        area.setAccessibleName("Bounds, their sources and conditions")
+        self.body.addWidget(area, 1)
+
+    def show_experiment(self, experiment: Experiment, chart: str) -> None:
+        found, names = notes(experiment, chart), labels(experiment)
+        if (found, names) == self._shown:
+            return
+        self._shown = found, names
+        clear(self._list)
+        for note in sorted(found, key=lambda note: note.unmet is not None):
+            self._add(note)
+        bounded = {note.policy for note in found}
+        if without := [name for index, name in enumerate(names) if index not in bounded]:
+            text = f"No bound is drawn for {'; '.join(without)}."
+            self._list.addWidget(label(text, "muted", wrap=True))
+
+    def _add(self, note: Note) -> None:
+        name = label(note.name, wrap=True)
+        name.setStyleSheet("font-weight: 600")
+        marker = () if note.policy is None else (Marker(note.policy),)
+        heading = row(*marker, name, spacing=3)
+        heading.setAlignment((*marker, name)[0], Qt.AlignmentFlag.AlignTop)
+        self._list.addLayout(heading)
+        if note.unmet:
+            self._list.addWidget(label(f"Does not apply: {note.unmet}.", "warning", wrap=True))
+        else:
+            self._list.addWidget(label(note.claim, wrap=True))
+        details = f"Conditions: {note.conditions}. Source: {note.source}."
+        self._list.addWidget(label(details, "muted", wrap=True))
+        self._list.addSpacing(8)

@@ -1,0 +1,197 @@
+"""The Compare view: its panels, laid out and fed with results as they come."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TextIO
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent, QShowEvent
+
+from bandit_gui.model.comparison.tables import COMPARISON_TABLES, sweep_table
+from bandit_gui.ui.charts.chart import Chart
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.settings.stochastic.environment_panel import EnvironmentPanel
+from bandit_gui.ui.shell.run_notices import ask_consent
+from bandit_gui.ui.views.compare.chart_panel import ChartPanel
+from bandit_gui.ui.views.compare.outcomes import Comparer, Sweeper
+from bandit_gui.ui.views.compare.policies_panel import PoliciesPanel
+from bandit_gui.ui.views.compare.progress_bar import ProgressBar
+from bandit_gui.ui.views.compare.run_opener import RunOpener
+from bandit_gui.ui.views.compare.settings import CHARTS, CompareSettings
+from bandit_gui.ui.views.compare.summary import Summary
+from bandit_gui.ui.views.compare.task import Task
+from bandit_gui.ui.views.compare.theory import TheoryPanel, in_brief
+from bandit_gui.ui.views.view import View
+from bandit_gui.ui.widgets.basics import boxed, column, say, splitter
+
+
+class CompareView(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._document = workspace, workspace.document
+        document = workspace.document
+        self.comparer, self.sweeper = Comparer(document, self), Sweeper(document, self)
+        self._tasks = self.comparer, self.sweeper
+        self._asked: object = None
+        self._opener = RunOpener(workspace, self)
+        self.environment, self.policies = EnvironmentPanel(workspace), PoliciesPanel(document)
+        self.panel, self.theory = ChartPanel(workspace), TheoryPanel()
+        self.summary, self.progress = Summary(), ProgressBar(document)
+        down, across = Qt.Orientation.Vertical, Qt.Orientation.Horizontal
+        self.left = splitter("compare-left", down, (self.environment, 46), (self.policies, 54))
+        upper = splitter("compare-upper", across, (self.panel, 74), (self.theory, 26))
+        results = column(upper, self.summary, self.progress, spacing=8)
+        results.setStretch(0, 1)
+        self.setLayout(column(splitter("compare", across, (self.left, 22), (boxed(results), 78))))
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+
+        for signal in (document.changed, workspace.display_changed, self.panel.changed):
+            signal.connect(self._follow)
+        self.panel.sweeps.chosen.connect(self._follow)
+        document.opened.connect(self._opened)
+        workspace.code_changed.connect(self._code_changed)
+        for task in self._tasks:
+            task.advanced.connect(self._show_results)
+        for source in (self.panel, self.summary):
+            source.run_picked.connect(self._opener.open)
+        self.progress.cancelled.connect(self._cancel)
+        self.progress.restarted.connect(self._run_again)
+
+    # The window's hooks
+
+    def set_bare(self, bare: bool) -> None:
+        self.panel.bare = bare
+        for panel in (self.left, self.summary, self.progress.sizing):
+            panel.setVisible(not bare)
+        self.theory.hide()  # until `_refresh` wants it
+        self._follow()
+
+    def set_up(self, settings: Mapping[str, Any]) -> None:
+        self.panel.settings = CompareSettings.from_table(settings)
+        self.panel.sweeps.choose(0)
+
+    def forward(self) -> None:
+        self._turn(1)
+
+    def back(self) -> None:
+        self._turn(-1)
+
+    def stop(self) -> None:
+        if not theme.presenting:  # a clicker's Esc must not throw a lecturer's wait away
+            self._cancel()
+
+    def charts(self) -> dict[str, Chart]:
+        return {self.panel.name: self.panel.chart}
+
+    def tables(self) -> dict[str, Callable[[TextIO], None]]:
+        if not self.panel.revealed:  # each of them would give the means away
+            return {}
+        comparison = self.comparer.comparison()
+        tables = {name: make(comparison) for name, make in COMPARISON_TABLES.items()}
+        if self._sweeping and (result := self.sweeper.result()):
+            tables = {"sweep": sweep_table(result)} | tables
+        return {name: table.write for name, table in tables.items()}
+
+    def settle(self) -> None:
+        self._refresh()
+        self.comparer.settle()
+        if self._sweeping:
+            self.sweeper.settle()
+
+    def shut_down(self) -> None:
+        for task in self._tasks:
+            task.drop()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._opener.dismiss()
+        self._asked = None
+        self._refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():  # a long job goes on in a minimised window
+            for task in self._tasks:
+                task.suspend()
+
+    # Following the document
+
+    @property
+    def _sweeping(self) -> bool:
+        return self.panel.name == "sweep"
+
+    def _follow(self) -> None:
+        if self.isVisible():
+            self._refresh()
+
+    def _refresh(self) -> None:
+        panel, experiment = self.panel, self._document.experiment
+        self.comparer.follow()
+        if self._sweeping:
+            self.sweeper.follow(panel.sweeps.index)
+        else:
+            self.sweeper.suspend()
+        self._seek_consent()
+        for part in (panel, self.policies, self.progress):
+            part.refresh()
+        credited = panel.shows_theory and panel.bare
+        self.theory.setVisible(panel.shows_theory and not panel.bare)
+        if not self.theory.isHidden():
+            self.theory.show_experiment(experiment, panel.name)
+        say(panel.sources, in_brief(experiment, panel.name) if credited else "")
+        self._show_results()
+
+    def _seek_consent(self) -> None:
+        """Ask for all the policies, but not again at every turn of the chart."""
+        document, notices = self._document, self._workspace.notices
+        policies = document.experiment.policies
+        waiting = {str(p.to_table()["file"]) for p in policies if not document.may_run(p)}
+        # The Step view withdraws the question whenever its own run changes.
+        asked = waiting, self._workspace.playback.run
+        if not waiting:
+            notices.dismiss("consent")
+        elif asked != self._asked:
+            ask_consent(self._workspace)
+        self._asked = asked
+
+    def _show_results(self) -> None:
+        comparison = self.comparer.comparison()
+        if self._sweeping:
+            self.panel.show_sweep(self.sweeper)
+        else:
+            self.panel.show_comparison(comparison)
+        if not self.panel.bare:
+            self.summary.show_comparison(comparison, self.panel.revealed)
+        unfinished = self._sweeping and (self.sweeper.running or self.sweeper.cancelled)
+        task: Task = self.sweeper if unfinished else self.comparer
+        self.progress.show_task(task)
+        self.progress.setVisible(self.progress.has_news or not self.panel.bare)
+
+    def _opened(self) -> None:
+        for task in self._tasks:
+            task.forget_code()  # consent has ended, and the files may be others
+            task.drop()
+
+    def _code_changed(self) -> None:
+        for task in self._tasks:
+            task.forget_code()
+        self._follow()
+
+    def _cancel(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+    def _run_again(self) -> None:
+        for task in self._tasks:
+            if task.cancelled:
+                task.drop()
+        self._refresh()
+
+    def _turn(self, by: int) -> None:
+        """The charts in order, then each sweep. It stops at the ends, as slides do."""
+        panel, sweeps = self.panel, range(len(self._document.experiment.sweeps))
+        pages = [(name, 0) for name in CHARTS if name != "sweep"] + [("sweep", i) for i in sweeps]
+        here = panel.name, panel.sweeps.index if self._sweeping else 0
+        place = (pages.index(here) if here in pages else len(pages)) + by
+        if panel.revealed and 0 <= place < len(pages):
+            name, sweep = pages[place]
+            panel.settings = panel.settings.but(chart=name)
+            panel.sweeps.choose(sweep)

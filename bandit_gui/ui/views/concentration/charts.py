@@ -1,0 +1,192 @@
+"""The lab's three charts: the intervals, the tail and the width."""
+
+import math
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, Qt
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QSizePolicy
+
+from bandit_gui.model.choice import brief
+from bandit_gui.model.teaching.concentration import Lab
+from bandit_gui.ui.charts.chart import Axis, Chart, Key
+from bandit_gui.ui.charts.marks import (
+    DASHED,
+    DOTTED,
+    draw_band,
+    draw_boxes,
+    draw_curve,
+    draw_text,
+    polygon,
+)
+from bandit_gui.ui.charts.scales import round_up
+from bandit_gui.ui.core.theme import theme
+
+_FINE = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
+
+
+class LabChart(Chart):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.lab: Lab | None = None
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+
+    def show_lab(self, lab: Lab) -> None:
+        self.lab = lab
+        self.fit(lab)
+        self.redraw()
+
+    def restyle(self) -> None:
+        super().restyle()
+        if self.lab is not None:
+            self.show_lab(self.lab)
+
+    def draw(self, painter: QPainter) -> None:
+        if self.lab is not None:
+            self.draw_lab(painter, self.lab)
+
+    def fit(self, lab: Lab) -> None:
+        """Set the axes and the legend."""
+        raise NotImplementedError
+
+    def draw_lab(self, painter: QPainter, lab: Lab) -> None:
+        raise NotImplementedError
+
+    def _dot(self, painter: QPainter, x: float, y: float, colour: QColor, radius: float) -> None:
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        painter.drawEllipse(QPointF(x, y), radius, radius)
+
+
+def _scale(lab: Lab) -> float:
+    """The σ that sets an axis: never so small that the axis would have no length."""
+    return max(lab.natural_sigma, lab.assumed_sigma, abs(lab.arm.mean) * 1e-9, 1e-12)
+
+
+class IntervalsChart(LabChart):
+    def __init__(self) -> None:
+        super().__init__("Sample means with their intervals")
+
+    def fit(self, lab: Lab) -> None:
+        # The axis holds still over long stretches of s, so that the intervals are seen to narrow.
+        least = 1 if lab.s < 10 else 10 if lab.s < 250 else 250
+        room = 4.2 if lab.arm.sigma is not None else 7
+        reach = round_up(max(room * _scale(lab) / math.sqrt(least), 1.4 * lab.radius), _FINE)
+        self.set_axes(
+            Axis(0, lab.intervals + 1, kind="blank"),
+            Axis(lab.arm.mean - reach, lab.arm.mean + reach, "Sample mean"),
+            below=0.6,
+        )
+        self.set_legend(
+            [
+                Key(f"mean ± {brief(lab.radius)}", fill=self._fill(), dot=theme.colour("ink")),
+                Key("✗ misses", fill=theme.colour("danger")),
+                Key("true mean", theme.pen(theme.colour("ink"), 1.6, DASHED)),
+            ]
+        )
+
+    def _fill(self) -> QColor:
+        return theme.tint(theme.colour("accent"), 0.7)
+
+    def draw_lab(self, painter: QPainter, lab: Lab) -> None:
+        area, missed = self.area, lab.missed[: lab.intervals]
+        xs, ys = self.px(np.arange(1, lab.intervals + 1)), self.py(lab.means)
+        tops, bottoms = (
+            np.clip(self.py(lab.means + side * lab.radius), area.top(), area.bottom())
+            for side in (1, -1)
+        )
+        width = max(3.0, 0.58 * area.width() / lab.intervals)
+        boxes = np.column_stack([xs - width / 2, tops, np.full(len(xs), width), bottoms - tops])
+        danger = theme.colour("danger")
+        draw_boxes(painter, boxes[~missed], self._fill())
+        draw_boxes(painter, boxes[missed], danger)
+        level = float(self.py(lab.arm.mean))
+        painter.setPen(theme.pen(theme.colour("ink"), 1.6, DASHED))
+        painter.drawLine(QLineF(area.left(), level, area.right(), level))
+        size = min(max(width * 0.7, theme.em * 0.2), theme.em * 0.3)
+        for x, y in zip(xs, ys, strict=True):
+            if area.top() <= y <= area.bottom():
+                self._dot(painter, x, y, theme.colour("ink"), size * 0.8)
+        for x, y, top, bottom in np.column_stack([xs, ys, tops, bottoms])[missed]:
+            outward = -1 if y < level else 1
+            end = (top if y < level else bottom) + outward * 2.2 * size
+            end = min(max(end, area.top() + size), area.bottom() - size)
+            if area.top() <= y <= area.bottom():
+                painter.setPen(theme.pen(danger, 1.6))
+                for slope in (size, -size):
+                    painter.drawLine(QLineF(x - size, end - slope, x + size, end + slope))
+            else:  # off the scale: an arrowhead points the way
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(danger)
+                corners = np.array([[-1.7, 0, 1.7], [-2 * outward, outward, -2 * outward]]) * size
+                painter.drawPolygon(polygon(x + corners[0], end + corners[1]))
+
+
+class TailChart(LabChart):
+    """On a logarithmic scale, since a heavy tail shows only among the rare samples."""
+
+    def __init__(self) -> None:
+        super().__init__("The observed tail beside its bound")
+
+    def fit(self, lab: Lab) -> None:
+        room = 4.3 if lab.arm.sigma is not None else 7
+        reach = round_up(max(room * _scale(lab) / math.sqrt(lab.s), 1.1 * lab.radius), _FINE)
+        self.set_axes(Axis(0, reach, "Error ε"), Axis(1e-4, 1, "Share", "log"))
+        self._pens = (
+            theme.pen(theme.colour("ink"), 2, DASHED),
+            theme.pen(theme.series(0), 2.2),
+            theme.pen(theme.series(1), 2.2, DOTTED),
+        )
+        names = ("exp(−sε²/2σ²)", "too high", "too low")
+        self.set_legend([Key(name, pen) for name, pen in zip(names, self._pens, strict=True)])
+
+    def draw_lab(self, painter: QPainter, lab: Lab) -> None:
+        area = self.area
+        painter.setClipRect(area.adjusted(0, -4, 0, 0))
+        epsilons = np.linspace(0, self.x_axis.high, 241)
+        xs, floor = self.px(epsilons), np.full(len(epsilons), area.bottom() + theme.em)
+        bound = np.minimum(self.py(lab.tail_bound(epsilons)), floor)
+        draw_band(painter, xs, floor, bound, theme.colour("accent", 0.09))
+        for below in (False, True):
+            ys = np.minimum(self.py(lab.observed_tail(epsilons, below=below)), floor)
+            draw_curve(painter, xs, ys, self._pens[1 + below])
+        draw_curve(painter, xs, bound, self._pens[0])
+        painter.setClipping(False)
+        if lab.delta >= self.y_axis.low and lab.radius:  # where the bound falls to δ is the radius
+            x, y, ink = float(self.px(lab.radius)), float(self.py(lab.delta)), theme.colour("ink")
+            self._dot(painter, x, y, ink, theme.em * 0.33)
+            text, x = f"δ at ε = {brief(lab.radius)}", x + theme.px(0.5)
+            if x + painter.fontMetrics().horizontalAdvance(text) > self.width():
+                text = "δ"
+            draw_text(painter, x, y - theme.px(0.7), text, ink, anchor=0, backed=True)
+
+
+class WidthChart(LabChart):
+    def __init__(self) -> None:
+        super().__init__("The interval's half-width against s")
+
+    def fit(self, lab: Lab) -> None:
+        pulls = round_up(max(5 * lab.s, 10))
+        high = round_up(float(lab.radius_at(np.array(max(1, pulls / 25)))) * 1.1 or 1, _FINE)
+        self.set_axes(Axis(0, pulls, "Pulls s", "whole"), Axis(0, high, "Half-width"))
+        self.set_legend([Key("√(2σ² ln(1/δ) / s)", theme.pen(theme.colour("accent"), 2.4))])
+
+    def draw_lab(self, painter: QPainter, lab: Lab) -> None:
+        area, ink = self.area, theme.colour("ink")
+        pulls = np.geomspace(1, self.x_axis.high, 120)
+        painter.setClipRect(area)
+        pen = theme.pen(theme.colour("accent"), 2.4)
+        draw_curve(painter, self.px(pulls), self.py(lab.radius_at(pulls)), pen)
+        painter.setClipping(False)
+        for s, radius in ((4 * lab.s, lab.radius / 2), (lab.s, lab.radius)):
+            x, y = float(self.px(s)), float(self.py(radius))
+            painter.setPen(theme.pen(theme.colour("outline"), 1.2, DOTTED))
+            painter.drawLine(QLineF(x, y, x, area.bottom()))
+            self._dot(painter, x, y, ink, theme.em * 0.33)
+            painter.setFont(theme.font(bold=s == lab.s))
+            text = f"{brief(radius)} at s = {s:,}"
+            length = painter.fontMetrics().horizontalAdvance(text)
+            if s != lab.s and (area.height() < theme.px(7) or area.width() < theme.px(18)):
+                continue  # no room for both labels
+            left = min(x + theme.px(0.3), self.width() - length - 2)
+            draw_text(painter, left, y - theme.px(0.95), text, ink, anchor=0, backed=True)

@@ -1,0 +1,140 @@
+"""The Concentration view: the panel and the three charts, fed with one `Lab`."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TextIO
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QResizeEvent
+
+from bandit_gui.model.comparison.tables import ResultTable, Row
+from bandit_gui.model.teaching.concentration import EXAMPLES, SAMPLES, Lab
+from bandit_gui.ui.charts.chart import Chart
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.views.concentration import wording
+from bandit_gui.ui.views.concentration.charts import IntervalsChart, LabChart, TailChart, WidthChart
+from bandit_gui.ui.views.concentration.controls import Controls
+from bandit_gui.ui.views.view import View
+from bandit_gui.ui.widgets.basics import Card, boxed, column, label, row, splitter
+
+SLICE_SECONDS = 0.012  # of drawing rewards between two looks at the user's input
+_CAPTIONS = {
+    "tail": f"The share of {SAMPLES:,} sample means that are off by ε or more.",
+    "width": "Four times the pulls, half the width.",
+}
+
+
+class ConcentrationView(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.lab, self._bare = next(iter(EXAMPLES.values())), False
+        self._drawing = QTimer(self, singleShot=True, interval=0)
+        self._drawing.timeout.connect(self._catch_up)
+        self._charts: dict[str, LabChart] = {
+            "intervals": IntervalsChart(),
+            "tail": TailChart(),
+            "width": WidthChart(),
+        }
+        titles = {
+            "intervals": "",
+            "tail": "The tail and its bound",
+            "width": "The width falls as 1/√s",
+        }
+        self.cards = {name: Card(title) for name, title in titles.items()}
+        self.setting, self.verdict = label(wrap=True), label(wrap=True)
+        self.cards["intervals"].body.addWidget(self.verdict)
+        self._captions = {name: label(text, "muted", wrap=True) for name, text in _CAPTIONS.items()}
+        for name, caption in self._captions.items():
+            self.cards[name].body.addWidget(caption)
+        for name, card in self.cards.items():
+            card.body.setSpacing(2)
+            card.body.addWidget(self._charts[name], 1)
+        self._strip = Card()
+        self._strip.body.addWidget(self.setting)
+        pair = row(spacing=8)
+        for name in ("tail", "width"):
+            pair.addWidget(self.cards[name], 1)
+        self._pair = boxed(pair)
+        stage = column(self._strip, spacing=8)
+        stage.addWidget(self.cards["intervals"], 1)
+        stage.addWidget(self._pair, 1)
+        self.controls = Controls(workspace, self._show)
+        parts = (self.controls, 24), (boxed(stage), 76)
+        self.setLayout(row(splitter("concentration", Qt.Orientation.Horizontal, *parts)))
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.controls.load(self.lab)
+
+    def _show(self, lab: Lab) -> None:
+        self.lab = lab
+        self._catch_up()
+
+    def _catch_up(self, seconds: float = SLICE_SECONDS) -> None:
+        """Show the lab once its rewards are drawn. Until then the last one stays on screen."""
+        lab = self.lab
+        if not lab.draw(seconds):
+            self._drawing.start()
+            return
+        self.setting.setText(wording.setting(lab))
+        self.cards["intervals"].title.setText(wording.count(lab))
+        text, role = wording.verdict(lab)
+        self.verdict.setText(text)
+        if role != self.verdict.property("role"):
+            self.verdict.setProperty("role", role)
+            self.verdict.style().polish(self.verdict)
+        for chart in self._charts.values():
+            chart.show_lab(lab)
+        self._arrange()
+
+    def _on_show(self, name: str) -> bool:
+        return self.lab.chart in ("all", name)
+
+    def _arrange(self) -> None:
+        self.controls.setVisible(not self._bare)
+        self._strip.setVisible(self._bare)
+        for name, card in self.cards.items():
+            card.setVisible(self._on_show(name))
+        self._pair.setVisible(self._on_show("tail") or self._on_show("width"))
+        crowded = self._bare and self.lab.chart == "all" and self.height() < theme.px(45)
+        for caption in self._captions.values():
+            caption.setVisible(not crowded)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def set_bare(self, bare: bool) -> None:
+        if self._bare and not bare and self.lab.chart != "all":  # that was a lesson's choice
+            self.controls.load(self.lab.but(chart="all"))
+        self._bare = bare
+        self._arrange()
+
+    def set_up(self, settings: Mapping[str, Any]) -> None:
+        self.controls.load(Lab.from_table(settings))
+
+    def forward(self) -> None:
+        self.controls.shift_seed(1)
+
+    def back(self) -> None:
+        self.controls.shift_seed(-1)
+
+    def charts(self) -> dict[str, Chart]:
+        return {name: chart for name, chart in self._charts.items() if self._on_show(name)}
+
+    def tables(self) -> dict[str, Callable[[TextIO], None]]:
+        lab = self.lab
+
+        def rows() -> Iterator[Row]:
+            means = (lab.arm.mean + lab.errors).tolist()
+            for number, (mean, missed) in enumerate(zip(means, lab.missed, strict=True), 1):
+                yield number, mean, mean - lab.radius, mean + lab.radius, int(missed)
+
+        return {
+            "intervals": ResultTable(("sample", "mean", "lower", "upper", "missed"), rows).write
+        }
+
+    def settle(self) -> None:
+        self._drawing.stop()
+        self._catch_up(math.inf)
+
+    def shut_down(self) -> None:
+        self._drawing.stop()

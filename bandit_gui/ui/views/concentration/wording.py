@@ -1,0 +1,55 @@
+"""What the lab says about an arm's σ and about its results."""
+
+from bandit_gui.model.choice import brief
+from bandit_gui.model.settings.stochastic.arms import Arm, Bernoulli, Exponential, Gaussian
+from bandit_gui.model.teaching.concentration import SAMPLES, Lab, Verdict
+
+
+def share(rate: float) -> str:
+    """A percentage that keeps its digits however small it is."""
+    return f"{100 * rate:.4f}".rstrip("0").rstrip(".") + "%"
+
+
+def why_sigma(arm: Arm) -> str:
+    if arm.sigma is None:
+        tail = "only as exp(−x)" if isinstance(arm, Exponential) else "only as a power of x"
+        return f"No σ will do: its tail falls {tail}, slower than any bell curve's."
+    if isinstance(arm, Gaussian):
+        return f"σ = {brief(arm.sigma)}: a Gaussian's σ is its standard deviation."
+    low, high = arm.range
+    reason = f"σ = {brief(arm.sigma)}: half the width of [{brief(low)}, {brief(high)}]"
+    if isinstance(arm, Bernoulli):
+        return f"{reason}, where its rewards lie. That holds for any p; it is not √(p(1−p))."
+    return f"{reason}, where its rewards lie."
+
+
+def setting(lab: Lab) -> str:
+    """All that the panels would say, in a line."""
+    arm = lab.arm
+    numbers = [key for key, about in arm.parameters().items() if about.type == "number"]
+    values = ", ".join(f"{key} {brief(getattr(arm, key))}" for key in numbers)
+    law = f"{arm.title} ({values})" if values else arm.title
+    sigma = f"σ = {brief(lab.assumed_sigma)}"
+    if arm.sigma is None:
+        sigma += " (it has none)"
+    elif lab.assumed_sigma != arm.sigma:
+        sigma += f" (its own is {brief(arm.sigma)})"
+    return f"{law},  s = {lab.s:,},  δ = {lab.delta:g},  {sigma}"
+
+
+def count(lab: Lab) -> str:
+    verb = "misses" if lab.misses == 1 else "miss"
+    return f"{lab.misses} of {lab.intervals} intervals {verb} the true mean"
+
+
+def verdict(lab: Lab) -> tuple[str, str]:
+    """A judgement that rests on all the samples, never on the few drawn, and its label's role."""
+    limit, found = f"2δ = {share(2 * lab.delta)}", f"Of {SAMPLES:,}, {share(lab.miss_rate)} miss"
+    if lab.verdict is Verdict.FAILS:
+        return f"✗ The guarantee fails. {found}, against {limit}.", "error"
+    if lab.verdict is Verdict.CHANCE:
+        return f"{found}: over {limit}, but chance alone could do that.", "warning"
+    lucky = f" These {lab.intervals} are over by chance." if lab.misses > lab.allowed else ""
+    if lab.guaranteed:
+        return f"✓ The guarantee holds. {found}, within {limit}.{lucky}", ""
+    return f"{found}: within {limit}, though this σ is not known to be safe.{lucky}", "warning"

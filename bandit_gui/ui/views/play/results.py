@@ -1,0 +1,112 @@
+"""The reveal: the players' regret beside that of the policies."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter, QPen, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy
+
+from bandit_gui.model.choice import brief, fixed
+from bandit_gui.model.teaching.hand_play import Score
+from bandit_gui.ui.charts.chart import Axis, Chart, Key
+from bandit_gui.ui.charts.marks import DASHED, DOTTED, draw_curve, draw_text
+from bandit_gui.ui.charts.scales import round_up
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.views.play.board import spell
+
+
+class ScoreChart(Chart):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.scores: Sequence[Score] = ()
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+
+    def show_scores(self, scores: Sequence[Score]) -> None:
+        self.scores = scores
+        self.setAccessibleDescription(", ".join(f"{s.player} {brief(s.regret)}" for s in scores))
+        if scores:
+            self.fit(max(score.regret for score in scores) or 1)
+        self.redraw()
+
+    def fit(self, worst: float) -> None:
+        raise NotImplementedError
+
+    def restyle(self) -> None:
+        super().restyle()
+        self.show_scores(self.scores)
+
+
+class Standings(ScoreChart):
+    """A bar for each player, least regret first, in the colours of the arms that cost it."""
+
+    def __init__(self) -> None:
+        super().__init__("Each player's pseudo-regret")
+        self.arm_names: Sequence[str] = ()
+        self.plotItem.hideAxis("left")
+        self.plotItem.hideAxis("bottom")
+
+    def fit(self, worst: float) -> None:
+        self.set_axes(Axis(0, worst, kind="blank"), Axis(kind="blank"))
+        costly = np.flatnonzero(np.sum([score.by_place for score in self.scores], axis=0)).tolist()
+        self.set_legend([Key(self.arm_names[at], fill=theme.series(at)) for at in costly])
+        if self.area.top() > self.height() / 5:  # the bars come first, and the board has the names
+            self.set_legend([])
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if vars(self).get("scores"):  # pyqtgraph resizes itself while it is being built
+            self.show_scores(self.scores)
+
+    def draw(self, painter: QPainter) -> None:
+        if not self.scores:
+            return
+        top = self.area.top() - theme.px(0.3) if self.legend_keys else 0
+        height, ink = (self.height() - top) / len(self.scores), theme.colour("ink")
+        scale = round(min(max(min(height / 2.6, self.width() / 28) / theme.em, 1), 1.6), 1)
+        digits = 2 if self.x_axis.high >= 0.1 else 4
+        painter.setFont(theme.font(scale, bold=True))
+        measure, gap = painter.fontMetrics().horizontalAdvance, theme.px(0.6)
+        left = max(measure(score.player) for score in self.scores) + 2 * gap
+        earned = [f"earned {spell(score.earned, 1)}" for score in self.scores]
+        right = max(map(measure, earned)) + measure(fixed(self.x_axis.high, digits)) + 3 * gap
+        length, thick = max(1, self.width() - left - right), min(0.62 * height, theme.px(2.4))
+        ranked = sorted(zip(self.scores, earned, strict=True), key=lambda pair: pair[0].regret)
+        for rank, (score, total) in enumerate(ranked):
+            x, y, own = float(left), top + (rank + 0.5) * height, score.player == "You"
+            if own:
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(theme.colour("selection"))
+                painter.drawRoundedRect(QRectF(0, y - height / 2, self.width(), height), 6, 6)
+            for place in np.flatnonzero(score.by_place > 0):
+                part = length * score.by_place[place] / self.x_axis.high
+                bar = QRectF(x, y - thick / 2, part - 1.5 * (part > 6), thick)
+                painter.fillRect(bar, theme.series(int(place)))
+                x += part
+            painter.setFont(theme.font(scale, bold=own))
+            draw_text(painter, gap, y, score.player, ink, anchor=0)
+            painter.setFont(theme.font(scale, bold=True))
+            draw_text(painter, x + gap / 2, y, fixed(score.regret, digits), ink, anchor=0)
+            painter.setFont(theme.font(scale))
+            draw_text(painter, self.width() - gap, y, total, theme.colour("muted"), anchor=1)
+
+
+class Race(ScoreChart):
+    def __init__(self) -> None:
+        super().__init__("Each player's pseudo-regret over the rounds")
+
+    def _pens(self) -> list[QPen]:
+        """No series colours: on this screen those mean arms."""
+        ink, muted = theme.colour("ink"), theme.colour("muted")
+        rivals = [theme.pen(ink, 1.8), theme.pen(muted, 2, DASHED), theme.pen(ink, 2.2, DOTTED)]
+        return [theme.pen(theme.colour("accent"), 3.6), *rivals][-len(self.scores) :]
+
+    def fit(self, worst: float) -> None:
+        rounds, high = len(self.scores[0].regrets) - 1, round_up(worst, (1, 1.5, 2, 3, 5, 7.5))
+        self.set_axes(Axis(0, rounds, "Round", "whole"), Axis(0, high, "Regret"))
+        self.set_legend([Key(s.player, p) for s, p in zip(self.scores, self._pens(), strict=True)])
+
+    def draw(self, painter: QPainter) -> None:
+        for score, pen in zip(self.scores, self._pens(), strict=False):
+            rounds = np.arange(len(score.regrets))
+            draw_curve(painter, self.px(rounds), self.py(score.regrets), pen)

@@ -1,0 +1,297 @@
+"""The Play it yourself view: one `HandGame`, its board and its reveal."""
+
+import math
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
+
+from bandit_gui.model.choice import fixed, plural
+from bandit_gui.model.simulation.experiment import MAX_SEED
+from bandit_gui.model.teaching.hand_play import HandGame, PlaySettings, Score
+from bandit_gui.ui.charts.chart import Chart
+from bandit_gui.ui.charts.marks import draw_marker
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.views.play.board import Board, Face, spell
+from bandit_gui.ui.views.play.results import Race, Standings
+from bandit_gui.ui.views.view import View
+from bandit_gui.ui.widgets.basics import Card, Line, button, column, label, row, say
+from bandit_gui.ui.widgets.forms import Field, error_label
+
+
+class RoundsStrip(QWidget):
+    """A cell for each round of the game, filled with the arm that was pulled."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pulls: list[int] = []
+        self.rounds = 1
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        theme.changed.connect(self.updateGeometry)
+
+    def sizeHint(self) -> QSize:
+        return QSize(theme.px(8), theme.px(1.3))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        width, height = self.width() / self.rounds, self.height()
+        roomy = width >= theme.px(0.9)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for t in range(self.rounds):
+                cell = QRectF(t * width, 0, width - 2 * (width > 6), height)
+                if t >= len(self.pulls):
+                    painter.fillRect(cell, theme.colour("border"))
+                    continue
+                painter.fillRect(cell, theme.series(self.pulls[t], 0.2 if roomy else 1))
+                if roomy:
+                    draw_marker(painter, self.pulls[t], QPointF(cell.center()), theme.em * 0.3)
+
+
+class PlayView(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._document = workspace, workspace.document
+        self.settings, self.revealed = PlaySettings(), False
+        self._reopened = False
+        self._played: tuple[object, HandGame] | None = None  # the last with pulls, and its arms
+        self.headline, self.status = Line("", 1.6, "ink", bold=True), Line("", 1.15, "ink")
+        self.strip, self.outdated = RoundsStrip(), label("", "warning", wrap=True)
+        self.reveal_button = button("Reveal", self.forward, "primary")
+        self.new_button = button("New game", self.new_game)
+        self.back_button = button("◀ Back", self.back)
+        self.back_button.setAccessibleName("Take the last pull back")
+        top = Card()
+        line = row(self.headline, self.back_button, self.reveal_button, self.new_button)
+        line.setStretch(0, 1)
+        top.body.addLayout(line)
+        top.body.setSpacing(3)
+        top.body.addWidget(self.status)
+        top.body.addWidget(self.strip)
+        top.body.addWidget(self.outdated)
+        self.board = Board()
+        self.board.pulled.connect(self.pick)
+        layout = column(top, spacing=8)
+        layout.addWidget(self.board, 1)
+        layout.addWidget(self._build_results(), 1)
+        layout.addWidget(self._build_options())
+        self.setLayout(layout)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self._document.opened.connect(self._note_opening)
+        self._document.changed.connect(self._follow_document)
+        theme.changed.connect(self._fit)
+        self._deal(fresh_luck=False)
+
+    def _build_results(self) -> Card:
+        self.results = Card("Pseudo-regret on the same luck")
+        self.standings, self.race = Standings(), Race()
+        self.moral = label("", "muted", wrap=True)
+        charts = row(spacing=20)
+        charts.addWidget(self.standings, 1)
+        charts.addWidget(self.race, 1)
+        self.results.body.setSpacing(2)
+        self.results.body.addWidget(self.moral)
+        self.results.body.addLayout(charts, 1)
+        return self.results
+
+    def _build_options(self) -> QWidget:
+        error_text = error_label()
+        error_text.setWordWrap(False)
+        about = PlaySettings.parameters()["rounds"]
+        self.rounds = Field(about, lambda rounds: self._change(rounds=rounds), error_text)
+        self.rounds.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.rounds.returnPressed.connect(self.setFocus)  # so that number keys pull again
+        self.shuffle = QCheckBox("Deal the arms in a secret order")
+        self.shuffle.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.shuffle.clicked.connect(lambda on: self._change(shuffle=on))
+        self.source = Line()
+        line = row(label("Pulls in a game"), self.rounds, error_text, self.shuffle, spacing=12)
+        line.addWidget(self.source, 1)
+        self.options = Card()
+        self.options.body.addLayout(line)
+        return self.options
+
+    # Dealing
+
+    def _arms_now(self) -> object:
+        """All of the document that a game depends on."""
+        experiment, run = self._document.experiment, self._document.subject.run
+        return experiment.arms, experiment.changes, experiment.testbed, experiment.seed, run
+
+    def _deal(self, *, fresh_luck: bool) -> None:
+        experiment, run = self._document.experiment, self._document.subject.run
+        if fresh_luck:
+            experiment = experiment.but(seed=secrets.randbelow(MAX_SEED))
+        self.game = HandGame(experiment, self.settings, run, deal=secrets.randbits(64))
+        self._dealt_from, self._reopened, self.revealed = self._arms_now(), False, False
+        self.source.setText(f"Arms from: {experiment.title or 'the experiment in the Step view'}")
+        self.rounds.show_value(self.settings.rounds)
+        self.shuffle.setChecked(self.settings.shuffle)
+        self._show()
+
+    def new_game(self) -> None:
+        self._played = None
+        self._deal(fresh_luck=True)
+
+    def _change(self, **changes: Any) -> None:
+        self.settings = self.settings.but(**changes)
+        self.new_game()
+
+    def _note_opening(self) -> None:
+        self._reopened = True
+
+    def _follow_document(self) -> None:
+        """Take up new arms, unless that would throw away a game in progress."""
+        if not self.isVisible():
+            return
+        playing = bool(self.game.pulls) and not self.revealed
+        if self._reopened or (self._arms_now() != self._dealt_from and not playing):
+            self._deal(fresh_luck=False)
+        else:
+            self._show()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow_document()
+
+    # Playing
+
+    def pick(self, arm: int) -> None:
+        if self.revealed or arm >= len(self.game.names):
+            return
+        self.game.pull(arm)
+        self._played = self._dealt_from, self.game
+        self.revealed = not self.game.rounds_left
+        self._show()
+        self.board.land(arm, animate=self._workspace.is_on("animate"))
+
+    def forward(self) -> None:
+        self.revealed = True
+        self.setFocus()  # the button is about to be disabled, and would pass it to "New game"
+        self._show()
+
+    def back(self) -> None:
+        if not self.revealed or not self.game.rounds_left:
+            self.game.take_back()
+        self.revealed = False
+        self._show()
+
+    # Showing
+
+    def _show(self) -> None:
+        game, revealed = self.game, self.revealed
+        faces = self._faces()
+        self.board.show_faces(faces)
+        self.strip.pulls, self.strip.rounds = game.pulls, game.settings.rounds
+        self.strip.update()
+        scores = game.scores() if revealed else []
+        self.standings.arm_names = [face.name for face in faces]
+        for chart in (self.standings, self.race):
+            chart.show_scores(scores)
+        self.results.setVisible(revealed)
+        self.moral.setText(_moral(game) if revealed else "")
+        last, digits = "", faces[0].digits
+        if game.pulls:
+            name = game.true_name(game.pulls[-1]) if revealed else ""
+            last = f"{name or game.names[game.pulls[-1]]} paid {spell(game.rewards[-1], digits)}"
+        total = f"total {spell(float(game.rewards.sum()), digits)} {game.reward_name}".strip()
+        left = f"{plural(game.rounds_left, 'pull')} left"
+        if revealed:
+            self.headline.setText(_outcome(scores) if game.pulls else "The true means")
+            self.status.setText(f"{last} · {total}" if last else "No pulls were made")
+        else:
+            self.headline.setText(last or "Pull an arm")
+            self.status.setText(f"{left} · {total}" if last else f"{left}. Earn all you can.")
+        changed = self._arms_now() != self._dealt_from
+        say(self.outdated, "The experiment has changed. A new game will use it." * changed)
+        self.reveal_button.setEnabled(not revealed)
+        self.back_button.setEnabled(revealed or bool(game.pulls))
+        self._fit()
+
+    def _faces(self) -> list[Face]:
+        """Before the reveal, even the scale and the decimals come from the rewards alone."""
+        game = self.game
+        seen = game.rewards if len(game.rewards) else [0.0]
+        span = (0.0, 1.0) if game.unit_rewards else (float(min(seen)), float(max(seen)))
+        digits = 2 if game.unit_rewards else _decimals(max(map(abs, span)), 3)
+        # Enough to tell small means apart, as with click rates, and the best from the next.
+        means, gaps = game.segment.means, game.segment.gaps
+        lead = min(gaps[gaps > 0], default=1)
+        true_digits = max(digits, _decimals(abs(means).max(), 2), _decimals(lead, 1))
+        pulled, faces = set(game.pulls), []
+        for place, arm in enumerate(game.order):
+            name = game.names[place]
+            if self.revealed:
+                name = game.true_name(place) or name
+            elif place < 10 and not name.endswith(f" {place + 1}"):  # show its number key
+                name = f"{(place + 1) % 10}: {name}"
+            faces.append(
+                Face(
+                    name,
+                    game.rewards_at(place) if place in pulled else game.rewards[:0],
+                    span,
+                    digits,
+                    latest=game.pulls[-1:] == [place],
+                    truth=fixed(means[arm], true_digits) if self.revealed else "",
+                    best=self.revealed and bool(game.segment.gaps[arm] == 0),
+                )
+            )
+        return faces
+
+    def _fit(self) -> None:
+        wide = self.width() >= theme.px(52)
+        self.race.setVisible(wide)
+        self.back_button.setText("◀ Back" if wide else "◀")
+        self.reveal_button.setVisible(wide or not self.revealed)
+        self.new_button.setVisible(wide or self.revealed)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    # The window's hooks
+
+    def set_bare(self, bare: bool) -> None:
+        self.options.setVisible(not bare)
+
+    def set_up(self, settings: Mapping[str, Any]) -> None:
+        """A page that is come back to resumes its game, so a stray click loses no pulls."""
+        self.settings = PlaySettings.from_table(settings)
+        self._deal(fresh_luck=False)
+        if self._played is not None:
+            arms, game = self._played
+            if (arms, game.settings) == (self._dealt_from, self.settings):
+                self.game, self.revealed = game, not game.rounds_left
+                self._show()
+
+    def charts(self) -> dict[str, Chart]:
+        charts: dict[str, Chart] = {"standings": self.standings, "regret": self.race}
+        return {name: chart for name, chart in charts.items() if chart.isVisibleTo(self)}
+
+    def settle(self) -> None:
+        self.board.settle()
+
+    def shut_down(self) -> None:
+        self.board.settle()
+
+
+def _decimals(size: float, figures: int) -> int:
+    """How many give a number of that size so many significant figures."""
+    return min(max(figures - 1 - math.floor(math.log10(size or 1) + 1e-9), 0), 8)
+
+
+def _outcome(scores: list[Score]) -> str:
+    own, *others = scores
+    beaten = [s.player for s in others if s.regret > own.regret * (1 + 1e-9)]
+    if len(beaten) == len(others):
+        return "You beat all three"
+    if beaten:
+        return f"You beat {beaten[0]}" if len(beaten) == 1 else "You beat two of three"
+    return f"Your regret: {fixed(own.regret, 2)}"
+
+
+def _moral(game: HandGame) -> str:
+    changed = " The means changed; these are the last." if game.means_changed else ""
+    rounds = plural(game.rounds_scored, "round")
+    return f"Σ gap × pulls over {rounds}. One game is partly luck.{changed}"

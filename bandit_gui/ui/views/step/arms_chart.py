@@ -1,0 +1,190 @@
+"""The arms chart: what it shows in a frame, and how it answers the mouse."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PySide6.QtCore import QEasingCurve, QPointF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
+
+from bandit_gui.model.arrays import Floats
+from bandit_gui.model.choice import Choice
+from bandit_gui.model.policies.ucb import reference_interval
+from bandit_gui.ui.charts.chart import Axis, Chart, Key
+from bandit_gui.ui.charts.marks import DASHED
+from bandit_gui.ui.charts.scales import round_up
+from bandit_gui.ui.core.frame import Frame, Phase
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.views.step.arms_axis import Range, arms_range
+from bandit_gui.ui.views.step.arms_painter import ArmsPainter, Picture
+
+_EASE = QEasingCurve(QEasingCurve.Type.InOutCubic)
+
+
+@dataclass(frozen=True)
+class ArmsOptions:
+    true_means: bool = True
+    reference: bool = False  # UCB's interval, for a policy with none of its own
+
+
+class ArmsChart(Chart):
+    arm_clicked = Signal(int)
+    mean_dragged = Signal(int, float)
+
+    def __init__(self) -> None:
+        super().__init__("Arms: estimates and confidence intervals")
+        self.setMouseTracking(True)
+        self.frame: Frame | None = None
+        self.options = ArmsOptions()
+        self.draggable = True
+        self.picture: Picture | None = None  # as it stands once the phase has played out
+        self._before: Picture | None = None
+        self._blend = 1.0
+        self._range: Range | None = None
+        self._dragging: int | None = None
+
+    def show_frame(self, frame: Frame, options: ArmsOptions, blend: float = 1.0) -> None:
+        if options != self.options:
+            self._range = None  # or the old range would hint at the means just hidden
+        self.frame, self.options, self._blend = frame, options, blend
+        choice = frame.after or frame.choice
+        self._before = self._picture(frame, frame.choice)
+        self.picture = self._picture(frame, choice) if frame.after else self._before
+        below = 3.0 + (2.6 if choice.probabilities is not None else 0)
+        if self._dragging is None or self._range is None:
+            interval = self.picture.interval
+            headroom = 2 / max(self.height() / theme.em - below - 3, 6)
+            self._range = arms_range(
+                self._range, frame, choice, interval, options.true_means, headroom
+            )
+        self.set_axes(
+            Axis(0, len(choice.counts), kind="blank"), Axis(*self._range, "Mean reward"), below, 1.0
+        )
+        self.set_legend(self._keys(frame, self.picture))
+        self.redraw()
+
+    def set_blend(self, blend: float) -> None:
+        self._blend = blend
+        self.redraw()
+
+    def release_axis(self) -> None:
+        """Let the next frame choose its own range."""
+        self._range = None
+
+    def refit(self) -> None:
+        self.release_axis()
+        if self.frame is not None:
+            self.show_frame(self.frame, self.options, self._blend)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if vars(self).get("frame") is not None:
+            self.refit()
+
+    def restyle(self) -> None:
+        super().restyle()
+        if self.frame is not None:
+            self.show_frame(self.frame, self.options, self._blend)
+
+    def _picture(self, frame: Frame, choice: Choice) -> Picture:
+        interval, sigma = None, frame.run.environment.sigma
+        borrowed = choice.upper is None and self.options.reference and sigma is not None
+        if choice.upper is not None:
+            interval = (choice.beliefs if choice.lower is None else choice.lower), choice.upper
+        elif borrowed and sigma is not None:
+            interval = reference_interval(choice, sigma)
+        # Greedy's index is its estimate, which is drawn already.
+        tried = choice.counts > 0
+        plain = choice.index is None or (
+            choice.density is None and np.array_equal(choice.index[tried], choice.beliefs[tried])
+        )
+        scores = choice.upper if choice.upper is not None else None if plain else choice.index
+        truth = frame.true_means if self.options.true_means else None
+        return Picture(
+            choice, choice.beliefs, interval, borrowed, scores, choice.probabilities, truth
+        )
+
+    def _keys(self, frame: Frame, picture: Picture) -> list[Key]:
+        ink, muted = theme.colour("ink"), theme.colour("muted")
+        keys = [Key("estimate", dot=muted)]
+        if picture.scores is not None:
+            name = getattr(frame.run.policy, "index_name", "score")
+            keys.append(
+                Key(name if picture.choice.upper is None else "upper bound", theme.pen(muted, 4.5))
+            )
+        if picture.choice.density is not None:
+            keys.append(Key("belief", fill=theme.tint(muted, 0.3)))
+        if picture.interval is not None:
+            text = "UCB's interval, for reference" if picture.borrowed else "confidence interval"
+            keys.append(Key(text, fill=theme.tint(muted, 0.3)))
+        if picture.truth is not None:
+            keys.append(Key("true mean", theme.pen(ink, 2, DASHED)))
+        return keys
+
+    def draw(self, painter: QPainter) -> None:
+        if self.frame is None or self.picture is None or self._before is None:
+            return
+        picture, eased = self.picture, _EASE.valueForProgress(self._blend)
+        if self.frame.phase is Phase.UPDATE and eased < 1:
+            picture = self._between(self._before, picture, eased)
+        ArmsPainter(self, painter, self.frame, picture, eased).paint()
+
+    def _between(self, start: Picture, end: Picture, share: float) -> Picture:
+        axis = self.y_axis
+
+        def slide(old: Floats | None, new: Floats | None) -> Floats | None:
+            if old is None or new is None:
+                return new
+            # An open end comes in from the chart's edge, and a first estimate starts where it is.
+            old = np.where(
+                np.isnan(old), new, np.nan_to_num(old, posinf=axis.high, neginf=axis.low)
+            )
+            with np.errstate(invalid="ignore"):
+                return np.where(np.isfinite(new), old + share * (new - old), new)
+
+        interval = end.interval
+        if start.interval is not None and interval is not None:
+            lower, upper = (slide(*ends) for ends in zip(start.interval, interval, strict=True))
+            assert lower is not None and upper is not None
+            interval = lower, upper
+        estimates = slide(start.estimates, end.estimates)
+        assert estimates is not None
+        scores, chances = slide(start.scores, end.scores), slide(start.chances, end.chances)
+        return replace(
+            end, estimates=estimates, interval=interval, scores=scores, chances=chances, goal=end
+        )
+
+    # The mouse
+
+    def _arm_at(self, point: QPointF) -> int | None:
+        x = self.value_at(point)[0]
+        return int(x) if 0 <= x < self.x_axis.high and point.y() >= self.area.top() else None
+
+    def _mean_at(self, point: QPointF) -> int | None:
+        arm, truth = self._arm_at(point), self.picture.truth if self.picture else None
+        if arm is None or truth is None or not self.draggable:
+            return None
+        return arm if abs(self.py(truth[arm]) - point.y()) <= theme.px(0.6) else None
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._dragging = self._mean_at(event.position())
+            if self._dragging is None and (arm := self._arm_at(event.position())) is not None:
+                self.arm_clicked.emit(arm)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._dragging is None:
+            over = self._mean_at(event.position()) is not None
+            self.viewport().setCursor(
+                Qt.CursorShape.SizeVerCursor if over else Qt.CursorShape.ArrowCursor
+            )
+            return
+        axis = self.y_axis
+        step = round_up((axis.high - axis.low) / 300, steps=(1,))
+        value = min(max(self.value_at(event.position())[1], axis.low), axis.high)
+        self.mean_dragged.emit(self._dragging, float(f"{round(value / step) * step:z.12g}"))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._dragging = None

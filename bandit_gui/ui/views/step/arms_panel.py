@@ -1,0 +1,93 @@
+"""The arms chart under its heading: the round and its phase."""
+
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from bandit_gui.ui.charts.marks import draw_text, elided
+from bandit_gui.ui.core.frame import Frame, Phase
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.views.step.arms_chart import ArmsChart, ArmsOptions
+from bandit_gui.ui.views.step.why_panel import Sentence, account
+from bandit_gui.ui.widgets.basics import Card, switch
+
+
+class RoundHeading(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._text, self._phase, self._aside = "", Phase.CHOOSE, ""
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        theme.changed.connect(self.updateGeometry)
+
+    def text(self) -> str:
+        return self._text
+
+    def show_frame(self, frame: Frame, aside: str) -> None:
+        self._text, self._phase, self._aside = f"Round {frame.round:,}", frame.phase, aside
+        self.setAccessibleName(f"{self._text}, {frame.phase.name.title()}")
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(theme.px(8), theme.px(1.9))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        y, muted = self.height() / 2, theme.colour("muted")
+        with QPainter(self) as painter:
+            painter.setFont(theme.font(1.5, bold=True))
+            x = draw_text(
+                painter, 0, y, self._text, theme.colour("ink"), anchor=0
+            ).right() + theme.px(1.2)
+            y += theme.px(0.15)
+            bold = QFontMetrics(theme.font(bold=True))
+            crowded = x + theme.px(15) > self.width()
+            for phase in [self._phase] if crowded else Phase:
+                name, current = phase.name.title(), phase is self._phase
+                width = bold.horizontalAdvance(name)
+                painter.setFont(theme.font(bold=current))
+                box = draw_text(
+                    painter, x + width / 2, y, name, theme.colour("accent") if current else muted
+                )
+                if current:
+                    painter.fillRect(
+                        box.adjusted(0, box.height() - 1, 0, 1), theme.colour("accent")
+                    )
+                if phase is not Phase.UPDATE and not crowded:
+                    draw_text(painter, x + width + theme.px(0.7), y, "›", muted)
+                x += width + theme.px(1.4)
+            painter.setFont(theme.font())
+            draw_text(
+                painter,
+                self.width(),
+                y,
+                elided(painter, self._aside, self.width() - x),
+                muted,
+                anchor=1,
+            )
+
+
+class ArmsPanel(Card):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.bare = False
+        self.heading, self.chart, self.reason = RoundHeading(), ArmsChart(), Sentence(2, 1.1)
+        self.reference = switch("UCB's interval", workspace.commands["reference"])
+        self.header.addWidget(self.heading, 1)
+        self.header.addWidget(self.reference)
+        self.body.setSpacing(2)
+        self.body.addLayout(self.header)
+        self.body.addWidget(self.reason)
+        self.body.addWidget(self.chart, 1)
+
+    def show_frame(self, frame: Frame, verdict: str) -> None:
+        on, run = self._workspace.is_on, frame.run
+        which = [run.policy.name] * self.bare + [f"run {run.spec.run + 1:,}"] * (run.spec.run > 0)
+        self.heading.show_frame(frame, ", ".join(which))
+        lendable = frame.choice.upper is None and run.environment.sigma is not None
+        self.reference.setVisible(lendable and not self.bare)
+        self.reason.setVisible(self.bare)
+        self.reason.setText(verdict + account(frame))
+        self.chart.draggable = run.experiment.testbed is None and not frame.concealed
+        options = ArmsOptions(on("true-means"), on("reference"))
+        self.chart.show_frame(frame, options, self._workspace.playback.blend)

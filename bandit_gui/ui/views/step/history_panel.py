@@ -1,0 +1,45 @@
+"""The rounds so far, newest first. A row jumps to its round."""
+
+from PySide6.QtCore import Qt, Signal
+
+from bandit_gui.model.choice import brief, fixed
+from bandit_gui.ui.core.frame import Frame
+from bandit_gui.ui.widgets.basics import Card, label
+from bandit_gui.ui.widgets.number_table import NumberTable, Row
+
+
+class HistoryPanel(Card):
+    round_picked = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__("History")
+        self.table = NumberTable("History of rounds", name_column=1)
+        self.table.activated.connect(lambda row: self.round_picked.emit(self.table.count - row))
+        self.hint = label(
+            "Nothing has been played yet. Press Step, or the → key.", "muted", wrap=True
+        )
+        self.hint.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.body.addWidget(self.table, 1)
+        self.body.addWidget(self.hint, 1)
+
+    def show_frame(self, frame: Frame, true_means: bool) -> None:
+        run = frame.run
+
+        def row(index: int) -> Row:
+            t = frame.done - index
+            arm = int(run.history.arms[t - 1])
+            cells = [
+                f"{t:,}",
+                ("* " if t in run.forced_arms else "") + frame.names[arm],
+                ("* " if t in run.forced_rewards else "") + brief(run.history.rewards[t - 1]),
+            ]
+            if true_means:
+                gap = run.environment.segment(t).gaps[arm]
+                cells.append("+" + (brief(gap) if 0 < gap < 0.1 else fixed(gap, 2)))
+            return Row(cells, arm)
+
+        self.table.setVisible(frame.done > 0)
+        self.hint.setVisible(frame.done == 0)
+        if frame.done != self.table.count:
+            self.table.reveal(0)
+        self.table.show_rows(["round", "arm", "reward"] + ["regret"] * true_means, frame.done, row)

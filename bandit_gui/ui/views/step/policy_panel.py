@@ -1,0 +1,123 @@
+"""The policy on show: its formula, its idea and its parameters."""
+
+from typing import Any
+
+from bandit_gui.model.choice import brief
+from bandit_gui.model.errors import InputError
+from bandit_gui.model.policies import Policy, policy_groups
+from bandit_gui.model.simulation.experiment import MAX_POLICIES
+from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.widgets.basics import (
+    STRETCH,
+    Card,
+    Picker,
+    button,
+    clear,
+    column,
+    label,
+    row,
+    say,
+    scrolling,
+)
+from bandit_gui.ui.widgets.forms import Form, error_label, sentence
+from bandit_gui.ui.widgets.formula import Formula
+from bandit_gui.ui.widgets.policy_forms import fitted_parameters, fitted_policy
+
+
+class PolicyPanel(Card):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("Policy")
+        self._document = workspace.document
+        self._guest: tuple[int, str] | None = None  # the place and kind of the picker's addition
+        self._parameters: object = None
+        self.picker, self.error_text = Picker("Policy"), error_label()
+        self.picker.activated.connect(lambda _: self._pick(self.picker.currentData()))
+        self.formula, self.idea = Formula(), label("", "muted", wrap=True)
+        self.warning = label("", "warning", wrap=True)
+        self.remedy = button("Use the environment's σ", self._take_sigma, "link")
+        self.code = button(
+            "Show the code", lambda: workspace.commands["debugger"].setChecked(True), "link"
+        )
+        self._form_place, self.links = column(), row(self.code, STRETCH)
+        self.body.addWidget(self.picker)
+        parts = (
+            self.error_text,
+            self.formula,
+            self._form_place,
+            self.warning,
+            self.remedy,
+            self.idea,
+        )
+        self.body.addWidget(scrolling(column(*parts, self.links, STRETCH)), 1)
+        self._document.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        document, policy = self._document, self._document.policy
+        self.picker.clear()
+        self.picker.add_heading("In this experiment")
+        for index, each in enumerate(document.experiment.policies):
+            self.picker.addItem(each.name, index)
+        for group, kinds in policy_groups().items():
+            self.picker.add_heading(group)
+            for kind in kinds:
+                self.picker.addItem(kind.title, kind.kind)
+        self.picker.choose(document.subject.policy)
+        say(self.error_text, "")
+        self.formula.set_latex(policy.formula)
+        self.idea.setText(policy.idea)
+        sigma = document.experiment.environment.sigma
+        # The debugger has the settings of users' code, beside the code itself.
+        parameters = {} if policy.is_user_code else fitted_parameters(policy, sigma)
+        self.code.setVisible(policy.is_user_code)
+        if parameters != self._parameters:
+            self._parameters = parameters
+            clear(self._form_place)
+            self.form = Form(parameters, self._set)
+            self._form_place.addWidget(self.form)
+        self.form.show_values(vars(policy))
+        self._check_sigma(policy)
+
+    def _check_sigma(self, policy: Policy) -> None:
+        environment = self._document.experiment.environment
+        own, needed = getattr(policy, "sigma", None), environment.sigma
+        too_small = own is not None and environment.noisier_than(own)
+        text = ""
+        if own is not None and needed is None:
+            text = "No σ is large enough for these heavy tails, so its guarantees do not hold."
+        elif too_small and needed is not None:
+            text = f"σ is under the environment's {brief(needed)}, so it is too sure of itself."
+            self.remedy.setText(f"Use σ = {brief(needed)}")
+        say(self.warning, text)
+        self.remedy.setVisible(too_small)
+
+    def _take_sigma(self) -> None:
+        self._set("sigma", self._document.experiment.environment.sigma, False)
+
+    def _set(self, key: str, value: Any, dragging: bool) -> None:
+        document = self._document
+        changed = document.experiment.with_policy(
+            document.subject.policy, document.policy.but(**{key: value})
+        )
+        document.edit(changed, f"Change {document.policy.parameters()[key].symbol}", merge=dragging)
+
+    def _pick(self, picked: int | str) -> None:
+        """Browsing the list uses one spare place, so the experiment's own policies all stay."""
+        document = self._document
+        experiment, kinds = document.experiment, [p.kind for p in document.experiment.policies]
+        if isinstance(picked, int) or picked in kinds:
+            document.select(picked if isinstance(picked, int) else kinds.index(picked))
+            self._refresh()
+            return
+        if self._guest is not None and self._guest in list(enumerate(kinds)):
+            place = self._guest[0]
+        else:
+            place = len(kinds) if len(kinds) < MAX_POLICIES else document.subject.policy
+        try:
+            policy = fitted_policy(picked, experiment.environment.sigma)
+            document.edit(experiment.with_policy(place, policy), "Change policy", policy=place)
+        except InputError as error:
+            self._refresh()
+            say(self.error_text, sentence(error).removeprefix(f"policy {place + 1}: "))
+        else:
+            self._guest = place, picked

@@ -1,0 +1,112 @@
+"""A lane of pulls for each arm, across the whole horizon. Drag it to scrub."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from bandit_gui.model.arrays import Integers
+from bandit_gui.ui.charts.marks import draw_boxes, draw_marker
+from bandit_gui.ui.core.frame import Frame
+from bandit_gui.ui.core.theme import theme
+
+BINS = 500
+MOST_LANES = 20
+
+
+class Timeline(QWidget):
+    scrubbed = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Timeline of pulls")
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.frame: Frame | None = None
+        self.true_means = True
+        self.hits: Integers = np.zeros(0, dtype=int)  # rounds to mark, for breakpoints
+        theme.changed.connect(self.updateGeometry)
+
+    def sizeHint(self) -> QSize:
+        return QSize(theme.px(8), theme.px(1.6 if theme.presenting else 3.6))
+
+    def show_frame(self, frame: Frame, true_means: bool) -> None:
+        self.frame, self.true_means = frame, true_means
+        self.update()
+
+    def mark_hits(self, rounds: Integers) -> None:
+        self.hits = rounds
+        self.update()
+
+    @property
+    def _track(self) -> QRectF:
+        return QRectF(self.rect()).adjusted(0 if theme.presenting else theme.px(1), 5, -2, 0)
+
+    def x_of(self, rounds: float | Integers) -> Integers:
+        """The middle of a round's cell."""
+        assert self.frame is not None
+        share = (np.asarray(rounds) - 0.5) / self.frame.run.experiment.horizon
+        xs: Integers = np.rint(self._track.left() + share * self._track.width()).astype(int)
+        return xs
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.frame is None:
+            return
+        frame, track = self.frame, self._track
+        with QPainter(self) as painter:
+            painter.fillRect(track, theme.colour("window"))
+            lanes = self._paint_pulls(painter, frame, track)
+            # What is played but not yet shown is faint, and out of sight if it is to be guessed.
+            now = int(self.x_of(frame.done + 0.5))
+            ahead = QRectF(QPointF(now, track.top()), track.bottomRight())
+            painter.fillRect(ahead, theme.colour("window", 1.0 if frame.concealed else 0.75))
+            changes = [
+                segment.start for segment in frame.run.environment.segments[1:] if self.true_means
+            ]
+            forced = [*frame.run.forced_arms, *frame.run.forced_rewards]
+            self._paint_marks(painter, np.array(changes + forced), "warning", self.height())
+            self._paint_marks(painter, self.hits, "danger", 5)
+            painter.fillRect(
+                QRectF(int(self.x_of(frame.round)) - 1, 0, 3, self.height()), theme.colour("accent")
+            )
+            height = track.height() / lanes
+            if height >= 7 and not theme.presenting:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                for arm in range(lanes):
+                    centre = QPointF(theme.px(0.4), track.top() + (arm + 0.5) * height)
+                    draw_marker(painter, arm, centre, min(height * 0.33, theme.em * 0.3))
+
+    def _paint_pulls(self, painter: QPainter, frame: Frame, track: QRectF) -> int:
+        horizon = frame.run.experiment.horizon
+        tally = frame.run.history.tally(horizon, BINS)
+        pulls, n_arms = tally.pulls[: tally.rounds // tally.width + 1], frame.run.history.n_arms
+        if n_arms > MOST_LANES:
+            firsts = np.arange(MOST_LANES) * n_arms // MOST_LANES
+            pulls = np.add.reduceat(pulls, firsts, axis=1)
+        share = (pulls / np.maximum(pulls.max(axis=1, keepdims=True), 1)).T
+        colours = [theme.series(lane * (n_arms <= MOST_LANES)).rgb() for lane in range(len(share))]
+        # Even one pull among thousands shows.
+        alpha = np.where(share > 0, 70 + 185 * share, 0).astype(np.uint32)
+        pixels = np.ascontiguousarray(
+            alpha << 24 | np.array(colours, np.uint32)[:, None] & 0xFFFFFF
+        )
+        image = QImage(pixels.data, len(pulls), len(share), QImage.Format.Format_ARGB32)
+        width = track.width() * len(pulls) * tally.width / horizon
+        painter.setClipRect(track)
+        painter.drawImage(QRectF(track.left(), track.top(), width, track.height()), image)
+        painter.setClipping(False)
+        return len(share)
+
+    def _paint_marks(self, painter: QPainter, rounds: Integers, role: str, height: float) -> None:
+        xs = np.flatnonzero(np.bincount(self.x_of(rounds).clip(0, self.width() + 9)))
+        boxes = np.column_stack(np.broadcast_arrays(xs - 1.0, 0, 2, height))
+        draw_boxes(painter, boxes, theme.colour(role))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.frame is not None and event.buttons() & Qt.MouseButton.LeftButton:
+            horizon, track = self.frame.run.experiment.horizon, self._track
+            share = (event.position().x() - track.left()) / track.width()
+            self.scrubbed.emit(min(max(int(share * horizon) + 1, 1), horizon))

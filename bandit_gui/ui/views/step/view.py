@@ -1,0 +1,179 @@
+"""The Step view: its panels, laid out and fed with frames."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TextIO
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent, QShowEvent
+
+from bandit_gui.model.comparison.tables import history_table, terms_table
+from bandit_gui.model.errors import InputError
+from bandit_gui.ui.charts.chart import Chart
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.settings.stochastic.environment_panel import EnvironmentPanel
+from bandit_gui.ui.settings.stochastic.regret_panel import RegretPanel
+from bandit_gui.ui.views.step.arms_panel import ArmsPanel
+from bandit_gui.ui.views.step.commands import add_step_commands
+from bandit_gui.ui.views.step.history_panel import HistoryPanel
+from bandit_gui.ui.views.step.policy_panel import PolicyPanel
+from bandit_gui.ui.views.step.prediction import Prediction
+from bandit_gui.ui.views.step.transport import Transport
+from bandit_gui.ui.views.step.why_panel import WhyPanel
+from bandit_gui.ui.views.view import View
+from bandit_gui.ui.widgets.basics import column, splitter
+
+FASTEST_READABLE = 10  # rounds a second
+
+
+class StepView(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._playback = workspace, workspace.playback
+        add_step_commands(workspace, self.forward, self._step_phase, self._ask_round)
+        self.extra_charts: dict[str, Chart] = {}  # the debugger's, while they are on show
+        self._shown, self._racing = self._playback.frame, 0
+        self.prediction = Prediction(workspace)
+        self.environment, self.policy = EnvironmentPanel(workspace), PolicyPanel(workspace)
+        self.arms, self.regret = ArmsPanel(workspace), RegretPanel(workspace)
+        self.why, self.history, self.transport = WhyPanel(), HistoryPanel(), Transport(workspace)
+        down, across = Qt.Orientation.Vertical, Qt.Orientation.Horizontal
+        self.left = splitter("step-left", down, (self.environment, 54), (self.policy, 46))
+        self.middle = splitter("step-middle", down, (self.arms, 60), (self.regret, 40))
+        self.right = splitter("step-right", down, (self.why, 60), (self.history, 40))
+        self.columns = splitter(
+            "step", across, (self.left, 22), (self.middle, 53), (self.right, 25)
+        )
+        layout = column(self.columns, self.transport, spacing=8)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.setFocusProxy(self.arms.chart)
+
+        workspace.commands.add(
+            "fit", "&Fit the arms chart", self.arms.chart.refit, menu="View", keys=["F"]
+        )
+        self.arms.chart.arm_clicked.connect(self.pick)
+        self.arms.chart.mean_dragged.connect(self._drag_mean)
+        workspace.document.opened.connect(self.arms.chart.release_axis)
+        self.history.round_picked.connect(self._playback.go_to)
+        self._playback.moved.connect(self._follow)
+        self._playback.animated.connect(lambda: self.arms.chart.set_blend(self._playback.blend))
+        self._playback.state_changed.connect(self._follow_state)
+        workspace.display_changed.connect(self.show_frame)
+        self._follow_state()
+
+    def show_frame(self) -> None:
+        self._refresh(regret=True, why=True, history=True)
+
+    def _follow(self) -> None:
+        """Repaint only what a move has changed, or else a frame would not fit in 16 ms."""
+        frame, last = self._playback.frame, self._shown
+        if last.run is not frame.run or (last.round, last.phase) == (frame.round, frame.phase):
+            self.show_frame()
+        elif self._playback.playing and self._playback.speed > FASTEST_READABLE:
+            self._racing += 1  # the two tables take turns, and catch up when it stops
+            self._refresh(regret=True, why=self._racing % 4 == 1, history=self._racing % 4 == 3)
+        else:
+            scored, chose = last.done != frame.done, last.round != frame.round
+            self._refresh(regret=scored, why=chose or last.arm != frame.arm, history=scored)
+
+    def _refresh(self, *, regret: bool, why: bool, history: bool) -> None:
+        if not self.isVisible():
+            return
+        frame = self._shown = self._playback.frame
+        verdict = self.prediction.verdict(frame)
+        self.arms.show_frame(frame, verdict)
+        self.transport.show_frame(frame)
+        if regret:
+            self.regret.show_frame(frame)
+            self.regret.name_policy(frame.run.policy.name if self.arms.isHidden() else "")
+        if why and not self.arms.bare:
+            self.why.show_frame(frame, verdict)
+        if history and not self.arms.bare:
+            self.history.show_frame(frame, self._workspace.is_on("true-means"))
+
+    def _follow_state(self) -> None:
+        commands, playback = self._workspace.commands, self._playback
+        for name in ("step", "step-phase", "end"):
+            commands[name].setEnabled(playback.playing or not playback.at_end)
+        for name in ("back", "back-phase", "restart"):
+            commands[name].setEnabled(not playback.at_start)
+        if self._racing and not (playback.playing and playback.speed > FASTEST_READABLE):
+            self._racing = 0
+            self.show_frame()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.show_frame()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._turn_charts()
+
+    def _turn_charts(self) -> None:
+        """Without panels, a wide screen would squash stacked charts: set them side by side."""
+        wide = self.arms.bare and self.width() > max(1.3 * self.height(), theme.px(52))
+        wanted = Qt.Orientation.Horizontal if wide else Qt.Orientation.Vertical
+        if wanted != self.middle.orientation():
+            self.middle.setOrientation(wanted)
+            self.middle.setSizes([6000, 4000])
+
+    def set_bare(self, bare: bool) -> None:
+        self.arms.bare = bare
+        for panel in (self.left, self.right, self.regret.switches):
+            panel.setVisible(not bare)
+        self.transport.buttons.setVisible(not theme.presenting)
+        self.transport.place.setVisible(not bare)
+        self._turn_charts()
+        self.show_frame()
+
+    def forward(self) -> None:
+        if not self.prediction.guess(None):
+            self._playback.step_round()
+
+    def back(self) -> None:
+        self._playback.back_round()
+
+    def pick(self, arm: int) -> None:
+        self.prediction.guess(arm)
+
+    def stop(self) -> None:
+        self._playback.pause()
+
+    def charts(self) -> dict[str, Chart]:
+        return {"arms": self.arms.chart, "regret": self.regret.chart} | self.extra_charts
+
+    def tables(self) -> dict[str, Callable[[TextIO], None]]:
+        frame = self._playback.frame
+        history = history_table(frame.run, frame.done)
+        if not self._workspace.is_on("true-means"):
+            history = history.without("pseudo_regret", "realised_regret")
+        return {"history": history.write, "terms": terms_table(frame.choice, frame.names).write}
+
+    def settle(self) -> None:
+        self._playback.settle()
+
+    def _step_phase(self) -> None:
+        if not self.prediction.guess(None):
+            self._playback.step_phase()
+
+    def _ask_round(self) -> None:
+        self.transport.place.show()
+        self.transport.round.setFocus()
+        self.transport.round.selectAll()
+
+    def _drag_mean(self, index: int, mean: float) -> None:
+        """Moves the mean in force: that of the arm's last change, if it has had one."""
+        document, t = self._workspace.document, self._playback.frame.round
+        experiment = document.experiment
+        arm = experiment.environment.segment(t).arms[index]
+        changes = list(experiment.changes)
+        past = [(c.round, n) for n, c in enumerate(changes) if c.arm == index and c.round <= t]
+        with suppress(InputError):  # the mean just stops where a policy would refuse the arm
+            arm = arm.with_mean(min(max(mean, arm.mean_limits[0]), arm.mean_limits[1]))
+            if past:
+                last = max(past)[1]
+                changes[last] = changes[last].but(
+                    values={k: getattr(arm, k) for k in arm.parameters()}
+                )
+            edited = experiment.but(changes=changes) if past else experiment.with_arm(index, arm)
+            document.edit(edited, f"Drag the mean of arm {index + 1}", merge=True)

@@ -1,0 +1,99 @@
+"""Why this arm: the motive, a sentence, the formula with its numbers, and every arm's terms."""
+
+import numpy as np
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
+
+from bandit_gui.model.choice import brief, fixed
+from bandit_gui.ui.core.frame import Frame, Phase
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.widgets.basics import Card, Line, label, say
+from bandit_gui.ui.widgets.formula import Formula
+from bandit_gui.ui.widgets.number_table import NumberTable, Row
+
+
+def account(frame: Frame) -> str:
+    """The frame in a sentence or two."""
+    choice, arm = frame.choice, frame.arm
+    if frame.concealed:
+        return "Which arm will be pulled next? Click it, or press its number."
+    if arm is None:
+        return choice.reason if frame.run.failure is None else str(frame.run.failure)
+    if frame.reward is None:
+        return choice.reason
+    forced = " (forced)" if frame.round in frame.run.forced_rewards else ""
+    paid = f"{frame.names[arm]} paid {brief(frame.reward)}{forced}."
+    if frame.after is None:
+        return paid
+    before, after = (choice.show(known.beliefs[arm]) for known in (choice, frame.after))
+    if before == "–":
+        return f"{paid} Its first estimate is {after}."
+    change = f"stays at {after}" if before == after else f"moves from {before} to {after}"
+    return f"{paid} Its estimate {change}."
+
+
+class Sentence(Line):
+    """Wrapped text in a box of fixed height, so nothing around it moves from round to round."""
+
+    def __init__(self, lines: int, scale: float = 1.0) -> None:
+        super().__init__(scale=scale)
+        self._lines = lines
+
+    def sizeHint(self) -> QSize:
+        return QSize(theme.px(8), self._lines * QFontMetrics(theme.font(self._scale)).height() + 2)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        flags = Qt.TextFlag.TextWordWrap.value
+        with QPainter(self) as painter:
+            for shrink in (1.0, 0.92, 0.84, 0.76):  # long names
+                painter.setFont(theme.font(self._scale * shrink))
+                if painter.boundingRect(self.rect(), flags, self._text).height() <= self.height():
+                    break
+            painter.setPen(theme.colour("ink"))
+            painter.drawText(self.rect(), flags, self._text)
+
+
+class WhyPanel(Card):
+    def __init__(self) -> None:
+        super().__init__("Why this arm?")
+        self.motive, self.reason = label("", "badge"), Sentence(4)
+        self.working, self.terms = Formula(1.4, ems=5.2), NumberTable("Every arm's terms")
+        self.motive.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        theme.changed.connect(self._fit_badge)
+        self._fit_badge()
+        self.header.addWidget(self.motive)
+        self.body.addWidget(self.reason)
+        self.body.addWidget(self.working)
+        self.body.addWidget(self.terms, 1)
+
+    def _fit_badge(self) -> None:
+        """One size for every motive, or each change would lay the window out anew."""
+        self.motive.setFixedSize(theme.px(6.6), theme.px(1.7))
+
+    def show_frame(self, frame: Frame, verdict: str = "") -> None:
+        """It keeps to the moment of choice through all three phases."""
+        choice, arm, names = frame.choice, frame.arm, frame.names
+        self.title.setText("Which arm?" if arm is None else f"Why {names[arm]}?")
+        say(self.motive, "" if arm is None else choice.motive or "")
+        paid = arm is not None and frame.phase is not Phase.CHOOSE
+        self.reason.setText(verdict + (choice.reason if paid else account(frame)))
+        self.working.set_latex("" if arm is None else choice.working)
+
+        # Terms such as Thompson's wins are whole numbers, and read best so.
+        counted = [
+            name
+            for name, column in list(choice.terms.items())[:-1]
+            if np.array_equal(column, column.round())
+        ]
+
+        def row(index: int) -> Row:
+            cells = [names[index], f"{choice.counts[index]:,}", choice.show(choice.beliefs[index])]
+            for name, column in choice.terms.items():
+                cells.append(
+                    fixed(column[index], 0) if name in counted else choice.show(column[index])
+                )
+            return Row(cells, index, stressed=index == arm)
+
+        self.terms.show_rows(["", "pulls", "estimate", *choice.terms], len(names), row)
+        if arm is not None:
+            self.terms.reveal(arm)

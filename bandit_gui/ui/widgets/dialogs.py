@@ -1,0 +1,119 @@
+"""Questions, messages and the sign of progress that go with files."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QDialog, QFileDialog, QFrame, QProgressBar, QPushButton, QWidget
+
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.widgets.basics import STRETCH, button, column, label, row
+
+SUFFIX = ".bandit"
+QUIET_MS = 200  # quicker work shows no progress, which would only flicker
+
+
+class Message(QDialog):
+    """A heading, plain text and answers. Enter gives the last answer, and Esc gives none."""
+
+    def __init__(self, parent: QWidget, heading: str, text: str, *answers: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Bandit Explorer")
+        self.setAccessibleName(heading)
+        self.answer: str | None = None
+        self.heading, self.text = label(heading, "title", wrap=True), label(text, wrap=True)
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.buttons: dict[str, QPushButton] = {}
+        self.button_row = row(STRETCH, spacing=8)
+        for answer in answers:
+            role = "primary" if answer == answers[-1] else ""
+            self.buttons[answer] = button(answer, None, role)
+            self.buttons[answer].setAutoDefault(True)
+            self.buttons[answer].clicked.connect(self._answered)
+            self.button_row.addWidget(self.buttons[answer])
+        self.body = column(self.heading, self.text, self.button_row, spacing=theme.px(0.9))
+        self.body.setContentsMargins(*[theme.px(1.3)] * 4)
+        self.setLayout(self.body)
+        self.setMinimumWidth(theme.px(32))
+        self.buttons[answers[-1]].setDefault(True)
+        self.buttons[answers[-1]].setFocus()
+        self.finished.connect(self.deleteLater)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.resize(self.width(), self.heightForWidth(self.width()))  # Qt guesses a narrower text
+        super().showEvent(event)
+
+    def _answered(self) -> None:
+        self.answer = next(name for name, each in self.buttons.items() if each is self.sender())
+        self.accept()
+
+    def ask(self) -> str | None:
+        self.exec()
+        return self.answer
+
+
+def ask_to_save(parent: QWidget, name: str) -> str | None:
+    heading, text = f"Save the changes to “{name}”?", "If you don't, they will be lost."
+    return Message(parent, heading, text, "Don't save", "Cancel", "Save").ask()
+
+
+def ask_file_to_open(parent: QWidget, folder: Path, suffixes: Iterable[str]) -> Path | None:
+    patterns = " ".join(f"*{suffix}" for suffix in suffixes)
+    filters = f"All that it opens ({patterns});;Experiments (*{SUFFIX});;All files (*)"
+    dialog = QFileDialog(parent, "Open", str(folder), filters)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    return _chosen(dialog)
+
+
+def ask_file_to_save(parent: QWidget, suggestion: Path) -> Path | None:
+    dialog = QFileDialog(parent, "Save as", str(suggestion.parent), f"Experiments (*{SUFFIX})")
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(SUFFIX)
+    dialog.selectFile(suggestion.name)
+    path = _chosen(dialog)
+    if path is None or path.suffix.lower() == SUFFIX:
+        return path
+    path = path.with_name(path.name + SUFFIX)  # the dialog takes "sigma 0.5" to have a suffix
+    if path.exists():
+        question = Message(parent, f"Replace “{path.name}”?", "It exists.", "Replace", "Cancel")
+        return path if question.ask() == "Replace" else None
+    return path
+
+
+def _chosen(dialog: QFileDialog) -> Path | None:
+    path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    dialog.deleteLater()
+    return path
+
+
+class ProgressOverlay(QFrame):
+    """Floats over the window, so nothing under it moves."""
+
+    def __init__(self, window: QWidget, cancel: Callable[[], object]) -> None:
+        super().__init__(window)
+        self.setObjectName("notice")
+        self.text, self.cancel = label(), button("Cancel", cancel)
+        bar = QProgressBar(maximum=0, textVisible=False)
+        bar.setAccessibleName("Working")
+        self.setLayout(line := row(column(self.text, bar), self.cancel, spacing=14))
+        line.setContentsMargins(14, 8, 14, 10)
+        self._timer = QTimer(self, interval=QUIET_MS)
+        self._timer.timeout.connect(self._appear)
+        self.hide()
+
+    def tell(self, text: str, *, cancellable: bool = False) -> None:
+        """No text means that the work is over."""
+        self.text.setText(text)
+        self.cancel.setVisible(cancellable)
+        if text:
+            self._timer.start()
+        else:
+            self._timer.stop()
+            self.hide()
+
+    def _appear(self) -> None:
+        self.adjustSize()
+        self.move((self.window().width() - self.width()) // 2, self.window().height() // 3)
+        self.show()
+        self.raise_()

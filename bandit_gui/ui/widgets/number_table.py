@@ -1,0 +1,148 @@
+"""A read-only table that asks only for the rows in sight.
+
+Qt's own views call into Python a dozen times a cell, and keep a record for each of what may be
+ten million rows; neither fits in a frame.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame
+
+from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided, text_width
+from bandit_gui.ui.core.theme import theme
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: Sequence[str]
+    series: int | None = None  # the marker before the name
+    stressed: bool = False
+
+
+class NumberTable(QAbstractScrollArea):
+    """Numbers are set right and never cut; the column of names takes the room that is left."""
+
+    activated = Signal(int)
+
+    def __init__(self, name: str, name_column: int = 0) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.headings: Sequence[str] = ()
+        self.count = 0
+        self.row: Callable[[int], Row] = lambda index: Row(())
+        self._name_column, self._current = name_column, 0
+
+    def show_rows(self, headings: Sequence[str], count: int, row: Callable[[int], Row]) -> None:
+        self.headings, self.count, self.row = headings, count, row
+        self._current = max(0, min(self._current, count - 1))
+        self._fit_scroll_bar()
+        self.viewport().update()
+
+    def reveal(self, index: int) -> None:
+        bar = self.verticalScrollBar()
+        bar.setValue(min(max(bar.value(), index - self._rows_in_sight + 1), index))
+
+    @property
+    def row_height(self) -> int:
+        return theme.px(1.7)
+
+    @property
+    def _rows_in_sight(self) -> int:
+        return max(1, self.viewport().height() // self.row_height - 1)
+
+    def _fit_scroll_bar(self) -> None:
+        self.verticalScrollBar().setRange(0, max(0, self.count - self._rows_in_sight))
+        self.verticalScrollBar().setPageStep(self._rows_in_sight)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_scroll_bar()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        first = self.verticalScrollBar().value()
+        rows = [self.row(i) for i in range(first, min(self.count, first + self._rows_in_sight))]
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), theme.colour("card"))
+            if not self.headings:
+                return
+            scale, widths = self._columns(rows)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._paint_row(painter, 0, Row(self.headings), widths, scale, "muted")
+            for line, row in enumerate(rows, 1):
+                box = QRectF(0, line * self.row_height, self.viewport().width(), self.row_height)
+                focused = self.hasFocus() and first + line - 1 == self._current
+                if row.stressed or focused:
+                    painter.setPen(
+                        theme.pen(theme.colour("accent"), 1) if focused else Qt.PenStyle.NoPen
+                    )
+                    painter.setBrush(theme.series(row.series or 0, 0.14 * row.stressed))
+                    painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
+                self._paint_row(painter, line, row, widths, scale, "ink")
+
+    def _columns(self, rows: Sequence[Row]) -> tuple[float, list[float]]:
+        """The text scale and the columns' widths. Long numbers shrink the text before the names."""
+        cells = list(zip(self.headings, *(row.cells for row in rows), strict=True))
+        room = self.viewport().width() - 8
+        for scale in (1.0, 0.92, 0.84):
+            measure, gap = partial(text_width, theme.font(scale)), theme.px(0.65 * scale)
+            widths = [
+                gap + max(measure(text) for text in (c[0], max(c[1:] or c, key=len))) for c in cells
+            ]
+            name = widths[self._name_column]
+            name = widths[self._name_column] = (
+                name if name < theme.px(7.5) else theme.px(5.2)
+            ) + theme.px(1.2)
+            if sum(widths) <= room:
+                break
+        spare = room - sum(widths)
+        if spare > 0:
+            longest = max(map(measure, cells[self._name_column])) + theme.px(2.2)
+            widths[self._name_column] += (extra := min(spare, max(0, longest - name)))
+            return scale, [width + (spare - extra) / len(widths) for width in widths]
+        widths[self._name_column] = max(name + spare, theme.px(1.2))
+        return scale, widths
+
+    def _paint_row(
+        self, painter: QPainter, line: int, row: Row, widths: list[float], scale: float, role: str
+    ) -> None:
+        x, y, ink, em = 4.0, (line + 0.5) * self.row_height, theme.colour(role), theme.em
+        painter.setFont(theme.font(scale, bold=row.stressed))
+        for place, (text, width) in enumerate(zip(row.cells, widths, strict=True)):
+            left, x = x, x + width
+            if place != self._name_column:
+                draw_text(painter, x, y, text, ink, anchor=1)
+                continue
+            left += 0.9 * em * (place > 0)
+            if row.series is not None:
+                draw_marker(painter, row.series, QPointF(left + 0.42 * em, y), 0.38 * em)
+                left += 1.2 * em
+            draw_text(
+                painter, left, y, elided(painter, text, x + 6 - left, middle=True), ink, anchor=0
+            )
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        line = int(event.position().y()) // self.row_height - 1
+        index = self.verticalScrollBar().value() + line
+        if 0 <= line < self._rows_in_sight and index < self.count:
+            self.activated.emit(index)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = event.key()
+        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.count:
+            self.activated.emit(self._current)
+        elif key in (Qt.Key.Key_Up, Qt.Key.Key_Down) and self.count:
+            moved = self._current + (1 if key == Qt.Key.Key_Down else -1)
+            self._current = max(0, min(moved, self.count - 1))
+            self.reveal(self._current)
+            cells = zip(self.headings, self.row(self._current).cells, strict=True)
+            self.setAccessibleDescription(", ".join(f"{name} {text}" for name, text in cells))
+            self.viewport().update()
+        else:
+            event.ignore()

@@ -1,0 +1,57 @@
+import textwrap
+
+import pytest
+
+from bandit_gui.model import Bernoulli, Experiment, policy
+from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.user_code.dispatch import start
+
+
+@pytest.fixture
+def written(tmp_path):
+    """An experiment whose only policy is this text."""
+
+    def write(text, horizon=300, name="mine.py", **keys):
+        (tmp_path / name).write_text(textwrap.dedent(text), encoding="utf-8")
+        mine = policy("python", file=str(tmp_path / name), **keys)
+        return Experiment([Bernoulli(0.3), Bernoulli(0.5), Bernoulli(0.6)], [mine], horizon, seed=7)
+
+    return write
+
+
+@pytest.fixture
+def started():
+    runs = []
+
+    def begin(experiment, **spec):
+        runs.append(start(RunSpec(experiment, **spec)))
+        return runs[-1]
+
+    yield begin
+    for run in runs:
+        run.close()
+
+
+@pytest.fixture
+def in_child(tmp_path, monkeypatch):
+    """A function for a guarded executor: the pulls of some runs, (rounds, runs)."""
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib/child_task.py").write_text(
+        textwrap.dedent("""
+        import numpy as np
+        from bandit_gui.model.rng import BLOCK, Dice, Streams
+
+        def pulls(experiment, runs=(0,)):
+            n_arms, columns = len(experiment.arms), np.arange(len(runs))
+            dice, table = Dice(experiment.seed, runs), np.empty((len(runs), n_arms, BLOCK))
+            player = experiment.policies[0].start(n_arms, experiment.horizon, dice)
+            experiment.environment.rewards(Streams(experiment.seed), runs, 0, table)
+            played = []
+            for t in range(1, experiment.horizon + 1):
+                played.append(player.select(t).copy())
+                player.update(t, played[-1], table[columns, played[-1], t - 1])
+            return player.lockstep, np.array(played)
+        """)
+    )
+    monkeypatch.syspath_prepend(tmp_path / "lib")
+    return __import__("child_task").pulls

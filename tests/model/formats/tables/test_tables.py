@@ -1,0 +1,282 @@
+"""Tables as people save them, through to the arms that they give."""
+
+import pickle
+import re
+import zipfile
+
+import numpy as np
+import openpyxl
+import pytest
+
+from bandit_gui.model import Bernoulli, Discrete, InputError, dumps, loads, play
+from bandit_gui.model.formats.tables import (
+    OpenQuestion,
+    Roles,
+    candidates,
+    paste_table,
+    preview,
+    read_table,
+    reading,
+)
+
+CHECKOUT = """visitor,variant,spend
+1,Blue button,0
+2,Green button,12.5
+3,Blue button,8.25
+4,Green button,0
+5,Blue button,0
+6,Green button,3.5
+7,Blue button,1.75
+8,Green button,4
+"""
+SPENDS = [("Blue button", 4, 2.5), ("Green button", 4, 5.0)]
+TRIAL = "treatment,successes,trials\nStreptomycin,38,55\nControl,17,52\n"
+RATES = [("Streptomycin", 55, 38 / 55), ("Control", 52, 17 / 52)]
+
+
+def found_in(table, decimal=None):
+    table = paste_table(table) if isinstance(table, str) else table
+    return preview(table, candidates(table).decided(), decimal)
+
+
+def summary(table):
+    return [(arm.name, arm.count, arm.mean) for arm in found_in(table).arms]
+
+
+def european(text):
+    return text.replace(",", ";").replace(".", ",")
+
+
+SAVINGS = {
+    "clean": lambda text: text,
+    "european": european,
+    "tabs": lambda text: text.replace(",", "\t"),
+    "windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "old mac": lambda text: text.replace("\n", "\r"),
+    "title": lambda text: "Our test, March\n\n" + text,
+    "european title": lambda text: "sep=;\nOur test, March\n" + european(text),
+    "padded title": lambda text: "Our test,,\nRows,8,\n,,\n" + text,
+    "empty rows": lambda text: text.replace("\n", "\n\n , ,\n"),
+    "spaces": lambda text: text.replace(",", " , ").replace("\n", "\u00a0\n"),
+    "quoted": lambda text: re.sub(r"[^,\n]+", r' "\g<0>" ', text),
+    "capitals": lambda text: re.sub(r"\A.*", lambda header: header[0].upper(), text),
+    "margins": lambda text: re.sub(r".+", r",\g<0>,", text),
+    "total": lambda text: text + "Total,55,107\n",
+    "total and notes": lambda text: text + "Total,55,107\nNotes\n(a) x\n(b) y, z\nEnd",
+    "markdown": lambda text: text.replace("\n", "\n---,---,---\n", 1).replace(",", "|"),
+    "footnote": lambda text: text + "\nSource: our records\n",
+    "header again": lambda text: text + text.splitlines()[0],
+    "units": lambda text: text.replace("\n", "\n,(count),(each)\n", 1),
+}
+
+
+@pytest.mark.parametrize("saving", SAVINGS)
+@pytest.mark.parametrize(
+    ("text", "arms"), [(CHECKOUT, SPENDS), (TRIAL, RATES)], ids=["rows", "sums"]
+)
+def test_files_as_people_save_them_give_the_same_arms(text, arms, saving, tmp_path):
+    (tmp_path / "data.csv").write_bytes(SAVINGS[saving](text).encode())
+    assert summary(read_table(tmp_path / "data.csv")) == arms
+
+
+@pytest.mark.parametrize("words", ["1 0", "TRUE FALSE", "Yes no", "Y N", "WAHR FALSCH", "1.0 0.0"])
+def test_outcomes_of_yes_and_no_become_bernoulli_arms(words):
+    yes, no = words.split()
+    found = found_in(f"page,bought\nA,{yes}\nB,{no}\nA,{no}\nB,{no}")
+    assert [arm.arm for arm in found.arms] == [Bernoulli(0.5, name="A"), Bernoulli(0, name="B")]
+
+
+def test_other_outcomes_keep_their_distribution():
+    found = found_in("arm,stars\n" + "A,5\nA,5\nA,5\nA,2\nB,1\n" * 2)
+    assert [arm.arm for arm in found.arms] == [
+        Discrete((2, 5), (2, 6), name="A"),
+        Discrete((1,), (2,), name="B"),
+    ]
+
+
+def test_names_that_look_alike_are_one_arm():
+    found = found_in("arm,reward\nCafé noir,1\nNA,1\nCafe\u0301  noir ,0\ncafé NOIR,1")
+    assert [(arm.name, arm.count) for arm in found.arms] == [("Café noir", 3), ("NA", 1)]
+    assert found.notes == ["Ignored letter case, and read 'café NOIR' as 'Café noir'."]
+
+
+def test_rows_with_no_reward_or_no_arm_are_counted_not_read_as_0():
+    found = found_in("arm,reward\nA,\nA,2\n\nB,n/a\nB,4\nB\n,9\nC,NaN")
+    assert [(a.name, a.count, a.mean, a.missing) for a in found.arms] == [
+        ("A", 1, 2, 1),
+        ("B", 1, 4, 2),
+    ]
+    assert found.notes[:3] == [
+        "Left out 4 rows with no reward: rows 2, 5, 7, 9.",
+        "Left out 1 row with no arm: row 8.",
+        "Left out 'C', which has no observations.",
+    ]
+
+
+def test_a_table_with_no_header_loses_no_row():
+    text = "A,oops\nB,2\nA,3\nB,4"
+    assert len(paste_table(text)) == 4
+    assert summary(text.replace("oops", "1")) == [("A", 2, 2), ("B", 2, 3)]
+
+
+def test_a_rate_beside_the_counts_is_passed_over():
+    text = "Variant\tVisitors\tSales\tRate\nA\t1,200\t60\t5%\nB\t1,180\t59\t5%"
+    assert summary(text) == [("A", 1200, 0.05), ("B", 1180, 0.05)]
+
+
+def test_totals_of_one_arm_add_up():
+    text = "day,page,successes,n\n1,A,1,10\n1,B,2,10\n2,A,3,30\n2,B,0,0"
+    assert summary(text) == [("A", 40, 0.1), ("B", 10, 0.2)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        ("1.234|0.5", [1.234, 0.5]),
+        ("1.234|0,5", [1234, 0.5]),
+        ("1,234|0.5", [1234, 0.5]),
+        ("1,234|0,125", [1.234, 0.125]),
+        ("1,234|1,234,567", [1234, 1234567]),
+        ("1.234,5 €|1 234,5|−2", [1234.5, 1234.5, -2]),
+        ("$1,234.50|-$2|(3.5)|1'000|1,23,456", [1234.5, -2, -3.5, 1000, 123456]),
+        ("12.5%|7 %|1E-3|.5|+2", [0.125, 0.07, 0.001, 0.5, 2]),
+    ],
+)
+def test_a_column_settles_its_decimal_mark(cells, numbers):
+    table = paste_table("arm;reward\n" + "".join(f"A;{cell}\n" for cell in cells.split("|")))
+    assert table.numbers(1).tolist() == numbers
+
+
+@pytest.mark.parametrize(
+    ("text", "point", "comma"),
+    [
+        ("arm;reward\nA;1.234\nB;7", 1.234, 1234),
+        ("arm\treward\nA\t1,234\nB\t7", 1234, 1.234),
+        ('arm,reward\nA,"1,234"\nB,7', 1234, 1.234),
+        ("arm;successes;trials\nA;1;2.000\nB;1;7", 0.5, 0.0005),
+    ],
+)
+def test_an_ambiguous_number_is_asked_about(text, point, comma):
+    with pytest.raises(OpenQuestion, match=r"row 2: .* with a decimal comma") as caught:
+        found_in(text)
+    assert pickle.loads(pickle.dumps(caught.value)).options == ("decimal",)
+    assert [found_in(text, mark).arms[0].mean for mark in ("point", "comma")] == [point, comma]
+
+
+def test_what_only_looks_ambiguous_is_read():
+    assert summary("arm,reward\nA,1.234\nB,7")[0] == ("A", 1, 1.234)
+    assert summary("arm;successes;trials\nA;1.622;2.104\nB;1;2")[0] == ("A", 2104, 1622 / 2104)
+    assert summary('arm,clicks,visitors\nA,5,"1,000"\nB,1,"2,000"')[0] == ("A", 1000, 0.005)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CHECKOUT.replace("8.25", "lots"), "row 4: spend is 'lots', which is not a number"),
+        (CHECKOUT.replace("8.25", "inf"), "row 4: spend is 'inf'"),
+        (CHECKOUT.replace("8.25", "1e99"), "row 4: spend is '1e99', over the limit"),
+        (CHECKOUT.replace("8.25", "8,25"), "row 4 has 4 cells but the table has 3 columns"),
+        (CHECKOUT.replace("8.25", '"8,25"'), "row 4: spend is '8,25', but the column is read with"),
+        (CHECKOUT.replace("8.25", '"8.25'), "row 4 has a quotation mark"),
+        (CHECKOUT.replace("Green", "Blue"), "names 1 arm"),
+        ("Title\n\n" + TRIAL.replace("17", "53"), "row 5: more successes (53) than trials (52)"),
+        (TRIAL.replace("17", "0.33"), "row 3: successes is '0.33', but a count must be a whole"),
+        (TRIAL.replace("52", "-52"), "row 3: trials is '-52'"),
+        (TRIAL.replace("52", ""), "row 3: trials is '', but successes need"),
+        (TRIAL.replace("17", ""), "Left out 1 row with no reward: row 3"),
+        ("variant,spend\nA,lots\nB,1", "row 2: spend is 'lots'"),
+        ("arm,reward\n", "no rows of data"),
+        ("", "found no table"),
+        ("arm,reward\n" + "".join(f"a{i},1\n" for i in range(1001)), "limit of 1,000 arms"),
+        ("a,b\n" * 2_100_000, "limit of 2,000,000 rows"),
+        ("a," * 1001, "limit of 1,000 columns"),
+        ("arm,spend,age\nA,1,30\nB,2,40\nA,3,50", "the rewards could be in 'spend' or 'age'"),
+        ("page,city,spend\nA,x,1\nB,y,2\nA,y,3", "the arms could be in 'page' or 'city'"),
+        ("arm,successes,played\nA,3,4\nB,5,6", "one column must count its trials"),
+    ],
+    ids=lambda text: text[:25],
+)
+def test_faults_name_their_row_and_doubts_their_candidates(text, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        found_in(text)
+
+
+def test_serial_numbers_and_dates_are_no_candidates():
+    rows = "".join(f"{i},{i * 77},2024-03-0{i},{'AB'[i % 2]},{i % 3}\n" for i in range(1, 7))
+    assert candidates(paste_table("k,userId,seen,page,gain\n" + rows)).decided() == Roles(3, 4)
+
+
+def test_the_experiment_stands_alone_and_its_policies_fit(tmp_path):
+    (tmp_path / "checkout.csv").write_text(CHECKOUT)
+    experiment = found_in(read_table(tmp_path / "checkout.csv")).experiment()
+    (tmp_path / "checkout.csv").unlink()
+    reopened = loads(dumps(experiment))
+    assert reopened == experiment
+    assert (reopened.title, reopened.reward_name, reopened.horizon) == ("checkout", "spend", 100)
+    assert [policy.sigma for policy in reopened.policies[:2]] == [6.25, 6.25]
+    assert set(play(reopened).history.rewards) <= {0, 1.75, 8.25, 3.5, 4, 12.5}
+    assert found_in(TRIAL).experiment().policies[1].kind == "thompson"
+
+
+def test_a_long_table_reports_progress_can_be_cancelled_and_adds_up():
+    values = np.random.default_rng(0).normal(size=60_000).round(7)
+    text = "arm,gain\n" + "".join(f"{'AB'[i % 2]},{v}\n" for i, v in enumerate(values.tolist()))
+    shares = []
+    table = pickle.loads(pickle.dumps(paste_table(text, progress=shares.append)))
+    assert len(shares) > 5 and shares == sorted(shares) and shares[-1] == 1
+    assert found_in(table).arms[1].arm.values == tuple(np.sort(values[1::2]))
+
+    def cancel(share):
+        raise TimeoutError
+
+    with pytest.raises(TimeoutError):
+        paste_table(text, progress=cancel)
+
+
+def workbook(path, corner=(1, 1), **sheets):
+    book = openpyxl.Workbook()
+    book.active["A1"] = "A cover sheet"
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for r, row in enumerate(rows, corner[0]):
+            for c, cell in enumerate(row, corner[1]):
+                sheet.cell(r, c, cell)
+    book.save(path)
+    return path
+
+
+def test_a_workbook_keeps_its_numbers_flags_and_row_numbers(tmp_path):
+    rows = [["Title"], [], ["Arm", "Gain"], [1, 1.234], [2, True], [1, None], [2, "0,5"], [1, 0]]
+    found = found_in(read_table(workbook(tmp_path / "a.XLSX", (3, 2), Data=rows)))
+    assert [(arm.name, arm.mean) for arm in found.arms] == [("1", 0.617), ("2", 0.75)]
+    assert "Left out 1 row with no reward: row 8." in found.notes
+
+
+def test_a_workbook_lists_its_sheets(tmp_path):
+    one, two = ([["arm", "reward"], ["A", gain], ["B", 0]] for gain in (3, 4))
+    path = workbook(tmp_path / "a.xlsx", March=one, April=two)
+    assert read_table(path).sheets == ["March", "April"]
+    assert summary(read_table(path, sheet="april"))[0] == ("A", 1, 4)
+    with pytest.raises(InputError, match="did you mean 'april'"):
+        read_table(path, sheet="Aprl")
+
+
+def test_unreadable_and_oversized_files_are_refused(tmp_path, monkeypatch):
+    (tmp_path / "text.xlsx").write_text(TRIAL)
+    (tmp_path / "latin.csv").write_bytes("arm,reward\nA,1\nCafé,0".encode("cp1252"))
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(reading.MAX_BYTES + 1)
+    monkeypatch.setattr(reading, "MAX_UNZIPPED_BYTES", 1_000_000)
+    with zipfile.ZipFile(tmp_path / "dense.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", bytes(1_000_001))
+    workbook(tmp_path / "far.xlsx", (1_000_000, 900), Data=[["a", "b"], [1, 2]])
+    for name, message in {
+        "text.xlsx": "damaged, of another type",
+        "latin.csv": "line 3 is not UTF-8",
+        "huge.csv": "limit of 100 MB",
+        "dense.xlsx": "unzipped, the workbook is over the limit",
+        "far.xlsx": "reaches to cell AHQ1000001",
+        "old.xls": "save it as .xlsx",
+    }.items():
+        with pytest.raises(InputError, match=message):
+            read_table(tmp_path / name)

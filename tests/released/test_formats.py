@@ -1,0 +1,45 @@
+"""Files that released versions saved. They must open for ever, so never write them again."""
+
+from pathlib import Path
+
+from bandit_gui.model.formats.experiment_file import FORMAT
+from bandit_gui.model.formats.saving import Bookmark, open_work
+from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.user_code.dispatch import start
+
+HERE = Path(__file__).parent
+ARMS = [0, 1, 2, 3, 4, 5, 6, 1, 1, 1, 2, 0, 6, 1]
+REWARDS = [
+    1.0,
+    1.856843920542993,
+    0.5101641714307822,
+    0.030422692163982894,
+    0.0,
+    0.18761592143348027,
+    0.6678852191883046,
+    1.5458518561060308,
+    0.961380153396177,
+    -0.9675629879506283,
+    0.25,
+    0.0,
+    0.08019785122617962,
+    1.689347501717231,
+]
+
+
+def test_there_is_a_file_of_each_format():
+    assert all((HERE / f"format-{number}.bandit").exists() for number in range(1, FORMAT + 1))
+
+
+def test_format_1_opens_whole_with_the_same_pulls_and_rewards():
+    work = open_work(HERE / "format-1.bandit")
+    experiment = work.experiment
+    assert (work.notice, work.bookmark) == ("", Bookmark(1, 2, 12, "update"))
+    assert (experiment.horizon, experiment.runs, experiment.seed) == (100, 20, 5)
+    assert [arm.mean for arm in experiment.arms] == [0.5, 0.6, 0.5, 0.4, 0.5, 0.4, 0.2]
+    assert (experiment.names[0], experiment.policies[1].name) == ("Café", "UCB, σ = ½")
+    for field in ("changes", "interventions", "sweeps", "breakpoints", "watches"):
+        assert len(getattr(experiment, field)) == 1
+    run = start(RunSpec(experiment, 1, 2, recording=work.recording))
+    run.advance(len(ARMS))
+    assert (run.history.arms.tolist(), run.history.rewards.tolist()) == (ARMS, REWARDS)

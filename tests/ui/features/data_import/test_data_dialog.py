@@ -1,0 +1,173 @@
+import zipfile
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog, QPushButton
+
+from bandit_gui.ui.features.data_import.dialog import DataDialog
+
+SPEND = "visitor,variant,spend\n1,Blue,0\n2,Green,12.5\n3,Blue,8\n4,Green,\n"
+
+
+@pytest.fixture
+def opened(window, tmp_path):
+    """The dialog, after a file with that content was dropped on the window."""
+
+    def opened(content, name="data.csv", wait=True):
+        path = tmp_path / name
+        if content is not None:
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        window.openers[path.suffix](path)
+        dialog = window.findChild(DataDialog)
+        if wait:
+            dialog.worker.finish()
+        return dialog
+
+    return opened
+
+
+def click(widget):
+    QTest.mouseClick(widget, Qt.MouseButton.LeftButton)
+
+
+def pick(dialog, key, value):
+    picker = dialog.pickers[key]
+    assert picker.isVisible()
+    picker.choose(value)
+    picker.activated.emit(picker.currentIndex())
+    dialog.worker.finish()
+
+
+def arms(dialog):
+    shown = dialog.arms.count if dialog.arms.isVisible() else 0
+    return [tuple(dialog.arms.row(index).cells) for index in range(shown)]
+
+
+def test_a_file_is_previewed_and_taken_as_one_edit(window, opened):
+    document, playback = window.workspace.document, window.workspace.playback
+    before = document.experiment
+    playback.go_to(40)
+    playback.settle()
+    dialog = opened(SPEND)
+    assert arms(dialog) == [("Blue", "2", "4", "0"), ("Green", "1", "12.5", "1")]
+    assert "row 5" in dialog.notes.text()
+    shown = {key for key, picker in dialog.pickers.items() if picker.isVisible()}
+    assert shown == {"arm", "reward", "trials"}
+    dialog.reward_name.selectAll()
+    QTest.keyClicks(dialog.reward_name, "euros")
+    click(dialog.use_button)
+    playback.settle()
+    experiment = document.experiment
+    assert (experiment.names, experiment.reward_name) == (["Blue", "Green"], "euros")
+    assert playback.frame.round == 1
+    document.undo_stack.undo()
+    assert document.experiment == before
+
+
+def test_the_link_opens_it_and_cells_can_be_pasted(window, qapp):
+    links = window.step.environment.findChildren(QPushButton)
+    click(next(link for link in links if link.text() == "From data…"))
+    dialog = window.findChild(DataDialog)
+    qapp.clipboard().clear()
+    click(dialog.paste_button)
+    assert "Nothing to paste" in dialog.error_text.text()
+    qapp.clipboard().setText("treatment\tsuccesses\ttrials\nDrug\t3\t4\nControl\t1\t10\n")
+    click(dialog.paste_button)
+    dialog.worker.finish()
+    assert arms(dialog) == [("Drug", "4", "0.75", "0"), ("Control", "10", "0.1", "0")]
+    assert not dialog.error_text.isVisible()
+
+
+def test_a_file_can_be_chosen(window, tmp_path):
+    (tmp_path / "a.csv").write_text(SPEND)
+    window.commands["import-data"].trigger()
+    dialog = window.findChild(DataDialog)
+    click(dialog.choose_button)
+    chooser = dialog.findChild(QFileDialog)
+    chooser.selectFile(str(tmp_path / "a.csv"))
+    chooser.accept()
+    dialog.worker.finish()
+    assert len(arms(dialog)) == 2
+
+
+def test_each_doubt_brings_its_picker_and_nothing_is_guessed(opened):
+    dialog = opened("Gruppe;a;b\nCafé;1.234;2\nThé;2.100;3\nThé;2.100;5\n".encode("cp1252"))
+    assert dialog.error_text.text().startswith("Line 2 is not UTF-8")
+    pick(dialog, "encoding", "cp1252")
+    assert "'a' or 'b'" in dialog.error_text.text()
+    pick(dialog, "reward", 1)
+    assert not dialog.use_button.isEnabled()
+    pick(dialog, "decimal", "comma")
+    assert arms(dialog) == [("Café", "1", "1234", "0"), ("Thé", "2", "2100", "0")]
+    assert not opened(SPEND).pickers["encoding"].isVisible()
+
+
+def test_totals_can_be_read_as_observations(opened):
+    dialog = opened("arm,successes,trials\nA,3,4\nB,1,10\n")
+    pick(dialog, "trials", -1)
+    assert [arm[2] for arm in arms(dialog)] == ["3", "1"]
+
+
+def test_a_workbook_offers_its_sheets(opened, tmp_path):
+    def sheet(*rows):
+        cells = ("".join(f'<c t="str"><v>{cell}</v></c>' for cell in row.split()) for row in rows)
+        return (
+            f"<worksheet><sheetData><row>{'</row><row>'.join(cells)}</row></sheetData></worksheet>"
+        )
+
+    kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    link = '<Relationship Id="{}" Type="' + kinds + '/{}" Target="{}"/>'
+    parts = {
+        "_rels/.rels": link.format("r", "officeDocument", "xl/workbook.xml"),
+        "xl/_rels/workbook.xml.rels": "".join(
+            link.format(name, "worksheet", f"worksheets/{name}.xml") for name in ("May", "June")
+        ),
+    }
+    with zipfile.ZipFile(tmp_path / "data.xlsx", "w") as book:
+        for name, links in parts.items():
+            book.writestr(name, f"<Relationships>{links}</Relationships>")
+        sheets = "".join(f'<sheet name="{name}" r:id="{name}"/>' for name in ("May", "June"))
+        book.writestr(
+            "xl/workbook.xml", f'<workbook xmlns:r="{kinds}"><sheets>{sheets}</sheets></workbook>'
+        )
+        book.writestr("xl/worksheets/May.xml", sheet("arm reward", "A 1", "B 0"))
+        book.writestr("xl/worksheets/June.xml", sheet("arm reward", "C 1", "D 0"))
+    dialog = opened(None, "data.xlsx")
+    assert dialog.pickers["sheet"].currentText() == "May"
+    pick(dialog, "sheet", "June")
+    assert [arm[0] for arm in arms(dialog)] == ["C", "D"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (SPEND + "5,Blue,lots\n", "Row 6: spend is 'lots'"),
+        ("arm,successes,trials\nA,3,4\nB,11,10\n", "Row 3: more successes (11)"),
+        (None, "There is no such file."),
+    ],
+)
+def test_a_fault_is_named_inline_and_changes_nothing(window, opened, content, message):
+    opened(SPEND, "good.csv")
+    dialog = opened(content)
+    assert dialog.error_text.text().startswith(message)
+    assert (arms(dialog), dialog.use_button.isEnabled()) == ([], False)
+    dialog.accept()
+    assert window.workspace.document.undo_stack.count() == 0
+
+
+def test_reading_can_be_stopped_and_the_dialog_closed_meanwhile(window, opened):
+    many = SPEND + "5,Blue,1\n" * 50_000
+    dialog = opened(many, wait=False)
+    assert dialog.worker.busy
+    dialog.stop_button.click()
+    assert (dialog.worker.busy, arms(dialog)) == (False, [])
+    assert arms(opened(SPEND, "small.csv"))[0][1] == "2"
+    click(opened(many, wait=False).cancel_button)
+    assert not dialog.isVisible()
+    assert window.workspace.document.undo_stack.count() == 0
+
+
+def test_hidden_means_stay_hidden(window, opened):
+    window.commands["true-means"].setChecked(False)
+    assert [arm[2] for arm in arms(opened(SPEND))] == ["hidden"] * 2

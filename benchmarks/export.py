@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from bandit_gui.model.comparison.tables import history_table
+from bandit_gui.model.formats.result_tables import history_table
 from bandit_gui.model.simulation.history import Rounds
 from bandit_gui.model.simulation.run import LocalRun
 from bandit_gui.model.simulation.simulator import RunSpec

@@ -31,6 +31,12 @@ def test_the_library_example_runs(capsys):
     assert "upper bound" in capsys.readouterr().out
 
 
+def test_the_example_of_an_own_arm_runs(capsys):
+    text = (ROOT / "docs/library.md").read_text("utf-8").partition("## Your own arm")[2]
+    exec(re.search(r"```python\n(.*?)```", text, re.S)[1], {"__name__": "__main__"})
+    assert "mean=" in capsys.readouterr().out
+
+
 def test_the_example_of_a_new_policy_learns():
     names = {"__name__": __name__}
     exec(first_example("architecture.md"), names)

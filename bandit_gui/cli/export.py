@@ -17,6 +17,7 @@ from bandit_gui.model.comparison import tables
 from bandit_gui.model.comparison.compare import ComparisonJob
 from bandit_gui.model.comparison.sweep_results import SweepJob
 from bandit_gui.model.errors import InputError, quote, within
+from bandit_gui.model.formats import result_tables
 from bandit_gui.model.formats.files import replacing
 from bandit_gui.model.formats.saving import Work
 from bandit_gui.model.simulation.simulator import RunSpec
@@ -120,7 +121,7 @@ def _table(options: argparse.Namespace) -> list[str]:
     return failures
 
 
-def _run_table(options: argparse.Namespace, work: Work) -> tables.ResultTable:
+def _run_table(options: argparse.Namespace, work: Work) -> result_tables.ResultTable:
     experiment, mark = work.experiment, work.bookmark
     first, last = 1, options.round or experiment.horizon
     if options.rounds is not None:
@@ -132,14 +133,16 @@ def _run_table(options: argparse.Namespace, work: Work) -> tables.ResultTable:
         if played.failure is not None and len(played.history) < last:
             raise played.failure
         if options.table == "terms":
-            return tables.terms_table(played.choice(last), played.environment.names)
-    history = tables.history_table(played, last)
-    return tables.ResultTable(history.header, lambda: islice(history.rows(), first - 1, None))
+            return result_tables.terms_table(played.choice(last), played.environment.names)
+    history = result_tables.history_table(played, last)
+    return result_tables.ResultTable(
+        history.header, lambda: islice(history.rows(), first - 1, None)
+    )
 
 
 def _comparison_table(
     options: argparse.Namespace, work: Work
-) -> tuple[tables.ResultTable, list[str]]:
+) -> tuple[result_tables.ResultTable, list[str]]:
     experiment = work.experiment
     name = _named("table of the compare view", options.table, TABLES["compare"])
     shared.require_consent(options, experiment)

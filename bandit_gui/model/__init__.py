@@ -3,14 +3,21 @@
 The names in `__all__` are the public interface, described in docs/library.md.
 """
 
+import importlib
 from typing import TYPE_CHECKING
 
+from bandit_gui.model.api import play, policy
+from bandit_gui.model.choice import Choice
 from bandit_gui.model.errors import InputError, PolicyError
-from bandit_gui.model.formats.experiment_file import dumps, load, loads, read_policy
+from bandit_gui.model.formats.experiment_file import dumps, load, loads
 from bandit_gui.model.formats.presets import preset
 from bandit_gui.model.policies import IndexPolicy, Policy, RandomisedPolicy, UpperBoundPolicy
+from bandit_gui.model.policies.beta import beta_curves, beta_draws
+from bandit_gui.model.policies.delay import Delay
+from bandit_gui.model.policies.picking import softmax
 from bandit_gui.model.records import parameter
 from bandit_gui.model.settings.stochastic.arms import (
+    Arm,
     Bernoulli,
     Beta,
     Discrete,
@@ -22,35 +29,30 @@ from bandit_gui.model.settings.stochastic.arms import (
 from bandit_gui.model.settings.stochastic.environment import Change
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.simulation.sweep import Sweep
-from bandit_gui.model.user_code.dispatch import play
 
 if TYPE_CHECKING:
     from bandit_gui.model.comparison.compare import compare
     from bandit_gui.model.comparison.sweep_results import run_sweep
 else:
+    _SLOW_TO_IMPORT = {"compare": "comparison.compare", "run_sweep": "comparison.sweep_results"}
 
     def __getattr__(name: str) -> object:
         """Many runs need processes, whose modules would slow down every start."""
-        if name not in ("compare", "run_sweep"):
+        if name not in _SLOW_TO_IMPORT:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from bandit_gui.model.comparison import compare as engine
-        from bandit_gui.model.comparison import sweep_results as sweeping
-
-        return engine.compare if name == "compare" else sweeping.run_sweep
+        return getattr(importlib.import_module(f"{__name__}.{_SLOW_TO_IMPORT[name]}"), name)
 
     def __dir__() -> list[str]:
         return __all__
 
 
-def policy(kind: str, **parameters: object) -> Policy:
-    """A policy by the kind and parameters that a file would give: `policy("ucb", sigma=0.5)`."""
-    return read_policy({"kind": kind, **parameters})
-
-
 __all__ = [
+    "Arm",
     "Bernoulli",
     "Beta",
     "Change",
+    "Choice",
+    "Delay",
     "Discrete",
     "Experiment",
     "Exponential",
@@ -64,6 +66,8 @@ __all__ = [
     "Sweep",
     "Uniform",
     "UpperBoundPolicy",
+    "beta_curves",
+    "beta_draws",
     "compare",
     "dumps",
     "load",
@@ -73,4 +77,5 @@ __all__ = [
     "policy",
     "preset",
     "run_sweep",
+    "softmax",
 ]

@@ -46,6 +46,11 @@ class Choice:
         """The estimates that the policy goes by."""
         return self.means if self.estimates is None else self.estimates
 
+    def value(self, name: str) -> Floats | None:
+        """A per-arm value by the name that expressions use for it."""
+        values: Floats | None = self.beliefs if name == "estimates" else getattr(self, name)
+        return values
+
     @property
     def leaders(self) -> Integers:
         """The tried arms with the best estimate."""

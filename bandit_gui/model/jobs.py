@@ -42,8 +42,9 @@ class Job:
     def finish(self, report: Callable[[float], object] | None = None) -> Self:
         """Do all the work, and call `report` with the progress now and then."""
         try:
-            while not self.done:
-                self.advance(REPORT_SECONDS)
+            done = False
+            while not done:
+                done = self.advance(REPORT_SECONDS)
                 if report is not None:
                     report(self.progress)
         finally:

@@ -40,11 +40,12 @@ def in_child(tmp_path, monkeypatch):
         textwrap.dedent("""
         import numpy as np
         from bandit_gui.model.rng import BLOCK, Dice, Streams
+        from bandit_gui.model.user_code.user_policy import load
 
         def pulls(experiment, runs=(0,)):
             n_arms, columns = len(experiment.arms), np.arange(len(runs))
             dice, table = Dice(experiment.seed, runs), np.empty((len(runs), n_arms, BLOCK))
-            player = experiment.policies[0].start(n_arms, experiment.horizon, dice)
+            player = load(experiment.policies[0], n_arms, experiment.horizon, dice)
             experiment.environment.rewards(Streams(experiment.seed), runs, 0, table)
             played = []
             for t in range(1, experiment.horizon + 1):

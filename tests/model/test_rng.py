@@ -36,7 +36,11 @@ def test_no_two_seeds_runs_dice_rounds_or_arms_share_a_number():
         drawn.append(rolls(Dice(seed, runs), [1, 2, BLOCK + 1]))
         for block in (0, 1, 10_000_000 // BLOCK):
             noise = Noise(Streams(seed), runs, 3, block)
-            drawn += [noise.uniform, noise.normal, noise.sampled(0, "random")]
+            drawn += [
+                noise.uniform,
+                noise.normal,
+                *(rng.random(BLOCK) for rng in noise.generators(0)),
+            ]
     numbers = np.concatenate([block.ravel() for block in drawn])
     assert len(np.unique(numbers)) == len(numbers)
 

@@ -1,4 +1,4 @@
-"""Gathering one policy's reports, in whatever order they arrive."""
+"""Adding up one policy's reports, which arrive in any order."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ class _Waiting:
 
 
 class ResultAccumulator:
-    """Batches are added up in the order of their runs, so the sums ignore who played them.
+    """Sums batches in run order, so results do not depend on the workers.
 
     Without `by_run` it keeps nothing that grows with the number of runs.
     """

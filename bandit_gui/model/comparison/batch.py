@@ -1,10 +1,11 @@
-"""Policies playing a batch of runs in lockstep. A batch can pause, travel and play on."""
+"""Policies playing runs in lockstep. A batch can pause, and go on in another process."""
 
 import time
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 
@@ -146,17 +147,19 @@ class Batch:
         runs: range,
         rounds: Sequence[int],
         chunk: int,
+        start: Callable[[Any, int, int, Dice], Policy] | None = None,
     ) -> None:
+        """`start` replaces `Policy.start`, to load a user's file."""
         self.runs, self._horizon, self._chunk = runs, experiment.horizon, chunk
         self._table = RewardTable(experiment, runs)
         dice = Dice(experiment.seed, runs)
-        n_arms = len(experiment.arms)
-        self.simulators = {
-            index: BatchSimulator(
-                experiment.policies[index].start(n_arms, self._horizon, dice), self._table
+        self.simulators: dict[int, BatchSimulator] = {}
+        for index in policies:
+            policy = experiment.policies[index]
+            started = (start or type(policy).start)(
+                policy, len(experiment.arms), self._horizon, dice
             )
-            for index in policies
-        }
+            self.simulators[index] = BatchSimulator(started, self._table)
         self._grid = set(rounds)
         self._segment_ends = {segment.start - 1 for segment in experiment.environment.segments[1:]}
         self._stops = sorted(self._grid | self._segment_ends)

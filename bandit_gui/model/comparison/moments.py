@@ -25,7 +25,7 @@ class Moments:
         """Of every `chunk` runs of the last axis. The chunks become the first axis.
 
         Floating-point sums depend on their grouping. Chunks fix that grouping, so runs can be
-        dealt to any number of workers without changing a digit.
+        given to any number of workers without changing a digit.
         """
         starts = np.arange(0, values.shape[-1], chunk)
         sizes = np.diff(starts, append=values.shape[-1])

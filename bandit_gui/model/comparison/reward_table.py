@@ -6,7 +6,6 @@ import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.rng import BLOCK, Streams, cached_runs
-from bandit_gui.model.settings.stochastic.arms import Bernoulli
 from bandit_gui.model.simulation.experiment import Experiment
 
 
@@ -19,7 +18,7 @@ class RewardTable:
         distinct = runs if experiment.testbed else runs[:1]
         self._environments = [experiment.environment_of(run) for run in distinct]
         self._seed = experiment.seed
-        coins = all(isinstance(arm, Bernoulli) for arm in experiment.arms)
+        coins = all(arm.outcomes == (0, 1) for arm in experiment.arms)  # bytes are faster
         self._dtype = np.uint8 if coins and not any(self.scripts) else np.float64
         self._block, self._table = -1, np.empty(0)
 
@@ -68,7 +67,7 @@ class Scripts:
         return bool((self._next < self._end).any())
 
     def pay(self, cells: Integers, offered: Floats) -> Floats:
-        """A round's flattened offers, with scripted rewards in place for the `cells` played."""
+        """A round's flattened rewards, with scripted rewards in place for the `cells` played."""
         due = cells[self._next[cells] < self._end[cells]]
         offered = offered.copy()
         offered[due] = self._rewards[self._next[due]]

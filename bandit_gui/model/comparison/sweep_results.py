@@ -1,4 +1,4 @@
-"""Final regret against one parameter. Every value meets the same luck."""
+"""Final regret against one parameter. Every value is played with the same seed."""
 
 from collections.abc import Callable
 from concurrent.futures import Executor
@@ -77,11 +77,13 @@ class SweepJob(ScheduledJob):
             self._accumulators = [[plan.accumulators[i] for plan in plans] for i in indices]
         else:
             # The swept policy's versions and the others play side by side on one reward table.
-            field = [case.policies[sweep.policy] for case in cases]
-            field += [policy for i, policy in enumerate(experiment.policies) if i != sweep.policy]
+            policies = [case.policies[sweep.policy] for case in cases]
+            policies += [
+                policy for i, policy in enumerate(experiment.policies) if i != sweep.policy
+            ]
             plans = [
-                _plan(experiment.with_only(*field[first : first + MAX_POLICIES]))
-                for first in range(0, len(field), MAX_POLICIES)
+                _plan(experiment.with_only(*policies[first : first + MAX_POLICIES]))
+                for first in range(0, len(policies), MAX_POLICIES)
             ]
             accumulators = [
                 accumulator for plan in plans for accumulator in plan.accumulators.values()

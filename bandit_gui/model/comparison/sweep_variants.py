@@ -1,15 +1,12 @@
 """What a sweep can vary in an experiment, and the experiment that each value makes."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from bandit_gui.model.choice import brief
 from bandit_gui.model.comparison.results import labels
 from bandit_gui.model.errors import InputError, unknown, within
-from bandit_gui.model.policies import Policy
-from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.records import Parameter
 from bandit_gui.model.settings.stochastic.arms import Arm
 from bandit_gui.model.simulation.experiment import Experiment
@@ -24,7 +21,10 @@ def sweepable(
 ) -> dict[str, Parameter]:
     """The parameters that a sweep of that policy, that arm or neither can name."""
     if policy is not None:
-        offered = {key: about for key, (about, _) in _settings(experiment.policies[policy]).items()}
+        offered = {
+            key: about
+            for key, (about, _) in experiment.policies[policy].described_settings().items()
+        }
     elif arm is not None:
         offered = {"mean": _MEAN} | experiment.arms[arm].parameters() | {"gap": _GAP}
     else:
@@ -35,27 +35,6 @@ def sweepable(
         for key, about in offered.items()
         if about.type in ("number", "integer") and key not in drawn
     }
-
-
-def _settings(policy: Policy) -> dict[str, tuple[Parameter, Any]]:
-    """Of a user's policy: the numbers that the file gives to its constructor."""
-    if isinstance(policy, PythonPolicy):
-        return {
-            key.lower(): (Parameter(key, "an argument of its constructor"), value)
-            for key, value in policy.keywords.items()
-            if type(value) in (int, float)
-        }
-    return {key: (about, getattr(policy, key)) for key, about in policy.parameters().items()}
-
-
-def _policy_with(policy: Policy, key: str, value: float) -> Policy:
-    if isinstance(policy, PythonPolicy):
-        about, now = _settings(policy)[key]
-        whole = isinstance(now, int) and value % 1 == 0  # the code may need an int
-        return policy.but(
-            keywords={**policy.keywords, about.symbol: int(value) if whole else value}
-        )
-    return policy.but(**{key: value})
 
 
 def described(experiment: Experiment, sweep: Sweep) -> Parameter:
@@ -109,7 +88,7 @@ def variant(experiment: Experiment, sweep: Sweep, value: float) -> Experiment:
     value = described(experiment, sweep).check(key, int(value) if value % 1 == 0 else value)
     if sweep.policy is not None:
         policy = experiment.policies[sweep.policy]
-        return experiment.with_policy(sweep.policy, _policy_with(policy, key, value))
+        return experiment.with_policy(sweep.policy, policy.with_setting(key, value))
     if key == "horizon":
         return experiment.but(horizon=value)
     arms, means = list(experiment.arms), experiment.environment.segments[0].means
@@ -141,7 +120,7 @@ def suggested(
     sweep = Sweep((0,), policy, arm, parameter)
     about = described(experiment, sweep)
     if policy is not None:
-        now = _settings(experiment.policies[policy])[sweep.parameter][1] or 0.5
+        now = experiment.policies[policy].described_settings()[sweep.parameter][1] or 0.5
         low, high = about.slider or (0, 2 * now)
         values = np.linspace(low, high, 11)
     elif sweep.parameter == "horizon":

@@ -1,53 +1,12 @@
-"""Results as tables, and tables as CSV. Arms, runs and rounds count from 1 in them."""
+"""Comparisons and sweeps as tables. Arms, runs and rounds count from 1 in them."""
 
-import csv
-import math
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import TextIO
+from collections.abc import Callable, Iterator, Sequence
 
-from bandit_gui.model.choice import Choice
 from bandit_gui.model.comparison.results import METRICS, QUANTILES, Comparison
 from bandit_gui.model.comparison.sweep_results import SweepResult
-from bandit_gui.model.simulation.run import Run
-
-Cell = str | int | float | None
-Row = Sequence[Cell]
+from bandit_gui.model.formats.result_tables import ResultTable, Row
 
 _QUANTILE_NAMES = [f"q{round(100 * q):02}" for q in QUANTILES]
-_FORMULA = re.compile(r"(^|[;\t\n])([ \"]*[=+\-@])")
-
-
-@dataclass(frozen=True)
-class ResultTable:
-    """`rows` makes the rows anew at each call, so a table of millions is never held whole."""
-
-    header: Sequence[str]
-    rows: Callable[[], Iterable[Row]]
-
-    def write(self, stream: TextIO) -> None:
-        """As CSV, with floats in full and an empty cell for what is undefined."""
-        writer = csv.writer(stream, lineterminator="\n")
-        writer.writerow(self.header)
-        writer.writerows([_safe(cell) for cell in row] for row in self.rows())
-
-    def without(self, *names: str) -> "ResultTable":
-        kept = [place for place, name in enumerate(self.header) if name not in names]
-        return ResultTable(
-            [self.header[place] for place in kept],
-            lambda: ([row[place] for place in kept] for row in self.rows()),
-        )
-
-
-def _safe(cell: Cell) -> Cell:
-    if isinstance(cell, float):
-        return cell if math.isfinite(cell) else None
-    if isinstance(cell, str):
-        # A spreadsheet would run these as formulas. One set to split at semicolons or tabs starts
-        # a cell after each, and csv leaves a bare carriage return unquoted.
-        return _FORMULA.sub(r"\1'\2", cell.replace("\r", " "))
-    return cell
 
 
 def summary_table(comparison: Comparison) -> ResultTable:
@@ -130,26 +89,6 @@ def sweep_table(*results: SweepResult) -> ResultTable:
 
     header = ["sweep", "parameter", "policy", "value", "pseudo_regret", "stderr", "upper_bound"]
     return ResultTable(header, rows)
-
-
-def history_table(run: Run, rounds: int | None = None) -> ResultTable:
-    """A row for each round played so far, or for the first `rounds` of them."""
-    history, names = run.history, run.environment.names
-    count = len(history) if rounds is None else min(rounds, len(history))
-
-    def rows() -> Iterator[Row]:
-        columns = (history.arms, history.rewards, history.pseudo_regret, history.realised_regret)
-        for t, (arm, *numbers) in enumerate(zip(*(c[:count] for c in columns), strict=True), 1):
-            yield [t, int(arm) + 1, names[arm], *map(float, numbers)]
-
-    return ResultTable(["round", "arm", "name", "reward", "pseudo_regret", "realised_regret"], rows)
-
-
-def terms_table(choice: Choice, names: Sequence[str]) -> ResultTable:
-    """A row for each arm: the numbers behind one choice."""
-    columns = (choice.counts, choice.beliefs, *choice.terms.values())
-    rows = zip(range(1, len(names) + 1), names, *(c.tolist() for c in columns), strict=True)
-    return ResultTable(["arm", "name", "pulls", "estimate", *choice.terms], list(rows).__iter__)
 
 
 COMPARISON_TABLES: dict[str, Callable[[Comparison], ResultTable]] = {

@@ -10,7 +10,6 @@ from bandit_gui.model.debugging.evidence import SIGNIFICANCE, Evidence, p_value
 from bandit_gui.model.errors import InputError, PolicyError, unknown
 from bandit_gui.model.jobs import Steps
 from bandit_gui.model.policies import POLICY_KINDS, Policy
-from bandit_gui.model.policies.reference_check import referee_for
 from bandit_gui.model.rng import Dice
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.simulation.run import Run, RunJob
@@ -96,7 +95,7 @@ class CheckJob(RunJob):
         self.finding: CheckResult | None = None
         self._last = experiment.horizon if rounds is None else min(rounds, experiment.horizon)
         dice = Dice(experiment.seed, [run.spec.run])
-        self._rule = referee_for(reference.start(run.history.n_arms, experiment.horizon, dice))
+        self._rule = reference.start(run.history.n_arms, experiment.horizon, dice).reference_check()
 
     def result(self) -> CheckResult:
         """Do all the work at once."""

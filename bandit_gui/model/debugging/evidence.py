@@ -1,4 +1,4 @@
-"""How strongly a run's pulls speak against the chances that a randomised reference gave them.
+"""A test of a run's pulls against the chances that a randomised reference gave them.
 
 Each rival tilts the reference's chances P towards or away from some feature f of the arms,
 Q ∝ P·exp(θf). If the pulls were drawn from P, the product of Q/P over the rounds is a martingale
@@ -19,7 +19,7 @@ _TILTS = np.array([-1.5, -0.6, -0.2, -0.07, 0.07, 0.2, 0.6, 1.5])[:, None, None]
 
 class Evidence:
     def __init__(self, n_arms: int) -> None:
-        self.rounds = 0  # those in which chance had a say
+        self.rounds = 0  # those with more than one possible arm
         self._features = np.zeros((4, n_arms))
         self._features[0] = np.linspace(0, 1, n_arms)  # a place in the list
         self._log_ratios = np.zeros((len(_TILTS), len(self._features)))
@@ -42,7 +42,7 @@ class Evidence:
 
 
 def p_value(evidence: Sequence[Evidence]) -> float | None:
-    """A conservative p-value over some runs, or None if chance had no say in any.
+    """A conservative p-value over some runs, or None if no round had more than one possible arm.
 
     Their e-values are averaged, not multiplied: code that seeds its own generator repeats its
     draws in every run, and an average stays valid however the runs depend on each other.

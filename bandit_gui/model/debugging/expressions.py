@@ -13,7 +13,7 @@ import numpy as np
 from bandit_gui.model.arrays import Flags
 from bandit_gui.model.choice import Choice, fixed
 from bandit_gui.model.debugging.evaluator import Evaluator, Value, truth
-from bandit_gui.model.debugging.values import NAMES, Block, from_choice, sample_choice
+from bandit_gui.model.debugging.values import NAMES, Block, sample_choice
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.simulation.run import Run
 
@@ -21,8 +21,8 @@ MAX_LENGTH = 500
 MAX_DEPTH = 50
 SHOWN_ARMS = 20  # in a watch
 
-# Slips that Python's parser would only call "invalid syntax".
-_SLIPS = (
+# Mistakes that Python's parser would only call "invalid syntax".
+_COMMON_MISTAKES = (
     (r"=>|≥", "write >= for 'at least'"),
     (r"=<|≤", "write <= for 'at most'"),
     (r"<>|≠", "write != for 'differs from'"),
@@ -123,8 +123,8 @@ def _shown(value: float, digits: int) -> str:
 
 def _require(choice: Choice, names: frozenset[str], who: str) -> None:
     for name in sorted(names):
-        if from_choice(choice, name) is None:
-            has = [n for n in NAMES if NAMES[n].from_policy and from_choice(choice, n) is not None]
+        if choice.value(name) is None:
+            has = [n for n in NAMES if NAMES[n].from_policy and choice.value(n) is not None]
             raise InputError(f"{who} has no '{name}'; it has {', '.join(has)}")
 
 
@@ -161,7 +161,7 @@ def _parse(text: str) -> ast.expr:
 
 def _syntax_advice(text: str, error: Exception) -> str:
     unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", '""', text)
-    for pattern, advice in _SLIPS:
+    for pattern, advice in _COMMON_MISTAKES:
         if re.search(pattern, unquoted):
             return advice
     if isinstance(error, SyntaxError):

@@ -14,7 +14,7 @@ from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.debugging import expressions
 from bandit_gui.model.debugging.hit_marks import HitMarks
 from bandit_gui.model.debugging.policy_values import read, read_remote
-from bandit_gui.model.debugging.values import Block, from_choice, sample_choice, totals_of
+from bandit_gui.model.debugging.values import Block, sample_choice, totals_of
 from bandit_gui.model.jobs import Steps
 from bandit_gui.model.simulation.breakpoints import Breakpoint
 from bandit_gui.model.simulation.run import LocalRun, Run, RunJob
@@ -181,7 +181,7 @@ class _Scan(RunJob):
             # Code that shows a value goes on showing it, so one look can spare a whole replay.
             yield from self._wait(run.reach, block.last)
             latest = run.choice(block.last)
-            self._exposed |= {name for name in names if from_choice(latest, name) is not None}
+            self._exposed |= {name for name in names if latest.value(name) is not None}
             if not names & self._exposed:
                 return
         yield from read_remote(run, block, names, rounds, self._seconds_left)

@@ -80,10 +80,10 @@ class RecordRound(_LineJob):
                 _feed(policy, run, t)
             self.trace = recorder.trace
         elif isinstance(run, RemoteRun):
-            doomed = run.fatal and t > len(run.history)
-            answer = yield from self._ask(run, ("record", t, doomed, None))
-            if doomed and isinstance(answer, PolicyError) and answer.line:
-                # It took the new process down too: go only as far as that line.
+            fatal = run.fatal and t > len(run.history)
+            answer = yield from self._ask(run, ("record", t, fatal, None))
+            if fatal and isinstance(answer, PolicyError) and answer.line:
+                # The new process ended too: go only as far as that line.
                 answer = yield from self._ask(run, ("record", t, True, (answer.file, answer.line)))
             if isinstance(answer, PolicyError):
                 self.problem = f"The round could not be replayed. {answer}"
@@ -113,13 +113,13 @@ class _LineScan(_LineJob):
     def _scan_here(
         self, policy: Policy, first: int, last: int, every: bool
     ) -> tuple[int, list[int]]:
-        wire, hits = LineDetector(self.place), []
-        with traced(wire.on_call):
+        detector, hits = LineDetector(self.place), []
+        with traced(detector.on_call):
             for t in range(first, last + 1):
-                wire.tripped = False
+                detector.ran = False
                 policy.select(t)
                 _feed(policy, self.run, t)
-                if wire.tripped:
+                if detector.ran:
                     hits.append(t)
                 if (hits and not every) or time.perf_counter() > self._deadline:
                     break

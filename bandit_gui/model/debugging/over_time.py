@@ -3,7 +3,7 @@
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
-from bandit_gui.model.debugging.values import NAMES, from_choice
+from bandit_gui.model.debugging.values import NAMES
 from bandit_gui.model.jobs import Steps
 from bandit_gui.model.simulation.run import Run, RunJob
 
@@ -49,7 +49,7 @@ class OverTime(RunJob):
             if t not in self._samples:
                 yield from self._wait(self.run.reach, t)
                 choice = self.run.choice(t)
-                sample = {n: v for n in names if (v := from_choice(choice, n)) is not None}
+                sample = {n: v for n in names if (v := choice.value(n)) is not None}
                 self._samples[t] = sample | {"true_means": self.run.environment.segment(t).means}
                 self.progress = len(self._samples) / len(self._wanted)
                 yield

@@ -47,11 +47,6 @@ NAMES = {
 }
 
 
-def from_choice(choice: Choice, name: str) -> Floats | None:
-    values: Floats | None = choice.beliefs if name == "estimates" else getattr(choice, name)
-    return values
-
-
 def sample_choice(policy: Policy) -> Choice:
     """A built-in's first choice between two arms, which shows what values it has at all."""
     return policy.start(2, 2, Dice(0, [0])).explain(1, ["", ""])
@@ -109,7 +104,7 @@ class Block:
         for name in names:
             if name not in self._values:
                 self._values[name] = np.full(self._shape, np.nan)
-            if (values := from_choice(choice, name)) is not None:
+            if (values := choice.value(name)) is not None:
                 self._values[name][choice.round - self.first] = values
 
     def _compute(self, name: str) -> Floats:

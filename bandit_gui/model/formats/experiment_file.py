@@ -88,26 +88,28 @@ def _check_amount(text: str) -> None:
         raise InputError(f"the file is over the limit of {MAX_FILE_VALUES:,} values")
 
 
-def parse(text: str, slips: Mapping[str, str] | None = None) -> dict[str, Any]:
-    """`slips` adds advice, by a pattern that the faulty line matches."""
+def parse(text: str, mistakes: Mapping[str, str] | None = None) -> dict[str, Any]:
+    """`mistakes` adds advice, by a pattern that the faulty line matches."""
     _check_amount(text)
     try:
         return fold_keys(rtoml.loads(text))  # tomllib takes five times as long over imported data
     except rtoml.TomlParsingError as error:
-        raise InputError(_syntax_error(text, str(error), _SLIPS | dict(slips or {}))) from None
+        raise InputError(
+            _syntax_error(text, str(error), _COMMON_MISTAKES | dict(mistakes or {}))
+        ) from None
 
 
-def _syntax_error(text: str, message: str, slips: Mapping[str, str]) -> str:
+def _syntax_error(text: str, message: str, mistakes: Mapping[str, str]) -> str:
     place = re.fullmatch(r"(.*) at line (\d+) column \d+", message, re.DOTALL)
     if place is None:
         return f"not valid TOML: {message[:200]}"
     number = int(place[2])
     line = text.split("\n", number)[:number][-1].strip()
-    hints = (hint for pattern, hint in slips.items() if re.search(pattern, line[:2000]))
+    hints = (hint for pattern, hint in mistakes.items() if re.search(pattern, line[:2000]))
     return f"line {number:,} is not valid TOML: {quote(line)}: {next(hints, place[1][:200])}"
 
 
-_SLIPS = {
+_COMMON_MISTAKES = {
     r"^```": "remove the ``` lines that were copied with the text",
     r"^[^\"'#]*\u00a0": "replace the no-break space, as copied from a web page, with a space",
     r"=\s*-?\d{1,3}(,\d{3})+\s*(#|$)": "write numbers with no commas, like 1000 or 0.125",
@@ -204,6 +206,13 @@ def _tabulate(record: Any, folder: Path | None) -> dict[str, Any]:
     if isinstance(record, Policy) and folder is not None:
         record = record.relative_to(folder)
     kind = {"kind": record.kind} if isinstance(record, Arm | Policy) else {}
+    if kind and type(record) not in (*ARM_KINDS.values(), *POLICY_KINDS.values()):
+        advice = (
+            'put the class in a Python file, and use policy("python", file="mine.py")'
+            if isinstance(record, Policy)
+            else "use a built-in kind of arm, such as Discrete with samples of yours"
+        )
+        raise InputError(f"{record.title} is your own class, which a file cannot hold; {advice}")
     table: dict[str, Any] = kind | record.to_table()
     return table
 

@@ -9,16 +9,22 @@ from bandit_gui.model.simulation.experiment import Experiment
 
 
 @cache
-def presets() -> dict[str, Experiment]:
-    """By name, in menu order: `10-four-treatments.bandit` is "four-treatments"."""
+def _texts() -> dict[str, str]:
     files = (resources.files("bandit_gui.resources") / "presets").iterdir()
     return {
-        file.name.removesuffix(".bandit").partition("-")[2]: loads(file.read_text("utf-8"))
+        file.name.removesuffix(".bandit").partition("-")[2]: file.read_text("utf-8")
         for file in sorted(files, key=lambda file: file.name)
     }
 
 
+@cache
+def presets() -> dict[str, Experiment]:
+    """By name, in menu order: `10-four-treatments.bandit` is "four-treatments". They are shared."""
+    return {name: preset(name) for name in _texts()}
+
+
 def preset(name: str = "four-treatments") -> Experiment:
-    if name not in presets():
-        raise unknown("preset", name, presets())
-    return presets()[name]
+    """Read anew each time, because a caller can change a policy's attributes."""
+    if name not in _texts():
+        raise unknown("preset", name, _texts())
+    return loads(_texts()[name])

@@ -31,7 +31,7 @@ __all__ = ["Bookmark", "Work", "open_work", "save_work", "write_atomically"]
 
 PHASES = ("choose", "reward", "update")
 _COLUMN_TYPES: dict[str, np.dtype[Any]] = {"arms": np.dtype("<u2"), "rewards": np.dtype("<f8")}
-_INCIDENTAL = ("name", "label", "file", "time_limit")  # keys that cannot alter a pull or a reward
+_IGNORED_KEYS = ("name", "label", "file", "time_limit")  # keys that cannot alter a pull or a reward
 _MAX_CODE_BYTES = 10_000_000
 
 
@@ -141,18 +141,18 @@ def _unpack(key: str, text: object, horizon: int) -> NDArray[Any]:
 
 
 def _fingerprints(experiment: Experiment, bookmark: Bookmark) -> dict[str, str]:
-    """Digests of what determines the bookmark's run. Changing how orphans every saved history."""
+    """Digests of what determines the bookmark's run. Another method would void saved histories."""
     policy = experiment.policies[bookmark.policy]
     forced = experiment.interventions_in(bookmark.policy, bookmark.run)
     parts = {
         "horizon": experiment.horizon,
         "seed": experiment.seed,
         "run": bookmark.run,
-        "arms": [_essence(arm) for arm in experiment.arms],
-        "changes": [_essence(change) for change in experiment.changes],
-        "testbed": experiment.testbed and _essence(experiment.testbed),
-        "policy": _essence(policy),
-        "interventions": [_essence(i.but(policy=0)) for i in forced],
+        "arms": [_significant(arm) for arm in experiment.arms],
+        "changes": [_significant(change) for change in experiment.changes],
+        "testbed": experiment.testbed and _significant(experiment.testbed),
+        "policy": _significant(policy),
+        "interventions": [_significant(i.but(policy=0)) for i in forced],
     }
     digests = {"setup": _digest(json.dumps(parts, sort_keys=True, default=str).encode())}
     if isinstance(policy, PythonPolicy):
@@ -165,11 +165,11 @@ def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
-def _essence(record: Any) -> dict[str, Any]:
+def _significant(record: Any) -> dict[str, Any]:
     """A record without its names and defaults, so that a new optional key changes nothing."""
     table: dict[str, Any] = record.to_table()
     for field in dataclasses.fields(record):
-        if field.name in _INCIDENTAL or getattr(record, field.name) == field.default:
+        if field.name in _IGNORED_KEYS or getattr(record, field.name) == field.default:
             table.pop(field.name, None)
     return {key: _plain(value) for key, value in table.items()} | {
         "kind": getattr(record, "kind", None)

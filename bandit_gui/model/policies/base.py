@@ -1,21 +1,40 @@
 """What every policy shares. State has shape (arms, runs), so one run and many use the same code."""
 
 import copy
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.choice import Choice, Motive, fixed, listed, percent
-from bandit_gui.model.policies.picking import argmax_random_ties, sample
-from bandit_gui.model.records import Record, parameter
+from bandit_gui.model.policies.picking import argmax_random_ties, refuse_nan, sample
+from bandit_gui.model.policies.reference_check import IndexCheck, RandomisedCheck, ReferenceCheck
+from bandit_gui.model.records import Parameter, Record, is_built_in, parameter
 from bandit_gui.model.rng import Dice
 from bandit_gui.model.settings.stochastic.bounds import Bound, BoundContext
 
 POLICY_KINDS: dict[str, type["Policy"]] = {}
+
+
+ValueGetter = Callable[[int], Floats]  # from a round to a number for each arm and run
+Method = TypeVar("Method")
+
+
+def shortcut(method: Method) -> Method:
+    """Mark a faster form of a method that is right only for the built-in's own formula.
+
+    A user's subclass does not inherit it, and a copy of the built-in leaves it out.
+    """
+    vars(method)["is_shortcut"] = True
+    return method
+
+
+def is_shortcut(method: object) -> bool:
+    return hasattr(method, "is_shortcut")
 
 
 @dataclass
@@ -36,23 +55,54 @@ class Policy(Record):
     for_any_rewards: ClassVar[str] = "ucb"  # the kind to suggest when it refuses them
     is_user_code: ClassVar[bool] = False
     lockstep: ClassVar[bool] = True  # False where it can play only one run at a time
+    _checks_nan: ClassVar[bool] = False
 
     label: str = parameter("Label", "what charts call it", type="text", default="", kw_only=True)
 
     def __init_subclass__(cls) -> None:
-        # A user's subclass, even a copy of a built-in, must not displace the original.
-        if "kind" in vars(cls) and cls.__module__.startswith("bandit_gui."):
-            POLICY_KINDS[cls.kind] = cls
+        if is_built_in(cls):
+            if "kind" in vars(cls):
+                POLICY_KINDS[cls.kind] = cls
+            return
+        # A user's subclass is another policy than its parent, and no file can name it.
+        cls.title, cls._checks_nan = vars(cls).get("title", cls.__name__), True
+        for name in dir(cls):
+            if is_shortcut(getattr(cls, name, None)):
+                versions = (vars(base)[name] for base in cls.__mro__ if name in vars(base))
+                setattr(cls, name, next(each for each in versions if not is_shortcut(each)))
 
     @property
     def name(self) -> str:
         """Its label, or else its title with its settings."""
         settings = (
             f"{about.symbol} = {f'{value:g}' if about.type == 'number' else str(value).lower()}"
-            for key, about in self.parameters().items()
-            if (value := getattr(self, key)) is not None
+            for about, value in self.described_settings().values()
+            if value is not None
         )
         return self.label or ", ".join([self.title, *settings])
+
+    def described_settings(self) -> dict[str, tuple[Parameter, Any]]:
+        """Its parameters and their values. A user's subclass adds the numbers that it takes."""
+        found = {key: (about, getattr(self, key)) for key, about in self.parameters().items()}
+        for key in () if is_built_in(type(self)) else inspect.signature(type(self)).parameters:
+            if key not in found and type(value := getattr(self, key, None)) in (int, float):
+                found[key.lower()] = Parameter(key, "an argument of its constructor"), value
+        return found
+
+    def with_setting(self, key: str, value: float) -> Self:
+        """A copy with another value for one of `described_settings`."""
+        about, now = self.described_settings()[key]
+        if about is self.parameters().get(key):
+            return self.but(**{key: value})
+        whole = isinstance(now, int) and value % 1 == 0  # the code may need an int
+        return self._with_argument(about.symbol, int(value) if whole else value)
+
+    def _with_argument(self, name: str, value: float) -> Self:
+        names = inspect.signature(type(self)).parameters
+        kept: dict[str, Any] = {key: getattr(self, key) for key in names if hasattr(self, key)}
+        changed = type(self)(**{**kept, name: value})
+        changed.label = self.label
+        return changed
 
     @property
     def noise_key(self) -> str | None:
@@ -82,9 +132,9 @@ class Policy(Record):
 
     def start(self, n_arms: int, horizon: int, dice: Dice) -> "Policy":
         """A fresh copy that plays the runs of `dice` in lockstep."""
-        player = copy.copy(self)
-        player._set_up(n_arms, horizon, dice)
-        return player
+        started = copy.copy(self)
+        started._set_up(n_arms, horizon, dice)
+        return started
 
     def _set_up(self, n_arms: int, horizon: int, dice: Dice) -> None:
         self.n_arms, self.horizon, self.dice = n_arms, horizon, dice
@@ -126,7 +176,13 @@ class Policy(Record):
 
     def best(self, scores: Floats, t: int) -> Integers:
         """The arm with the top score in each run; exact ties are broken at random."""
+        if self._checks_nan:
+            refuse_nan("score", scores, t)
         return argmax_random_ties(scores, self.dice.uniform(t))
+
+    def own_estimates(self) -> Floats | None:
+        """The estimates that it goes by, if they are not the sample means."""
+        return None
 
     def snapshot(self) -> Self:
         return copy.deepcopy(self)
@@ -139,6 +195,8 @@ class Policy(Record):
         counts = self.counts[:, 0].astype(np.int64)
         choice = Choice(t, arm, counts, np.where(counts > 0, self.means[:, 0], np.nan))
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):  # untried arms
+            if (estimates := self.own_estimates()) is not None:
+                choice.estimates = self.per_arm(estimates)
             self.measure(t, choice)
         if self.opening:
             choice.motive = Motive.OPENING
@@ -160,6 +218,49 @@ class Policy(Record):
         column: Floats = np.broadcast_to(values, self.counts.shape)[:, 0].astype(float)
         return np.where(self.counts[:, 0] > 0, column, untried) if self.opening else column
 
+    # Debugging
+
+    def value_getters(self) -> dict[str, ValueGetter]:
+        """Each of its `Choice`'s values alone, after the opening. A search needs no more."""
+
+        def estimates(t: int) -> Floats:
+            own = self.own_estimates()
+            return np.where(self.counts > 0, self.means, np.nan) if own is None else own
+
+        return {"estimates": estimates}
+
+    def getters_of(self, names: Collection[str]) -> list[ValueGetter] | None:
+        """None if only a whole `Choice` can tell, as when a user's `measure` fills it in."""
+        getters = self.value_getters()
+        ours = (each.__module__.startswith("bandit_gui.") for each in (self.measure, self.explain))
+        return (
+            [getters[name] for name in names] if all(ours) and getters.keys() >= {*names} else None
+        )
+
+    def over_rounds(self, rounds: "RoundsOfARun") -> "Policy | None":
+        """A copy whose runs are these rounds of one run, if its values can be computed so."""
+        return None
+
+    def reference_check(self) -> ReferenceCheck:
+        """What judges another policy's choices by this started policy's rule."""
+        return ReferenceCheck(self)
+
+
+@dataclass(frozen=True)
+class RoundsOfARun:
+    """Some rounds, with the pulls and reward sums before each, (arms, rounds)."""
+
+    numbers: list[int]
+    counts: Floats
+    sums: Floats
+    policy_before: Callable[[int], Any]
+
+    def copy_of(self, policy: Policy) -> Any:
+        twin = copy.copy(policy)
+        twin.counts, twin.sums = self.counts, self.sums
+        twin.means = self.sums / np.maximum(self.counts, 1)
+        return twin
+
 
 @dataclass
 class IndexPolicy(Policy):
@@ -172,6 +273,12 @@ class IndexPolicy(Policy):
 
     def choose(self, t: int) -> Integers:
         return self.best(self.index(t), t)
+
+    def value_getters(self) -> dict[str, ValueGetter]:
+        return super().value_getters() | {"index": self.index}
+
+    def reference_check(self) -> ReferenceCheck:
+        return IndexCheck(self)
 
     def measure(self, t: int, choice: Choice) -> None:
         choice.index = choice.terms["index"] = self.per_arm(self.index(t), np.inf)
@@ -198,7 +305,16 @@ class RandomisedPolicy(Policy):
         raise NotImplementedError
 
     def choose(self, t: int) -> Integers:
-        return sample(self.probabilities(t), self.dice.uniform(t))
+        chances = self.probabilities(t)
+        if self._checks_nan:
+            refuse_nan("probability", chances, t)
+        return sample(chances, self.dice.uniform(t))
+
+    def value_getters(self) -> dict[str, ValueGetter]:
+        return super().value_getters() | {"probabilities": self.probabilities}
+
+    def reference_check(self) -> ReferenceCheck:
+        return RandomisedCheck(self)
 
     def measure(self, t: int, choice: Choice) -> None:
         certain = (np.arange(self.n_arms) == choice.arm).astype(float)

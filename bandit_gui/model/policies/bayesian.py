@@ -3,14 +3,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
-from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.choice import Choice, Motive, brief, factor, latex
-from bandit_gui.model.policies.base import IndexPolicy
+from bandit_gui.model.policies.base import IndexPolicy, Policy, RoundsOfARun, shortcut
 from bandit_gui.model.policies.beta import CURVE_POINTS, beta_curves, beta_draws
+from bandit_gui.model.policies.reference_check import IndexCheck, ReferenceCheck
 from bandit_gui.model.policies.ucb import UpperBoundPolicy, sigma_parameter
+from bandit_gui.model.rng import Dice
 
 
 @dataclass
@@ -32,13 +35,22 @@ class BayesUCB(UpperBoundPolicy):
     def index(self, t: int) -> Floats:
         return _quantile(*self.posterior(), self.level(t))
 
+    def lower_bound(self, t: int) -> Floats:
+        return _quantile(*self.posterior(), 1 - self.level(t))
+
+    @shortcut
+    def over_rounds(self, rounds: RoundsOfARun) -> Policy:
+        twin, levels = rounds.copy_of(self), np.array([self.level(t) for t in rounds.numbers])
+        twin.level = lambda t: levels
+        return cast(Policy, twin)
+
+    @shortcut
     def choose(self, t: int) -> Integers:
         """The arm that `best(index(t))` gives, sooner: a quantile costs many times a CDF.
 
-        The most played arm sets the bar. Only arms with enough mass above it can win. Delete
-        this method if you change `index`.
+        The most played arm sets the bar. Only arms with enough mass above it can win.
         """
-        if self.counts.size < 20:  # too few quantiles to repay the detour
+        if self.counts.size < 20:  # with so few quantiles, the plain way is faster
             return self.best(self.index(t), t)
         from scipy.special import betainc  # slow to import, so not at start-up
 
@@ -56,7 +68,7 @@ class BayesUCB(UpperBoundPolicy):
         a, b = self.posterior()
         choice.terms = {"wins": a[:, 0] - 1, "losses": b[:, 0] - 1}
         choice.terms["index"] = choice.upper = choice.index = self.per_arm(self.index(t), np.inf)
-        choice.lower = self.per_arm(_quantile(a, b, 1 - self.level(t)), -np.inf)
+        choice.lower = self.per_arm(self.lower_bound(t), -np.inf)
         choice.density = beta_curves(a[:, 0], b[:, 0])
 
     def working(self, choice: Choice, arm: int) -> str:
@@ -85,6 +97,10 @@ class PosteriorSampling(IndexPolicy):
 
     group = "Bayesian"
     index_name = "draw"
+
+    def posterior_draws(self, rng: np.random.Generator, size: tuple[int, int]) -> Floats:
+        """Many draws from each arm's posterior in a single run, (arms, draws)."""
+        raise NotImplementedError
 
     def measure(self, t: int, choice: Choice) -> None:
         choice.index = choice.terms["draw"] = self.per_arm(self.index(t), np.inf)
@@ -125,6 +141,22 @@ class Thompson(PosteriorSampling):
         self.wins.ravel()[cells] += won
         self.losses.ravel()[cells] += ~won
 
+    def posterior_draws(self, rng: np.random.Generator, size: tuple[int, int]) -> Floats:
+        return rng.beta(1 + self.wins, 1 + self.losses, size)
+
+    def reference_check(self) -> ReferenceCheck:
+        return BetaCheck(self)
+
+    @shortcut
+    def over_rounds(self, rounds: RoundsOfARun) -> Policy:
+        twin = rounds.copy_of(self)
+        twin.wins, twin.losses = np.empty((2, *rounds.counts.shape))
+        for column, t in enumerate(rounds.numbers):
+            then = rounds.policy_before(t)
+            twin.wins[:, column], twin.losses[:, column] = then.wins[:, 0], then.losses[:, 0]
+        twin.dice = _DiceByRound(then.dice, rounds.numbers)
+        return cast(Policy, twin)
+
     def measure(self, t: int, choice: Choice) -> None:
         wins, losses = self.per_arm(self.wins), self.per_arm(self.losses)
         choice.terms = {"wins": wins, "losses": losses}
@@ -157,6 +189,12 @@ class GaussianThompson(PosteriorSampling):
     def index(self, t: int) -> Floats:
         return self.means + self.spread() * self.dice.normals(t, self.n_arms, die=1)
 
+    def posterior_draws(self, rng: np.random.Generator, size: tuple[int, int]) -> Floats:
+        return rng.normal(self.means, self.spread(), size)
+
+    def reference_check(self) -> ReferenceCheck:
+        return PosteriorCheck(self) if self.sigma > 0 else IndexCheck(self)
+
     def measure(self, t: int, choice: Choice) -> None:
         spread = choice.terms["spread"] = self.per_arm(self.spread())
         if self.sigma > 0:  # a certain belief has no curve
@@ -170,3 +208,48 @@ class GaussianThompson(PosteriorSampling):
         mean, draw = choice.tex(choice.means[arm]), choice.tex(choice.index[arm])
         variance = rf"\frac{{{factor(brief(self.sigma))}^2}}{{{choice.counts[arm]}}}"
         return rf"\theta \sim N\left({mean}, {variance}\right)" "\n" rf"\theta = {draw}"
+
+
+class PosteriorCheck(ReferenceCheck):
+    """Any arm can get the highest draw, with a chance that has no closed form.
+
+    So it draws many choices of its own, and adds the policy's. If the policy is right, its choice
+    is equally likely to be any one of the lot, so their shares are exactly its chances given them.
+    """
+
+    policy: PosteriorSampling
+
+    def __init__(self, policy: Policy) -> None:
+        super().__init__(policy)
+        self.randomised = True
+        self._generator = np.random.default_rng([policy.dice.seed, policy.dice.runs[0]])
+        self._size = (policy.n_arms, min(200, max(20, 2000 // policy.n_arms)))
+        self._posterior_known = True
+
+    def _allowed(self, t: int) -> Flags:
+        return np.ones(self.policy.n_arms, dtype=bool)
+
+    def chances(self, t: int, arm: int) -> Floats | None:
+        policy = self.policy
+        if policy.opening or not self._posterior_known:
+            return None
+        draws = policy.posterior_draws(self._generator, self._size)
+        picks = np.append(draws.argmax(axis=0), arm)
+        return np.bincount(picks, minlength=policy.n_arms) / len(picks)
+
+
+class BetaCheck(PosteriorCheck):
+    def learn(self, t: int, arm: int, reward: float, forced: bool) -> None:
+        super().learn(t, arm, reward, forced)
+        if 0 < reward < 1:
+            self._posterior_known = False  # the policy tossed a coin that we cannot see
+
+
+class _DiceByRound:
+    """One run's random numbers of several rounds, as if those rounds were runs."""
+
+    def __init__(self, dice: Dice, rounds: list[int]) -> None:
+        self._dice, self._rounds = dice, rounds
+
+    def uniforms(self, t: int, rows: int, die: int) -> Floats:
+        return np.concatenate([self._dice.uniforms(r, rows, die) for r in self._rounds], axis=1)

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bandit_gui.model.arrays import Floats, Integers
-from bandit_gui.model.choice import Choice, Motive, brief, latex
-from bandit_gui.model.policies.base import Policy
+from bandit_gui.model.arrays import Flags, Floats, Integers
+from bandit_gui.model.choice import Choice, Motive, brief, latex, plural
+from bandit_gui.model.policies.base import Policy, ValueGetter
+from bandit_gui.model.policies.reference_check import ReferenceCheck
 from bandit_gui.model.policies.ucb import radius, radius_working, sigma_parameter
 from bandit_gui.model.records import parameter
 
@@ -58,6 +59,15 @@ class SuccessiveElimination(Policy):
             self.live &= ~(swept & beaten)
             self.waiting |= swept & self.live
 
+    def reference_check(self) -> ReferenceCheck:
+        return EliminationCheck(self)
+
+    def value_getters(self) -> dict[str, ValueGetter]:
+        return super().value_getters() | {
+            "lower": lambda t: self.means - self.radii,
+            "upper": lambda t: self.means + self.radii,
+        }
+
     def measure(self, t: int, choice: Choice) -> None:
         choice.lower = choice.terms["lower"] = self.per_arm(self.means - self.radii, -np.inf)
         choice.upper = choice.terms["upper"] = self.per_arm(self.means + self.radii, np.inf)
@@ -74,3 +84,21 @@ class SuccessiveElimination(Policy):
         log_term = rf"\ln({4 * self.n_arms} \cdot {r}^2 / {latex(brief(self.delta))})"
         width = choice.tex(self.radii[arm, 0])
         choice.working = f"w = {radius_working(self.sigma, log_term, r)}\n= {width}"
+
+
+class EliminationCheck(ReferenceCheck):
+    """Each live arm once a sweep, in any order."""
+
+    policy: SuccessiveElimination
+
+    def _allowed(self, t: int) -> Flags:
+        return self.policy.waiting[:, 0].copy()
+
+    def _objection(self, choice: Choice, arm: int, names: list[str]) -> str:
+        assert choice.arm is not None and choice.upper is not None
+        if self.policy.live[arm, 0]:
+            return f"{names[arm]} has had its turn in this sweep, and {names[choice.arm]} has not."
+        return (
+            f"{names[arm]} was dropped after {plural(int(choice.counts[arm]), 'pull')}, when its "
+            f"upper bound ({brief(choice.upper[arm])}) fell under the best lower bound."
+        )

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bandit_gui.model.arrays import Floats, Integers
-from bandit_gui.model.choice import Choice, Motive, listed
+from bandit_gui.model.arrays import Flags, Floats, Integers
+from bandit_gui.model.choice import Choice, Motive, listed, plural
 from bandit_gui.model.policies.base import Policy
+from bandit_gui.model.policies.reference_check import ReferenceCheck, near_top, outscored
 from bandit_gui.model.records import parameter
 from bandit_gui.model.settings.stochastic.bounds import LATTIMORE, Bound, BoundContext
 
@@ -43,6 +44,9 @@ class ExploreThenCommit(Policy):
         if t == self.exploring_rounds:
             self.verdict = np.where(self.counts > 0, self.means, -np.inf)
             self.committed = self.best(self.verdict, t + 1)
+
+    def reference_check(self) -> ReferenceCheck:
+        return CommitCheck(self)
 
     def measure(self, t: int, choice: Choice) -> None:
         if t > self.exploring_rounds:
@@ -87,3 +91,44 @@ class ExploreThenCommit(Policy):
                 first_round=end,
             )
         ]
+
+
+class CommitCheck(ReferenceCheck):
+    """Any order that gives each arm its m pulls; then any best arm, and that one for good."""
+
+    policy: ExploreThenCommit
+
+    def __init__(self, policy: Policy) -> None:
+        super().__init__(policy)
+        self._committed_in: int | None = None
+        self._was_forced = False
+
+    def allowed(self, t: int) -> Flags:
+        policy, arms = self.policy, np.arange(self.policy.n_arms)
+        if t <= policy.exploring_rounds:
+            # After a forced pull, keeping to the rotation and evening the counts are both right.
+            in_turn = self._was_forced & (arms == policy.choose(t)[0])
+            return np.asarray((policy.counts[:, 0] < policy.m) | in_turn)
+        if self._committed_in is None:
+            kept = near_top(policy.verdict[:, 0])
+        else:
+            kept = arms == policy.committed[0]
+        return np.asarray(kept | (policy.counts[:, 0] == 0))  # forced pulls can leave one untried
+
+    def objection(self, choice: Choice, arm: int, names: list[str]) -> str:
+        policy, end = self.policy, self.policy.exploring_rounds
+        if choice.round <= end:
+            pulls = plural(policy.m, "pull")
+            return f"{names[arm]} has had its {pulls}, and exploring lasts until round {end:,}."
+        if self._committed_in is None:
+            return outscored(policy.verdict[:, 0], f"estimate after round {end:,}", arm, names)
+        kept = names[policy.committed[0]]
+        return f"The policy committed to {kept} in round {self._committed_in:,}, and must keep it."
+
+    def learn(self, t: int, arm: int, reward: float, forced: bool) -> None:
+        policy = self.policy
+        self._was_forced |= forced
+        free = t > policy.exploring_rounds and self._committed_in is None and not forced
+        if free and np.isfinite(policy.verdict[arm, 0]):
+            self._committed_in, policy.committed = t, np.array([arm])
+        super().learn(t, arm, reward, forced)

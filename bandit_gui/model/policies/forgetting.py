@@ -33,11 +33,13 @@ class ForgettingUCB(UpperBoundPolicy):
         """Add a pull of each run's arm or, with −1 and the reward negated, take one away."""
         cells, counts, sums = self.cells(arms), self.recent_counts.ravel(), self.recent_sums.ravel()
         count = counts[cells] = counts[cells] + pulls
-        total = sums[cells] = (sums[cells] + rewards) * (count > 0)  # no rounding dust is left
+        total = sums[cells] = (sums[cells] + rewards) * (count > 0)  # exactly 0 with no pulls
         self.recent_means.ravel()[cells] = total / np.maximum(count, 1)
 
+    def own_estimates(self) -> Floats:
+        return self.recent_means
+
     def measure(self, t: int, choice: Choice) -> None:
-        choice.estimates = self.per_arm(self.recent_means)
         choice.terms["recent"] = self.per_arm(self.recent_counts, 0)
         super().measure(t, choice)
 
@@ -75,10 +77,8 @@ class SlidingWindowUCB(ForgettingUCB):
             old_arms, old_rewards = leaving
             self.remember(old_arms, -1, -old_rewards)
 
-    def measure(self, t: int, choice: Choice) -> None:
-        super().measure(t, choice)
-        assert choice.estimates is not None
-        choice.estimates[choice.terms["recent"] == 0] = np.nan
+    def own_estimates(self) -> Floats:
+        return np.where(self.recent_counts > 0, self.recent_means, np.nan)
 
     def reason(self, choice: Choice, arm: int, names: Sequence[str]) -> str:
         if choice.terms["recent"][arm] > 0:

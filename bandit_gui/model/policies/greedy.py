@@ -8,7 +8,13 @@ import numpy as np
 
 from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.choice import Choice, Motive, brief, fixed, latex, percent
-from bandit_gui.model.policies.base import IndexPolicy, RandomisedPolicy, note_tie
+from bandit_gui.model.policies.base import IndexPolicy, Policy, RandomisedPolicy, note_tie
+from bandit_gui.model.policies.reference_check import (
+    RandomisedCheck,
+    ReferenceCheck,
+    near_top,
+    outscored,
+)
 from bandit_gui.model.records import parameter
 from bandit_gui.model.settings.stochastic.bounds import Bound, BoundContext
 
@@ -55,6 +61,9 @@ class CoinGreedy(RandomisedPolicy):
         any_arm = (self.dice.uniform(t) * self.n_arms).astype(np.intp)
         best_arm = self.best(self.values(), t)
         return np.where(self.explores(t), any_arm, best_arm)
+
+    def reference_check(self) -> ReferenceCheck:
+        return EpsilonCheck(self)
 
     def probabilities(self, t: int) -> Floats:
         top = self.values() == self.values().max(axis=0)
@@ -132,3 +141,21 @@ class DecayingEpsilonGreedy(CoinGreedy):
         share = rf"\frac{{{latex(brief(self.c))} \cdot {self.n_arms}}}{{{choice.round}}}"
         epsilon = latex(brief(self.exploration(choice.round)))
         choice.working = rf"\varepsilon_t = \min\left(1, {share}\right) = {epsilon}"
+
+
+class EpsilonCheck(RandomisedCheck):
+    policy: CoinGreedy
+
+    def __init__(self, policy: Policy) -> None:
+        super().__init__(policy)
+        self.randomised = self.policy.exploration(1) > 0
+
+    def _allowed(self, t: int) -> Flags:
+        return near_top(self.policy.values()[:, 0]) | self.randomised
+
+    def _objection(self, choice: Choice, arm: int, names: list[str]) -> str:
+        return outscored(self.policy.values()[:, 0], "estimate", arm, names)
+
+    def chances(self, t: int, arm: int) -> Floats | None:
+        tied = near_top(self.policy.values()[:, 0]).sum() > 1  # the tie rule would set the chances
+        return None if tied and self.policy.exploration(t) < 1 else super().chances(t, arm)

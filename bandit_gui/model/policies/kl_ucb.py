@@ -2,15 +2,18 @@
 
 import math
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import Choice, brief, latex
+from bandit_gui.model.policies.base import Policy, RoundsOfARun, shortcut
+from bandit_gui.model.policies.reference_check import IndexCheck, ReferenceCheck
 from bandit_gui.model.policies.ucb import UpperBoundPolicy
 from bandit_gui.model.records import parameter
 
-# Two reach 1e-6. A fixed number keeps a run's result apart from its neighbours'.
+# Two reach 1e-6. With a fixed number, a run's result does not depend on the other runs.
 NEWTON_STEPS = 3
 
 
@@ -40,6 +43,15 @@ class KLUCB(UpperBoundPolicy):
 
     def lower_bound(self, t: int) -> Floats:
         return 1 - largest_mean_within(1 - self.means, self.level(t) / self.counts)
+
+    def reference_check(self) -> ReferenceCheck:
+        return IndexCheck(self, slack=2e-6)  # each of two indices is defined only to 1e-6
+
+    @shortcut
+    def over_rounds(self, rounds: RoundsOfARun) -> Policy:
+        twin, levels = rounds.copy_of(self), np.array([self.level(t) for t in rounds.numbers])
+        twin.level = lambda t: levels
+        return cast(Policy, twin)
 
     def working(self, choice: Choice, arm: int) -> str:
         assert choice.index is not None

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bandit_gui.model.arrays import Flags, Floats, Integers, running_sum_over_arms, sum_over_arms
+from bandit_gui.model.errors import PolicyError
 
 
 def argmax_random_ties(scores: Floats, rolls: Floats) -> Integers:
@@ -35,6 +36,18 @@ def _count(flags: Flags) -> Integers:
 
 
 def softmax(scores: Floats) -> Floats:
+    """Probabilities in proportion to exp(score), over the arms of each run."""
     weights = np.exp(scores - scores.max(axis=0))  # shifted, so nothing overflows
     probabilities: Floats = weights / sum_over_arms(weights)
     return probabilities
+
+
+def refuse_nan(what: str, values: Floats, t: int) -> None:
+    """Picking an arm from NaN would go wrong silently."""
+    if np.isnan(values).any():
+        arm = np.argwhere(np.isnan(values))[0][0]
+        raise PolicyError(
+            f"the {what} of arm {arm + 1} (index {arm}) is NaN, not a number; "
+            "look for 0/0, ∞ − ∞, or the root or logarithm of a negative number",
+            t,
+        )

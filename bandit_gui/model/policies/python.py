@@ -76,11 +76,19 @@ class PythonPolicy(Policy):
         table = super().to_table()
         return {k.removesuffix("_name"): value for k, value in table.items()} | dict(self.keywords)
 
-    def start(self, n_arms: int, horizon: int, dice: Dice) -> Policy:
-        """Run the file in this process, which should be a guarded child. Raises `PolicyError`."""
-        from bandit_gui.model.user_code.user_policy import load
+    def described_settings(self) -> dict[str, tuple[Parameter, Any]]:
+        """The numbers that the file gives to its constructor."""
+        return {
+            key.lower(): (Parameter(key, "an argument of its constructor"), value)
+            for key, value in self.keywords.items()
+            if type(value) in (int, float)
+        }
 
-        return load(self, n_arms, horizon, dice)
+    def _with_argument(self, name: str, value: float) -> Self:
+        return self.but(keywords={**self.keywords, name: value})
+
+    def start(self, n_arms: int, horizon: int, dice: Dice) -> Policy:
+        raise TypeError("a user's file runs only in a child process, through `user_code`")
 
 
 def _check_keyword(key: str, value: object) -> None:

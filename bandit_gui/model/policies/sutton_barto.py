@@ -55,8 +55,11 @@ class ActionValue(CoinGreedy):
         else:
             q[cells] += self.step * (rewards - q[cells])
 
+    def own_estimates(self) -> Floats:
+        return self.q
+
     def measure(self, t: int, choice: Choice) -> None:
-        choice.estimates = choice.terms["Q"] = self.per_arm(self.q)
+        choice.terms["Q"] = self.per_arm(self.q)
         super().measure(t, choice)
 
 

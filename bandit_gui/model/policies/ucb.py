@@ -9,7 +9,7 @@ import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.choice import Choice, Motive, brief, factor, plural
-from bandit_gui.model.policies.base import IndexPolicy
+from bandit_gui.model.policies.base import IndexPolicy, ValueGetter
 from bandit_gui.model.records import parameter
 from bandit_gui.model.settings.stochastic.bounds import (
     LATTIMORE,
@@ -62,6 +62,9 @@ class UpperBoundPolicy(IndexPolicy):
     def lower_bound(self, t: int) -> Floats:
         """The other end of the interval. It is drawn, but plays no part in the choice."""
         return self.centre() - self.bonus(t)
+
+    def value_getters(self) -> dict[str, ValueGetter]:
+        return super().value_getters() | {"lower": self.lower_bound, "upper": self.index}
 
     def measure(self, t: int, choice: Choice) -> None:
         choice.terms["bonus"] = self.per_arm(self.bonus(t), np.inf)

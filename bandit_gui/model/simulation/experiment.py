@@ -80,6 +80,7 @@ class Experiment(Record):
             check_count(key, len(getattr(self, key)))
         self._check_testbed()
         self._check_attached()
+        _ = self.environment  # which checks the changes
         for number, policy in enumerate(self.policies, 1):
             with within(f"policy {number}"):
                 self.require_fit(policy)

@@ -1,4 +1,4 @@
-"""What happened in a run: compact, append-only columns, and summaries that charts can afford."""
+"""What happened in a run: compact, append-only columns, and summaries for charts."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -49,7 +49,7 @@ class History:
         self._rewards = np.zeros(horizon)
         self._pseudo = np.zeros(horizon + 1)
         self._realised = np.zeros(horizon + 1)
-        self._tallies = lru_cache(maxsize=4)(lambda width, bins: BinnedPulls(n_arms, width, bins))
+        self._binned = lru_cache(maxsize=4)(lambda width, bins: BinnedPulls(n_arms, width, bins))
 
     def __len__(self) -> int:
         return self._length
@@ -97,9 +97,9 @@ class History:
         regret: Floats = np.bincount(arms, gaps, self.n_arms).astype(float)
         return np.bincount(arms, minlength=self.n_arms), regret
 
-    def tally(self, span: int, bins: int) -> BinnedPulls:
+    def binned(self, span: int, bins: int) -> BinnedPulls:
         """The first `span` rounds in at most `bins` bins. Asking again costs only what is new."""
         width = -(-span // bins)
-        tally = self._tallies(width, -(-span // width))
-        tally.catch_up(self)
-        return tally
+        binned = self._binned(width, -(-span // width))
+        binned.catch_up(self)
+        return binned

@@ -1,4 +1,4 @@
-"""One policy playing one run: the loop of choose, reward, update, and the regret it leaves."""
+"""One policy playing one run: the loop of choose, reward and update, and its regret."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from bandit_gui.model.simulation.history import Rounds
 
 @dataclass(frozen=True)
 class Recording:
-    """The pulls and rewards of a saved run. They prevail over a replay that disagrees."""
+    """The pulls and rewards of a saved run. Where a replay differs, these are used."""
 
     arms: Integers
     rewards: Floats
@@ -63,7 +63,7 @@ class Simulator:
         self._collected = 0
         self._segment = self._environment.segment(1)
         self._segment_pulls: Floats = np.zeros(len(arms))
-        self._earlier_regret = np.zeros(len(arms))  # by arm, from past eras
+        self._earlier_regret = np.zeros(len(arms))  # by arm, from past segments
         self._arm_totals: Floats = np.zeros(len(arms))
         self._earned: Floats = np.zeros(1)
 
@@ -84,7 +84,7 @@ class Simulator:
             self.played = t
 
     def _alter(self, t: int, arm: int, offered: Floats) -> int:
-        """Apply what overrides the policy and the luck. What is paid replaces what was offered."""
+        """Apply forced arms and rewards, scripts and the recording. It writes into `offered`."""
         arm = self._forced_arms.get(t, arm)
         recording = self._spec.recording
         recorded = recording is not None and t <= len(recording.arms)

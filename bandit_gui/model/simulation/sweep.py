@@ -1,4 +1,4 @@
-"""One parameter varied over a comparison, as a file states it. `sweeping` plays it."""
+"""One parameter varied over a comparison, as a file states it. `run_sweep` plays it."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The numbers of a round for a policy that gives no account of itself, and the account we give."""
+"""A round's numbers from a policy that does not explain itself, and the `Choice` built on them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

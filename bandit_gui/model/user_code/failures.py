@@ -26,7 +26,7 @@ def located(
 
 
 def from_exception(error: BaseException, t: int, files: Container[str]) -> PolicyError:
-    if isinstance(error, PolicyError):
+    if isinstance(error, PolicyError) and (error.line or error.key):
         return error
     if isinstance(error, SyntaxError) and error.filename and error.filename in files:
         return PolicyError(f"{type(error).__name__}: {error.msg}", t, error.filename, error.lineno)
@@ -37,6 +37,8 @@ def from_exception(error: BaseException, t: int, files: Container[str]) -> Polic
 def message_of(error: BaseException) -> str:
     if isinstance(error, PolicyMisuse | InputError):
         return str(error)
+    if isinstance(error, PolicyError):
+        return error.message
     if isinstance(error, SystemExit):
         return "the policy called sys.exit(); it must return from each call instead"
     if isinstance(error, MemoryError):

@@ -35,7 +35,7 @@ class GlobalState:
         if GlobalState.current is self:
             return
         if GlobalState.current is not None:
-            GlobalState.current.note()
+            GlobalState.current.save()
             GlobalState.current.program.uninstall()
         GlobalState.current = self
         self.program.install()
@@ -48,8 +48,8 @@ class GlobalState:
             for name, value in variables.items():
                 setattr(owner, name, value)
 
-    def note(self) -> None:
-        """Take in the state of the process, which must be this world's."""
+    def save(self) -> None:
+        """Record the state of the process. This must be the current `GlobalState`."""
         self._generators = random.getstate(), np.random.get_state()  # noqa: NPY002
         modules = self.program.modules
         classes = [

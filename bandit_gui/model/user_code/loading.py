@@ -13,6 +13,7 @@ from typing import Any
 from bandit_gui.model.errors import PolicyError, quote, unknown
 from bandit_gui.model.policies.base import Policy
 from bandit_gui.model.user_code.failures import PolicyMisuse
+from bandit_gui.model.user_code.migration import drop_released_shortcut
 from bandit_gui.model.user_code.process.child import link
 
 MODULE = "user_policy"
@@ -71,6 +72,7 @@ class Program(importlib.abc.MetaPathFinder):
                 raise PolicyMisuse(f"{shown} has no class {quote(name)}")
             own = {name: classes[name]}
         policies = [key for key, value in own.items() if not _missing_methods(value)]
+        policies = [key for key in policies if not key.startswith("_")] or policies
         if len(policies) > 1:
             raise PolicyError(
                 f"{shown} has several policies ({', '.join(policies)}); "
@@ -105,6 +107,7 @@ class _FromSource(SourceFileLoader):
         code = compile(text, self.path, "exec", dont_inherit=True)
         self._program.names.update(name for part in parts_of(code) for name in part.co_names)
         exec(code, vars(module))
+        drop_released_shortcut(module, text)
 
 
 def _read(file: str) -> str:

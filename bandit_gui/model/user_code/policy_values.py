@@ -9,9 +9,8 @@ import numpy as np
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import Choice
-from bandit_gui.model.debugging.policy_values import Reader, reader_of
-from bandit_gui.model.debugging.values import from_choice
 from bandit_gui.model.errors import PolicyError
+from bandit_gui.model.policies.base import ValueGetter
 from bandit_gui.model.user_code.choice_data import AnyChoice
 from bandit_gui.model.user_code.process.child import Call, link
 from bandit_gui.model.user_code.replay import Cursor, Diverged, Replayer
@@ -23,27 +22,27 @@ Row = list[Any]  # for each name, a number an arm, or None
 class ValueReader:
     """A subclass is usually explained by a fresh copy in every round, which is far too slow here.
 
-    So one copy is set aside and asked directly. If that makes it stray from the history, as an
+    So one copy is set aside and asked directly. If that makes it differ from the history, as an
     `index` that changes state might, the slow way takes over for good.
     """
 
     def __init__(self, replayer: Replayer, arm_names: list[str]) -> None:
         self._replayer, self._arm_names = replayer, arm_names
         self._own: Cursor | None = None
-        self._strayed = False
+        self._diverged = False
 
-    def survey(
+    def read(
         self, names: Sequence[str], rounds: list[int], deadline: float
     ) -> tuple[int, dict[str, Floats]] | None:
         """How many of the rounds it got through, and each value in those, (rounds, arms)."""
         if (cursor := self._cursor_at(rounds[0], deadline)) is None:
             return None
-        readers = _readers(cursor.player.user, names) if cursor is self._own else None
+        getters = cursor.player.user.getters_of(names) if cursor is self._own else None
         rows: list[Row] = []
         while len(rows) < len(rounds) and not (rows and time.perf_counter() > deadline):
             wanted = names if cursor.played + 1 == rounds[len(rows)] else ()
             if cursor is self._own:
-                row = self._ask(cursor, wanted, readers)
+                row = self._ask(cursor, wanted, getters)
             else:
                 row = _row(
                     self._replayer.replay(cursor, self._arm_names if wanted else None), wanted
@@ -58,46 +57,34 @@ class ValueReader:
         if self._own is not None and self._own.played == t - 1:
             return self._own
         cursor = self._replayer.seek(t, deadline)
-        if cursor is not None and isinstance(cursor.player, SubclassPolicy) and not self._strayed:
+        if cursor is not None and isinstance(cursor.player, SubclassPolicy) and not self._diverged:
             self._replayer.discard(cursor)
-            cursor.player.remember_numbers()
+            cursor.player.cache_numbers()
             self._own = cursor
         return cursor
 
-    def _ask(self, cursor: Cursor, names: Sequence[str], readers: list[Reader] | None) -> Row:
+    def _ask(self, cursor: Cursor, names: Sequence[str], getters: list[ValueGetter] | None) -> Row:
         t, player, replayer = cursor.played + 1, cursor.player, self._replayer
         assert isinstance(player, SubclassPolicy)
-        direct = readers is not None and not player.user.opening
+        direct = getters is not None and not player.user.opening
         with suppress(PolicyError):
-            choice = player.account_for(t, self._arm_names) if names and not direct else None
+            choice = player.explain_safely(t, self._arm_names) if names and not direct else None
             arm = player.select(t).item() if choice is None else choice.arm
-            row = (
-                _read(player.user, readers, t)
-                if names and readers and direct
-                else _row(choice, names)
-            )
+            row = _read(getters, t) if names and getters and direct else _row(choice, names)
             if arm == replayer.arms[t - 1] or replayer.overridden(t):
                 player.update(
                     t, replayer.arms[t - 1 : t].astype(np.intp), replayer.rewards[t - 1 : t]
                 )
                 cursor.played = t
                 return row
-        self._own, self._strayed = None, True
+        self._own, self._diverged = None, True
         raise Diverged
 
 
-def _readers(user: Any, names: Sequence[str]) -> list[Reader] | None:
-    """The built-ins' short cuts, unless the class measures itself or lacks one of the values."""
-    with suppress(TypeError):
-        if type(user).measure.__module__.startswith("bandit_gui."):
-            return [reader_of(user, name) for name in names]
-    return None
-
-
-def _read(user: Any, readers: list[Reader], t: int) -> Row:
+def _read(getters: list[ValueGetter], t: int) -> Row:
     link.enter(Call.INSPECT, t)
     try:
-        return [reader(user, t)[:, 0].tolist() for reader in readers]
+        return [getter(t)[:, 0].tolist() for getter in getters]
     except Exception as error:
         raise PolicyError(str(error), t) from None
     finally:
@@ -108,7 +95,7 @@ def _row(account: AnyChoice | None, names: Sequence[str]) -> Row:
     if account is None:
         return [None] * len(names)
     if isinstance(account, Choice):
-        return [from_choice(account, name) for name in names]
+        return [account.value(name) for name in names]
     return [getattr(account, _FIELD_OF.get(name, name)) for name in names]
 
 

@@ -88,10 +88,10 @@ class RemoteRun(Run):
         def needed() -> Request | None:
             return None if len(self.history) >= rounds or self._ended else ("advance", rounds)
 
-        return self._pursue(needed, seconds)
+        return self._request_until(needed, seconds)
 
     def reach(self, t: int, seconds: float = math.inf) -> bool:
-        reached = self._pursue(lambda: self._request_for(max(1, t), t + 1), seconds)
+        reached = self._request_until(lambda: self._request_for(max(1, t), t + 1), seconds)
         if reached and t in self._window and len(self._window) >= self._room // 4:
             self._read_ahead()
         return reached
@@ -102,17 +102,17 @@ class RemoteRun(Run):
         for t in range(1, horizon + 1):
             if t not in self._choices:
                 ahead = min(t + self._room // 4, horizon)
-                self._pursue(lambda: self._request_for(t, t, ahead), math.inf)  # noqa: B023
+                self._request_until(lambda: self._request_for(t, t, ahead), math.inf)  # noqa: B023
             for earlier in range(echoed, t + 1):
-                _tell(self.prints.get(earlier, ""))
+                _print_to_stderr(self.prints.get(earlier, ""))
             echoed = t + 1
             if t > len(self.history):
                 break
             yield self.choice(t)
-        _tell(f"{self.warning}\n" if self.warning else "")
+        _print_to_stderr(f"{self.warning}\n" if self.warning else "")
 
     def interrupt(self) -> None:
-        """The user is tired of waiting: if a call is stuck, it fails now, not at the time limit."""
+        """Make a stuck call fail now, not at the time limit."""
         if self._guard is not None:
             self._guard.interrupt()
 
@@ -128,7 +128,7 @@ class RemoteRun(Run):
         def needed() -> Request | None:
             return None if self._closed or request in self._answers else request
 
-        if not self._pursue(needed, seconds):
+        if not self._request_until(needed, seconds):
             return None
         return PolicyError("the run is closed") if self._closed else self._answers.pop(request)
 
@@ -140,7 +140,7 @@ class RemoteRun(Run):
         return finished or self.failure is not None or self._closed
 
     def _from_history(self, t: int) -> bool:
-        """Whether the policy has nothing to say about a round."""
+        """Whether a round can be shown only from the history, without the policy."""
         if t > len(self.history):
             return self._ended or t > self.experiment.horizon
         return self.unreplayable is not None or self._closed
@@ -162,7 +162,9 @@ class RemoteRun(Run):
             in_order = first in self._window or first == self._window.stop
             size = min(2 * len(self._window), self._room // 4) if in_order else 2
             last = ahead or max(missing[-1], min(first + size - 1, played))
-            if first == self._window.start - 1:  # stepping back, where every replay starts afar
+            if (
+                first == self._window.start - 1
+            ):  # stepping back, where each replay starts at a checkpoint
                 first = max(1, first - _BEHIND)
             self._window = range(first, last + 1)
         return "explain", first, max(first, self._window.stop - 1)
@@ -183,14 +185,14 @@ class RemoteRun(Run):
         if t < 1 or (t > len(self.history) + 1 and not self._ended):
             raise IndexError(f"round {t} is outside the {len(self.history)} played")
         if t not in self._choices:
-            self._pursue(lambda: self._request_for(t, t), math.inf)
-        if (account := self._choices.get(t)) is None:
+            self._request_until(lambda: self._request_for(t, t), math.inf)
+        if (stored := self._choices.get(t)) is None:
             arm = int(self.history.arms[t - 1]) if t <= len(self.history) else None
             counts, sums = self._totals_after(min(t - 1, len(self.history)))
-            account = ChoiceData(t, arm, counts.tolist(), sums.tolist())
-        if isinstance(account, ChoiceData):
-            return account.choice(self.environment.names)
-        return copy.copy(account)  # `choice` may mark it as forced
+            stored = ChoiceData(t, arm, counts.tolist(), sums.tolist())
+        if isinstance(stored, ChoiceData):
+            return stored.choice(self.environment.names)
+        return copy.copy(stored)  # `choice` may mark it as forced
 
     def _totals_after(self, rounds: int) -> tuple[Integers, Floats]:
         index = bisect_right(self._totals, rounds, key=lambda totals: totals[0]) - 1
@@ -219,7 +221,7 @@ class RemoteRun(Run):
         self._asked[request[0]] = request
         (self._guard or self._restart([])).send(*request)
 
-    def _pursue(self, needed: Callable[[], Request | None], seconds: float) -> bool:
+    def _request_until(self, needed: Callable[[], Request | None], seconds: float) -> bool:
         """Keep asking for what is `needed` until nothing is, or the time is up."""
         deadline, late = time.perf_counter() + seconds, False
         while (request := needed()) is not None:
@@ -325,6 +327,6 @@ class RemoteRun(Run):
             self.failure = failure
 
 
-def _tell(text: str) -> None:
+def _print_to_stderr(text: str) -> None:
     if text and sys.stderr is not None:
         sys.stderr.write(text)

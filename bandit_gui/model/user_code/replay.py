@@ -12,13 +12,13 @@ from bandit_gui.model.user_code.choice_data import AnyChoice
 from bandit_gui.model.user_code.global_state import Snapshot
 from bandit_gui.model.user_code.process.child import link
 from bandit_gui.model.user_code.tracing import Recorder
-from bandit_gui.model.user_code.user_policy import UserPolicy
+from bandit_gui.model.user_code.user_policy import UserPolicy, start_run
 
 CHECKPOINT_SECONDS = 0.015  # of play between checkpoints, until they outgrow their room
 CHECKPOINT_BYTES = 100_000_000
 MAX_CURSORS = 3  # the window, a search and a chart may each be reading somewhere
-PROOF_ROUNDS = 1_000  # the first rounds are always replayed once, to see that they can be
-PROOF_SECONDS = 0.5
+VERIFIED_ROUNDS = 1_000  # the first rounds are always replayed once, to see that they can be
+VERIFIED_SECONDS = 0.5
 
 
 @dataclass(eq=False)
@@ -29,7 +29,7 @@ class Cursor:
 
 
 class Diverged(Exception):
-    """A replay went another way than the run did. The cursor is no use any more."""
+    """A replay chose another arm than the run did. The cursor is no use any more."""
 
 
 class Replayer:
@@ -46,15 +46,13 @@ class Replayer:
         self._checkpoints: list[tuple[int, Snapshot]] = []
         self._copyable = True
         self._spacing, self._since_checkpoint, self._copying = CHECKPOINT_SECONDS, 0.0, 0.0
-        self._proof: Cursor | None = None
-        self._proof_seconds = 0.0
+        self._verifier: Cursor | None = None
+        self._verifier_seconds = 0.0
 
     def start(self) -> UserPolicy:
-        player = self._spec.start_policy()
-        assert isinstance(player, UserPolicy)
-        return player
+        return start_run(self._spec)
 
-    def offer(self, player: UserPolicy, played: int, seconds: float) -> None:
+    def checkpoint_if_due(self, player: UserPolicy, played: int, seconds: float) -> None:
         """Keep a checkpoint of a player that has just worked for `seconds`, if one is due."""
         self._since_checkpoint += seconds
         latest = self._checkpoints[-1][0] if self._checkpoints else 0
@@ -72,19 +70,19 @@ class Replayer:
             del self._checkpoints[::2]
             self._spacing *= 2
 
-    def prove(self) -> None:
-        """Follow the run's start from a fresh load, so that nobody has to go back to find out."""
-        goal = min(self.played, PROOF_ROUNDS)
-        while not self.unreplayable and self._proof_seconds < PROOF_SECONDS:
-            if (self._proof.played if self._proof else 0) >= goal:
+    def verify_replay(self) -> None:
+        """Replay the first rounds from a fresh load, to report early if that gives other pulls."""
+        goal = min(self.played, VERIFIED_ROUNDS)
+        while not self.unreplayable and self._verifier_seconds < VERIFIED_SECONDS:
+            if (self._verifier.played if self._verifier else 0) >= goal:
                 return
             began = time.perf_counter()
             try:
-                self._proof = self._proof or Cursor(self.start(), 0, copied=False)
-                self.replay(self._proof)
+                self._verifier = self._verifier or Cursor(self.start(), 0, copied=False)
+                self.replay(self._verifier)
             except PolicyError as error:
                 self.report(error.round)
-            self._proof_seconds += time.perf_counter() - began
+            self._verifier_seconds += time.perf_counter() - began
 
     def seek(self, t: int, deadline: float) -> Cursor | None:
         """A cursor about to play round `t`, or None if the time is up first: ask again."""
@@ -94,7 +92,7 @@ class Replayer:
             self.replay(cursor)
             now = time.perf_counter()
             if not self._checkpoints or cursor.played > self._checkpoints[-1][0]:
-                self.offer(cursor.player, cursor.played, now - began)
+                self.checkpoint_if_due(cursor.player, cursor.played, now - began)
             if now > deadline:
                 return None
         return cursor
@@ -106,7 +104,7 @@ class Replayer:
         if index and (cursor is None or cursor.played < self._checkpoints[index - 1][0]):
             rounds, frozen = self._checkpoints[index - 1]
             if (player := UserPolicy.thaw(frozen, rounds)) is None:
-                self._distrust_copies()
+                self._stop_copying()
                 return self._nearest(played)
             cursor = Cursor(player, rounds, copied=True)
         cursor = cursor or Cursor(self.start(), 0, copied=False)
@@ -135,7 +133,7 @@ class Replayer:
         except (Diverged, PolicyError):
             self.discard(cursor)
             if cursor.copied and t <= self.played:  # some state may have escaped the copy
-                self._distrust_copies()
+                self._stop_copying()
                 raise Diverged from None
             raise
         cursor.played = t
@@ -155,6 +153,6 @@ class Replayer:
             return t in self._forced or self.disagreement <= t <= len(recording.arms)
         return t in self._forced
 
-    def _distrust_copies(self) -> None:
+    def _stop_copying(self) -> None:
         self._copyable, self._checkpoints = False, []
         self._cursors = [cursor for cursor in self._cursors if not cursor.copied]

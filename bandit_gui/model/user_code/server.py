@@ -62,7 +62,7 @@ def serve() -> None:
 
 
 class _Live(Policy):
-    """The player as the game sees it. It notes each pull where a crash cannot lose it."""
+    """The policy as the simulator sees it. It notes each pull where a crash cannot lose it."""
 
     def __init__(self, player: UserPolicy, names: list[str]) -> None:
         self.player, self._names = player, names
@@ -120,7 +120,7 @@ class _Server:
         replayer, sent = self.replayer, len(past.rewards)
         replayer.arms[:sent], replayer.rewards[:sent] = past.arms[:sent], past.rewards
         replayer.played, replayer.disagreement = sent, past.disagreement
-        if sent < len(past.arms):  # the luck and the regret need the whole run, but not its code
+        if sent < len(past.arms):  # the rewards and the regret need the whole run, but not its code
             simulator = Simulator(self._spec, _Scripted(past.arms))
             while simulator.played < len(past.arms):
                 simulator.play(
@@ -176,7 +176,7 @@ class _Server:
             self._keep(rounds.arms, rounds.rewards)
             replayer.disagreement = simulator.disagreement
             with self._replaying():
-                replayer.prove()
+                replayer.verify_replay()
             # In one message, so that the parent never has a round's choice without the round.
             choices = [choice for choice in self._live.choices if choice.round <= simulator.played]
             self._live.choices.clear()
@@ -187,7 +187,7 @@ class _Server:
                 link.send("failed", failure)
                 return
             with self._replaying():
-                replayer.offer(self._live.player, simulator.played, seconds)
+                replayer.checkpoint_if_due(self._live.player, simulator.played, seconds)
             fitting = len(rounds.arms) * SLICE / 3 / max(seconds, 1e-9)
             self._stride = int(max(1, min(fitting, 2 * self._stride, BLOCK)))
             if time.perf_counter() > self.deadline:
@@ -213,19 +213,19 @@ class _Server:
 
     def values(self, names: tuple[str, ...], packed: bytes) -> tuple[int, dict[str, Floats]] | None:
         with self._replaying():
-            return self._value_reader.survey(
+            return self._value_reader.read(
                 names, np.frombuffer(packed, np.int64).tolist(), self.deadline
             )
 
-    def record(self, t: int, doomed: bool, stop_at: Place | None) -> RoundTrace | None:
+    def record(self, t: int, fatal: bool, stop_at: Place | None) -> RoundTrace | None:
         """Round `t` line by line, or None if it needs more time."""
         with self._replaying():
             cursor = self.replayer.seek(t, self.deadline)
         if cursor is None:
             return None
         user = cursor.player.user
-        recorder = Recorder(t, user, self._sources | built_in_sources(user), doomed, stop_at)
-        with self._replaying(1 if doomed else TRACING_SLOWDOWN), suppress(PolicyError):
+        recorder = Recorder(t, user, self._sources | built_in_sources(user), fatal, stop_at)
+        with self._replaying(1 if fatal else TRACING_SLOWDOWN), suppress(PolicyError):
             self.replayer.replay(cursor, recorder=recorder)
         if cursor.played < t:
             self.replayer.discard(cursor)
@@ -233,22 +233,22 @@ class _Server:
 
     def scan(self, place: Place, first: int, last: int) -> tuple[int, list[int]] | None:
         """How far it got through these rounds, and those in which the line ran."""
-        replayer, wire, hits = self.replayer, LineDetector(place), []
+        replayer, detector, hits = self.replayer, LineDetector(place), []
         with self._replaying():
             cursor = replayer.seek(first, self.deadline)
         if cursor is None:
             return None
         with self._replaying(TRACING_SLOWDOWN):
-            link.tracer = wire.on_call
+            link.tracer = detector.on_call
             for t in range(first, last + 1):
-                wire.tripped = False
+                detector.ran = False
                 if t <= replayer.played:
                     replayer.replay(cursor)
                 else:  # the round that failed
                     replayer.discard(cursor)
                     with suppress(PolicyError):
                         replayer.replay(cursor)
-                if wire.tripped:
+                if detector.ran:
                     hits.append(t)
                 if time.perf_counter() > self.deadline:
                     break

@@ -3,14 +3,19 @@
 import ast
 import dataclasses
 import inspect
+import re
 import sys
 from importlib import resources
+from itertools import takewhile
+from textwrap import dedent
+from types import ModuleType
 
-from bandit_gui.model.policies.base import Policy
+from bandit_gui.model.policies.base import Policy, is_shortcut
 
-# A copy is about to be edited: the original's name, theorems and account of itself will not hold.
-_LEFT_OUT = {"kind", "title", "group", "idea", "formula", "unit_rewards", "bounds"}
-_LEFT_OUT |= {"justify", "reason", "working", "bonus_working"}
+# A copy is about to be edited: the original's name, theorems and explanations will not hold.
+_LEFT_OUT = {"kind", "title", "group", "idea", "formula", "unit_rewards", "for_any_rewards"}
+_LEFT_OUT |= {"justify", "reason", "doubt", "working", "bonus_working", "bounds"}
+_LEFT_OUT |= {"reference_check", "posterior_draws", "value_getters", "history_bytes"}
 
 _HEADER = '''"""A copy of {title}, yours to change.
 
@@ -24,37 +29,76 @@ def starting_text(policy: Policy | None = None) -> str:
     """A working file: the plain-class template, or a copy of a built-in with its settings."""
     if policy is None:
         return (resources.files("bandit_gui.resources") / "policies/template.py").read_text("utf-8")
-    cls = type(policy)
-    module = sys.modules[cls.__module__]
+    # Only public names may be imported, so private bases and helpers are copied too.
+    public = sys.modules["bandit_gui.model"].__all__
+    lineage = type(policy).__mro__
+    own = list(takewhile(lambda cls: cls.__name__ not in public, lineage))
+    base = lineage[len(own)].__name__
+    imports, helpers, classes = {base}, dict[str, str](), list[str]()
+    statements = {"from dataclasses import dataclass", "import numpy as np"}
+    for cls in reversed(own):
+        name = f"{'My' if cls is type(policy) else '_'}{cls.__name__}"
+        parts = _members(cls, policy)
+        classes.append(f"@dataclass\nclass {name}({base}):\n" + "\n\n".join(parts))
+        base = name
+        wanted = [(sys.modules[cls.__module__], _plain_types(part)) for part in parts]
+        while wanted:
+            module, text = wanted.pop()
+            for used in sorted(_names_in(dedent(text)) & vars(module).keys() - helpers.keys()):
+                home = _home_of(used, module)
+                if used in public:
+                    imports.add(used)
+                elif home is not None:
+                    helpers[used] = _definitions(home)[used]
+                    wanted.append((home, _plain_types(helpers[used])))
+                elif used != "np":
+                    statements.add(f"import {vars(module)[used].__name__}")
+    head = [
+        *sorted(statements - {"import numpy as np"}, reverse=True),
+        "\nimport numpy as np\n",
+        f"from bandit_gui.model import {', '.join(sorted(imports))}",
+    ]
+    blocks = [_HEADER.format(title=policy.title) + "\n" + "\n".join(head)]
+    return _plain_types("\n\n\n".join([*blocks, *reversed(helpers.values()), *classes])) + "\n"
+
+
+def _members(cls: type, policy: Policy) -> list[str]:
+    """The text of what a copy keeps of one class. The last class gets all the settings."""
+    source = inspect.getsource(cls)
+    node = ast.parse(source).body[0]
+    assert isinstance(node, ast.ClassDef)
+    parts = [_settings(policy)] if cls is type(policy) and policy.parameters() else []
+    for member in node.body:
+        name = _name(member)
+        if not (
+            name in _LEFT_OUT or name in policy.parameters() or is_shortcut(vars(cls).get(name))
+        ):
+            parts.insert(
+                0 if isinstance(member, ast.Expr) else len(parts),
+                _text(member, source.splitlines()),
+            )
+    return parts
+
+
+def _definitions(module: ModuleType) -> dict[str, str]:
     source = inspect.getsource(module)
-    lines, tree = source.splitlines(), ast.parse(source)
-    definitions = {_name(node): node for node in tree.body}
-    original = definitions[cls.__name__]
-    assert isinstance(original, ast.ClassDef)
+    return {_name(node): _text(node, source.splitlines()) for node in ast.parse(source).body}
 
-    bases = ", ".join(ast.unparse(base) for base in original.bases)
-    parts = [_settings(policy)] if policy.parameters() else []
-    for node in original.body:
-        name = _name(node)
-        if name not in _LEFT_OUT and name not in policy.parameters():
-            parts.insert(0 if isinstance(node, ast.Expr) else len(parts), _text(node, lines))
-    blocks = [f"@dataclass\nclass My{cls.__name__}({bases}):\n" + "\n\n".join(parts)]
 
-    # Bring along the functions and constants of the same file, where the formula often is.
-    wanted, seen = sorted(_names_in(blocks[0])), set()
-    while wanted:
-        name = wanted.pop()
-        helper = definitions.get(name)
-        if name not in seen and isinstance(helper, ast.FunctionDef | ast.Assign):
-            blocks.insert(0, _text(helper, lines))
-            wanted += sorted(_names_in(blocks[0]))
-        seen.add(name)
+def _home_of(name: str, module: ModuleType) -> ModuleType | None:
+    """The module of ours that defines a name which `module` uses."""
+    for node in ast.parse(inspect.getsource(module)).body:
+        if _name(node) == name:
+            return module
+        if isinstance(node, ast.ImportFrom) and any(alias.name == name for alias in node.names):
+            return sys.modules[node.module or ""]
+    return None
 
-    imports = [text for node in tree.body if (text := _import(node, seen))]
-    if classes := [n for n in sorted(seen) if isinstance(definitions.get(n), ast.ClassDef)]:
-        imports.append(f"from {module.__name__} import {', '.join(classes)}")
-    head = _HEADER.format(title=policy.title) + "\n" + "\n".join(imports)
-    return "\n\n\n".join([head, *blocks]) + "\n"
+
+def _plain_types(text: str) -> str:
+    return re.sub(r"\b(Floats|Integers|Flags)\b( \| Integers)?", "np.ndarray", text).replace(
+        ": Any", ""
+    )
 
 
 def _settings(policy: Policy) -> str:
@@ -78,18 +122,10 @@ def _name(node: ast.stmt) -> str:
 def _text(node: ast.stmt, lines: list[str]) -> str:
     """A statement as it was written, with its decorators and comments."""
     first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-    while lines[first - 2].lstrip().startswith("#"):
+    while first > 1 and lines[first - 2].lstrip().startswith("#"):
         first -= 1
     return "\n".join(lines[first - 1 : node.end_lineno])
 
 
 def _names_in(text: str) -> set[str]:
     return {node.id for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Name)}
-
-
-def _import(node: ast.stmt, used: set[str]) -> str:
-    """An import statement cut down to the names in use; empty if there are none."""
-    if not isinstance(node, ast.Import | ast.ImportFrom):
-        return ""
-    node.names = [a for a in node.names if (a.asname or a.name).partition(".")[0] in used]
-    return ast.unparse(node) if node.names else ""

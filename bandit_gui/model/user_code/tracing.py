@@ -105,7 +105,7 @@ class Abandoned(BaseException):
 class Recorder:
     """Fills a `RoundTrace` with the calls made under `watching`.
 
-    A call that is `doomed` to hang or crash is abandoned at the cap, or on reaching `stop_at`.
+    A `fatal` call, one known to hang or crash, is abandoned at the cap, or on reaching `stop_at`.
     """
 
     def __init__(
@@ -113,12 +113,12 @@ class Recorder:
         t: int,
         policy: object,
         sources: Mapping[str, str],
-        doomed: bool = False,
+        fatal: bool = False,
         stop_at: Place | None = None,
     ) -> None:
         self.trace = RoundTrace(t)
         self._policy, self._sources = policy, sources
-        self._doomed, self._stop_at = doomed, stop_at
+        self._fatal, self._stop_at = fatal, stop_at
         self._view: dict[str, str] = {}
         self._last_in: dict[FrameType, dict[str, str]] = {}  # for each call under way
         self._raising = False
@@ -143,7 +143,7 @@ class Recorder:
     def _on_event(self, frame: FrameType, kind: str, argument: Any) -> Any:
         if len(self.trace.events) >= self._cap:
             self.trace.truncated.add(self._phase)
-            if self._doomed:
+            if self._fatal:
                 raise Abandoned
             sys.settrace(None)
             return None
@@ -174,16 +174,16 @@ class Recorder:
 
 
 class LineDetector:
-    """Sets `tripped` when a line runs. Only functions that hold the line are slowed."""
+    """Sets `ran` when a line runs. Only functions that hold the line are slowed."""
 
     def __init__(self, place: Place) -> None:
-        self.tripped = False
+        self.ran = False
         self._file, self._line = place
         self._holds: dict[int, bool] = {}  # by id, since hashing a code object is slow
 
     def on_call(self, frame: FrameType, kind: str, argument: Any) -> Any:
         code = frame.f_code
-        if code.co_filename != self._file or self.tripped:
+        if code.co_filename != self._file or self.ran:
             return None
         if id(code) not in self._holds:
             lines = (line for *_, line in code.co_lines())
@@ -192,5 +192,5 @@ class LineDetector:
 
     def _on_event(self, frame: FrameType, kind: str, argument: Any) -> Any:
         if kind == "line" and frame.f_lineno == self._line:
-            self.tripped, frame.f_trace_lines = True, False
+            self.ran, frame.f_trace_lines = True, False
         return self._on_event

@@ -5,7 +5,7 @@ import dataclasses
 import functools
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,10 @@ from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.choice import Choice
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.policies.base import Policy
+from bandit_gui.model.policies.picking import refuse_nan
+from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.rng import Dice, Purpose, Streams
+from bandit_gui.model.simulation.simulator import RunSpec
 from bandit_gui.model.user_code import failures
 from bandit_gui.model.user_code.choice_data import AnyChoice, ChoiceData
 from bandit_gui.model.user_code.failures import PolicyMisuse
@@ -29,18 +32,15 @@ from bandit_gui.model.user_code.process import child
 from bandit_gui.model.user_code.process.child import Call, link
 from bandit_gui.model.user_code.variables import attributes_of, describe
 
-if TYPE_CHECKING:
-    from bandit_gui.model.policies.python import PythonPolicy
-
 LOADING_SECONDS = 5.0  # imports are slow, however tight the limit on a call is
 _SEQUENCES = (list, tuple, np.ndarray)
 EXPOSED = ("scores", "lower", "upper", "probabilities")
-# Code that mentions these has luck of its own, which cannot be dealt to many runs at once.
+# Code that mentions these draws its own random numbers, so it cannot play many runs at once.
 _OWN_RANDOMNESS = {"random", "numpy.random", "rng", "rvs"}
 _ONE_AT_A_TIME = "put `lockstep = False` in the class to play one run at a time"
 
 
-def load(settings: "PythonPolicy", n_arms: int, horizon: int, dice: Dice) -> "UserPolicy":
+def load(settings: PythonPolicy, n_arms: int, horizon: int, dice: Dice) -> "UserPolicy":
     """Run the user's file in this process, and start its policy."""
     global_state = GlobalState(Program(settings.path))
     global_state.enter()
@@ -56,7 +56,7 @@ def load(settings: "PythonPolicy", n_arms: int, horizon: int, dice: Dice) -> "Us
         keywords = copy.deepcopy(dict(settings.keywords))
         player: UserPolicy
         if issubclass(cls, Policy):
-            policy = construct(_refusing_nan(cls), offered, keywords)
+            policy = construct(cls, offered, keywords)
             if not hasattr(policy, "rng"):
                 policy.rng = rng
             player = SubclassPolicy(global_state, policy.start(n_arms, horizon, dice), untouched)
@@ -72,6 +72,16 @@ def load(settings: "PythonPolicy", n_arms: int, horizon: int, dice: Dice) -> "Us
         return SeparateRuns(settings, n_arms, horizon, dice)
     player._set_up(n_arms, horizon, dice)
     return player
+
+
+def start_run(spec: RunSpec) -> "UserPolicy":
+    """`load` for one run of an experiment."""
+    experiment = spec.experiment
+    settings = experiment.policies[spec.policy]
+    assert isinstance(settings, PythonPolicy)
+    return load(
+        settings, len(experiment.arms), experiment.horizon, Dice(experiment.seed, [spec.run])
+    )
 
 
 class UserPolicy(Policy):
@@ -113,9 +123,9 @@ class UserPolicy(Policy):
         raise NotImplementedError
 
     def freeze(self, t: int) -> Snapshot | None:
-        """A copy of the policy and its world, or None if they cannot be copied."""
+        """A copy of the policy and its global state, or None if they cannot be copied."""
         self.global_state.enter()
-        self.global_state.note()
+        self.global_state.save()
         link.enter(Call.INSPECT, t)
         try:
             return freeze(self)
@@ -185,7 +195,7 @@ class PlainPolicy(UserPolicy):
     def _check_scores(self, scores: Any) -> None:
         values = self._numbers(scores)
         if values is not None and math.isnan(values[values.argmax()]):  # argmax finds any NaN
-            _refuse_nan("score", np.array([0.0 if s is None else s for s in scores], dtype=float))
+            refuse_nan("score", np.array([0.0 if s is None else s for s in scores], dtype=float), 0)
 
     def _numbers(self, values: Any) -> Floats | None:
         """One number an arm, or None for an attribute that merely has such a name."""
@@ -216,7 +226,7 @@ class SubclassPolicy(UserPolicy):
         super().__init__(global_state, user)
         own_randomness = global_state.program.names & _OWN_RANDOMNESS
         self.lockstep = getattr(user, "lockstep", True) and not own_randomness  # type: ignore[misc]
-        self._remembers = False
+        self._caches = False
         self._untouched = untouched if len(user.dice.runs) > 1 else None
 
     def _select(self, t: int) -> Integers:
@@ -235,7 +245,7 @@ class SubclassPolicy(UserPolicy):
         return arms.astype(np.intp, copy=False)
 
     def _update(self, t: int, arms: Integers, rewards: Floats) -> None:
-        # Copies, because the game reuses these arrays and reads them again for the regret.
+        # Copies, because the simulator reuses these arrays and reads them again for the regret.
         self.user.update(t, arms.copy(), rewards.copy())
         self.counts, self.sums, self.means = self.user.counts, self.user.sums, self.user.means
         if t == self.horizon and self._untouched not in (None, global_draws()):
@@ -246,28 +256,28 @@ class SubclassPolicy(UserPolicy):
         frozen = self.freeze(t)
         twin = None if frozen is None else self.thaw(frozen, t)
         arm = int(self.select(t)[0])
-        choice = twin.account_for(t, names) if isinstance(twin, SubclassPolicy) else None
+        choice = twin.explain_safely(t, names) if isinstance(twin, SubclassPolicy) else None
         if choice is None or choice.arm != arm:
             counts = self.counts[:, 0].astype(int)
             return ChoiceData(t, arm, counts.tolist(), self.sums[:, 0].tolist())
         return choice
 
-    def remember_numbers(self) -> None:
+    def cache_numbers(self) -> None:
         """Work each number out once a round, so that those shown are those that decided."""
-        if not self._remembers:
-            self._remembers = True
+        if not self._caches:
+            self._caches = True
             for name in ("index", "bonus", "probabilities"):
                 if callable(method := getattr(self.user, name, None)):
                     setattr(self.user, name, _once_a_round(method))
 
-    def account_for(self, t: int, names: Sequence[str]) -> Choice | None:
+    def explain_safely(self, t: int, names: Sequence[str]) -> Choice | None:
         """`select` with its numbers, for a copy that the run does not depend on."""
         link.collect_output(t)
         self.global_state.enter()
         on_output, link.on_output = link.on_output, lambda t, text: None
         link.enter(Call.INSPECT, t)
         try:
-            self.remember_numbers()
+            self.cache_numbers()
             choice: Choice = self.user.explain(t, names)
         except BaseException:  # such as an index that cannot be worked out during the opening
             return None
@@ -281,7 +291,7 @@ class SubclassPolicy(UserPolicy):
 class SeparateRuns(UserPolicy):
     """Many runs of a policy that plays one at a time. Correct, but slower than one by one."""
 
-    def __init__(self, settings: "PythonPolicy", n_arms: int, horizon: int, dice: Dice) -> None:
+    def __init__(self, settings: PythonPolicy, n_arms: int, horizon: int, dice: Dice) -> None:
         self._players = [load(settings, n_arms, horizon, Dice(dice.seed, [r])) for r in dice.runs]
         self._set_up(n_arms, horizon, dice)
 
@@ -296,30 +306,3 @@ class SeparateRuns(UserPolicy):
 def _once_a_round(method: Any) -> Any:
     cached = functools.lru_cache(maxsize=1)(method)
     return lambda *args: cached(*args) if [type(a) for a in args] == [int] else method(*args)
-
-
-def _refuse_nan(what: str, values: Floats) -> None:
-    if np.isnan(values).any():
-        arm = np.argwhere(np.isnan(values))[0][0]
-        raise PolicyMisuse(
-            f"the {what} of arm {arm + 1} (index {arm}) is NaN, not a number; "
-            "look for 0/0, ∞ − ∞, or the root or logarithm of a negative number"
-        )
-
-
-def _refusing_nan(cls: Any) -> type:
-    """The class, made to stop at NaN: picking an arm from such numbers would go wrong silently."""
-
-    def best(self: Any, scores: Floats, t: int) -> Any:
-        _refuse_nan("score", scores)
-        return cls.best(self, scores, t)
-
-    def probabilities(self: Any, t: int) -> Any:
-        chances = cls.probabilities(self, t)
-        _refuse_nan("probability", chances)
-        return chances
-
-    checks: dict[str, Any] = {"best": best, "__module__": cls.__module__}
-    if callable(getattr(cls, "probabilities", None)):
-        checks["probabilities"] = probabilities
-    return type(cls)(cls.__name__, (cls,), checks)  # type: ignore[no-any-return]

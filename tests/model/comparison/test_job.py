@@ -13,7 +13,7 @@ import pytest
 from bandit_gui.model import Bernoulli, Experiment, InputError, play, policy
 from bandit_gui.model.comparison.compare import ComparisonJob, compare
 from bandit_gui.model.comparison.reward_table import RewardTable
-from bandit_gui.model.comparison.scheduling import built_in as schedule
+from bandit_gui.model.comparison.scheduling import built_in
 from bandit_gui.model.comparison.sweep_results import run_sweep
 from bandit_gui.model.simulation.sweep import Sweep
 
@@ -39,8 +39,8 @@ def new_processes():
 @pytest.fixture
 def eager_pool(monkeypatch):
     """Processes are started for any job, so that a short one can try them."""
-    monkeypatch.setattr(schedule, "_WORTH_PROCESSES", 0)
-    monkeypatch.setattr(schedule, "_TRIAL_SECONDS", 0)
+    monkeypatch.setattr(built_in, "_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(built_in, "_TRIAL_SECONDS", 0)
 
 
 def test_a_job_can_be_read_before_it_starts_and_its_curves_grow():

@@ -7,7 +7,7 @@ import numpy as np
 
 from bandit_gui.model import Bernoulli, Experiment, policy
 from bandit_gui.model.comparison.compare import compare
-from bandit_gui.model.comparison.scheduling import built_in as schedule
+from bandit_gui.model.comparison.scheduling import built_in
 
 WINDOW = policy("sliding-window-ucb", window=1200)
 EXPERIMENT = Experiment([Bernoulli(0.5), Bernoulli(0.6)], [WINDOW], horizon=1250, runs=1024)
@@ -23,14 +23,14 @@ def played(experiment):
 
 def test_the_history_in_play_keeps_to_its_allowance(monkeypatch):
     whole, much = played(EXPERIMENT)
-    monkeypatch.setattr(schedule, "_HISTORY_IN_PLAY", 3_100_000)
+    monkeypatch.setattr(built_in, "_HISTORY_IN_PLAY", 3_100_000)
     cut, little = played(EXPERIMENT)
     assert much - little > 9_000_000  # three quarters of 1,024 windows of 12 kB
     assert np.array_equal(cut.final_pseudo_regret, whole.final_pseudo_regret)
 
 
 def test_other_policies_and_workers_change_no_digit_of_it(monkeypatch):
-    monkeypatch.setattr(schedule, "_HISTORY_IN_PLAY", 1_000_000)
+    monkeypatch.setattr(built_in, "_HISTORY_IN_PLAY", 1_000_000)
     alone = EXPERIMENT.but(runs=70)
     beside = alone.but(policies=[policy("greedy"), WINDOW])
     one = compare(alone, workers=1).results[0].curve()

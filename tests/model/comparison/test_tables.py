@@ -5,7 +5,8 @@ import pytest
 
 from bandit_gui.model import Discrete, Experiment, play, policy
 from bandit_gui.model.comparison.compare import compare
-from bandit_gui.model.comparison.tables import COMPARISON_TABLES, ResultTable, history_table
+from bandit_gui.model.comparison.tables import COMPARISON_TABLES
+from bandit_gui.model.formats.result_tables import ResultTable, history_table
 
 # Explore-then-commit plays 1, 2, 1, 2 and then stays with arm 2.
 SURE = Experiment(

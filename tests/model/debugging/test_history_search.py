@@ -4,9 +4,7 @@ import numpy as np
 import pytest
 
 from bandit_gui.model import Bernoulli, Change, Discrete, Experiment, Gaussian, play, policy
-from bandit_gui.model.debugging import history_search as search
-from bandit_gui.model.debugging import policy_values as readers
-from bandit_gui.model.debugging import values
+from bandit_gui.model.debugging import history_search, policy_values, values
 from bandit_gui.model.debugging.history_search import HistorySearch, Marks, problem, reveals_truth
 from bandit_gui.model.debugging.over_time import OverTime
 from bandit_gui.model.policies import POLICY_KINDS
@@ -80,7 +78,7 @@ def played(experiment=EXPERIMENT):
 @pytest.mark.parametrize("name", POINTS)
 @pytest.mark.parametrize("block", [1, 7, 4096])
 def test_marks_do_not_depend_on_where_blocks_fall(expected, name, block, monkeypatch):
-    monkeypatch.setattr(search, "MAX_BLOCK", block)
+    monkeypatch.setattr(history_search, "MAX_BLOCK", block)
     monkeypatch.setattr(values.Totals, "EVERY", 50)
     marks = Marks(played(), [POINTS[name]]).finish()
     assert marks.rounds.tolist() == expected[name] != []
@@ -108,11 +106,11 @@ def test_every_built_in_is_searched_by_the_numbers_that_it_shows(kind):
     for name in (name for name, about in values.NAMES.items() if about.from_policy):
         if problem(Breakpoint("expression", expression=f"{name}[1] > 0"), run) is None:
             block = values.Block(run, 1, 170)
-            list(readers.read(run, block, frozenset({name}), block.rounds))
-            shown = [values.from_choice(choice, name) for choice in choices]
+            list(policy_values.read(run, block, frozenset({name}), block.rounds))
+            shown = [choice.value(name) for choice in choices]
             np.testing.assert_array_equal(block[name], shown, err_msg=name)
         else:
-            assert all(values.from_choice(choice, name) is None for choice in choices)
+            assert all(choice.value(name) is None for choice in choices)
 
 
 def test_a_search_in_the_thinnest_slices_shares_its_run(expected):
@@ -146,7 +144,9 @@ def test_a_hit_names_its_breakpoints_and_the_unusable_are_left_out():
     unsound.append(Breakpoint("round", round=601))
     idle = [Breakpoint("suboptimal", enabled=False), Breakpoint("suboptimal", policy=1)]
     idle.append(Breakpoint("line", policy=0, line=1))
-    assert HistorySearch(run, [*unsound, *idle, *both], 0).finish().hit == search.Hit(9, both)
+    assert HistorySearch(run, [*unsound, *idle, *both], 0).finish().hit == history_search.Hit(
+        9, both
+    )
     assert [problem(point, run) for point in unsound] == [
         "Greedy has no intervals",
         "the expression is unfinished",

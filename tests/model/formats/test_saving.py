@@ -16,11 +16,11 @@ from bandit_gui.model import (
     Experiment,
     Gaussian,
     InputError,
-    experiment_file,
     load,
     play,
     policy,
 )
+from bandit_gui.model.formats import experiment_file
 from bandit_gui.model.formats.saving import Bookmark, Work, open_work, save_work, write_atomically
 from bandit_gui.model.simulation.simulator import Recording, RunSpec
 from bandit_gui.model.user_code.dispatch import start

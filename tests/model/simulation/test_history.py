@@ -68,7 +68,7 @@ def test_a_tally_keeps_up_with_a_growing_history():
     run = LocalRun(RunSpec(EXPERIMENT))
     for rounds in (0, 5, 333, 700):
         run.advance(rounds)
-        tally = run.history.tally(700, 64)
+        tally = run.history.binned(700, 64)
         assert len(tally.pulls) <= 64
         expected = np.zeros_like(tally.pulls)
         np.add.at(expected, (np.arange(rounds) // tally.width, run.history.arms), 1)

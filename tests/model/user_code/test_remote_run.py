@@ -12,7 +12,7 @@ from bandit_gui.model import dumps
 from bandit_gui.model.choice import Motive
 from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.model.simulation.simulator import Recording
-from bandit_gui.model.user_code import remote_run as remote
+from bandit_gui.model.user_code import remote_run
 from bandit_gui.model.user_code.process import guard
 
 LUCKY = """
@@ -154,7 +154,7 @@ def test_runaway_memory_is_stopped(written, started, slip, monkeypatch):
 
 
 def test_prints_are_kept_by_round_and_capped(written, started, slip, capfd, monkeypatch):
-    monkeypatch.setattr(remote, "MAX_PRINTED", 20_000)
+    monkeypatch.setattr(remote_run, "MAX_PRINTED", 20_000)
     text = slip("print('y' * 50_000)", 290).replace(
         "note = t * 2", "print('σ', t); os.write(1, b'C\\n')"
     )

@@ -1,4 +1,4 @@
-"""Dealing the built-in policies' batches to this process or to an executor."""
+"""Giving the built-in policies' batches to this process or to an executor."""
 
 import math
 import time
@@ -24,7 +24,7 @@ _SMALL_JOB = 1_000_000  # pulls; never cut up for more cores
 
 @dataclass(frozen=True)
 class ComparisonPlan:
-    """Some policies of one experiment: the rounds at which to read them, and their tallies."""
+    """Some policies of one experiment: the rounds at which to read them, and their results."""
 
     experiment: Experiment
     rounds: Sequence[int]
@@ -49,13 +49,13 @@ def _batches(plan: ComparisonPlan, workers: int, ways: int, responsive: bool) ->
     light = [index for index in held if held[index] * most <= _SHARED_HISTORY]
     if responsive:  # drawing a block's rewards, or a testbed's arms, cannot be paused
         most //= 16 if experiment.testbed else 4
-    groups_of_batches = [_cut(plan, light, most, chunk, ways)]
+    sources = [_cut(plan, light, most, chunk, ways)]
     for index in (index for index in held if index not in light):
         fit = _HISTORY_IN_PLAY // held[index]
         # Digits depend on the chunk, so it must follow from the policy alone.
         own_chunk = min(chunk, max(1, fit // 16))
-        groups_of_batches.append(_cut(plan, [index], min(most, fit // workers), own_chunk, ways))
-    for turn in zip_longest(*groups_of_batches):
+        sources.append(_cut(plan, [index], min(most, fit // workers), own_chunk, ways))
+    for turn in zip_longest(*sources):
         yield from filter(None, turn)  # in turns, so that every curve starts early
     if one_by_one := [index for index in trusted if index not in held]:
         for run in range(experiment.runs):
@@ -94,8 +94,11 @@ class BuiltInSchedule:
             for c in plans
         )
         self.futures: dict[Future[Any], tuple[ComparisonPlan, Batch, int]] = {}
-        homes = {type(policy).__module__ for c in plans for policy in c.experiment.policies}
-        if executor is None and "__main__" in homes:  # workers could not import a notebook's class
+        records = (r for c in plans for r in (*c.experiment.policies, *c.experiment.arms))
+        modules = {type(record).__module__ for record in records}
+        if (
+            executor is None and "__main__" in modules
+        ):  # workers could not import a notebook's class
             workers = 1
         self._workers, self._executor = workers, executor
         self._own_pool: Executor | None = None
@@ -122,7 +125,7 @@ class BuiltInSchedule:
         except Exception:
             if self._own_pool is None:
                 raise
-            # A worker was killed, or a batch cannot travel. Every batch is still here as it was
+            # A worker was killed, or a batch cannot be pickled. Every batch is still here as it was
             # sent, and an error in the play itself will be raised again here.
             self._paused.extend((plan, batch) for plan, batch, _ in self.futures.values())
             self.close()
@@ -171,7 +174,9 @@ class BuiltInSchedule:
         may_move = self._workers > 1
         reports = batch.advance(min(seconds, _TRIAL_SECONDS if may_move else TURN_SECONDS))
         self._take_in(plan, batch, before, reports)
-        if not self._warm_up_pulls:  # the first turn pays for imports and dice, so it is no guide
+        if (
+            not self._warm_up_pulls
+        ):  # the first turn includes imports, so it does not show the speed
             self._warm_up_pulls = self.pulls
             return
         self._seconds_here += time.perf_counter() - began

@@ -1,4 +1,4 @@
-"""Dealing the runs of users' policies to guarded processes, the only place where they play."""
+"""Giving the runs of users' policies to guarded processes, the only place where they play."""
 
 import math
 import time
@@ -20,35 +20,36 @@ from bandit_gui.model.policies import Policy
 from bandit_gui.model.rng import BLOCK
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.simulation.simulator import RunSpec, Simulator
+from bandit_gui.model.user_code.user_policy import load, start_run
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TaskResult:
     report: Report
     lockstep: bool  # only the running code can tell
     seconds: float
 
 
-def play_out(
+def play_task(
     experiment: Experiment, policy: int, runs: range, rounds: Sequence[int], lockstep: bool
-) -> Outcome:
+) -> TaskResult:
     """Play to the horizon in one task, since a user's objects must not leave their process."""
     began = time.perf_counter()
-    if not lockstep and len(runs) > 1:
-        # Keeping the accounts costs far more than a round does, unless many runs share them.
+    if replayed := not lockstep and len(runs) > 1:
+        # Computing the regrets costs far more than a round does, unless many runs share them.
         pulls = np.column_stack([_pulls(RunSpec(experiment, policy, run, False)) for run in runs])
         experiment = experiment.with_policy(policy, _Replay(pulls=pulls))
-    batch = Batch(experiment, [policy], runs, rounds, chunk=1)
+    batch = Batch(experiment, [policy], runs, rounds, 1, None if replayed else load)
     simulator = batch.simulators[policy]
     while not batch.done:
         batch.step()
     # Chunks of one run, because the tasks' sizes depend on the clock.
     report = Report.of(policy, runs, 1, np.array(simulator.readings), simulator.by_arm())
-    return Outcome(report, bool(simulator.policy.lockstep), time.perf_counter() - began)
+    return TaskResult(report, bool(simulator.policy.lockstep), time.perf_counter() - began)
 
 
 def _pulls(spec: RunSpec) -> Integers:
-    simulator, pieces = Simulator(spec, spec.start_policy()), []
+    simulator, pieces = Simulator(spec, start_run(spec)), []
     while simulator.played < spec.experiment.horizon:
         simulator.play(BLOCK)
         pieces.append(simulator.collect().arms)
@@ -73,14 +74,14 @@ class _Replay(Policy):
 
 @dataclass
 class _PolicyRuns:
-    """One user's policy in one contest, and the runs of it that are still to be dealt."""
+    """One user's policy in one plan, and its runs that no task has yet."""
 
     plan: ComparisonPlan
     policy: int
-    dealt: int = 0
-    size: int = 0  # of its next task; 0 until its first run has shown its ways
+    assigned: int = 0
+    size: int = 0  # of its next task; 0 until its first run has shown its speed
     lockstep: bool = False
-    suspects: list[int] = field(default_factory=list)  # runs of a failed task, to try one by one
+    to_retry: list[int] = field(default_factory=list)  # runs of a failed task, to try one by one
 
     @property
     def accumulator(self) -> ResultAccumulator:
@@ -93,24 +94,24 @@ class _PolicyRuns:
             self.accumulator.failure.run if self.accumulator.failure else self.plan.experiment.runs
         )
 
-    def deal(self) -> range | None:
-        if self.suspects and self.suspects[0] < self.runs:
-            run = self.suspects.pop(0)
+    def next_runs(self) -> range | None:
+        if self.to_retry and self.to_retry[0] < self.runs:
+            run = self.to_retry.pop(0)
             return range(run, run + 1)
-        if self.dealt >= self.runs or (self.dealt and not self.size):
+        if self.assigned >= self.runs or (self.assigned and not self.size):
             return None
-        runs = range(self.dealt, min(self.dealt + max(1, self.size), self.runs))
-        self.dealt = runs.stop
+        runs = range(self.assigned, min(self.assigned + max(1, self.size), self.runs))
+        self.assigned = runs.stop
         return runs
 
-    def take_in(self, runs: range, future: Future[Outcome], workers: int) -> None:
+    def take_in(self, runs: range, future: Future[TaskResult], workers: int) -> None:
         try:
             outcome = future.result()
         except PolicyError as error:
             if len(runs) == 1:
                 self.accumulator.fail(Failure(runs.start, error))
             else:  # a killed process cannot say which run it was in
-                self.suspects = sorted([*self.suspects, *runs])
+                self.to_retry = sorted([*self.to_retry, *runs])
             return
         self.accumulator.add(outcome.report)
         experiment = self.plan.experiment
@@ -121,7 +122,7 @@ class _PolicyRuns:
 
 
 class UserSchedule:
-    """The counterpart of `Schedule`. A policy that fails keeps its earlier runs."""
+    """The counterpart of `BuiltInSchedule`. A policy that fails keeps its earlier runs."""
 
     def __init__(self, plans: Sequence[ComparisonPlan], workers: int) -> None:
         self._policies = [_PolicyRuns(c, i) for c in plans for i in c.policies(user_code=True)]
@@ -153,17 +154,17 @@ class UserSchedule:
         for future in [future for future in self.futures if future.done()]:
             policy_runs, runs = self.futures.pop(future)
             policy_runs.take_in(runs, future, self._workers)
-        for policy_runs in sorted(self._policies, key=lambda policy_runs: policy_runs.dealt):
-            while len(self.futures) < self._workers and (dealt := policy_runs.deal()):
+        for policy_runs in sorted(self._policies, key=lambda policy_runs: policy_runs.assigned):
+            while len(self.futures) < self._workers and (assigned := policy_runs.next_runs()):
                 plan = policy_runs.plan
                 task = (
                     plan.experiment,
                     policy_runs.policy,
-                    dealt,
+                    assigned,
                     plan.rounds,
                     policy_runs.lockstep,
                 )
-                self.futures[self._executor.submit(play_out, *task)] = policy_runs, dealt
+                self.futures[self._executor.submit(play_task, *task)] = policy_runs, assigned
 
     def close(self) -> None:
         self.futures.clear()

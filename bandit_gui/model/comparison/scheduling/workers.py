@@ -11,7 +11,7 @@ import psutil
 from bandit_gui.model.comparison.batch import Batch, Report
 from bandit_gui.model.user_code.process.spawn import SPAWN, main_module_left_out
 
-# A task is a short turn at a batch, which then comes back. That is what gives progress, growing
+# A task plays a batch for a short time and returns it. That gives progress, growing
 # curves and a prompt cancel on any executor, however long the horizon.
 TURN_SECONDS = 0.3
 MAX_WORKERS = 61  # the most that a process pool can have on Windows

@@ -1,4 +1,4 @@
-"""The yardstick of a classical trial or A/B test, which shares its rounds equally among arms."""
+"""The regret of a classical trial or A/B test, which shares its rounds equally among arms."""
 
 import numpy as np
 

@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 from bandit_gui.model.rng import BLOCK
 from bandit_gui.model.user_code.failures import PolicyMisuse, located
 
-OUTPUT_LIMIT = 2_000_000  # bytes in one round; more is a runaway
+OUTPUT_LIMIT = 2_000_000  # bytes in one round; more stops the policy
 OUTPUT_KEPT = 10_000  # bytes of one round
 TOO_MUCH_OUTPUT = f"the policy printed over {OUTPUT_LIMIT // 10**6} MB in one round and was stopped"
 _PR_SET_PDEATHSIG = 1
@@ -51,7 +51,7 @@ class Status(ctypes.Structure):
 
 
 class Link:
-    """This process's tie to its guard. Outside a guarded child it leads nowhere."""
+    """This process's connection to its guard. Outside a child process it does nothing."""
 
     def __init__(self) -> None:
         self.status = Status()
@@ -136,7 +136,7 @@ class _NoInput(io.StringIO):
 
 
 def main(connection: Any, status: Status, output: Path, stack: Path, serve: Any) -> None:
-    """Where a guarded child starts. `serve()` then answers the parent until it hangs up."""
+    """Where a guarded child starts. `serve()` then answers the parent until the pipe closes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle
     link.connection, link.status = connection, status
     link.capture_output(output)
@@ -155,7 +155,7 @@ def main(connection: Any, status: Status, output: Path, stack: Path, serve: Any)
 
 
 def _watch(dump: Any) -> None:
-    """Leave with the parent, and tell it where users' code stands when it asks."""
+    """Exit with the parent, and report the current line when it asks."""
     parent, status = multiprocessing.parent_process(), link.status
     assert parent is not None
     told = False

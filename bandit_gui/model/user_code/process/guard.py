@@ -1,4 +1,4 @@
-"""The parent's side: start a child, pass messages, and stop it when users' code runs away."""
+"""The parent's side: start a child, pass messages, and stop it at a limit."""
 
 import atexit
 import dataclasses
@@ -29,7 +29,7 @@ from bandit_gui.model.user_code.process.spawn import SPAWN, main_module_left_out
 MEMORY_LIMIT = min(2 * 10**9, psutil.virtual_memory().total // 4)  # bytes, for each child
 TICK = 0.02  # seconds between looks at a child
 STUCK = 1.0  # seconds in one call, past which it can be interrupted
-GRACE = 0.5  # seconds that a runaway gets to say where it is
+GRACE = 0.5  # seconds that a child gets to report its line before it is killed
 
 _CALLS = {
     Call.LOAD: "loading the policy",
@@ -211,7 +211,7 @@ _GUARDS: weakref.WeakSet[Guard] = weakref.WeakSet()
 
 @atexit.register
 def _close_all() -> None:
-    """Runs before the hook of `multiprocessing.util`, which would wait for a stubborn child."""
+    """Runs before the hook of `multiprocessing.util`, which would wait for a stuck child."""
     for guard in list(_GUARDS):
         guard.close()
         guard.join()

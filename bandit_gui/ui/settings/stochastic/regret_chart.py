@@ -79,7 +79,7 @@ class RegretChart(Chart):
         bound = tightest_bound(frame) if options.bound and options.true_means else ""
         whole = isinstance(bound, Bound) and bound.at_horizon
         span = horizon if whole else min(horizon, int(round_up(max(frame.round, 20))))
-        tally = history.tally(span, BINS)
+        tally = history.binned(span, BINS)
         bins = done // tally.width
         rounds = np.append(np.arange(bins + 1) * tally.width, done)
         pulls, regret = history.by_arm(bins * tally.width, done)

@@ -7,7 +7,7 @@ from typing import Any, TextIO
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 
-from bandit_gui.model.comparison.tables import ResultTable, Row
+from bandit_gui.model.formats.result_tables import ResultTable, Row
 from bandit_gui.model.teaching.concentration import EXAMPLES, SAMPLES, Lab
 from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.core.theme import theme

@@ -78,7 +78,7 @@ class Timeline(QWidget):
 
     def _paint_pulls(self, painter: QPainter, frame: Frame, track: QRectF) -> int:
         horizon = frame.run.experiment.horizon
-        tally = frame.run.history.tally(horizon, BINS)
+        tally = frame.run.history.binned(horizon, BINS)
         pulls, n_arms = tally.pulls[: tally.rounds // tally.width + 1], frame.run.history.n_arms
         if n_arms > MOST_LANES:
             firsts = np.arange(MOST_LANES) * n_arms // MOST_LANES

@@ -7,8 +7,8 @@ from typing import TextIO
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent, QShowEvent
 
-from bandit_gui.model.comparison.tables import history_table, terms_table
 from bandit_gui.model.errors import InputError
+from bandit_gui.model.formats.result_tables import history_table, terms_table
 from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace

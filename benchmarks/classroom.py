@@ -53,7 +53,7 @@ def pulls(title):
 
 def from_data(path):
     began = last = time.perf_counter()
-    window.openers[path.suffix](path)
+    window.files.openers[path.suffix](path)
     dialog, waits = next(d for d in window.findChildren(DataDialog) if d.isVisible()), []
     while dialog.worker.busy:
         app.processEvents()

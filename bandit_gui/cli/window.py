@@ -25,12 +25,13 @@ def run(options: argparse.Namespace) -> int:
     work = work_from(options) if experiment and not on_desktop else None
     require_qt(display=True)
     gc.disable()  # nearly all that starting makes lasts, so collecting would only delay the window
+    from bandit_gui.ui.app import application, build_window
     from bandit_gui.ui.shell.launch import Launch
 
-    launch = Launch()
+    launch = Launch(application(), build_window())
     gc.freeze()
     gc.enable()
-    if not experiment and path.suffix.lower() in launch.window.openers:
+    if not experiment and path.suffix.lower() in launch.files.openers:
         launch.after_first_paint(partial(launch.files.open, path))
     elif on_desktop and path is not None:
         read = partial(work_from, options)

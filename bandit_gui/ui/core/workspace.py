@@ -1,4 +1,4 @@
-"""What every view is given: the document, the clock, the commands and a way to tell the user."""
+"""What every view is given: the document, playback, the commands and the notices."""
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMainWindow
@@ -7,8 +7,9 @@ from bandit_gui.model.formats.presets import preset
 from bandit_gui.model.formats.saving import Work
 from bandit_gui.ui.core.commands import Commands, Keys
 from bandit_gui.ui.core.document import Document
+from bandit_gui.ui.core.file_chooser import FileChooser
+from bandit_gui.ui.core.notices import Notices
 from bandit_gui.ui.core.playback import Playback
-from bandit_gui.ui.widgets.notices import Notices
 
 
 class Workspace(QObject):
@@ -21,7 +22,8 @@ class Workspace(QObject):
         self.document = Document(Work(preset()), self)
         self.playback = Playback(self.document, self)
         self.commands = Commands(window)
-        self.notices = Notices()
+        self.notices = Notices(self)
+        self.file_chooser = FileChooser()
 
     def add_switch(
         self, name: str, title: str, *, on: bool = False, keys: Keys = (), menu: str = "View"
@@ -30,3 +32,15 @@ class Workspace(QObject):
 
     def is_on(self, switch: str) -> bool:
         return self.commands[switch].isChecked()
+
+    def ask_consent(self) -> None:
+        """Ask whether the experiment's Python files may run."""
+        document = self.document
+        waiting = [each for each in document.experiment.policies if not document.may_run(each)]
+        files = ", ".join(dict.fromkeys(str(policy.to_table()["file"]) for policy in waiting))
+        self.notices.post(
+            "consent",
+            "This experiment wants to run Python code, which can do anything that you can: "
+            f"{files}. Do you trust it? The debugger (F12) shows it without running it.",
+            {"Run the code": lambda: document.trust(waiting)},
+        )

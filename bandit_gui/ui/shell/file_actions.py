@@ -2,21 +2,23 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QStandardPaths, Qt, Signal
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.formats.presets import preset
 from bandit_gui.model.formats.saving import Work, open_work, save_work
 from bandit_gui.ui.core.worker import Worker
-from bandit_gui.ui.shell.main_window import MainWindow
+from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.widgets import dialogs
 from bandit_gui.ui.widgets.dialogs import SUFFIX, Message, ProgressOverlay
 from bandit_gui.ui.widgets.forms import Field, sentence
+
+MAX_RECENT = 9
 
 
 def stamp_of(path: Path | None) -> str:
@@ -29,26 +31,28 @@ def stamp_of(path: Path | None) -> str:
 
 
 class FileActions(QObject):
-    used = Signal(object)  # the Path of an experiment that was opened or saved
+    shown = Signal()  # a file or a new experiment has become the document
+    recent_changed = Signal()
     saving_changed = Signal()
 
-    def __init__(self, window: MainWindow) -> None:
+    def __init__(self, window: QWidget, workspace: Workspace) -> None:
         super().__init__(window)
-        self._window, self._document = window, window.workspace.document
-        self.folder: Path | None = None  # where the file dialogs start
+        self._window, self._workspace, self._document = window, workspace, workspace.document
+        self._chooser = workspace.file_chooser
+        self.openers: dict[str, Callable[[Path], None]] = {SUFFIX: self.open_experiment}
+        self.recent: list[Path] = []  # the experiments that were opened or saved, newest first
         self.stamp = ""  # of the document's file, when it was last read or written
         self._reader, self._writer = Worker(self), Worker(self)
         self._reading = self._writing = Path()
         self._opened = 0  # how many documents there have been; a late result is for one of them
         self._asking = self._save_failed = False
-        self.progress = ProgressOverlay(window, self._reader.abandon)
+        self.progress = ProgressOverlay(window, self.cancel_reading)
         self._reader.busy_changed.connect(self._show_progress)
         self._writer.busy_changed.connect(self._show_progress)
         self._writer.busy_changed.connect(self.saving_changed)
         self._document.opened.connect(self._replaced)
         self._document.changed.connect(self._show_title)
         self._document.filed.connect(self._show_title)
-        window.closing.connect(self._reader.abandon)
         self._show_title()
 
     @property
@@ -76,7 +80,7 @@ class FileActions(QObject):
                 return False
             if not self._document.modified:
                 return True
-            self._window.workspace.playback.pause()
+            self._workspace.playback.pause()
             answer = dialogs.ask_to_save(self._window, self.name)
             if answer == "Save":
                 return self.save() and self._await_save()
@@ -91,30 +95,15 @@ class FileActions(QObject):
             self.show(Work(preset()))
 
     def ask_open(self) -> None:
-        path = dialogs.ask_file_to_open(self._window, self.start_folder(), self._window.openers)
+        path = dialogs.ask_file_to_open(self._window, self._chooser.start_folder(), self.openers)
         if path is not None:
-            self.folder = path.parent
+            self._chooser.last_folder = path.parent
             self.open(path)
-
-    def choose(
-        self, parent: QWidget, title: str, filters: str, take: Callable[[Path], object]
-    ) -> None:
-        """Ask for a policy or a table, starting where the last file was found."""
-
-        def chosen(name: str) -> None:
-            self.folder = Path(name).parent
-            take(Path(name))
-
-        dialog = QFileDialog(parent, title, str(self.start_folder()), filters)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-        dialog.fileSelected.connect(chosen)
-        dialog.open()
 
     def open(self, path: Path) -> None:
         """Hand any file to the feature that knows its suffix; by default it is an experiment."""
         try:
-            self._window.openers.get(path.suffix.lower(), self.open_experiment)(path)
+            self.openers.get(path.suffix.lower(), self.open_experiment)(path)
         except InputError as error:
             self._cannot_open(path, error)
 
@@ -150,10 +139,12 @@ class FileActions(QObject):
         self._document.open(work, path)
         if trusted:
             self._document.trust(work.experiment.policies)
-        if self._window.view_name not in ("step", "compare"):  # those two show what was opened
-            self._window.show_view("step")
+        self.shown.emit()
         if path is not None:
-            self._use(path)
+            self.remember(path)
+
+    def cancel_reading(self) -> None:
+        self._reader.abandon()
 
     def _replaced(self) -> None:
         self._opened += 1
@@ -186,7 +177,9 @@ class FileActions(QObject):
     def save_as(self) -> bool:
         stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]+', " ", self.name)[:60].strip(" .") or "Untitled"
         own = None if self._document.scratch else self._document.path
-        path = dialogs.ask_file_to_save(self._window, own or self.start_folder() / (stem + SUFFIX))
+        path = dialogs.ask_file_to_save(
+            self._window, own or self._chooser.start_folder() / (stem + SUFFIX)
+        )
         if path is not None:
             self.save_to(path)
         return path is not None
@@ -194,14 +187,14 @@ class FileActions(QObject):
     def save_to(self, path: Path) -> None:
         """Write the work as it is now. It is immutable or append-only, so editing can go on."""
         self._commit_typing()
-        work, opened = self._window.workspace.playback.work(), self._opened
+        work, opened = self._workspace.playback.work(), self._opened
 
         def saved(_: None) -> None:
             self._save_failed = False
             if opened == self._opened:
                 self.stamp = stamp_of(path)
                 self._document.mark_saved(path, work.experiment)
-            self._use(path)
+            self.remember(path)
 
         self._writing = path
         self._writer.submit(partial(save_work, path, work), saved, partial(self._cannot_save, path))
@@ -212,7 +205,8 @@ class FileActions(QObject):
 
     def _cannot_save(self, path: Path, error: InputError) -> None:
         self._save_failed = True
-        reason = sentence(error).removeprefix(f"{path}: cannot be saved: ")
+        error.places = error.places[1:]  # the heading names the file
+        reason = sentence(error)
         kept = " The file is as it was before." if stamp_of(path) else ""
         message = Message(
             self._window,
@@ -221,7 +215,7 @@ class FileActions(QObject):
             f"Folder: {path.parent}",
             *("Close", "Save as…"),
         )
-        message.buttons["Save as…"].clicked.connect(self._window.commands["save-as"].trigger)
+        message.buttons["Save as…"].clicked.connect(self._workspace.commands["save-as"].trigger)
         message.open()
 
     # Shared
@@ -231,14 +225,13 @@ class FileActions(QObject):
         if isinstance(field := self._window.focusWidget(), Field):
             field.commit()
 
-    def _use(self, path: Path) -> None:
-        self.folder = path.parent
-        self.used.emit(path)
+    def remember(self, path: Path) -> None:
+        self._chooser.last_folder = path.parent
+        self.set_recent([path, *self.recent])
 
-    def start_folder(self) -> Path:
-        documents = QStandardPaths.StandardLocation.DocumentsLocation
-        folders = (self.folder, Path(QStandardPaths.writableLocation(documents)))
-        return next((each for each in folders if each and os.path.isdir(each)), Path.home())  # noqa: PTH112
+    def set_recent(self, paths: Iterable[Path]) -> None:
+        self.recent = list(dict.fromkeys(paths))[:MAX_RECENT]
+        self.recent_changed.emit()
 
     def _show_progress(self) -> None:
         if self._writer.busy:

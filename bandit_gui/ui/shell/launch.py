@@ -12,22 +12,20 @@ from types import FrameType
 
 from PySide6.QtCore import QEvent, QObject, QSocketNotifier, QTimer
 from PySide6.QtGui import QFileOpenEvent
+from PySide6.QtWidgets import QApplication
 
-from bandit_gui.ui.app import application, build_window
-from bandit_gui.ui.features.files import files_of
 from bandit_gui.ui.shell.crashes import CrashReports
 from bandit_gui.ui.shell.file_actions import FileActions
 from bandit_gui.ui.shell.folders import Folders
+from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.shell.preferences import Preferences
 from bandit_gui.ui.shell.recovery import Recovery
 
 
 class Launch(QObject):
-    def __init__(self) -> None:
+    def __init__(self, app: QApplication, window: MainWindow) -> None:
         super().__init__()
-        self.app = application()
-        self.window = build_window()
-        self.files = files_of(self.window)
+        self.app, self.window, self.files = app, window, window.files
         self._waiting: list[Callable[[], object]] = []
         self._status = 0
         folders = Folders.of_user()

@@ -3,7 +3,6 @@
 import importlib
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence, QResizeEvent
@@ -15,15 +14,19 @@ from PySide6.QtWidgets import (
     QComboBox,
     QFrame,
     QMainWindow,
+    QMenu,
     QStackedWidget,
 )
 
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.shell.appearance import Appearance
+from bandit_gui.ui.shell.file_actions import FileActions
+from bandit_gui.ui.shell.notice_bar import NoticeBar
 from bandit_gui.ui.shell.run_notices import RunNotices
 from bandit_gui.ui.views.step.view import StepView
 from bandit_gui.ui.views.view import View
 from bandit_gui.ui.widgets.basics import STRETCH, boxed, button, column, row, switch
+from bandit_gui.ui.widgets.forms import FormDialog
 
 # Each is the class `<Name>View` in `<name>/view.py`, imported when first shown for a quick start.
 VIEWS = {
@@ -37,14 +40,15 @@ VIEWS = {
 class MainWindow(QMainWindow):
     view_changed = Signal()
     closing = Signal()
+    chart_menu_opening = Signal(QMenu, str)  # features may add actions for the chart of that name
 
     def __init__(self) -> None:
         super().__init__()
-        self.setWindowTitle("Bandit Explorer")
         self.workspace = Workspace(self)
         self.commands = self.workspace.commands
-        self.may_close: Callable[[], bool] = lambda: True
-        self.openers: dict[str, Callable[[Path], None]] = {}  # by lower-case suffix
+        self.files = FileActions(self, self.workspace)
+        self.notice_bar = NoticeBar(self.workspace.notices)
+        self.may_close: Callable[[], bool] = self.files.confirm_discard
         self.sidebar: View | None = None
         self.view_name = "step"
         self._stack, self._tabs = QStackedWidget(), QButtonGroup(self)
@@ -64,10 +68,12 @@ class MainWindow(QMainWindow):
         line.setContentsMargins(8, 0, 12, 0)
         self._stage = row(self._stack, spacing=8)
         self._stage.setContentsMargins(8, 8, 8, 8)
-        page = column(self.header, self.workspace.notices, self._stage, spacing=0)
+        page = column(self.header, self.notice_bar, self._stage, spacing=0)
         page.setStretch(2, 1)
         self.setCentralWidget(boxed(page))
         self.workspace.view_requested.connect(self.show_view)
+        self.workspace.document.opened.connect(self._close_forms)
+        self.files.shown.connect(self._show_document)
         self.appearance.changed.connect(self._arrange)
         self.show_view("step")
 
@@ -137,6 +143,15 @@ class MainWindow(QMainWindow):
             sidebar.show()
         self._arrange()
 
+    def _show_document(self) -> None:
+        if self.view_name not in ("step", "compare"):  # those two show what was opened
+            self.show_view("step")
+
+    def _close_forms(self) -> None:
+        """They were opened for the previous document, and must not edit the new one."""
+        for dialog in self.findChildren(FormDialog):
+            dialog.reject()
+
     def _clicked(self) -> View:
         return self.sidebar or self.view
 
@@ -178,6 +193,7 @@ class MainWindow(QMainWindow):
         if not self.may_close():
             event.ignore()
             return
+        self.files.cancel_reading()
         self.closing.emit()
         for view in self.views.values():
             view.shut_down()

@@ -14,8 +14,7 @@ from PySide6.QtWidgets import QSplitter
 from bandit_gui.model.errors import InputError
 from bandit_gui.ui.core.playback import SPEEDS
 from bandit_gui.ui.core.worker import Worker
-from bandit_gui.ui.features.files import files_of
-from bandit_gui.ui.features.files.recent import MOST_RECENT, RecentMenu
+from bandit_gui.ui.shell.file_actions import MAX_RECENT
 from bandit_gui.ui.shell.folders import read_note, write_note
 from bandit_gui.ui.shell.main_window import MainWindow
 
@@ -30,9 +29,6 @@ class Preferences(QObject):
         super().__init__(window)
         self._window, self._path = window, folder / "settings.json"
         self._playback = window.workspace.playback
-        recent = window.findChild(RecentMenu)
-        assert recent is not None
-        self._recent = recent
         self._stored = read_note(self._path)
         self._geometry: dict[str, Any] = {}
         self._dragged: dict[str, list[int]] = {}
@@ -40,7 +36,7 @@ class Preferences(QObject):
         self._known = self._current()
         self._worker, self._timer = Worker(self), QTimer(self, singleShot=True, interval=DELAY_MS)
         self._timer.timeout.connect(self._store)
-        for signal in (files_of(window).used, recent.cleared, self._playback.state_changed):
+        for signal in (window.files.recent_changed, self._playback.state_changed):
             signal.connect(self._store_soon)
         for action in window.commands.values():
             action.triggered.connect(self._store_soon)
@@ -62,9 +58,9 @@ class Preferences(QObject):
         for speed in SPEEDS:
             if stored.get("speed") == f"{speed:g}":
                 self._playback.set_speed(speed)
-        self._recent.paths = [Path(path) for path in _recent_in(stored)][:MOST_RECENT]
-        if self._recent.paths:
-            files_of(window).folder = self._recent.paths[0].parent
+        window.files.set_recent(map(Path, _recent_in(stored)))
+        if window.files.recent:
+            window.workspace.file_chooser.last_folder = window.files.recent[0].parent
 
     def _place_window(self) -> None:
         """Where it was, if a screen is still there: the projector may have gone."""
@@ -115,7 +111,7 @@ class Preferences(QObject):
             **{name: window.workspace.is_on(name) for name in SWITCHES},
             "zoom": window.appearance.zoom,
             "speed": f"{self._playback.speed:g}",
-            "recent": [str(path) for path in self._recent.paths],
+            "recent": [str(path) for path in window.files.recent],
             **self._geometry,
             **self._dragged,
         }
@@ -134,7 +130,7 @@ class Preferences(QObject):
             if changes.get("recent"):
                 theirs = [path for path in _recent_in(stored) if path not in before["recent"]]
                 paths = [changes["recent"][0], *theirs, *changes["recent"]]
-                changes["recent"] = list(dict.fromkeys(paths))[:MOST_RECENT]
+                changes["recent"] = list(dict.fromkeys(paths))[:MAX_RECENT]
             with suppress(InputError):  # not worth a word in the middle of a lecture
                 write_note(self._path, stored | changes)
 

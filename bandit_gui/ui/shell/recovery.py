@@ -10,7 +10,6 @@ from PySide6.QtCore import QObject, QTimer
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.formats.saving import Work, clear_leftovers
 from bandit_gui.ui.core.worker import Worker
-from bandit_gui.ui.features.files import files_of
 from bandit_gui.ui.shell.drafts import Draft
 from bandit_gui.ui.shell.main_window import MainWindow
 
@@ -22,7 +21,7 @@ MOST_OFFERS = 3  # at a time; the next appears when one is answered
 class Recovery(QObject):
     def __init__(self, window: MainWindow, folder: Path) -> None:
         super().__init__(window)
-        self._folder, self._files = folder, files_of(window)
+        self._folder, self._files = folder, window.files
         self._document, self._playback = window.workspace.document, window.workspace.playback
         self._notices = window.workspace.notices
         self._draft = Draft.fresh(folder)

@@ -26,7 +26,7 @@ class RunNotices(QObject):
         notices.dismiss("disagreement")
         notices.dismiss("consent")
         if not document.may_run(document.policy):
-            ask_consent(self._workspace)
+            self._workspace.ask_consent()
 
     def _moved(self) -> None:
         t = self._workspace.playback.run.disagreement
@@ -37,15 +37,3 @@ class RunNotices(QObject):
                 f"A replay differs from the saved run from round {t:,} on, perhaps because NumPy "
                 "or the policy's code has changed. You are seeing the pulls and rewards as saved.",
             )
-
-
-def ask_consent(workspace: Workspace) -> None:
-    document = workspace.document
-    waiting = [policy for policy in document.experiment.policies if not document.may_run(policy)]
-    files = ", ".join(dict.fromkeys(str(policy.to_table()["file"]) for policy in waiting))
-    workspace.notices.post(
-        "consent",
-        f"This experiment wants to run Python code, which can do anything that you can: {files}. "
-        "Do you trust it? The debugger (F12) shows it without running it.",
-        {"Run the code": lambda: document.trust(waiting)},
-    )

@@ -3,7 +3,7 @@
 import html
 from collections.abc import Callable, Iterable
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent, QStandardItemModel, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -25,7 +25,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bandit_gui.ui.charts.marks import draw_text, elided
+from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided
 from bandit_gui.ui.core.theme import theme
 
 STRETCH = None
@@ -195,6 +195,25 @@ class Line(QWidget):
             )
             painter.drawText(
                 self.rect(), Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text
+            )
+
+
+class Marker(QWidget):
+    """The shape and colour of an arm or a policy."""
+
+    def __init__(self, series: int) -> None:
+        super().__init__()
+        self.series = series
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+
+    def sizeHint(self) -> QSize:
+        return QSize(theme.px(1.1), theme.px(1.2))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            draw_marker(
+                painter, self.series, QPointF(self.width() / 2, self.height() / 2), theme.em * 0.38
             )
 
 

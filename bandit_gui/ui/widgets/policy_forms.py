@@ -9,13 +9,13 @@ from bandit_gui.ui.charts.scales import round_up
 
 def fitted_parameters(policy: Policy, sigma: float | None) -> dict[str, Parameter]:
     """Its parameters, with a slider for σ that suits rewards whose noise is `sigma`."""
-    parameters = policy.parameters()
-    if "sigma" in parameters and sigma and not 0.2 <= sigma <= 1:
-        parameters["sigma"] = replace(parameters["sigma"], slider=(0, round_up(2 * sigma)))
+    parameters, key = policy.parameters(), policy.noise_key
+    if key and sigma and not 0.2 <= sigma <= 1:
+        parameters[key] = replace(parameters[key], slider=(0, round_up(2 * sigma)))
     return parameters
 
 
 def fitted_policy(kind: str, sigma: float | None) -> Policy:
     """A new policy, with the environment's σ if both have one."""
     policy = POLICY_KINDS[kind]()
-    return policy.but(sigma=sigma) if sigma and "sigma" in policy.parameters() else policy
+    return policy.but(**{policy.noise_key: sigma}) if sigma and policy.noise_key else policy

@@ -2,12 +2,10 @@ import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
-from bandit_gui.ui.features.files import files_of
-
 
 @pytest.fixture
 def files(window):
-    return files_of(window)
+    return window.files
 
 
 @pytest.fixture

@@ -169,7 +169,7 @@ def test_dropped_files_go_by_suffix(window, document, qapp, qtbot, trap):
             qapp.sendEvent(window.windowHandle(), event)
             assert event.isAccepted() and event.dropAction() == Qt.DropAction.CopyAction
 
-    window.openers[".other"] = (seen := []).append
+    window.files.openers[".other"] = (seen := []).append
     drop(other := trap.with_suffix(".Other"))
     drop(trap)
     qtbot.waitUntil(lambda: document.path == trap)

@@ -6,8 +6,6 @@ from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QSplitter
 
 from bandit_gui.ui.app import build_window
-from bandit_gui.ui.features.files import files_of
-from bandit_gui.ui.features.files.recent import RecentMenu
 from bandit_gui.ui.shell.preferences import Preferences
 
 
@@ -57,11 +55,11 @@ def test_two_copies_keep_each_others_changes(start):
     copies = start(), start()
     for window, name in zip(copies, ("bound", "realised"), strict=True):
         window.commands[name].trigger()
-        files_of(window).used.emit(Path(name))
+        window.files.remember(Path(name))
         window.close()
     third = start()
     assert third.workspace.is_on("bound") and third.workspace.is_on("realised")
-    assert third.findChild(RecentMenu).paths == [Path("realised"), Path("bound")]
+    assert third.files.recent == [Path("realised"), Path("bound")]
 
 
 WRONG = {"dark": "no", "zoom": [], "speed": {}, "recent": [1, None], "panes of step": [1e99, 0, 0]}

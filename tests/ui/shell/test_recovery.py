@@ -64,7 +64,7 @@ def offers(window):
     """The buttons of each offer on show, by its text."""
     return {
         frame.findChild(QLabel).text(): {b.text(): b for b in frame.findChildren(QPushButton)}
-        for frame in window.workspace.notices.findChildren(QFrame, "notice")
+        for frame in window.notice_bar.findChildren(QFrame, "notice")
         if frame.isVisible()
     }
 

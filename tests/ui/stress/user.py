@@ -14,7 +14,6 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QMe
 
 from bandit_gui.model import load, preset
 from bandit_gui.model.formats.saving import Work, save_work
-from bandit_gui.ui.features.files import files_of
 from bandit_gui.ui.widgets.dialogs import Message
 from bandit_gui.ui.widgets.forms import FormDialog
 from tests.ui.stress.actions import ACTIONS, LEFT, NUMBERS, stays_in_the_app
@@ -38,7 +37,7 @@ class User(ExitStack):
         save_work(self.file, Work(preset().but(horizon=MOST_ROUNDS, runs=MOST_RUNS)))
         (folder / "damaged.bandit").write_text("horizon = [")
         (folder / "data.csv").write_text("arm,reward\nA,1\nB,0.5\nA,0\nB,2\n")
-        files_of(window).show(Work(load(self.file)), self.file)
+        window.files.show(Work(load(self.file)), self.file)
         self.document.opened.connect(lambda: setattr(self, "shrunk", False))
         for form in (QSettings.Format.NativeFormat, QSettings.Format.IniFormat):
             QSettings.setPath(form, QSettings.Scope.UserScope, str(folder))  # Qt's file dialog's
@@ -154,9 +153,9 @@ class User(ExitStack):
         return True
 
     def _settle(self):
-        files_of(self.window).settle()
+        self.window.files.settle()
         while self._answer_dialog():
-            files_of(self.window).settle()
+            self.window.files.settle()
         for dialog in self.window.findChildren(QDialog):  # such as Help, which blocks nothing
             dialog.close()
         self._keep_small()

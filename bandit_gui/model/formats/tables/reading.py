@@ -23,7 +23,7 @@ from python_calamine import (
 
 from bandit_gui.model.choice import plural
 from bandit_gui.model.errors import InputError, quote, unknown, within
-from bandit_gui.model.formats.files import check_bytes, read_text, reading
+from bandit_gui.model.formats.files import check_bytes, reading
 from bandit_gui.model.formats.tables.cells import is_blank, text_of
 from bandit_gui.model.formats.tables.layout import (
     SAMPLE_ROWS,
@@ -62,25 +62,29 @@ def read_table(
 ) -> DataTable:
     """Read a file; of a workbook, the named sheet or else the first that holds a table."""
     path = Path(path)
-    text = None if path.suffix.lower() in (*_WORKBOOKS, *_UNREADABLE) else _decode(path, encoding)
     with within(str(path)):
         if path.suffix.lower() in _UNREADABLE:
             raise InputError(f"{path.suffix} files cannot be read; save it as .xlsx or as CSV")
-        if text is None:
+        if path.suffix.lower() in _WORKBOOKS:
             table = _read_workbook(path, sheet, progress)
         else:
-            table = paste_table(text, progress=progress)
+            table = paste_table(_decode(path, encoding), progress=progress)
     return dataclasses.replace(table, name=path.name.encode(errors="replace").decode())
 
 
 def _decode(path: Path, encoding: str) -> str:
-    advice = 'save it as "CSV UTF-8" or as .xlsx, or give its encoding'
-    try:
-        return read_text(path, MAX_BYTES, encoding, advice)
-    except InputError as error:
-        if isinstance(error.__context__, UnicodeError):
-            raise OpenQuestion(f"{path}: {error}", "encoding") from None
-        raise InputError(f"{path}: {error}") from None
+    with reading(path, MAX_BYTES):
+        try:
+            return path.read_text(encoding)
+        except UnicodeError as error:
+            line = 1
+            if isinstance(error, UnicodeDecodeError):
+                line += error.object.count(b"\n", 0, error.start)
+            problem = f"line {line:,} is not {encoding.upper().removesuffix('-SIG')} text"
+            advice = 'save it as "CSV UTF-8" or as .xlsx, or give its encoding'
+            raise OpenQuestion(problem, "encoding", advice=advice) from None
+        except LookupError:
+            raise InputError(f"unknown encoding {quote(encoding)}") from None
 
 
 def paste_table(text: str, *, progress: Progress = lambda share: None) -> DataTable:

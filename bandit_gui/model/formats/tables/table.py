@@ -19,9 +19,9 @@ from bandit_gui.model.records import LARGEST
 class OpenQuestion(InputError):
     """The data can be read in several ways. `options` names the arguments that would settle it."""
 
-    def __init__(self, message: str, *options: str) -> None:
-        super().__init__(message)
-        self.options = options
+    def __init__(self, problem: str, *options: str, advice: str = "") -> None:
+        super().__init__(f"{problem}; {advice}" if advice else problem)
+        self.problem, self.options = problem, options
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,4 +22,4 @@ def install(window: MainWindow) -> None:
     )
     links = window.step.environment.links
     links.insertWidget(links.count() - 1, button("From data…", command, "link"))
-    window.openers.update(dict.fromkeys(SUFFIXES, ask))
+    window.files.openers.update(dict.fromkeys(SUFFIXES, ask))

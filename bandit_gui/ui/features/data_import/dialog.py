@@ -21,7 +21,6 @@ from bandit_gui.ui.features.data_import.column_detection import (
     DetectedColumns,
     find_arms,
 )
-from bandit_gui.ui.features.files import files_of
 from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.widgets.basics import (
     STRETCH,
@@ -154,7 +153,7 @@ class DataDialog(QDialog):
     def _ask_file(self) -> None:
         patterns = " ".join(f"*{suffix}" for suffix in tables.SUFFIXES)
         filters = f"Tables ({patterns});;All files (*)"
-        files_of(self._window).choose(self, "Choose a table", filters, self.read_file)
+        self._window.workspace.file_chooser.ask(self, "Choose a table", filters, self.read_file)
 
     def read_file(self, path: Path) -> None:
         self._start_over(path.name, path)
@@ -189,6 +188,8 @@ class DataDialog(QDialog):
         self.worker.submit(partial(read, progress=self._job.report), self._take_table, self._refuse)
 
     def _refuse(self, error: InputError) -> None:
+        if self._path is not None:
+            error.places = error.places[1:]  # the dialog already names the file
         self._show_finding(DetectedColumns({}, error))
 
     def _take_table(self, table: tables.DataTable) -> None:
@@ -234,15 +235,13 @@ class DataDialog(QDialog):
         self._finding, problem, preview = finding, finding.problem, finding.preview
         for role in _ROLES:
             self.pickers[role].choose(finding.columns.get(role))
-        message = sentence(problem).removeprefix(f"{self._path}: ") if problem else ""
+        message = sentence(problem) if problem else ""
         asked = problem.options if isinstance(problem, tables.OpenQuestion) else ()
         for key, options in (("decimal", _DECIMALS), ("encoding", _ENCODINGS)):
             if key in asked and not self.pickers[key].count():
                 self._offer(key, options)
-        if "encoding" in asked:
-            message = (
-                f"{message.partition(';')[0]}. Choose its encoding; the first is the usual one."
-            )
+        if isinstance(problem, tables.OpenQuestion) and "encoding" in asked:
+            message = f"{problem.problem}. Choose its encoding; the first is the usual one."
         elif asked:
             message += " Choose above."
         self.error_text.setProperty("role", "warning" if asked else "error")

@@ -9,7 +9,7 @@ from bandit_gui.ui.shell.main_window import MainWindow
 
 def install(window: MainWindow) -> None:
     Debugger(window)
-    window.openers[".py"] = partial(use_policy_file, window)
+    window.files.openers[".py"] = partial(use_policy_file, window)
 
 
 def debugger_of(window: MainWindow) -> Debugger:

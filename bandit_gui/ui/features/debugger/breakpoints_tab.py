@@ -68,6 +68,7 @@ class BreakpointsTab(Tab):
         self.setLayout(layout)
         self.setFocusProxy(self.field)
         breakpoint_controller.counted.connect(self.refresh_if_shown)
+        self.document.opened.connect(self._stop_editing)
         self._choose_kind("expression")
 
     def refresh(self) -> None:
@@ -107,6 +108,11 @@ class BreakpointsTab(Tab):
         return ListItem(watch, f"Watch: {text}", value, "ink" if sound else "warning")
 
     # The form
+
+    def _stop_editing(self) -> None:
+        if self._editing is not None:
+            self.field.clear()
+            self._choose_kind(self.kind.currentData())
 
     def _choose_kind(self, kind: str) -> None:
         self.kind.choose(kind)

@@ -14,7 +14,6 @@ from bandit_gui.model.policies import Policy, policy_groups
 from bandit_gui.ui.core.frame import Phase
 from bandit_gui.ui.features.debugger.failure_notices import FailureNotices
 from bandit_gui.ui.features.debugger.what_if_menu import WhatIfMenu
-from bandit_gui.ui.features.files import files_of
 from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.widgets.basics import button, literal, switch
 from bandit_gui.ui.widgets.forms import sentence
@@ -256,7 +255,9 @@ class Debugger(QObject):
 
     def _choose_file(self) -> None:
         window = self._window
-        files_of(window).choose(window, "Run a policy file", "Python files (*.py)", self.use_file)
+        window.workspace.file_chooser.ask(
+            window, "Run a policy file", "Python files (*.py)", self.use_file
+        )
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

@@ -32,9 +32,9 @@ class FailureNotices(QObject):
         arrived = run.failure is not None and frame.round == run.last_round
         if arrived and not self._at_failure and run.failure is not None:
             answers: dict[str, Callable[[], object]] = {}
-            if "time_limit" in run.failure.message:
+            if run.failure.key == "time_limit":
                 answers["Raise the time limit…"] = self._ask_settings
-            elif "several policies" in run.failure.message:
+            elif run.failure.key == "class":
                 answers["Choose the class…"] = self._ask_settings
             if getattr(run, "fatal", False) or not run.failure.round:
                 answers["Run again"] = self._playback.reload

@@ -12,7 +12,6 @@ from bandit_gui.model.records import Parameter
 from bandit_gui.model.simulation.breakpoints import Breakpoint
 from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.ui.features.debugger import edits
-from bandit_gui.ui.features.export.menu import ExportMenu
 from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.widgets.basics import literal
 from bandit_gui.ui.widgets.forms import FormDialog
@@ -66,17 +65,15 @@ class WhatIfMenu(QMenu):
         for arm in pointed:
             add = partial(edits.add_breakpoint, document, Breakpoint("arm", arm=arm))
             self.addAction(literal(f"Stop whenever {names[arm]} is pulled"), add)
-        if point is not None and (export := self._window.findChild(ExportMenu)) is not None:
-            self.addSeparator()  # what any other chart offers
-            self.addAction("Copy the chart", lambda: export.exporter.copy_chart("arms"))
-            self.addAction("Save the chart…", lambda: export.exporter.ask_chart("arms"))
+        if point is not None:
+            self.addSeparator()
+            self._window.chart_menu_opening.emit(self, "arms")
         self.popup(self._chart.mapToGlobal(self._chart.rect().center() if point is None else point))
 
     def _other_rewards(self, arm: int) -> list[float]:
         frame = self._playback.frame
-        if frame.run.environment.segment(frame.round).arms[arm].kind != "bernoulli":
-            return []
-        return [reward for reward in (0.0, 1.0) if reward != frame.reward]
+        outcomes = frame.run.environment.segment(frame.round).arms[arm].outcomes
+        return [reward for reward in outcomes if reward != frame.reward]
 
     def ask(self) -> None:
         t, n_arms = self._playback.frame.round, len(self._playback.frame.names)

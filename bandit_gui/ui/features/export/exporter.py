@@ -18,7 +18,6 @@ from bandit_gui.ui.features.export.animation import LONGEST_SECONDS, AnimationJo
 from bandit_gui.ui.features.export.captions import figure_of
 from bandit_gui.ui.features.export.figure import FORMATS
 from bandit_gui.ui.features.export.jobs import Job, TableJob
-from bandit_gui.ui.features.files import files_of
 from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.widgets.basics import label
 from bandit_gui.ui.widgets.dialogs import Message, ProgressOverlay
@@ -99,7 +98,7 @@ class Exporter(QObject):
         self, title: str, name: str, kinds: Mapping[str, str], save: Callable[[Path], None]
     ) -> None:
         document = self._window.workspace.document
-        folder = self._folder or files_of(self._window).start_folder()
+        folder = self._folder or self._window.workspace.file_chooser.start_folder()
         subject = document.path.stem if document.path else document.experiment.title
         stem = "-".join(re.findall(r"\w+", f"{subject[:40]} {name}".lower()))
         suffixes = {f"{kind} (*{suffix})": suffix for suffix, kind in kinds.items()}

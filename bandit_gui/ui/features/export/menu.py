@@ -30,12 +30,11 @@ class ExportMenu(QMenu):
         window.tools.insertWidget(window.tools.count() - 1, self.button)
         window.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         window.customContextMenuRequested.connect(self._offer_chart)
+        window.chart_menu_opening.connect(self._add_chart_actions)
 
     @cached_property
     def exporter(self) -> "Exporter":
-        from bandit_gui.ui.features.export.exporter import (
-            Exporter,  # not needed for the first paint
-        )
+        from bandit_gui.ui.features.export.exporter import Exporter  # slow to import
 
         return Exporter(self._window)
 
@@ -84,9 +83,12 @@ class ExportMenu(QMenu):
         if (name := self._chart_at(point)) is not None:
             menu = QMenu(self._window)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            menu.addAction("&Copy the chart", partial(self.exporter.copy_chart, name))
-            menu.addAction("&Save the chart…", partial(self.exporter.ask_chart, name))
+            self._window.chart_menu_opening.emit(menu, name)
             menu.popup(point)
+
+    def _add_chart_actions(self, menu: QMenu, name: str) -> None:
+        menu.addAction("&Copy the chart", lambda: self.exporter.copy_chart(name))
+        menu.addAction("&Save the chart…", lambda: self.exporter.ask_chart(name))
 
 
 def _words(name: str) -> str:

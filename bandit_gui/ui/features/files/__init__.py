@@ -1,17 +1,14 @@
 """The File menu: new, open, save and quit, recent files, and files dropped on the window."""
 
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QWidget
 
 from bandit_gui.ui.features.files.drop_target import DropTarget
 from bandit_gui.ui.features.files.recent import RecentMenu
-from bandit_gui.ui.shell.file_actions import FileActions
 from bandit_gui.ui.shell.main_window import MainWindow
-from bandit_gui.ui.widgets.dialogs import SUFFIX
 
 
 def install(window: MainWindow) -> None:
-    files, commands, standard = FileActions(window), window.commands, QKeySequence.StandardKey
+    files, commands, standard = window.files, window.commands, QKeySequence.StandardKey
     commands.add("new", "&New", files.new, menu="File", keys=[standard.New])
     commands.add("open", "&Open…", files.ask_open, menu="File", keys=["Ctrl+O"])
     commands.menus["File"].addMenu(RecentMenu(window, files))
@@ -20,9 +17,6 @@ def install(window: MainWindow) -> None:
     commands.add("save-as", "Save &as…", files.save_as, menu="File", keys=["Ctrl+Shift+S"])
     commands.separate("File")
     DropTarget(window, files)
-    window.openers[SUFFIX] = files.open_experiment
-    others_agree = window.may_close
-    window.may_close = lambda: others_agree() and files.confirm_discard()
 
 
 def install_quit(window: MainWindow) -> None:
@@ -30,14 +24,3 @@ def install_quit(window: MainWindow) -> None:
     window.commands.separate("File")
     action = window.commands.add("quit", "&Quit", window.close, menu="File", keys=["Ctrl+Q"])
     action.setMenuRole(QAction.MenuRole.QuitRole)
-
-
-def files_of(window: QWidget) -> FileActions:
-    files = window.findChild(FileActions)
-    assert files is not None
-    return files
-
-
-def confirm_discard(window: MainWindow) -> bool:
-    """Whether the document may be replaced. It asks about unsaved work, and saves it if told to."""
-    return files_of(window).confirm_discard()

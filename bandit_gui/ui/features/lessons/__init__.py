@@ -34,4 +34,4 @@ def install(window: MainWindow) -> None:
     tab.setCheckable(True)
     window.tab_row.addWidget(tab)
     window.closing.connect(leave)
-    window.openers[".lesson"] = lambda path: pane().open_file(path)
+    window.files.openers[".lesson"] = lambda path: pane().open_file(path)

@@ -20,7 +20,6 @@ from bandit_gui.model.formats.saving import Bookmark, Work
 from bandit_gui.model.teaching.lessons.lesson import Lesson, Page, Scene
 from bandit_gui.model.teaching.lessons.lesson_file import course, load_lesson
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.features.files import files_of
 from bandit_gui.ui.features.lessons.contents import Contents
 from bandit_gui.ui.features.lessons.page_text import PageText
 from bandit_gui.ui.features.lessons.scene_loader import SceneLoader
@@ -167,7 +166,7 @@ class LessonPane(View):
     def ask_for_file(self) -> None:
         folder = next(reversed(self._files)).parent if self._files else Path.home()
         if path := ask_file_to_open(self._window, folder, [".lesson"]):
-            files_of(self._window).open(path)
+            self._window.files.open(path)
 
     def open_file(self, path: Path) -> None:
         """A file that is opened again takes its old place, and keeps the page for its author."""

@@ -7,7 +7,6 @@ from bandit_gui.model.teaching.lessons.lesson import SWITCHES, Scene
 from bandit_gui.ui.core.document import Selection
 from bandit_gui.ui.core.frame import Phase
 from bandit_gui.ui.core.playback import position
-from bandit_gui.ui.features.files import confirm_discard
 from bandit_gui.ui.features.lessons.validation import StepSettings
 from bandit_gui.ui.shell.main_window import MainWindow
 
@@ -94,7 +93,7 @@ class SceneLoader(QObject):
         self._window.step.regret.setVisible(settings.chart != "arms")
 
     def _open(self, scene: Scene) -> bool:
-        if not confirm_discard(self._window):
+        if not self._window.files.confirm_discard():
             return False
         # Consent to a lesson's code lasts from page to page.
         policies = self._document.experiment.policies if self._scene is not None else ()

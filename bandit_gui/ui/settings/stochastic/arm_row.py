@@ -4,35 +4,25 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
-from PySide6.QtCore import QPointF, QSize
-from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from bandit_gui.model.choice import brief
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.records import Parameter
-from bandit_gui.model.settings.stochastic.arms import ARM_KINDS, Arm, Discrete
-from bandit_gui.ui.charts.marks import draw_marker
+from bandit_gui.model.settings.stochastic.arms import ARM_KINDS, Arm
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.widgets.basics import Picker, boxed, button, clear, column, label, row, say
+from bandit_gui.ui.widgets.basics import (
+    Marker,
+    Picker,
+    boxed,
+    button,
+    clear,
+    column,
+    label,
+    row,
+    say,
+)
 from bandit_gui.ui.widgets.forms import LONGEST_LIST, Field, error_label, sentence, spell
-
-
-class Marker(QWidget):
-    def __init__(self, series: int) -> None:
-        super().__init__()
-        self.series = series
-        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-
-    def sizeHint(self) -> QSize:
-        return QSize(theme.px(1.1), theme.px(1.2))
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            draw_marker(
-                painter, self.series, QPointF(self.width() / 2, self.height() / 2), theme.em * 0.38
-            )
 
 
 class ArmRow(QWidget):
@@ -83,7 +73,7 @@ class ArmRow(QWidget):
             field.show_value(getattr(arm, key))
         script = spell(arm.script[:8], Parameter("", "", "numbers")) + "…" * (len(arm.script) > 8)
         notes = [f"First pays {script}"] * bool(arm.script)
-        if isinstance(arm, Discrete):
+        if observed:
             notes.insert(
                 0, f"Mean {brief(arm.mean)}" + f", of {observed:,} values" * (not editable)
             )

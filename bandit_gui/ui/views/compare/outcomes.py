@@ -43,8 +43,7 @@ def _entries(e: Experiment) -> list[ResultKey]:
 
 
 def _only(experiment: Experiment, indices: list[int]) -> Experiment:
-    policies = [experiment.policies[index] for index in indices]
-    return experiment.but(policies=policies, sweeps=(), interventions=(), breakpoints=())
+    return experiment.with_only(*(experiment.policies[index] for index in indices))
 
 
 def _allowed(document: Document) -> list[int]:

@@ -17,11 +17,11 @@ from bandit_gui.model.simulation.experiment import MAX_POLICIES, Experiment
 from bandit_gui.model.simulation.sweep import Sweep
 from bandit_gui.ui.core.document import Document
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.features.files import files_of
-from bandit_gui.ui.settings.stochastic.arm_row import Marker
+from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.widgets.basics import (
     STRETCH,
     Card,
+    Marker,
     Picker,
     button,
     clear,
@@ -105,9 +105,9 @@ class PolicyRow(QWidget):
 
 
 class PoliciesPanel(Card):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, workspace: Workspace) -> None:
         super().__init__("Policies")
-        self._document = document
+        self._document, self._chooser = workspace.document, workspace.file_chooser
         self.rows: list[PolicyRow] = []
         self._rows, self.error_text = column(spacing=5), error_label()
         self.picker = Picker("Add a policy")
@@ -144,9 +144,10 @@ class PoliciesPanel(Card):
         experiment = self._document.experiment
         place = len(experiment.policies)
         try:
+            experiment.require_fit(policy)
             self._document.edit(experiment.with_policy(place, policy), "Add policy")
         except InputError as error:
-            say(self.error_text, sentence(error).removeprefix(f"policy {place + 1}: "))
+            say(self.error_text, sentence(error))
         else:
             bar = self._list.verticalScrollBar()
             QTimer.singleShot(50, bar, partial(bar.triggerAction, bar.SliderAction.SliderToMaximum))
@@ -157,8 +158,7 @@ class PoliciesPanel(Card):
         if kind != PythonPolicy.kind:
             self.add(fitted_policy(kind, self._document.experiment.environment.sigma))
             return
-        files = files_of(self.window())
-        files.choose(self, "Add your own policy", "Python files (*.py)", self._add_file)
+        self._chooser.ask(self, "Add your own policy", "Python files (*.py)", self._add_file)
 
     def _add_file(self, file: Path) -> None:
         """Choosing a file is consent to run it, as it is in the Step view."""

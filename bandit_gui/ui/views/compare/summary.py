@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QSizePolicy, QWi
 
 from bandit_gui.model.comparison.results import QUANTILES, Comparison
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.settings.stochastic.arm_row import Marker
 from bandit_gui.ui.views.compare.plots import earnings
 from bandit_gui.ui.views.compare.wording import (
     decimals,
@@ -18,7 +17,16 @@ from bandit_gui.ui.views.compare.wording import (
     regret_name,
     with_error,
 )
-from bandit_gui.ui.widgets.basics import STRETCH, Card, Line, button, column, label, scrolling
+from bandit_gui.ui.widgets.basics import (
+    STRETCH,
+    Card,
+    Line,
+    Marker,
+    button,
+    column,
+    label,
+    scrolling,
+)
 
 _QUANTILES = ["median" if q == 0.5 else f"{q:.0%}" for q in QUANTILES]
 COLUMNS = ("mean ± error", "behind the best", *_QUANTILES, "realised")

@@ -7,9 +7,8 @@ from PySide6.QtCore import Qt
 from bandit_gui.model.comparison.results import labels
 from bandit_gui.model.settings.stochastic.lai_robbins import lai_robbins
 from bandit_gui.model.simulation.experiment import Experiment
-from bandit_gui.ui.settings.stochastic.arm_row import Marker
 from bandit_gui.ui.views.compare.wording import figure
-from bandit_gui.ui.widgets.basics import STRETCH, Card, clear, column, label, row, scrolling
+from bandit_gui.ui.widgets.basics import STRETCH, Card, Marker, clear, column, label, row, scrolling
 
 MOST_CREDITS = 4
 

@@ -11,7 +11,6 @@ from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.settings.stochastic.environment_panel import EnvironmentPanel
-from bandit_gui.ui.shell.run_notices import ask_consent
 from bandit_gui.ui.views.compare.chart_panel import ChartPanel
 from bandit_gui.ui.views.compare.outcomes import Comparer, Sweeper
 from bandit_gui.ui.views.compare.policies_panel import PoliciesPanel
@@ -34,7 +33,7 @@ class CompareView(View):
         self._tasks = self.comparer, self.sweeper
         self._asked: object = None
         self._opener = RunOpener(workspace, self)
-        self.environment, self.policies = EnvironmentPanel(workspace), PoliciesPanel(document)
+        self.environment, self.policies = EnvironmentPanel(workspace), PoliciesPanel(workspace)
         self.panel, self.theory = ChartPanel(workspace), TheoryPanel()
         self.summary, self.progress = Summary(), ProgressBar(document)
         down, across = Qt.Orientation.Vertical, Qt.Orientation.Horizontal
@@ -149,7 +148,7 @@ class CompareView(View):
         if not waiting:
             notices.dismiss("consent")
         elif asked != self._asked:
-            ask_consent(self._workspace)
+            self._workspace.ask_consent()
         self._asked = asked
 
     def _show_results(self) -> None:

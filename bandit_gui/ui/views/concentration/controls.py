@@ -12,7 +12,6 @@ from bandit_gui.model.choice import brief
 from bandit_gui.model.settings.stochastic.arms import ARM_KINDS, Arm
 from bandit_gui.model.teaching.concentration import EXAMPLES, MAX_PULLS, Lab
 from bandit_gui.ui.core.workspace import Workspace
-from bandit_gui.ui.views.concentration.wording import why_sigma
 from bandit_gui.ui.widgets.basics import (
     STRETCH,
     Card,
@@ -161,7 +160,7 @@ class Controls(Card):
                 self.setTabOrder(before, field)
                 before = field
         self.form.show_values({key: getattr(arm, key) for key in arm.parameters()})
-        self.why.setText(why_sigma(arm))
+        self.why.setText(arm.sigma_reason())
         self.fields["sigma"].setPlaceholderText(brief(lab.natural_sigma))
         for key, value in (("s", lab.s), ("delta", lab.delta), ("sigma", lab.assumed_sigma)):
             self.fields[key].show_value(getattr(lab, key))

@@ -1,26 +1,12 @@
 """What the lab says about an arm's σ and about its results."""
 
 from bandit_gui.model.choice import brief
-from bandit_gui.model.settings.stochastic.arms import Arm, Bernoulli, Exponential, Gaussian
 from bandit_gui.model.teaching.concentration import SAMPLES, Lab, Verdict
 
 
 def share(rate: float) -> str:
     """A percentage that keeps its digits however small it is."""
     return f"{100 * rate:.4f}".rstrip("0").rstrip(".") + "%"
-
-
-def why_sigma(arm: Arm) -> str:
-    if arm.sigma is None:
-        tail = "only as exp(−x)" if isinstance(arm, Exponential) else "only as a power of x"
-        return f"No σ will do: its tail falls {tail}, slower than any bell curve's."
-    if isinstance(arm, Gaussian):
-        return f"σ = {brief(arm.sigma)}: a Gaussian's σ is its standard deviation."
-    low, high = arm.range
-    reason = f"σ = {brief(arm.sigma)}: half the width of [{brief(low)}, {brief(high)}]"
-    if isinstance(arm, Bernoulli):
-        return f"{reason}, where its rewards lie. That holds for any p; it is not √(p(1−p))."
-    return f"{reason}, where its rewards lie."
 
 
 def setting(lab: Lab) -> str:

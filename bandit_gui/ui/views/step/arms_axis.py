@@ -38,7 +38,8 @@ def _prior(frame: Frame, has_interval: bool, truth: bool) -> Range:
     else:
         low, high = -1.0, 1.0
     if has_interval:
-        sigma = getattr(frame.run.policy, "sigma", environment.sigma or 0.0)
+        assumed = frame.run.policy.assumed_noise
+        sigma = (environment.sigma or 0.0) if assumed is None else assumed
         reach = sigma * math.sqrt(2 * math.log(2 * len(environment.arms)))
         low, high = low - reach / 3, high + reach
     return low, high

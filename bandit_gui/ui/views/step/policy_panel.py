@@ -28,7 +28,9 @@ class PolicyPanel(Card):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("Policy")
         self._document = workspace.document
-        self._guest: tuple[int, str] | None = None  # the place and kind of the picker's addition
+        # What the picker has added to this document. They are told from the experiment's own
+        # policies by identity: an index or a kind would go stale with an undo or a removal.
+        self._trial_policies: list[Policy] = []
         self._parameters: object = None
         self.picker, self.error_text = Picker("Policy"), error_label()
         self.picker.activated.connect(lambda _: self._pick(self.picker.currentData()))
@@ -49,6 +51,7 @@ class PolicyPanel(Card):
             self.idea,
         )
         self.body.addWidget(scrolling(column(*parts, self.links, STRETCH)), 1)
+        self._document.opened.connect(lambda _: self._trial_policies.clear())
         self._document.changed.connect(self._refresh)
         self._refresh()
 
@@ -80,7 +83,7 @@ class PolicyPanel(Card):
 
     def _check_sigma(self, policy: Policy) -> None:
         environment = self._document.experiment.environment
-        own, needed = getattr(policy, "sigma", None), environment.sigma
+        own, needed = policy.assumed_noise, environment.sigma
         too_small = own is not None and environment.noisier_than(own)
         text = ""
         if own is not None and needed is None:
@@ -92,32 +95,35 @@ class PolicyPanel(Card):
         self.remedy.setVisible(too_small)
 
     def _take_sigma(self) -> None:
-        self._set("sigma", self._document.experiment.environment.sigma, False)
+        if key := self._document.policy.noise_key:
+            self._set(key, self._document.experiment.environment.sigma, False)
 
     def _set(self, key: str, value: Any, dragging: bool) -> None:
-        document = self._document
-        changed = document.experiment.with_policy(
-            document.subject.policy, document.policy.but(**{key: value})
-        )
-        document.edit(changed, f"Change {document.policy.parameters()[key].symbol}", merge=dragging)
+        document, policy = self._document, self._document.policy.but(**{key: value})
+        if self._is_trial(document.policy):
+            self._trial_policies.append(policy)
+        changed = document.experiment.with_policy(document.subject.policy, policy)
+        document.edit(changed, f"Change {policy.parameters()[key].symbol}", merge=dragging)
+
+    def _is_trial(self, policy: Policy) -> bool:
+        return any(policy is each for each in self._trial_policies)
 
     def _pick(self, picked: int | str) -> None:
-        """Browsing the list uses one spare place, so the experiment's own policies all stay."""
+        """A new kind replaces the one that was tried before, so the experiment's own all stay."""
         document = self._document
         experiment, kinds = document.experiment, [p.kind for p in document.experiment.policies]
         if isinstance(picked, int) or picked in kinds:
             document.select(picked if isinstance(picked, int) else kinds.index(picked))
             self._refresh()
             return
-        if self._guest is not None and self._guest in list(enumerate(kinds)):
-            place = self._guest[0]
-        else:
-            place = len(kinds) if len(kinds) < MAX_POLICIES else document.subject.policy
+        spare = len(kinds) if len(kinds) < MAX_POLICIES else document.subject.policy
+        place = next((i for i, p in enumerate(experiment.policies) if self._is_trial(p)), spare)
         try:
             policy = fitted_policy(picked, experiment.environment.sigma)
+            experiment.require_fit(policy)
             document.edit(experiment.with_policy(place, policy), "Change policy", policy=place)
         except InputError as error:
             self._refresh()
-            say(self.error_text, sentence(error).removeprefix(f"policy {place + 1}: "))
+            say(self.error_text, sentence(error))
         else:
-            self._guest = place, picked
+            self._trial_policies.append(policy)

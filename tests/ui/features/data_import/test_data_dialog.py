@@ -18,7 +18,7 @@ def opened(window, tmp_path):
         path = tmp_path / name
         if content is not None:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        window.openers[path.suffix](path)
+        window.files.openers[path.suffix](path)
         dialog = window.findChild(DataDialog)
         if wait:
             dialog.worker.finish()

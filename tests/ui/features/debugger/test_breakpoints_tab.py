@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from bandit_gui.model import play
+from bandit_gui.model import play, preset
 from bandit_gui.model.simulation.breakpoints import BREAKPOINT_KINDS, Breakpoint
 from bandit_gui.ui.features.debugger.edits import add_breakpoint
 
@@ -49,6 +49,17 @@ def test_a_mistake_is_explained_as_it_is_typed_and_adds_nothing(debugger, docume
     assert debugger.panes.message.text() == "Stopped in round 100: t % 50 == 0"
     press("Ctrl+Z")
     assert not document.experiment.breakpoints
+
+
+def test_an_unfinished_change_does_not_reach_the_next_file(debugger, document, show):
+    point = Breakpoint("round", round=7)
+    show(preset().but(breakpoints=[point]))
+    tab = debugger.open("Breakpoints").breakpoints
+    tab.record_list.opened.emit(point)
+    show(preset("greedy-trap").but(breakpoints=[point]))
+    tab.field.setText("9")
+    tab.add_button.click()
+    assert document.experiment.breakpoints == (point, point.but(round=9))
 
 
 def test_the_form_makes_every_kind(debugger, document):

@@ -32,7 +32,7 @@ def at_line(panes, playback, until):
 
 
 def answer(window, title):
-    buttons = window.workspace.notices.findChildren(QPushButton)
+    buttons = window.notice_bar.findChildren(QPushButton)
     next(each for each in buttons if each.text() == title and each.isVisible()).click()
 
 

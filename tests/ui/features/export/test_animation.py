@@ -104,7 +104,7 @@ def test_hidden_means_leave_no_trace(window, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("values", "complaint"),
+    ("values", "error_text"),
     [
         ({"last": 200}, "5 minutes, which is 150 rounds"),
         ({"first": 9, "last": 3}, "round 3 comes before round 9"),

@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 
 from bandit_gui.model import preset
-from bandit_gui.ui.features.files import files_of
 from bandit_gui.ui.features.lessons.pane import Place
 from bandit_gui.ui.widgets.dialogs import Message
 
@@ -32,7 +31,7 @@ def own(window, tmp_path, qapp):
     def own(text=None):
         path = tmp_path / "mine.lesson"
         path.write_text(SAMPLE.read_text("utf-8") if text is None else text, "utf-8")
-        files_of(window).open(path)
+        window.files.open(path)
         qapp.processEvents()
         return window.sidebar
 

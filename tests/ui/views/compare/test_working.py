@@ -10,7 +10,6 @@ from bandit_gui.model.formats.saving import Work
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.model.simulation.sweep import Sweep
-from bandit_gui.ui.features.files import files_of
 from bandit_gui.ui.views.compare.sweeps import SweepDialog
 
 FIXED_ARM = """
@@ -38,7 +37,7 @@ def pick(picker, text):
 
 
 def answer(window, text):
-    buttons = window.workspace.notices.findChildren(QPushButton)
+    buttons = window.notice_bar.findChildren(QPushButton)
     next(b for b in buttons if b.text() == text and b.isVisible()).click()
 
 
@@ -211,7 +210,7 @@ def test_the_next_file_is_looked_for_beside_the_last(show, experiment, window, t
     dialog = view.findChild(QFileDialog)
     dialog.findChild(QLineEdit).setText(str(file))
     dialog.accept()
-    assert files_of(window).start_folder() == tmp_path
+    assert window.workspace.file_chooser.start_folder() == tmp_path
 
 
 def test_the_slider_of_sigma_suits_the_rewards(show, experiment):

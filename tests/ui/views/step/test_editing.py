@@ -3,7 +3,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 
-from bandit_gui.model import Bernoulli, Change, Gaussian, play, preset
+from bandit_gui.model import Bernoulli, Change, Gaussian, play, policy, preset
 from bandit_gui.model.settings.stochastic.arms import ARM_KINDS
 from bandit_gui.ui.widgets.forms import FormDialog
 
@@ -126,6 +126,39 @@ def test_browsing_policies_keeps_the_experiments_own(window, document):
         pick(window.step.policy.picker, kind)
         assert document.policy.kind == kind
     assert document.experiment.policies[:-1] == preset().policies
+
+
+def test_browsing_replaces_a_tuned_trial_and_follows_removal_and_undo(window, document, enter):
+    panel, own = window.step.policy, preset().policies
+    pick(panel.picker, "moss")
+    enter(panel.form.fields["sigma"], "2")
+    document.edit(document.experiment.without_policy(0), "Remove policy")
+    pick(panel.picker, "softmax")
+    assert document.experiment.policies == (*own[1:], policy("softmax"))
+    document.undo_stack.undo()
+    document.undo_stack.undo()
+    pick(panel.picker, "etc")
+    assert document.experiment.policies == (*own, policy("etc"))
+
+
+@pytest.mark.parametrize("by_opening", [True, False])
+def test_browsing_keeps_the_policies_of_the_next_experiment(window, document, show, by_opening):
+    pick(window.step.policy.picker, "softmax")
+    other = preset().but(title="Other", policies=[*preset().policies, policy("softmax")])
+    if by_opening:
+        show(other)
+    else:  # as a preset or imported data arrives
+        document.edit(other, "Load preset")
+    pick(window.step.policy.picker, "etc")
+    assert document.experiment.policies == (*other.policies, policy("etc"))
+
+
+def test_a_form_closes_with_its_document(window, show):
+    choose_from(window.step.environment.rows[0].menu, "Script")
+    dialog = window.findChild(FormDialog)
+    with_form = dialog.isVisible()
+    show(preset("greedy-trap"))
+    assert with_form and not any(each.isVisible() for each in window.findChildren(FormDialog))
 
 
 def test_an_unfit_policy_is_refused_by_name(window, document, show):

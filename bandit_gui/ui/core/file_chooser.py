@@ -1,0 +1,31 @@
+"""Asking for an existing file, starting in the folder that was used last."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QStandardPaths, Qt
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+
+class FileChooser:
+    def __init__(self) -> None:
+        self.last_folder: Path | None = None
+
+    def start_folder(self) -> Path:
+        documents = QStandardPaths.StandardLocation.DocumentsLocation
+        folders = (self.last_folder, Path(QStandardPaths.writableLocation(documents)))
+        return next((each for each in folders if each and os.path.isdir(each)), Path.home())  # noqa: PTH112
+
+    def ask(
+        self, parent: QWidget, title: str, filters: str, on_chosen: Callable[[Path], object]
+    ) -> None:
+        def chosen(name: str) -> None:
+            self.last_folder = Path(name).parent
+            on_chosen(Path(name))
+
+        dialog = QFileDialog(parent, title, str(self.start_folder()), filters)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        dialog.fileSelected.connect(chosen)
+        dialog.open()

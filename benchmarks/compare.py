@@ -7,8 +7,8 @@ The workload is the ten Bernoulli arms of Garivier and Cappé: 1,000 runs of 10,
 - speed: pulls per CPU second with one worker, the best of three for UCB; then every other policy
   once, over 2,000 rounds.
 - cores: wall time for six policies with one worker and with all cores, starting them included.
-- window: the six policies driven as the window does, by polls of 10 ms that lie 6 ms apart. Wall
-  times: until the first curve and until all six have one, of a poll, of reading the six curves
+- window: the six policies driven as the window does, by slices of 10 ms that lie 6 ms apart. Wall
+  times: until the first curve and until all six have one, of a slice, of reading the six curves
   with their quantiles, and of cancelling.
 - memory: the peak resident size of a fresh process that does the whole job alone, which no worker
   of a pool exceeds. It needs Linux or macOS.
@@ -58,23 +58,23 @@ def cores() -> None:
 def window() -> None:
     began = time.perf_counter()
     job = ComparisonJob(WORKLOAD)
-    polls, reads, shown = [], [], {}
+    slices, reads, shown = [], [], {}
 
     def read() -> None:
         drawable = sum(len(result.curve().rounds) > 1 for result in job.result().results)
         shown.setdefault(drawable, time.perf_counter() - began)
 
     while job.progress < 0.3:
-        polls.append(seconds(job.poll))
-        if len(KINDS) not in shown or len(polls) % 10 == 0:
+        slices.append(seconds(lambda: job.advance(0.01)))
+        if len(KINDS) not in shown or len(slices) % 10 == 0:
             reads.append(seconds(read))
         time.sleep(0.006)
     first = min(when for drawable, when in shown.items() if drawable)
     print(f"first curve after {first:.2f} s, all six after {shown[len(KINDS)]:.2f} s")
-    for name, times in (("poll", polls), ("reading six curves", reads)):
+    for name, times in (("slice", slices), ("reading six curves", reads)):
         usual, worst = 1000 * np.quantile(times, [0.95, 1])
         print(f"{name}: {usual:.1f} ms at the 95th percentile, {worst:.0f} ms at worst")
-    print(f"cancel returns in {1000 * seconds(job.cancel):.1f} ms", end=", ")
+    print(f"cancel returns in {1000 * seconds(job.close):.1f} ms", end=", ")
     began = time.perf_counter()
     while multiprocessing.active_children():
         time.sleep(0.01)

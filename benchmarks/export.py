@@ -20,17 +20,17 @@ from bandit_gui.model.simulation.history import Rounds
 from bandit_gui.model.simulation.run import LocalRun
 from bandit_gui.model.simulation.simulator import RunSpec
 from bandit_gui.ui.app import application, build_window
+from bandit_gui.ui.core.job_runner import SLICE_SECONDS
 from bandit_gui.ui.features.export.animation import AnimationJob, Clip
-from bandit_gui.ui.features.export.exporter import SLICE_SECONDS
-from bandit_gui.ui.features.export.jobs import Job, TableJob
+from bandit_gui.ui.features.export.jobs import ExportJob, TableJob
 
 
-def measure(name: str, job: Job) -> None:
+def measure(name: str, job: ExportJob) -> None:
     process, slices, done = psutil.Process(), [], False
     began, most = time.process_time(), (memory := process.memory_info().rss)
     while not done:
         start = time.perf_counter()
-        done = job.work(SLICE_SECONDS)
+        done = job.advance(SLICE_SECONDS)
         slices.append(1000 * (time.perf_counter() - start))
         most = max(most, process.memory_info().rss)
     print(

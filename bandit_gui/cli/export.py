@@ -237,13 +237,10 @@ def _play_to(window: "MainWindow", t: int | None) -> None:
 
 
 def _over_time(window: "MainWindow") -> "Chart":
-    from PySide6.QtCore import QCoreApplication, QTimer
-
     from bandit_gui.ui.features.debugger import debugger_of
 
     tab = debugger_of(window).open("Over time").over_time
-    while any(timer.isActive() for timer in tab.findChildren(QTimer)):  # it samples in slices
-        QCoreApplication.processEvents()
+    tab.settle()
     return tab.chart
 
 
@@ -257,9 +254,5 @@ def _animation(options: argparse.Namespace) -> list[str]:
     first, last = _rounds(rounds, horizon)
     clip = Clip.from_table({"first": first, "last": last, **speed, **size})
     with offscreen_window(_window_options(options)) as window:
-        job = AnimationJob(options.output, clip, window.step)
-        try:
-            job.work(float("inf"))
-        finally:
-            job.cancel()
+        AnimationJob(options.output, clip, window.step).finish()
     return []

@@ -1,7 +1,6 @@
 """Where a confidence interval comes from: many samples of one arm, and how far their means fall."""
 
 import math
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -13,6 +12,7 @@ import numpy as np
 from bandit_gui.model.arrays import Flags, Floats
 from bandit_gui.model.errors import InputError, quote, unknown, within
 from bandit_gui.model.formats.experiment_file import read_arm
+from bandit_gui.model.jobs import Job, Steps
 from bandit_gui.model.policies.ucb import radius
 from bandit_gui.model.records import Record, fold_keys, parameter
 from bandit_gui.model.rng import BLOCK, Noise, Streams
@@ -99,16 +99,10 @@ class Lab(Record):
     def radius_at(self, pulls: Floats) -> Floats:
         return radius(self.assumed_sigma, -math.log(self.delta), pulls)
 
-    def draw(self, seconds: float) -> bool:
-        """Draw rewards for about that long at most. Returns whether the results are at hand."""
-        return _draws(self.arm, self.seed).extend(self.s, seconds)
-
     @cached_property
     def errors(self) -> Floats:
         """μ̂ − μ of every sample."""
-        draws = _draws(self.arm, self.seed)
-        draws.extend(self.s)
-        return draws.sums[self.s] / self.s
+        return SamplingJob(self).finish().sums[self.s] / self.s
 
     @property
     def intervals(self) -> int:
@@ -171,27 +165,30 @@ def chance_of_at_least(count: int, trials: int, rate: float) -> float:
     return float(np.exp(log_chances[count:]).sum())
 
 
-class _Draws:
-    """Running sums of X − μ, drawn only as far as they are asked for and then kept."""
+class SamplingJob(Job):
+    """Draws the rewards that a lab needs. They are kept for the next lab with that arm and seed."""
 
-    def __init__(self, arm: Arm, seed: int) -> None:
-        self._arm, self._streams = arm, Streams(seed)
-        self.sums: list[Floats] = [np.zeros(SAMPLES)]
+    def __init__(self, lab: Lab) -> None:
+        super().__init__()
+        self._lab, self.sums = lab, _running_sums(lab.arm, lab.seed)
 
-    def extend(self, pulls: int, seconds: float = math.inf) -> bool:
-        blocks, deadline = -(-SAMPLES // BLOCK), time.perf_counter() + seconds
-        while len(self.sums) <= pulls:
-            # One pull of every sample takes a few runs' blocks of luck, laid end to end.
+    def _work(self) -> Steps[None]:
+        arm, streams, blocks = self._lab.arm, Streams(self._lab.seed), -(-SAMPLES // BLOCK)
+        while len(self.sums) <= self._lab.s:
+            # One pull of every sample takes the random blocks of a few runs, joined together.
             first = (len(self.sums) - 1) * blocks
-            noise = Noise(self._streams, range(first, first + _STRIDE * blocks), 1, 0)
-            rewards = self._arm.rewards(noise, 0).reshape(_STRIDE, -1)[:, :SAMPLES]
-            self.sums.extend(self.sums[-1] + (rewards - self._arm.mean).cumsum(axis=0))
-            if time.perf_counter() > deadline:
-                break
-        return len(self.sums) > pulls
+            noise = Noise(streams, range(first, first + _STRIDE * blocks), 1, 0)
+            rewards = arm.rewards(noise, 0).reshape(_STRIDE, -1)[:, :SAMPLES]
+            self.sums.extend(self.sums[-1] + (rewards - arm.mean).cumsum(axis=0))
+            self.progress = min(1.0, (len(self.sums) - 1) / self._lab.s)
+            yield
 
 
-_draws = lru_cache(maxsize=1)(_Draws)
+@lru_cache(maxsize=1)
+def _running_sums(arm: Arm, seed: int) -> list[Floats]:
+    """Each sample's sum of X − μ after 0, 1, 2… pulls. `SamplingJob` extends the list."""
+    return [np.zeros(SAMPLES)]
+
 
 EXAMPLES = {
     "A fair coin: it holds": Lab(delta=0.1),

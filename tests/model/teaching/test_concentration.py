@@ -9,6 +9,7 @@ from bandit_gui.model.teaching.concentration import (
     EXAMPLES,
     SAMPLES,
     Lab,
+    SamplingJob,
     Verdict,
     chance_of_at_least,
 )
@@ -82,7 +83,7 @@ def test_the_binomial_tail():
 
 def test_a_larger_s_extends_the_same_samples_however_they_were_drawn():
     lab = Lab(s=30, seed=5)
-    assert not lab.draw(seconds=0)
+    assert not SamplingJob(lab).advance(0)
     last_pull = 31 * lab.but(s=31).errors - 30 * lab.errors + 0.5
     assert set(last_pull.round(9)) == {0, 1}
     assert not np.array_equal(lab.but(seed=6).errors, lab.errors)

@@ -11,9 +11,8 @@ from bandit_gui.model.debugging.history_search import Marks, problem, reveals_tr
 from bandit_gui.model.debugging.lines import LineMarks, sources
 from bandit_gui.model.simulation.breakpoints import Breakpoint
 from bandit_gui.model.user_code.tracing import Place
-from bandit_gui.ui.core.playback import WithheldRun
+from bandit_gui.ui.core.current_run import WithheldRun
 from bandit_gui.ui.core.workspace import Workspace
-from bandit_gui.ui.features.debugger.chore import Chore
 from bandit_gui.ui.views.step.timeline import BINS, Timeline
 
 SEARCH_AHEAD_SECONDS = 0.012  # of each frame, while playing
@@ -30,7 +29,8 @@ class BreakpointController(QObject):
         self._search_ahead: BreakpointSearch | None = None  # ahead of Play
         self._marks: Marks | None = None
         self._line_marks: dict[Breakpoint, LineMarks] = {}
-        self._chore = Chore(self._playback, self._marked, self)
+        self._runner = self._playback.background_runner(self)
+        self._runner.advanced.connect(self._marked)
         self._drawing = QTimer(self, singleShot=True, interval=40)
         self._drawing.timeout.connect(self._draw)
         self._playback.gate = self._gate
@@ -105,7 +105,7 @@ class BreakpointController(QObject):
             return
         self.active, self._search_ahead = active, None
         self._marks, self._line_marks = Marks(run, active), {}
-        self._chore.stop()
+        self._runner.clear()
         self._draw()
         self._mark()
 
@@ -150,7 +150,7 @@ class BreakpointController(QObject):
                 self._line_marks[point] = LineMarks(run, *place)
         jobs: list[Marks | LineMarks] = [self._marks, *self._line_marks.values()]
         if (job := min(jobs, key=lambda job: job.scanned)).scanned < len(run.history):
-            self._chore.start(job)
+            self._runner.start(job)
 
     def _marked(self) -> None:
         self._mark()

@@ -10,7 +10,7 @@ from bandit_gui.model.debugging.check import Departure
 from bandit_gui.model.debugging.diagnosis import DiagnosisJob
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.policies import POLICY_KINDS, Policy, policy_groups
-from bandit_gui.ui.core.playback import WithheldRun
+from bandit_gui.ui.core.current_run import WithheldRun
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.features.debugger.stepper import Stepper

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu
 from bandit_gui.model.debugging.breakpoint_search import file_name, moved_line, place_of
 from bandit_gui.model.debugging.lines import has_code, sources
 from bandit_gui.model.simulation.breakpoints import Breakpoint
-from bandit_gui.ui.core.playback import WithheldRun
+from bandit_gui.ui.core.current_run import WithheldRun
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.features.debugger import edits
 from bandit_gui.ui.features.debugger.code_file import Buffer, CodeFile

@@ -156,9 +156,8 @@ class Debugger(QObject):
         return self.panes
 
     def _toggled(self) -> None:
-        if self._workspace.is_on("debugger"):
-            self.open()
-        self.panes.arrange()
+        on = self._workspace.is_on("debugger")
+        self._window.step.request_arrangement(self.open().arrangement if on else None)
 
     def may_close(self) -> bool:
         return (

@@ -13,7 +13,6 @@ from bandit_gui.ui.charts.scales import round_up
 from bandit_gui.ui.core.frame import Frame
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
-from bandit_gui.ui.features.debugger.chore import Chore
 from bandit_gui.ui.features.debugger.tab import Tab
 from bandit_gui.ui.widgets.basics import Picker, column, row
 
@@ -115,7 +114,8 @@ class OverTimeTab(Tab):
         self._job: OverTime | None = None
         self._span, self._last = range(1, 2), 0
         self._names: list[str] = []
-        self._chore = Chore(self.playback, self._sampled, self)
+        self._runner = self.playback.background_runner(self)
+        self._runner.advanced.connect(self._sampled)
         self._drawing = QTimer(self, singleShot=True, interval=30)
         self._drawing.timeout.connect(self._draw)
         self.chart, self.arm = OverTimeChart(), Picker("Arms to draw")
@@ -163,11 +163,17 @@ class OverTimeTab(Tab):
         if job.done:
             self._draw()
         else:
-            self._chore.start(job, at_once=not self.playback.playing)
+            self._runner.start(job)
+            if not self.playback.playing:
+                self._runner.run_slice()
+
+    def settle(self) -> None:
+        """Finish the chart without the event loop."""
+        self._runner.finish()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._exported.pop(EXPORT_NAME, None)
-        self._chore.stop()
+        self._runner.clear(close=False)  # it goes on when the tab is shown again
 
     def _sampled(self) -> None:
         if self._job is not None and self._job.done and not self.playback.playing:

@@ -2,10 +2,9 @@
 
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
-from PySide6.QtWidgets import QButtonGroup, QMenu, QStackedWidget, QWidget
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtWidgets import QButtonGroup, QMenu, QStackedWidget
 
-from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.features.debugger.breakpoint_controller import BreakpointController
 from bandit_gui.ui.features.debugger.breakpoints_tab import BreakpointsTab
 from bandit_gui.ui.features.debugger.check_tab import CheckTab
@@ -18,6 +17,7 @@ from bandit_gui.ui.features.debugger.variables import Prints, Variables
 from bandit_gui.ui.features.debugger.what_if_tab import WhatIfTab
 from bandit_gui.ui.features.debugger.why_tab import WhyTab
 from bandit_gui.ui.shell.main_window import MainWindow
+from bandit_gui.ui.views.step.slots import Arrangement
 from bandit_gui.ui.widgets.basics import STRETCH, Card, button, label, row, say, splitter
 
 
@@ -31,8 +31,6 @@ class Panes(QObject):
     ) -> None:
         super().__init__(window)
         workspace, self._step = window.workspace, window.step
-        self._workspace = workspace
-        self.shown = False
         self.stepper = Stepper(workspace.playback, self)
         self.code = CodePane(workspace, files, self.stepper, menu)
         self.variables, self.prints = (
@@ -75,15 +73,20 @@ class Panes(QObject):
         self.tools.body.addWidget(self.message)
         self.show_tab("Breakpoints")
 
-        self._usual_sizes: list[list[int]] = []
-        self._park()
-        # The Step view shows or hides these whenever it is told to be bare or not.
-        for widget in (self._step.left, self._step.right, self._step.transport.place):
-            widget.installEventFilter(self)
-        self._soon = QTimer(self, singleShot=True)
-        self._soon.timeout.connect(self.arrange)
-        window.appearance.changed.connect(self.arrange)
-        window.view_changed.connect(self.arrange)
+        self.arrangement = Arrangement(
+            "debugging",
+            {"left": self.column, "lower": self.tools, "right": None},
+            widths=(50, 50, 0),
+            heights=(48, 52),
+        )
+        for pane in (self.column, self.tools):  # so that they go with the window, shown or not
+            pane.setParent(self._step)
+            pane.hide()
+        self._step.arrangement_changed.connect(self._follow_arrangement)
+
+    @property
+    def shown(self) -> bool:
+        return self._step.arrangement is self.arrangement
 
     def show_tab(self, name: str, *, focus: bool = False) -> None:
         self._buttons.button(list(self.tabs).index(name)).setChecked(True)
@@ -95,48 +98,9 @@ class Panes(QObject):
     def say(self, text: str) -> None:
         say(self.message, text)
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.ShowToParent, QEvent.Type.HideToParent):
-            self._soon.start()
-        return False
-
-    def arrange(self) -> None:
-        step, on = self._step, self._workspace.is_on("debugger")
-        wanted = on and not step.arms.bare and not theme.presenting  # whose text would not fit
-        splitters = step.columns, step.middle
-        changed, self.shown = wanted != self.shown, wanted
-        self.stepper.active = wanted
-        if wanted:
-            self._usual_sizes = self._usual_sizes or [each.sizes() for each in splitters]
-            for panel in (step.left, step.right, step.regret):
-                if not panel.isHidden():
-                    panel.hide()
-        for each in splitters if changed else ():  # preferences know a splitter by its name
-            each.setObjectName(each.objectName().removesuffix("-debugging") + "-debugging" * wanted)
-        if changed and wanted:
-            step.columns.insertWidget(0, self.column)
-            step.middle.addWidget(self.tools)
-            step.columns.setStretchFactor(0, 53)
-            step.middle.setStretchFactor(2, 60)
-            self.column.show()
-            self.tools.show()
-            step.columns.setSizes([5000, 0, 5000, 0])
-            step.middle.setSizes([4800, 0, 5200])
+    def _follow_arrangement(self) -> None:
+        self.stepper.active = self.shown
+        if self.shown:
             self.stepper.follow()
-        elif changed:
-            self._park()
-            step.regret.show()
-            step.set_bare(step.arms.bare)
-            for each, sizes in zip(splitters, self._usual_sizes, strict=True):
-                if all(sizes):
-                    each.setSizes(sizes)
-            if step.isVisible():
-                step.setFocus()
-        if not on:
-            self._usual_sizes = []
-
-    def _park(self) -> None:
-        pane: QWidget
-        for pane in (self.column, self.tools):
-            pane.hide()
-            pane.setParent(self._step)
+        elif self._step.isVisible():
+            self._step.setFocus()

@@ -10,9 +10,9 @@ from bandit_gui.model.debugging.lines import RecordRound, RoundTrace
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.user_code.remote_run import RemoteRun
 from bandit_gui.model.user_code.tracing import MAX_EVENTS, Place
+from bandit_gui.ui.core.current_run import WithheldRun
 from bandit_gui.ui.core.frame import Phase
-from bandit_gui.ui.core.playback import FASTEST_ANIMATED, Playback, WithheldRun
-from bandit_gui.ui.features.debugger.chore import Chore
+from bandit_gui.ui.core.playback import FASTEST_ANIMATED, Playback
 
 Aim = Callable[[RoundTrace], int]  # picks an event, once the round is recorded
 
@@ -40,7 +40,8 @@ class Stepper(QObject):
         self.replayed = False  # the spot was reached by a new run, not by the user's moving
         self._job: RecordRound | None = None
         self._aim: tuple[int, Aim] | None = None
-        self._chore = Chore(playback, self._recorded, self)
+        self._runner = playback.background_runner(self)
+        self._runner.advanced.connect(self._recorded)
         playback.moved.connect(self.follow)
         playback.run_changed.connect(self._restart)
         playback.state_changed.connect(self._resume)
@@ -116,7 +117,8 @@ class Stepper(QObject):
             self.replayed = self.replayed and job is None
             self._job = RecordRound(frame.run, frame.round)
             self.index = -1
-            self._chore.start(self._job, at_once=True)
+            self._runner.start(self._job)
+            self._runner.run_slice()
 
     @property
     def _failure(self) -> PolicyError | None:
@@ -140,7 +142,7 @@ class Stepper(QObject):
 
     def _rest(self, text: str, position: CodePosition | None = None) -> None:
         self._job = None
-        self._chore.stop()
+        self._runner.clear()
         self._set(position or CodePosition(text))
 
     def _set(self, position: CodePosition) -> None:

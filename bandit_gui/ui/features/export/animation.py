@@ -1,8 +1,7 @@
 """A range of rounds as an animated GIF, played on widgets of its own."""
 
 import math
-import time
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,15 +14,18 @@ from PySide6.QtWidgets import QLayout, QWidget
 from bandit_gui.model.choice import brief, fixed
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.formats.files import replacing
+from bandit_gui.model.jobs import Steps
 from bandit_gui.model.records import Record, parameter
 from bandit_gui.model.simulation.run import LocalRun, Run
 from bandit_gui.model.simulation.simulator import Recording
 from bandit_gui.model.user_code.dispatch import start
+from bandit_gui.ui.core.current_run import WithheldRun
 from bandit_gui.ui.core.frame import Frame, Phase
-from bandit_gui.ui.core.playback import FASTEST_ANIMATED, PHASE_SHARES, WithheldRun
+from bandit_gui.ui.core.playback import FASTEST_ANIMATED, PHASE_SHARES
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.features.export.figure import check_shape, magnification
 from bandit_gui.ui.features.export.gif import GifWriter
+from bandit_gui.ui.features.export.jobs import ExportJob
 from bandit_gui.ui.settings.stochastic.regret_chart import RegretChart, RegretOptions
 from bandit_gui.ui.views.step.arms_chart import ArmsChart, ArmsOptions
 from bandit_gui.ui.views.step.arms_panel import RoundHeading
@@ -137,31 +139,23 @@ class Stage(QWidget):
         return image
 
 
-class AnimationJob:
+class AnimationJob(ExportJob):
     """Films the Step view's run, with its switches as they stand now, and leaves it as it is."""
 
     def __init__(self, path: Path, clip: Clip, view: StepView) -> None:
         live = view.arms.chart.frame
         assert live is not None
         clip.check_against(live.run)
-        self.path, self.status = path, ""
-        self.progress: float | None = 0.0
-        self._steps = self._film(clip, live, view.arms.chart.options, view.regret.chart.options)
+        super().__init__(path)
+        self._clip, self._live = clip, live
+        self._options = view.arms.chart.options, view.regret.chart.options
 
-    def work(self, seconds: float) -> bool:
-        deadline = time.perf_counter() + seconds
-        return all(time.perf_counter() < deadline for _ in self._steps)
-
-    def cancel(self) -> None:
-        self._steps.close()
-
-    def _film(
-        self, clip: Clip, live: Frame, arms: ArmsOptions, regret: RegretOptions
-    ) -> Generator[None, None, None]:
+    def _work(self) -> Steps[None]:
+        clip, live = self._clip, self._live
         with replacing(self.path) as file, ExitStack() as held:
             run = _reader(live.run, clip.last, held)
             ghost = live.ghost and _reader(live.ghost, clip.last, held)
-            stage, gif = Stage(QSize(clip.width, clip.height), arms, regret), GifWriter(file)
+            stage, gif = Stage(QSize(clip.width, clip.height), *self._options), GifWriter(file)
             held.callback(stage.deleteLater)
             shown = None
             for t, phase, blend, seconds in clip.shots():

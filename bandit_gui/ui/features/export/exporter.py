@@ -9,22 +9,22 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFileDialog, QProgressBar
+from PySide6.QtWidgets import QFileDialog
 
 from bandit_gui.model.errors import InputError, PolicyError, quote
 from bandit_gui.model.formats.files import write_atomically
+from bandit_gui.ui.core.job_runner import JobRunner
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.features.export.animation import LONGEST_SECONDS, AnimationJob, Clip
 from bandit_gui.ui.features.export.captions import figure_of
 from bandit_gui.ui.features.export.figure import FORMATS
-from bandit_gui.ui.features.export.jobs import Job, TableJob
+from bandit_gui.ui.features.export.jobs import ExportJob, TableJob
 from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.widgets.basics import label
 from bandit_gui.ui.widgets.dialogs import Message, ProgressOverlay
 from bandit_gui.ui.widgets.forms import FormDialog, sentence
 
 T = TypeVar("T")
-SLICE_SECONDS = 0.015
 RECEIPT_MS = 3000
 
 
@@ -34,10 +34,9 @@ class Exporter(QObject):
         self._window = window
         self._folder: Path | None = None  # of the last export
         self._filming: dict[str, Any] = {}  # the last animation's speed and size
-        self.job: Job | None = None
         self.progress = ProgressOverlay(window, self.cancel)
-        self._timer = QTimer(self, interval=1)
-        self._timer.timeout.connect(self._work)
+        self._runner: JobRunner[ExportJob] = JobRunner(self, on_error=self._report)
+        self._runner.advanced.connect(self._show_progress)
         self.receipt = label("", "badge")
         self.receipt.setParent(window)
         self._fading = QTimer(self, interval=RECEIPT_MS, singleShot=True)
@@ -127,32 +126,27 @@ class Exporter(QObject):
 
     # Long work
 
-    def _start(self, job: Job) -> None:
-        self.job = job
-        self.progress.tell(f"Saving {job.path.name}", cancellable=True)
-        self._timer.start()
+    @property
+    def job(self) -> ExportJob | None:
+        return self._runner.job
 
-    def _work(self) -> None:
-        job, going = self.job, False
+    def _start(self, job: ExportJob) -> None:
+        self._runner.start(job)
+        self.progress.tell(f"Saving {job.path.name}", cancellable=True)
+
+    def _show_progress(self) -> None:
+        job = self.job
         assert job is not None
-        try:
-            with self._reporting():
-                going = not job.work(SLICE_SECONDS)
-                if not going:
-                    self._confirm(f"Saved {job.path.name}")
-        finally:
-            if not going:  # also after a failure, which would return at every tick
-                self.cancel()
         self.progress.text.setText(f"Saving {job.path.name}: {job.status}")
-        if bar := self.progress.findChild(QProgressBar):
-            bar.setMaximum(0 if job.progress is None else 100)
-            bar.setValue(int(100 * (job.progress or 0)))
+        self.progress.bar.setMaximum(100 if job.knows_progress else 0)
+        self.progress.bar.setValue(int(100 * job.progress))
+        if self._runner.finished:
+            self._confirm(f"Saved {job.path.name}")
+        if job.done:
+            self.cancel()
 
     def cancel(self) -> None:
-        if self.job is not None:
-            self.job.cancel()
-        self.job = None
-        self._timer.stop()
+        self._runner.clear()
         self.progress.tell("")
 
     def _may_abandon(self) -> bool:
@@ -168,8 +162,11 @@ class Exporter(QObject):
         try:
             yield
         except (InputError, PolicyError) as error:
-            cause = "the policy failed. " * isinstance(error, PolicyError) + sentence(error)
-            self._window.workspace.notices.post("export", f"Nothing was exported: {cause}")
+            self._report(error)
+
+    def _report(self, error: Exception) -> None:
+        cause = "the policy failed. " * isinstance(error, PolicyError) + sentence(error)
+        self._window.workspace.notices.post("export", f"Nothing was exported: {cause}")
 
     def _confirm(self, text: str) -> None:
         """In passing: a notice would push the charts down, and wait to be dismissed."""

@@ -9,6 +9,7 @@ from bandit_gui.ui.core.frame import Phase
 from bandit_gui.ui.core.playback import position
 from bandit_gui.ui.features.lessons.validation import StepSettings
 from bandit_gui.ui.shell.main_window import MainWindow
+from bandit_gui.ui.views.step.slots import SlotName
 
 
 class SceneLoader(QObject):
@@ -89,8 +90,8 @@ class SceneLoader(QObject):
             self._arrive()
 
     def _show_charts(self, settings: StepSettings) -> None:
-        self._window.step.arms.setVisible(settings.chart != "regret")
-        self._window.step.regret.setVisible(settings.chart != "arms")
+        hidden: dict[str, list[SlotName]] = {"all": [], "arms": ["lower"], "regret": ["upper"]}
+        self._window.step.hide_slots(*hidden[settings.chart])
 
     def _open(self, scene: Scene) -> bool:
         if not self._window.files.confirm_discard():

@@ -7,7 +7,7 @@ from collections import deque
 from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QSignalBlocker
 
 from bandit_gui.model.comparison.accumulator import ResultAccumulator
 from bandit_gui.model.comparison.compare import ComparisonJob
@@ -18,10 +18,12 @@ from bandit_gui.model.errors import InputError
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.simulation.sweep import Sweep
 from bandit_gui.ui.core.document import Document
-from bandit_gui.ui.views.compare.task import Task
+from bandit_gui.ui.core.job_runner import JobRunner
 
 SPARE_RESULTS = 12  # kept beyond those on show, for undo; each holds a few megabytes
 SPARE_SWEEPS = 8
+AT_ONCE_SECONDS = 0.05  # work before the first drawing, so that a small edit does not flicker
+REDRAW_SECONDS = 0.12  # between two drawings of unfinished work
 
 
 class ResultKey(NamedTuple):
@@ -50,9 +52,16 @@ def _allowed(document: Document) -> list[int]:
     return [i for i, policy in enumerate(document.experiment.policies) if document.may_run(policy)]
 
 
-class Comparer(Task):
+def _start(runner: JobRunner[Any], job: ComparisonJob | SweepJob) -> None:
+    runner.clear()
+    runner.start(job)
+    with QSignalBlocker(runner):  # the view draws when `follow` returns
+        runner.run_slice(AT_ONCE_SECONDS)
+
+
+class Comparer(JobRunner[ComparisonJob]):
     def __init__(self, document: Document, parent: QObject) -> None:
-        super().__init__(parent)
+        super().__init__(parent, report_seconds=REDRAW_SECONDS)
         self._document = document
         self._experiment = document.experiment
         self._wanted: list[ResultKey | None] = [None] * len(self._experiment.policies)
@@ -63,7 +72,7 @@ class Comparer(Task):
         """Start on whatever the document now lacks. Cancelled work stays cancelled."""
         if self.finished:
             self._kept = self._known()
-            self.drop()
+            self.clear()
         self._experiment, allowed = self._document.experiment, _allowed(self._document)
         entries = _entries(self._experiment)
         self._wanted = [entry if i in allowed else None for i, entry in enumerate(entries)]
@@ -73,17 +82,17 @@ class Comparer(Task):
         missing = [index for index in allowed if entries[index] not in kept]
         playing = [entries[index] for index in missing]
         if not missing:
-            self.drop()
+            self.clear()
         elif self.job is None or playing != self._playing:
             self._playing = playing
-            self.start(ComparisonJob(_only(self._experiment, missing)))
+            _start(self, ComparisonJob(_only(self._experiment, missing)))
         self.resume()
 
     def forget_code(self) -> None:
         """Users' files may have changed."""
         self._kept = [pair for pair in self._kept if not pair[0].is_user_code]
         if any(entry.is_user_code for entry in self._playing):
-            self.drop()
+            self.clear()
 
     def comparison(self) -> Comparison:
         """What is known so far. A policy that has no consent to run has no runs."""
@@ -106,9 +115,9 @@ class Comparer(Task):
         return [*zip(self._playing, self.job.result().results, strict=True), *self._kept]
 
 
-class Sweeper(Task):
+class Sweeper(JobRunner[SweepJob]):
     def __init__(self, document: Document, parent: QObject) -> None:
-        super().__init__(parent)
+        super().__init__(parent, report_seconds=REDRAW_SECONDS)
         self._document = document
         self.problem = ""  # why there is no result
         self.policies: list[int] = []  # the policy of each line of the result
@@ -120,11 +129,11 @@ class Sweeper(Task):
         """Start on that sweep of the document, unless it is known or under way."""
         if self.job is not None and self.finished:
             self._kept.append((self._playing, self.job.result()))
-            self.drop()
+            self.clear()
         try:
             self._begin(index)
         except InputError as error:
-            self.drop()
+            self.clear()
             self._asked, self.problem = None, str(error)
         self.resume()
 
@@ -143,9 +152,9 @@ class Sweeper(Task):
             # The swept parameter's own value in the document plays no part.
             playing = _entries(variant(field, played, played.values[0])), played
             if any(playing == key for key, _ in self._kept):
-                self.drop()
+                self.clear()
             elif self.job is None or playing != self._playing:
-                self.start(SweepJob(field, played))
+                _start(self, SweepJob(field, played))
         except InputError as error:
             raise InputError(f"This sweep does not fit the experiment: {error}.") from None
         self._playing = playing
@@ -153,7 +162,7 @@ class Sweeper(Task):
     def forget_code(self) -> None:
         self._kept.clear()
         if self._playing and any(entry.is_user_code for entry in self._playing[0]):
-            self.drop()
+            self.clear()
 
     def result(self) -> SweepResult | None:
         kept = (result for key, result in self._kept if key == self._playing)

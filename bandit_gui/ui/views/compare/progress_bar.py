@@ -1,17 +1,20 @@
 """How large the comparison is, how far it has come, and a way to stop it."""
 
+from typing import Any
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QProgressBar, QSizePolicy
 
 from bandit_gui.model.choice import plural
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.ui.core.document import Document
-from bandit_gui.ui.views.compare.task import NOTICEABLE_SECONDS, Task
+from bandit_gui.ui.core.job_runner import JobRunner
 from bandit_gui.ui.views.compare.wording import duration
 from bandit_gui.ui.widgets.basics import Card, Line, boxed, button, label, row
 from bandit_gui.ui.widgets.forms import Field, error_label
 
 STEPS = 1_000
+NOTICEABLE_SECONDS = 0.5  # shorter work shows no progress
 
 
 class ProgressBar(Card):
@@ -48,7 +51,7 @@ class ProgressBar(Card):
             f" = {plural(experiment.runs * experiment.horizon * count, 'pull')}"
         )
 
-    def show_task(self, task: Task) -> None:
+    def show_task(self, task: JobRunner[Any]) -> None:
         slow = task.running and task.seconds >= NOTICEABLE_SECONDS
         self.has_news = slow or task.cancelled
         share, left = task.job.progress if task.job else 1.0, task.seconds_left

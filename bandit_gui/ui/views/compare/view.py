@@ -18,7 +18,6 @@ from bandit_gui.ui.views.compare.progress_bar import ProgressBar
 from bandit_gui.ui.views.compare.run_opener import RunOpener
 from bandit_gui.ui.views.compare.settings import CHARTS, CompareSettings
 from bandit_gui.ui.views.compare.summary import Summary
-from bandit_gui.ui.views.compare.task import Task
 from bandit_gui.ui.views.compare.theory import TheoryPanel, in_brief
 from bandit_gui.ui.views.view import View
 from bandit_gui.ui.widgets.basics import boxed, column, say, splitter
@@ -93,13 +92,13 @@ class CompareView(View):
 
     def settle(self) -> None:
         self._refresh()
-        self.comparer.settle()
+        self.comparer.finish()
         if self._sweeping:
-            self.sweeper.settle()
+            self.sweeper.finish()
 
     def shut_down(self) -> None:
         for task in self._tasks:
-            task.drop()
+            task.clear()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._opener.dismiss()
@@ -109,7 +108,7 @@ class CompareView(View):
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():  # a long job goes on in a minimised window
             for task in self._tasks:
-                task.suspend()
+                task.pause()
 
     # Following the document
 
@@ -127,7 +126,7 @@ class CompareView(View):
         if self._sweeping:
             self.sweeper.follow(panel.sweeps.index)
         else:
-            self.sweeper.suspend()
+            self.sweeper.pause()
         self._seek_consent()
         for part in (panel, self.policies, self.progress):
             part.refresh()
@@ -160,14 +159,13 @@ class CompareView(View):
         if not self.panel.bare:
             self.summary.show_comparison(comparison, self.panel.revealed)
         unfinished = self._sweeping and (self.sweeper.running or self.sweeper.cancelled)
-        task: Task = self.sweeper if unfinished else self.comparer
-        self.progress.show_task(task)
+        self.progress.show_task(self.sweeper if unfinished else self.comparer)
         self.progress.setVisible(self.progress.has_news or not self.panel.bare)
 
     def _opened(self) -> None:
         for task in self._tasks:
             task.forget_code()  # consent has ended, and the files may be others
-            task.drop()
+            task.clear()
 
     def _code_changed(self) -> None:
         for task in self._tasks:
@@ -181,7 +179,7 @@ class CompareView(View):
     def _run_again(self) -> None:
         for task in self._tasks:
             if task.cancelled:
-                task.drop()
+                task.clear()
         self._refresh()
 
     def _turn(self, by: int) -> None:

@@ -1,15 +1,15 @@
 """The Concentration view: the panel and the three charts, fed with one `Lab`."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TextIO
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 
 from bandit_gui.model.formats.result_tables import ResultTable, Row
-from bandit_gui.model.teaching.concentration import EXAMPLES, SAMPLES, Lab
+from bandit_gui.model.teaching.concentration import EXAMPLES, SAMPLES, Lab, SamplingJob
 from bandit_gui.ui.charts.chart import Chart
+from bandit_gui.ui.core.job_runner import JobRunner
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.views.concentration import wording
@@ -18,7 +18,6 @@ from bandit_gui.ui.views.concentration.controls import Controls
 from bandit_gui.ui.views.view import View
 from bandit_gui.ui.widgets.basics import Card, boxed, column, label, row, splitter
 
-SLICE_SECONDS = 0.012  # of drawing rewards between two looks at the user's input
 _CAPTIONS = {
     "tail": f"The share of {SAMPLES:,} sample means that are off by ε or more.",
     "width": "Four times the pulls, half the width.",
@@ -29,8 +28,8 @@ class ConcentrationView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.lab, self._bare = next(iter(EXAMPLES.values())), False
-        self._drawing = QTimer(self, singleShot=True, interval=0)
-        self._drawing.timeout.connect(self._catch_up)
+        self._runner: JobRunner[SamplingJob] = JobRunner(self)
+        self._runner.advanced.connect(self._show_results)
         self._charts: dict[str, LabChart] = {
             "intervals": IntervalsChart(),
             "tail": TailChart(),
@@ -67,14 +66,14 @@ class ConcentrationView(View):
 
     def _show(self, lab: Lab) -> None:
         self.lab = lab
-        self._catch_up()
+        self._runner.start(SamplingJob(lab))
+        self._runner.run_slice()
 
-    def _catch_up(self, seconds: float = SLICE_SECONDS) -> None:
-        """Show the lab once its rewards are drawn. Until then the last one stays on screen."""
-        lab = self.lab
-        if not lab.draw(seconds):
-            self._drawing.start()
+    def _show_results(self) -> None:
+        """The previous lab stays on screen until the rewards of the new one are drawn."""
+        if not self._runner.finished:
             return
+        lab = self.lab
         self.setting.setText(wording.setting(lab))
         self.cards["intervals"].title.setText(wording.count(lab))
         text, role = wording.verdict(lab)
@@ -133,8 +132,7 @@ class ConcentrationView(View):
         }
 
     def settle(self) -> None:
-        self._drawing.stop()
-        self._catch_up(math.inf)
+        self._runner.finish()
 
     def shut_down(self) -> None:
-        self._drawing.stop()
+        self._runner.clear()

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TextIO
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
 
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.formats.result_tables import history_table, terms_table
@@ -19,15 +20,19 @@ from bandit_gui.ui.views.step.commands import add_step_commands
 from bandit_gui.ui.views.step.history_panel import HistoryPanel
 from bandit_gui.ui.views.step.policy_panel import PolicyPanel
 from bandit_gui.ui.views.step.prediction import Prediction
+from bandit_gui.ui.views.step.slots import Arrangement, Slot, SlotName
 from bandit_gui.ui.views.step.transport import Transport
 from bandit_gui.ui.views.step.why_panel import WhyPanel
 from bandit_gui.ui.views.view import View
 from bandit_gui.ui.widgets.basics import column, splitter
 
 FASTEST_READABLE = 10  # rounds a second
+WIDTHS, HEIGHTS = (22, 53, 25), (60, 40)  # shares, as in an `Arrangement`
 
 
 class StepView(View):
+    arrangement_changed = Signal()
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._playback = workspace, workspace.playback
@@ -38,13 +43,11 @@ class StepView(View):
         self.environment, self.policy = EnvironmentPanel(workspace), PolicyPanel(workspace)
         self.arms, self.regret = ArmsPanel(workspace), RegretPanel(workspace)
         self.why, self.history, self.transport = WhyPanel(), HistoryPanel(), Transport(workspace)
-        down, across = Qt.Orientation.Vertical, Qt.Orientation.Horizontal
-        self.left = splitter("step-left", down, (self.environment, 54), (self.policy, 46))
-        self.middle = splitter("step-middle", down, (self.arms, 60), (self.regret, 40))
-        self.right = splitter("step-right", down, (self.why, 60), (self.history, 40))
-        self.columns = splitter(
-            "step", across, (self.left, 22), (self.middle, 53), (self.right, 25)
-        )
+        self.arrangement: Arrangement | None = None  # the one on screen
+        self._requested: Arrangement | None = None
+        self._hidden: tuple[SlotName, ...] = ()
+        self._usual_sizes = [[100 * share for share in shares] for shares in (WIDTHS, HEIGHTS)]
+        self._build_slots()
         layout = column(self.columns, self.transport, spacing=8)
         layout.setStretch(0, 1)
         self.setLayout(layout)
@@ -61,7 +64,67 @@ class StepView(View):
         self._playback.animated.connect(lambda: self.arms.chart.set_blend(self._playback.blend))
         self._playback.state_changed.connect(self._follow_state)
         workspace.display_changed.connect(self.show_frame)
+        theme.changed.connect(self._arrange)
         self._follow_state()
+
+    def _build_slots(self) -> None:
+        down, across = Qt.Orientation.Vertical, Qt.Orientation.Horizontal
+        environment = Slot(self.environment)
+        self.left = splitter("step-left", down, (environment, 54), (self.policy, 46))
+        upper, lower = Slot(self.arms), Slot(self.regret)
+        self.middle = splitter("step-middle", down, *zip((upper, lower), HEIGHTS, strict=True))
+        self.right = splitter("step-right", down, (self.why, 60), (self.history, 40))
+        left, right = Slot(self.left), Slot(self.right)
+        self.columns = splitter(
+            "step", across, *zip((left, self.middle, right), WIDTHS, strict=True)
+        )
+        self._slots: dict[SlotName, Slot] = {
+            "left": left,
+            "environment": environment,
+            "upper": upper,
+            "lower": lower,
+            "right": right,
+        }
+
+    def fill_slot(self, name: SlotName, widget: QWidget) -> None:
+        """Make `widget` the usual content of a slot. The one before it is kept, hidden."""
+        self._slots[name].usual = widget
+        self._arrange()
+
+    def hide_slots(self, *names: SlotName) -> None:
+        """Leave out the usual content of these slots, and show that of all others."""
+        self._hidden = names
+        self._arrange()
+
+    def request_arrangement(self, arrangement: Arrangement | None) -> None:
+        """It is on screen except while presenting or beside a lesson, where it would not fit."""
+        self._requested = arrangement
+        self._arrange()
+
+    def _arrange(self) -> None:
+        sizes = [self.columns.sizes(), self.middle.sizes()]
+        if self.arrangement is None and not self._slots["left"].isHidden() and all(map(all, sizes)):
+            self._usual_sizes = sizes
+        wanted = None if self.arms.bare or theme.presenting else self._requested
+        changed, self.arrangement = wanted is not self.arrangement, wanted
+        hidden = (*self._hidden, "left", "right") if self.arms.bare else self._hidden
+        for name, slot in self._slots.items():
+            usual = None if name in hidden else slot.usual
+            slot.show_widget(wanted.widgets.get(name, usual) if wanted else usual)
+        self._turn_charts()
+        if changed:
+            self._size_slots()
+            self.arrangement_changed.emit()
+
+    def _size_slots(self) -> None:
+        sizes, suffix = self._usual_sizes, ""
+        if (other := self.arrangement) is not None:
+            sizes = [[100 * share for share in shares] for shares in (other.widths, other.heights)]
+            suffix = f"-{other.name}"  # so that the preferences keep the usual sizes apart
+        self.columns.setObjectName(f"step{suffix}")
+        self.middle.setObjectName(f"step-middle{suffix}")
+        self.columns.setSizes(sizes[0])
+        self.middle.setSizes(sizes[1])
 
     def show_frame(self) -> None:
         self._refresh(regret=True, why=True, history=True)
@@ -87,7 +150,7 @@ class StepView(View):
         self.transport.show_frame(frame)
         if regret:
             self.regret.show_frame(frame)
-            self.regret.name_policy(frame.run.policy.name if self.arms.isHidden() else "")
+            self.regret.name_policy(frame.run.policy.name if "upper" in self._hidden else "")
         if why and not self.arms.bare:
             self.why.show_frame(frame, verdict)
         if history and not self.arms.bare:
@@ -119,11 +182,10 @@ class StepView(View):
 
     def set_bare(self, bare: bool) -> None:
         self.arms.bare = bare
-        for panel in (self.left, self.right, self.regret.switches):
-            panel.setVisible(not bare)
+        self.regret.switches.setVisible(not bare)
         self.transport.buttons.setVisible(not theme.presenting)
         self.transport.place.setVisible(not bare)
-        self._turn_charts()
+        self._arrange()
         self.show_frame()
 
     def forward(self) -> None:

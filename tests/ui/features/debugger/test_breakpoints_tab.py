@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLabel
 
 from bandit_gui.model import play, preset
 from bandit_gui.model.simulation.breakpoints import BREAKPOINT_KINDS, Breakpoint
@@ -34,6 +35,15 @@ def test_panes_come_when_asked_for_and_leave_while_presenting(window, debugger, 
     press("F12")
     until(lambda: step.columns.sizes() == pytest.approx(before, abs=3))
     assert step.regret.isVisible() and not editor.isVisible()
+
+
+def test_a_slot_that_is_filled_while_debugging_shows_afterwards(window, debugger, press):
+    chart = QLabel("Another setting's chart")
+    press("F12")
+    window.step.fill_slot("lower", chart)
+    assert debugger.panes.tools.isVisible() and not chart.isVisible()
+    press("F12")
+    assert chart.isVisible() and not window.step.regret.isVisible()
 
 
 def test_a_mistake_is_explained_as_it_is_typed_and_adds_nothing(debugger, document, press):
@@ -166,12 +176,12 @@ def test_a_what_if_takes_one_gesture_and_can_be_removed(debugger, document, play
     go_to(87)
     assert playback.frame.arm != 0
     pick("Drug A were pulled")
-    assert playback.frame.arm == 0 and playback.ghost.history.arms[86] != 0
+    assert playback.frame.arm == 0 and playback.frame.ghost.history.arms[86] != 0
     assert not debugger.on_show
     debugger.what_if.pop_up()
     next(a for a in debugger.what_if.actions() if "Remove" in a.text()).trigger()
     debugger.what_if.close()
-    assert not document.experiment.interventions and playback.ghost is None
+    assert not document.experiment.interventions and playback.frame.ghost is None
 
 
 def test_the_what_if_tab_forces_a_reward_or_explains(debugger, playback, go_to):

@@ -30,7 +30,7 @@ def frames(file):
 
 
 def film(window, path, clip):
-    assert AnimationJob(path, clip, window.step).work(600)
+    assert AnimationJob(path, clip, window.step).advance()
     return frames(path)
 
 
@@ -122,8 +122,8 @@ def test_cancel_keeps_the_old_file(window, tmp_path):
     path = tmp_path / "old.gif"
     path.write_text("good")
     job = AnimationJob(path, Clip(1, 100), window.step)
-    assert not job.work(0) and len(list(tmp_path.iterdir())) == 2
-    job.cancel()
+    assert not job.advance(0) and len(list(tmp_path.iterdir())) == 2
+    job.close()
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "good"
 
 

@@ -52,5 +52,5 @@ def test_a_full_disk_is_named_and_leaves_nothing(tmp_path):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with pytest.raises(InputError, match="the disk is full"):
-        TableJob(tmp_path / "a.csv", write).work(30)
+        TableJob(tmp_path / "a.csv", write).finish()
     assert not list(tmp_path.iterdir())

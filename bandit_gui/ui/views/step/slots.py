@@ -1,0 +1,41 @@
+"""The named places of the Step view, which a setting fills and the debugger takes over."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from PySide6.QtWidgets import QWidget
+
+from bandit_gui.ui.widgets.basics import column
+
+# "left" holds "environment" above the policy. "upper" and "lower" form the middle column.
+SlotName = Literal["left", "environment", "upper", "lower", "right"]
+
+
+@dataclass(frozen=True, eq=False)
+class Arrangement:
+    """Widgets that take the place of the usual ones for a while. None leaves a slot empty."""
+
+    name: str
+    widgets: Mapping[SlotName, QWidget | None]
+    widths: tuple[int, int, int]  # the shares of left, middle and right
+    heights: tuple[int, int]  # the shares of upper and lower
+
+
+class Slot(QWidget):
+    """Shows one widget at a time, and keeps the others hidden."""
+
+    def __init__(self, usual: QWidget) -> None:
+        super().__init__()
+        self.usual = self._shown = usual
+        self._layout = column(usual)
+        self.setLayout(self._layout)
+
+    def show_widget(self, widget: QWidget | None) -> None:
+        if widget is not None and widget is not self._shown:
+            self._shown.hide()
+            self._shown = widget
+            if widget.parent() is not self:
+                self._layout.addWidget(widget)
+            widget.show()
+        self.setVisible(widget is not None)

@@ -13,8 +13,7 @@ from bandit_gui.model.user_code.templates import starting_text
 
 SUBCLASS = """\
 import numpy as np
-from bandit_gui.model import IndexPolicy
-from bandit_gui.model import RandomisedPolicy
+from bandit_gui.model import IndexPolicy, RandomisedPolicy
 class Mine({base}):
     def {method}(self, t):
         return {value}

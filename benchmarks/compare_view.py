@@ -54,7 +54,7 @@ def filling_in(app, window) -> None:
     wall, cpu = time.perf_counter() - began, time.process_time() - cpu
     print(f"first curves: {wall:.2f} s ({cpu:.2f} s of CPU)")
     pauses = []
-    while sum(pauses) < WATCHED_SECONDS and window.view.comparer.running:
+    while sum(pauses) < WATCHED_SECONDS and window.view.comparison_runner.running:
         began = time.perf_counter()
         app.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
         pauses.append(time.perf_counter() - began)
@@ -64,10 +64,10 @@ def filling_in(app, window) -> None:
 def drawing(app, window) -> None:
     view = window.view
     window.workspace.document.open(Work(WORKLOAD.but(horizon=2000)))
-    view.settle()
+    view.finish_pending()
 
     def update() -> None:
-        view.comparer.advanced.emit()
+        view.comparison_runner.advanced.emit()
         app.processEvents()
 
     for presenting in (False, True):
@@ -79,7 +79,7 @@ def drawing(app, window) -> None:
             {"chart": "reward"},
             {"chart": "distribution"},
         ):
-            view.set_up(settings)
+            view.apply_settings(settings)
             app.processEvents()
             paint = median_ms(view.panel.chart.viewport().repaint)
             name = ", ".join(f"{key} = {value}" for key, value in settings.items())

@@ -176,11 +176,11 @@ def _window_options(options: argparse.Namespace) -> argparse.Namespace:
 
 def _chart(options: argparse.Namespace) -> list[str]:
     from bandit_gui.ui.features.export.captions import figure_of
-    from bandit_gui.ui.features.export.figure import Paper
+    from bandit_gui.ui.features.export.figure import FigureSize
 
     work, size = work_from(options), {} if options.size is None else _size(options.size)
     with within("--size"):
-        paper = Paper(**size)
+        figure_size = FigureSize(**size)
     settings = _compare_settings(options, work) if options.view == "compare" else {}
     with replacing(options.output) as file, offscreen_window(_window_options(options)) as window:
         failures = _compare(window, settings, options.sweep or 1) if settings else []
@@ -189,7 +189,7 @@ def _chart(options: argparse.Namespace) -> list[str]:
         if options.view == "step":
             _play_to(window, options.round)
         chart = _over_time(window) if name == OVER_TIME else window.view.charts()[name]
-        file.write(figure_of(window, chart, paper).encoded(options.output.suffix))
+        file.write(figure_of(window, chart, figure_size).encoded(options.output.suffix))
     return failures
 
 
@@ -216,11 +216,11 @@ def _compare(window: "MainWindow", settings: dict[str, object], sweep: int) -> l
 
     view = window.view
     assert isinstance(view, CompareView)
-    view.set_up(settings)
+    view.apply_settings(settings)
     view.panel.sweeps.choose(sweep - 1)
-    view.settle()
-    if view.sweeper.problem:
-        raise InputError(view.sweeper.problem)
+    view.finish_pending()
+    if view.sweep_runner.problem:
+        raise InputError(view.sweep_runner.problem)
     return [text] if (text := view.panel.failure.text()) else []
 
 
@@ -230,7 +230,7 @@ def _play_to(window: "MainWindow", t: int | None) -> None:
         playback.run_to_end()
     else:
         playback.go_to(t)
-    window.view.settle()
+    window.view.finish_pending()
     failure = playback.run.failure
     if failure is not None and len(playback.run.history) < (t or playback.run.experiment.horizon):
         raise failure
@@ -240,7 +240,7 @@ def _over_time(window: "MainWindow") -> "Chart":
     from bandit_gui.ui.features.debugger import debugger_of
 
     tab = debugger_of(window).open("Over time").over_time
-    tab.settle()
+    tab.finish_pending()
     return tab.chart
 
 

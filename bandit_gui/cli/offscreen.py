@@ -1,4 +1,4 @@
-"""Setting up an unseen window from the command line, for pictures and exports."""
+"""Sets up an off-screen window from the command line, for pictures and exports."""
 
 import argparse
 import os
@@ -81,7 +81,7 @@ def offscreen_window(options: argparse.Namespace) -> Iterator["MainWindow"]:
         window.commands[f"view-{options.view}"].trigger()
         for _ in range(3):  # layouts settle over a few turns of the event loop
             app.processEvents()
-            window.view.settle()
+            window.view.finish_pending()
         yield window
     finally:
         window.close()

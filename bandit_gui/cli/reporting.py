@@ -79,7 +79,7 @@ def printable(text: str) -> str:
 
 
 def report_failures(messages: Sequence[str]) -> int:
-    """Tell of the users' policies that failed, and return the exit status."""
+    """Report the users' policies that failed, and return the exit status."""
     for message in messages:
         print(f"bandit-gui: {printable(message)}", file=sys.stderr)
     return int(bool(messages))

@@ -24,7 +24,7 @@ def run(options: argparse.Namespace) -> int:
     # A fault in the file comes first and at once, whether or not there is a display.
     work = work_from(options) if experiment and not on_desktop else None
     require_qt(display=True)
-    gc.disable()  # nearly all that starting makes lasts, so collecting would only delay the window
+    gc.disable()  # start-up makes little garbage, so collecting would only delay the window
     from bandit_gui.ui.app import application, build_window
     from bandit_gui.ui.shell.launch import Launch
 

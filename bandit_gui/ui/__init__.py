@@ -1,1 +1,1 @@
-"""The desktop application: a folder per view, plus shared charts, widgets and commands."""
+"""The desktop application. Each subpackage imports only those below it; see the architecture."""

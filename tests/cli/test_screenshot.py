@@ -10,10 +10,12 @@ from bandit_gui.cli import main
 
 def test_the_real_window_is_pictured_with_no_display(tmp_path):
     output = tmp_path / "a picture.png"
-    bare = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and k != "QT_QPA_PLATFORM"}
+    charts_only = {
+        k: v for k, v in os.environ.items() if "DISPLAY" not in k and k != "QT_QPA_PLATFORM"
+    }
     command = ["screenshot", "--round", "87", "--size", "1280x720", "--output", output]
     done = subprocess.run(
-        [sys.executable, "-m", "bandit_gui", *command], env=bare, capture_output=True
+        [sys.executable, "-m", "bandit_gui", *command], env=charts_only, capture_output=True
     )
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
     with Image.open(output) as image:

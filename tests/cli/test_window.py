@@ -22,7 +22,7 @@ from bandit_gui.ui.shell.launch import Launch
 
 def run(launch, run=Launch.run, out=sys.stdout):
     def look():
-        launch.files.settle()
+        launch.files.finish_pending()
         workspace, dialog = launch.window.workspace, launch.app.activeModalWidget()
         experiment, playback = workspace.document.experiment, workspace.playback
         print(experiment.title, experiment.seed, playback.playing, sep="|", file=out)

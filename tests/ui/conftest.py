@@ -56,7 +56,7 @@ def press(window, qapp):
             combination = QKeySequence(key)[0]
             target = qapp.focusWidget() or window
             QTest.keyClick(target, combination.key(), combination.keyboardModifiers())
-            window.view.settle()
+            window.view.finish_pending()
             qapp.processEvents()
 
     return press
@@ -68,7 +68,7 @@ def show(window, qapp):
 
     def show(experiment, t=1, phase="choose"):
         window.workspace.document.open(Work(experiment, Bookmark(round=t, phase=phase)))
-        window.view.settle()
+        window.view.finish_pending()
         qapp.processEvents()
         return window.workspace.playback.frame
 

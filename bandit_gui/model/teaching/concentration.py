@@ -1,4 +1,4 @@
-"""Where a confidence interval comes from: many samples of one arm, and how far their means fall."""
+"""The concentration lab: many samples of one arm, and how far their means are from the truth."""
 
 import math
 from collections.abc import Mapping
@@ -29,7 +29,7 @@ SAMPLES = 5_000  # enough to see a tail down to one in a thousand
 INTERVALS = 100  # the samples that are drawn one by one, so that a count is also a percentage
 MAX_PULLS = 1_000
 CHARTS = ("all", "intervals", "tail", "width")
-BEYOND_CHANCE = 1e-4  # a class draws afresh many times, so luck gets a wide benefit of the doubt
+BEYOND_CHANCE = 1e-4  # small, since a class draws new samples many times
 _STRIDE = 10  # pulls drawn at a time
 
 
@@ -37,7 +37,7 @@ class Verdict(Enum):
     """How the misses of all the samples stand against 2δ."""
 
     WITHIN = auto()
-    CHANCE = auto()  # over, but no further than luck takes a count whose true rate is 2δ
+    CHANCE = auto()  # over, but by no more than chance explains if the true rate is 2δ
     FAILS = auto()
 
 
@@ -88,7 +88,7 @@ class Lab(Record):
 
     @property
     def guaranteed(self) -> bool:
-        """Whether the arm's own σ vouches for the intervals."""
+        """Whether the assumed σ is at least the arm's own, so that the guarantee applies."""
         return self.arm.sigma is not None and self.assumed_sigma >= self.arm.sigma
 
     @property

@@ -31,7 +31,7 @@ class PlaySettings(Record):
 
 @dataclass(frozen=True)
 class Score:
-    """How one player did. `by_place` splits the pseudo-regret among the arms as they were dealt."""
+    """One player's result. `by_place` is the pseudo-regret of each arm, in the order shown."""
 
     player: str
     regrets: Floats  # after each round, from round 0
@@ -44,21 +44,21 @@ class Score:
 
 
 class HandGame:
-    """The arms of one run, laid out in places. The players know an arm only by its place.
+    """A game on the arms of one run. The user knows an arm only by its place on the board.
 
-    `deal` seeds the secret order. The rewards are those of the run, so a pull that is taken back
-    and made again pays the same, and the rivals meet the same luck.
+    `shuffle_seed` seeds the secret order. The rewards are those of the run, so a pull that is
+    undone and made again pays the same, and the policies get the same rewards.
     """
 
     def __init__(
-        self, experiment: Experiment, settings: PlaySettings, run: int = 0, deal: int = 0
+        self, experiment: Experiment, settings: PlaySettings, run: int = 0, shuffle_seed: int = 0
     ) -> None:
         environment = experiment.environment_of(run)
         self.settings, self.reward_name, self._run = settings, experiment.reward_name, run
         self.unit_rewards = environment.arm_outside_unit_range is None
         self._experiment = Experiment(
             environment.arms,
-            list(rivals(environment).values()),
+            list(opponents(environment).values()),
             horizon=settings.rounds,
             seed=experiment.seed,
             changes=experiment.changes,
@@ -67,7 +67,7 @@ class HandGame:
         self.order: Integers = np.arange(count)  # the arm in each place
         self.names = environment.names
         if settings.shuffle:  # and a name would give an arm away
-            self.order = np.random.default_rng(deal).permutation(count)
+            self.order = np.random.default_rng(shuffle_seed).permutation(count)
             self.names = [f"Arm {number}" for number in range(1, count + 1)]
         self.pulls: list[int] = []  # the place of each
         self._history = History(count, 0)
@@ -95,14 +95,14 @@ class HandGame:
         self._history = self._play(self._experiment.but(interventions=forced), 0, len(forced))
         return float(self.rewards[-1])
 
-    def take_back(self) -> None:
+    def undo_pull(self) -> None:
         del self.pulls[-1:]
 
-    # What the reveal shows
+    # Results
 
     @property
     def rounds_scored(self) -> int:
-        """The pulls made. If there are none, the rivals play the whole game by themselves."""
+        """The number of pulls made. If there are none, the policies play the whole game."""
         return len(self.pulls) or self.settings.rounds
 
     @property
@@ -119,10 +119,10 @@ class HandGame:
         return self.segment.arms[self.order[place]].name if self.settings.shuffle else ""
 
     def scores(self) -> list[Score]:
-        """The players' own, if they have pulled, and then each rival's."""
+        """The user's score, if there are pulls, and then each policy's."""
         rounds = self.rounds_scored
         histories = {"You": self._history} if self.pulls else {}
-        for number, name in enumerate(rivals(self._experiment.environment)):
+        for number, name in enumerate(opponents(self._experiment.environment)):
             histories[name] = self._play(self._experiment, number, rounds)
         return [
             Score(
@@ -140,7 +140,7 @@ class HandGame:
         return run.history
 
 
-def rivals(environment: Environment) -> dict[str, Policy]:
+def opponents(environment: Environment) -> dict[str, Policy]:
     """UCB, greedy and Thompson, fitted to the arms. With heavy tails, σ is the widest spread."""
     sigma = environment.sigma
     if sigma is None:

@@ -52,7 +52,7 @@ class Axis:
 
 
 @dataclass(frozen=True)
-class Key:
+class LegendEntry:
     """An entry of the legend: a line, a block of `fill`, a series' marker or a plain dot."""
 
     text: str
@@ -62,8 +62,8 @@ class Key:
     dot: QColor | None = None
 
 
-def _near(shares: Any) -> Any:
-    """Qt mangles lines that end very far outside the picture."""
+def _clamped(shares: Any) -> Any:
+    """Qt draws a line wrongly if it ends very far outside the picture."""
     return min(max(shares, -9.0), 9.0) if isinstance(shares, float) else np.clip(shares, -9, 9)
 
 
@@ -91,10 +91,10 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         self.plotItem.vb.disableAutoRange()
         self.plotItem.layout.setSpacing(0)
         self.x_axis, self.y_axis = Axis(), Axis()
-        self.legend_keys: Sequence[Key] = ()
+        self.legend_keys: Sequence[LegendEntry] = ()
         self._margins = (0.0, 0.0, 0.0)
         self._fitted: object = None
-        self._backdrop: QPixmap | None = None
+        self._axes_pixmap: QPixmap | None = None
         self._canvas = _Canvas(self._paint)
         self._canvas.setZValue(1)
         self.scene().addItem(self._canvas)
@@ -118,7 +118,7 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         self.x_axis, self.y_axis, self._margins = x, y, (below, above, beside)
         self._fit()
 
-    def set_legend(self, keys: Sequence[Key]) -> None:
+    def set_legend(self, keys: Sequence[LegendEntry]) -> None:
         self.legend_keys = keys
         self._fit()
         self.redraw()
@@ -131,10 +131,10 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         return self._area
 
     def px(self, values: Any) -> Any:
-        return self._area.left() + _near(self.x_axis.share(values)) * self._area.width()
+        return self._area.left() + _clamped(self.x_axis.share(values)) * self._area.width()
 
     def py(self, values: Any) -> Any:
-        return self._area.bottom() - _near(self.y_axis.share(values)) * self._area.height()
+        return self._area.bottom() - _clamped(self.y_axis.share(values)) * self._area.height()
 
     def value_at(self, point: QPointF) -> tuple[float, float]:
         def value(axis: Axis, share: float) -> float:
@@ -159,7 +159,7 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         state = (x, y, top, self._margins, width, height, theme.colours, theme.em, theme.presenting)
         if state == self._fitted:
             return
-        self._fitted, self._backdrop = state, None
+        self._fitted, self._axes_pixmap = state, None
         metrics = QFontMetrics(theme.font())
         bottom = theme.px(below if x.kind == "blank" else 3.0 if x.label else 1.7)
         y_ticks = y.ticks(min(10, int((height - top - bottom) / theme.px(1.7))))
@@ -207,16 +207,16 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         """Axes change far less often than data, so on screen they are kept as a picture."""
         with QPainter(self.viewport()) as painter:
             ratio = painter.deviceTransform().m11()
-            if self._backdrop is None or self._backdrop.devicePixelRatio() != ratio:
-                self._backdrop = self._draw_backdrop(ratio)
-            painter.drawPixmap(0, 0, self._backdrop)
+            if self._axes_pixmap is None or self._axes_pixmap.devicePixelRatio() != ratio:
+                self._axes_pixmap = self._draw_axes(ratio)
+            painter.drawPixmap(0, 0, self._axes_pixmap)
             self._paint_data(painter)
 
-    def _draw_backdrop(self, ratio: float) -> QPixmap:
-        backdrop = QPixmap((self.size() + QSize(1, 1)) * ratio)
-        backdrop.setDevicePixelRatio(ratio)
-        backdrop.fill(theme.colour("card"))
-        with QPainter(backdrop) as painter:
+    def _draw_axes(self, ratio: float) -> QPixmap:
+        background = QPixmap((self.size() + QSize(1, 1)) * ratio)
+        background.setDevicePixelRatio(ratio)
+        background.fill(theme.colour("card"))
+        with QPainter(background) as painter:
             for axis in map(self.plotItem.getAxis, ("left", "bottom")):
                 if axis.isVisible():
                     painter.save()
@@ -224,7 +224,7 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
                     axis.paint(painter, None, None)
                     painter.restore()
             self._paint_grid(painter)
-        return backdrop
+        return background
 
     def _paint(self, painter: QPainter) -> None:
         """As an item of the scene, which exports draw in vectors."""
@@ -262,12 +262,12 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(theme.font())
         for key, (x, y) in zip(self.legend_keys, self._places, strict=True):
-            self._paint_key(painter, key, x, y)
+            self._paint_legend_entry(painter, key, x, y)
         painter.save()
         self.draw(painter)
         painter.restore()
 
-    def _paint_key(self, painter: QPainter, key: Key, x: float, y: float) -> None:
+    def _paint_legend_entry(self, painter: QPainter, key: LegendEntry, x: float, y: float) -> None:
         width = theme.px(1.6)
         if key.fill is not None:
             painter.fillRect(QRectF(x + 2, y - theme.px(0.4), width - 4, theme.px(0.8)), key.fill)

@@ -60,8 +60,11 @@ def draw_marker(
     if painter.paintEngine().type() != QPaintEngine.Type.Raster:  # an export, in vectors
         _fill_marker(painter, centre, *look, edge)
         return
-    stamp, reach = _stamp(*look, edge, painter.deviceTransform().m11()), math.ceil(2 * look[1])
-    painter.drawPixmap(round(centre.x()) - reach, round(centre.y()) - reach, stamp)
+    pixmap, reach = (
+        _marker_pixmap(*look, edge, painter.deviceTransform().m11()),
+        math.ceil(2 * look[1]),
+    )
+    painter.drawPixmap(round(centre.x()) - reach, round(centre.y()) - reach, pixmap)
 
 
 def _fill_marker(
@@ -74,15 +77,15 @@ def _fill_marker(
 
 
 @lru_cache(maxsize=256)
-def _stamp(shape: int, radius: float, rgb: int, edge: str | None, ratio: float) -> QPixmap:
+def _marker_pixmap(shape: int, radius: float, rgb: int, edge: str | None, ratio: float) -> QPixmap:
     reach = math.ceil(2 * radius)
-    stamp = QPixmap(math.ceil(2 * reach * ratio), math.ceil(2 * reach * ratio))
-    stamp.setDevicePixelRatio(ratio)
-    stamp.fill(Qt.GlobalColor.transparent)
-    with QPainter(stamp) as painter:
+    pixmap = QPixmap(math.ceil(2 * reach * ratio), math.ceil(2 * reach * ratio))
+    pixmap.setDevicePixelRatio(ratio)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         _fill_marker(painter, QPointF(reach, reach), shape, radius, rgb, edge)
-    return stamp
+    return pixmap
 
 
 _SHAPED: dict[tuple[int, str], tuple[QStaticText, float, float]] = {}
@@ -144,7 +147,7 @@ def polygon(xs: Floats, ys: Floats) -> QPolygonF:
 def draw_curve(painter: QPainter, xs: Floats, ys: Floats, pen: QPen) -> None:
     if len(xs) < 2:
         return
-    # Joints inside a level stretch would show as beads, and cost time.
+    # Points inside a horizontal part would show as dots, and cost time.
     level = np.concatenate([[False], (ys[:-2] == ys[1:-1]) & (ys[1:-1] == ys[2:]), [False]])
     xs, ys = xs[~level], ys[~level]
     if pen.style() != Qt.PenStyle.SolidLine:

@@ -17,7 +17,7 @@ from bandit_gui.ui.core.document import Document
 LONG_WAIT_SECONDS = 0.2  # short waits for users' code are common, and show no progress
 
 
-class WithheldRun(Run):
+class UnapprovedRun(Run):
     """Stands in for users' code that has no consent to run."""
 
     @property
@@ -39,8 +39,8 @@ class CurrentRun(QObject):
     def __init__(self, document: Document, parent: QObject) -> None:
         super().__init__(parent)
         self._document = document
-        self.run: Run = WithheldRun(RunSpec(document.experiment))
-        self.ghost: Run | None = None  # the same run without its what-ifs, if it has any
+        self.run: Run = UnapprovedRun(RunSpec(document.experiment))
+        self.original_run: Run | None = None  # the same run without its what-ifs, if it has any
         self._identity: object = None
         self._saved: tuple[object, Recording | None] | None = None  # an identity and its history
         self._waiting_since: float | None = None  # for the run to reach a round
@@ -56,10 +56,10 @@ class CurrentRun(QObject):
     def reach(self, t: int, seconds: float) -> bool:
         """Work towards round `t` for about `seconds`, and return whether it can be shown."""
         began = time.perf_counter()
-        if self.ghost is None:
+        if self.original_run is None:
             reached = self.run.reach(t, seconds)
         else:
-            reached = self.run.reach(t, seconds / 2) & self.ghost.advance(t, seconds / 2)
+            reached = self.run.reach(t, seconds / 2) & self.original_run.advance(t, seconds / 2)
         self._waiting_since = None if reached else self._waiting_since or began
         return reached
 
@@ -69,7 +69,7 @@ class CurrentRun(QObject):
 
     def close(self) -> None:
         self._waiting_since = None
-        for run in (self.run, self.ghost):
+        for run in (self.run, self.original_run):
             if run is not None:
                 run.close()
 
@@ -78,18 +78,18 @@ class CurrentRun(QObject):
         self._identity, self._saved = None, (_identity(spec), work.recording)
 
     def _follow_document(self) -> None:
-        subject, allowed = self._document.subject, self._document.may_run(self._document.policy)
-        spec = RunSpec(subject.experiment, subject.policy, subject.run)
+        selection, allowed = self._document.selection, self._document.may_run(self._document.policy)
+        spec = RunSpec(selection.experiment, selection.policy, selection.run)
         identity = _identity(spec)
         if (identity, allowed) == self._identity:
             return
         self._identity = identity, allowed
         if self._saved is not None and self._saved[0] == identity:
             spec = replace(spec, recording=self._saved[1])
-        forced = subject.experiment.interventions_in(subject.policy, subject.run)
+        forced = selection.experiment.interventions_in(selection.policy, selection.run)
         self.close()
-        self.run = start(spec) if allowed else WithheldRun(spec)
-        self.ghost = (
+        self.run = start(spec) if allowed else UnapprovedRun(spec)
+        self.original_run = (
             start(replace(spec, what_if=False, recording=None)) if forced and allowed else None
         )
         self.replaced.emit()

@@ -28,22 +28,22 @@ class Selection:
 class Document(QObject):
     opened = Signal(object)  # a Work replaced the document; `changed` follows
     changed = Signal()  # the experiment, the selection or the consent
-    filed = Signal()  # `path`, `scratch` or `modified` may be new
+    file_changed = Signal()  # `path`, `scratch` or `modified` may be new
 
     def __init__(self, work: Work, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.undo_stack = QUndoStack(self)
         self.undo_stack.setUndoLimit(UNDO_LIMIT)
         self.open(work)
-        self.undo_stack.cleanChanged.connect(self.filed)
+        self.undo_stack.cleanChanged.connect(self.file_changed)
 
     @property
     def experiment(self) -> Experiment:
-        return self.subject.experiment
+        return self.selection.experiment
 
     @property
     def policy(self) -> Policy:
-        return self.experiment.policies[self.subject.policy]
+        return self.experiment.policies[self.selection.policy]
 
     @property
     def modified(self) -> bool:
@@ -52,12 +52,12 @@ class Document(QObject):
     def open(self, work: Work, path: Path | None = None, *, scratch: bool = False) -> None:
         """Replace the document. Edits to a `scratch` one, like a lesson's, are not unsaved work."""
         self.path, self.scratch = path, scratch
-        self.subject = Selection(work.experiment, work.bookmark.policy, work.bookmark.run)
+        self.selection = Selection(work.experiment, work.bookmark.policy, work.bookmark.run)
         self._trusted: set[str] = set()
         self.undo_stack.clear()
         self.opened.emit(work)
         self.changed.emit()
-        self.filed.emit()
+        self.file_changed.emit()
 
     def mark_saved(self, path: Path, experiment: Experiment) -> None:
         """`path` now holds `experiment`. Edits made while it was being written stay unsaved."""
@@ -66,10 +66,10 @@ class Document(QObject):
             self.undo_stack.setClean()
         else:
             self.mark_unsaved()
-        self.filed.emit()
+        self.file_changed.emit()
 
     def mark_unsaved(self) -> None:
-        """No file holds this work, as after a recovery or an import."""
+        """Mark the work as not saved in any file, as after a recovery or an import."""
         self.undo_stack.resetClean()
 
     def edit(
@@ -83,19 +83,19 @@ class Document(QObject):
     ) -> None:
         """An undoable edit. With `merge`, a quick series of one `text` (a drag) undoes as one."""
         if policy is None:
-            policy = min(self.subject.policy, len(experiment.policies) - 1)
-        subject = Selection(experiment, policy, self.subject.run if run is None else run)
-        if subject != self.subject:
-            self.undo_stack.push(_Edit(self, subject, text, merge))
+            policy = min(self.selection.policy, len(experiment.policies) - 1)
+        selection = Selection(experiment, policy, self.selection.run if run is None else run)
+        if selection != self.selection:
+            self.undo_stack.push(_Edit(self, selection, text, merge))
 
     def select(self, policy: int, run: int | None = None) -> None:
-        """Step another policy or run. That is looking, not editing."""
-        run = self.subject.run if run is None else run
-        self.show(replace(self.subject, policy=policy, run=run))
+        """Select another policy or run. This is not an edit, so it cannot be undone."""
+        run = self.selection.run if run is None else run
+        self.show(replace(self.selection, policy=policy, run=run))
 
-    def show(self, subject: Selection) -> None:
-        if subject != self.subject:
-            self.subject = subject
+    def show(self, selection: Selection) -> None:
+        if selection != self.selection:
+            self.selection = selection
             self.changed.emit()
 
     def may_run(self, policy: Policy) -> bool:
@@ -114,7 +114,7 @@ def _source(policy: Policy) -> str:
 class _Edit(QUndoCommand):
     def __init__(self, document: Document, after: Selection, text: str, merges: bool) -> None:
         super().__init__(text)
-        self._document, self._before, self._after = document, document.subject, after
+        self._document, self._before, self._after = document, document.selection, after
         self._merges, self._time = merges, time.monotonic()
 
     def id(self) -> int:

@@ -17,15 +17,15 @@ class Phase(IntEnum):
 
 @dataclass(frozen=True)
 class Frame:
-    """Widgets draw from a frame alone, so they agree even while a new run is catching up."""
+    """Widgets draw only from a frame, so they agree even while a new run is being computed."""
 
     run: Run
     round: int
     phase: Phase
     choice: Choice
     after: Choice | None = None  # in the Update phase: what the policy knows next
-    ghost: Run | None = None  # the same run without its interventions
-    concealed: bool = False  # the choice awaits a guess
+    original_run: Run | None = None  # the same run without its interventions
+    choice_hidden: bool = False  # until the user has guessed it
     stepped: bool = False  # reached by a step rather than a jump
 
     @classmethod
@@ -36,8 +36,8 @@ class Frame:
 
     @property
     def arm(self) -> int | None:
-        """The chosen arm, unless there is none or it is concealed."""
-        return None if self.concealed else self.choice.arm
+        """The chosen arm, unless there is none or it is hidden."""
+        return None if self.choice_hidden else self.choice.arm
 
     @property
     def reward(self) -> float | None:

@@ -11,7 +11,7 @@ from bandit_gui.model.formats.saving import Bookmark, Work
 from bandit_gui.model.jobs import Job
 from bandit_gui.model.simulation.run import Run
 from bandit_gui.model.simulation.simulator import Recording
-from bandit_gui.ui.core.current_run import CurrentRun, WithheldRun
+from bandit_gui.ui.core.current_run import CurrentRun, UnapprovedRun
 from bandit_gui.ui.core.document import Document
 from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.job_runner import JobRunner
@@ -45,11 +45,11 @@ class Playback(QObject):
         self.playing = False
         self.animate = True
         self.blend = 1.0  # how far the transition into this phase has come
-        self.conceals: Callable[[Run, int], bool] = lambda run, t: False
-        self.gate: Callable[[int], int] = lambda t: t  # how far Play may go towards a round
+        self.hides_choice: Callable[[Run, int], bool] = lambda run, t: False
+        self.play_limit: Callable[[int], int] = lambda t: t  # how far Play may go towards a round
         self._current = CurrentRun(document, self)
         self.frame = Frame.of(self.run, 1)
-        self._goal = 0  # the position that it is heading for
+        self._goal = 0  # the position that the cursor is moving to
         self._seeking = False  # jumping there, rather than stepping
         self._rounds_due = 0.0  # rounds due at a speed too high to animate
         self._search: JobRunner[Job] = JobRunner(self, SLICE_SECONDS)
@@ -86,7 +86,7 @@ class Playback(QObject):
 
     @property
     def seeking(self) -> bool:
-        """Whether `frame` is about to give way to another, so that other work should wait."""
+        """Whether a jump or a search is going on, so that other work should wait."""
         return self._seeking or self._searching
 
     @property
@@ -99,18 +99,18 @@ class Playback(QObject):
 
     def work(self) -> Work:
         """The document, the place in it and the run's history, ready to be saved."""
-        subject, history = self._document.subject, self.run.history
+        selection, history = self._document.selection, self.run.history
         phase = Phase(self._goal % 3).name.lower()
-        bookmark = Bookmark(subject.policy, subject.run, self._goal // 3 + 1, phase)
+        bookmark = Bookmark(selection.policy, selection.run, self._goal // 3 + 1, phase)
         recording = self.run.spec.recording
         if recording is None or len(recording.arms) < len(history):
             recording = Recording(history.arms, history.rewards)
-        return Work(subject.experiment, bookmark, recording)
+        return Work(selection.experiment, bookmark, recording)
 
     # Moving
 
     def step_round(self) -> None:
-        """Play out this round, and stop at the next choice."""
+        """Finish this round, and stop at the next choice."""
         self._step(lambda here: position(here // 3 + 2))
 
     def step_phase(self) -> None:
@@ -176,7 +176,7 @@ class Playback(QObject):
         self.state_changed.emit()
 
     def refresh(self) -> None:
-        """Show the same moment again, since `conceals` may now give another answer."""
+        """Show the same moment again, since `hides_choice` may now give another answer."""
         if self._seeking:
             return
         if self._reach(self._position, 0.01):
@@ -185,10 +185,10 @@ class Playback(QObject):
             self._seek(self._position, stepped=True)
 
     def reload(self) -> None:
-        """Play the run anew, as far as the same round; for users' code that was edited."""
+        """Compute the run again up to the same round, after the user's code was edited."""
         self._current.reload()
 
-    def settle(self) -> None:
+    def finish_pending(self) -> None:
         """Finish the current movement without the event loop; for pictures and tests."""
         self.playing = False
         self._search.finish()
@@ -239,7 +239,7 @@ class Playback(QObject):
     @property
     def _end(self) -> int:
         last = self.run.last_round
-        complete = self.run.failure is None and not isinstance(self.run, WithheldRun)
+        complete = self.run.failure is None and not isinstance(self.run, UnapprovedRun)
         return position(last, Phase.UPDATE if complete else Phase.CHOOSE)
 
     def _stop_moving(self) -> None:
@@ -328,7 +328,7 @@ class Playback(QObject):
         self._rounds_due = min(self._rounds_due + elapsed * self.speed, MAX_ROUNDS_PER_FRAME)
         if self._rounds_due < 1:
             return
-        wanted = self.gate(self.frame.round + int(self._rounds_due))
+        wanted = self.play_limit(self.frame.round + int(self._rounds_due))
         if wanted == self.frame.round:
             return
         self._rounds_due %= 1
@@ -345,7 +345,7 @@ class Playback(QObject):
             self._goal = max(self._goal, min(following, self._end))
         due = blend >= 1 and following <= min(self._goal, self._end)
         if due and self.playing:
-            due = self.gate(following // 3 + 1) > following // 3
+            due = self.play_limit(following // 3 + 1) > following // 3
         if due and self._reach(following, 0.01) and following <= self._end:  # it may fail there
             self.blend = min(blend - 1, 0.5) if self.blend < 1 else 0.0
             self._show(following, stepped=True)
@@ -356,7 +356,12 @@ class Playback(QObject):
 
     def _show(self, place: int, stepped: bool) -> None:
         t, phase = place // 3 + 1, Phase(place % 3)
-        concealed = phase is Phase.CHOOSE and self.conceals(self.run, t)
+        choice_hidden = phase is Phase.CHOOSE and self.hides_choice(self.run, t)
         frame = Frame.of(self.run, t, phase)
-        self.frame = replace(frame, ghost=self._current.ghost, concealed=concealed, stepped=stepped)
+        self.frame = replace(
+            frame,
+            original_run=self._current.original_run,
+            choice_hidden=choice_hidden,
+            stepped=stepped,
+        )
         self.moved.emit()

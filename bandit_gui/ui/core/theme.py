@@ -1,4 +1,4 @@
-"""The one palette and the one text size. Every length in the window is a multiple of `theme.em`."""
+"""The colours and the text size. Every length in the window is a multiple of `theme.em`."""
 
 from dataclasses import asdict, dataclass
 from functools import lru_cache
@@ -94,7 +94,7 @@ class Theme(QObject):
         return _colour(self.colours.series[index % len(self.colours.series)], alpha)
 
     def tint(self, colour: QColor, share: float) -> QColor:
-        """`colour` thinned with the card's: opaque fills are faster than translucent ones."""
+        """`colour` mixed with the card's colour: opaque fills are faster than translucent ones."""
         return _mixed(colour.rgb(), self.colours.card, share)
 
     def pen(
@@ -128,7 +128,7 @@ class Theme(QObject):
         return template.substitute(asdict(self.colours), icons=icons, **sizes)
 
 
-# Making these anew was a tenth of a frame. They are shared: copy one before changing it.
+# Cached, since making them took a tenth of a frame. Copy one before changing it.
 
 
 @lru_cache

@@ -1,1 +1,1 @@
-"""The main window, and its ties to the desktop and to the user's files."""
+"""The main window, its start-up, its files, preferences, autosave and crash reports."""

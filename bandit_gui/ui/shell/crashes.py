@@ -1,4 +1,4 @@
-"""An unexpected exception goes to the log and to one short dialog, and the app carries on."""
+"""Logs unexpected exceptions and shows one short dialog. The app keeps running."""
 
 import faulthandler
 import platform
@@ -20,7 +20,7 @@ from bandit_gui import __version__
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.widgets.basics import button
-from bandit_gui.ui.widgets.dialogs import Message
+from bandit_gui.ui.widgets.dialogs import MessageDialog
 
 MAX_LOG_BYTES = 1_000_000  # past this, the next start begins a new log
 QUIET_SECONDS = 20  # after a dialog is closed; one fault often brings others
@@ -37,7 +37,7 @@ class CrashReports(QObject):
         self._quiet_until = 0.0
         self.dialog: CrashDialog | None = None
         # Queued, as it may come from another thread or from the middle of a paint.
-        self.caught.connect(self._tell, Qt.ConnectionType.QueuedConnection)
+        self.caught.connect(self._show_report, Qt.ConnectionType.QueuedConnection)
 
     def install(self) -> None:
         sys.excepthook = self.report
@@ -69,7 +69,7 @@ class CrashReports(QObject):
         with suppress(RuntimeError):  # the window is already gone
             self.caught.emit(details, count == 1)
 
-    def _tell(self, details: str, new: bool) -> None:
+    def _show_report(self, details: str, new: bool) -> None:
         if self.dialog is not None:
             if new:
                 self.dialog.details.appendPlainText(details)
@@ -86,7 +86,7 @@ class CrashReports(QObject):
         self.dialog, self._quiet_until = None, time.monotonic() + QUIET_SECONDS
 
 
-class CrashDialog(Message):
+class CrashDialog(MessageDialog):
     def __init__(self, window: MainWindow, details: str, log: Path | None) -> None:
         text = "This is a fault in Bandit Explorer. Your work is still open, and you can carry on."
         text += f" The details are also in {log}." if log else ""
@@ -95,13 +95,13 @@ class CrashDialog(Message):
         self.details.setAccessibleName("Details")
         self.details.hide()
         self.body.insertWidget(2, self.details, 1)
-        self.reveal = button("Show details", self._reveal)
+        self.reveal = button("Show details", self._show_details)
         self.copy = button("Copy details", self._copy)
         self.button_row.insertWidget(0, self.reveal)
         self.button_row.insertWidget(1, self.copy)
         self.setModal(QApplication.activeModalWidget() is not None)  # or that one would block it
 
-    def _reveal(self) -> None:
+    def _show_details(self) -> None:
         self.details.show()
         self.reveal.hide()
         self.resize(theme.px(44), self.height() + theme.px(14))

@@ -1,4 +1,4 @@
-"""New, Open and Save: moving the document to and from its file."""
+"""The New, Open and Save actions, and the list of recent files."""
 
 import os
 import re
@@ -12,16 +12,16 @@ from PySide6.QtWidgets import QWidget
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.formats.presets import preset
 from bandit_gui.model.formats.saving import Work, open_work, save_work
-from bandit_gui.ui.core.worker import Worker
+from bandit_gui.ui.core.thread_worker import ThreadWorker
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.widgets import dialogs
-from bandit_gui.ui.widgets.dialogs import SUFFIX, Message, ProgressOverlay
-from bandit_gui.ui.widgets.forms import Field, sentence
+from bandit_gui.ui.widgets.dialogs import SUFFIX, MessageDialog, ProgressOverlay
+from bandit_gui.ui.widgets.forms import Field, as_sentence
 
 MAX_RECENT = 9
 
 
-def stamp_of(path: Path | None) -> str:
+def file_stamp(path: Path | None) -> str:
     """Changes whenever the file does. Empty if there is no file."""
     try:
         about = None if path is None else path.stat()
@@ -42,9 +42,9 @@ class FileActions(QObject):
         self.openers: dict[str, Callable[[Path], None]] = {SUFFIX: self.open_experiment}
         self.recent: list[Path] = []  # the experiments that were opened or saved, newest first
         self.stamp = ""  # of the document's file, when it was last read or written
-        self._reader, self._writer = Worker(self), Worker(self)
+        self._reader, self._writer = ThreadWorker(self), ThreadWorker(self)
         self._reading = self._writing = Path()
-        self._opened = 0  # how many documents there have been; a late result is for one of them
+        self._opened = 0  # counts documents, so that a late result can be matched to its own
         self._asking = self._save_failed = False
         self.progress = ProgressOverlay(window, self.cancel_reading)
         self._reader.busy_changed.connect(self._show_progress)
@@ -52,7 +52,7 @@ class FileActions(QObject):
         self._writer.busy_changed.connect(self.saving_changed)
         self._document.opened.connect(self._replaced)
         self._document.changed.connect(self._show_title)
-        self._document.filed.connect(self._show_title)
+        self._document.file_changed.connect(self._show_title)
         self._show_title()
 
     @property
@@ -64,13 +64,13 @@ class FileActions(QObject):
     def saving(self) -> Path | None:
         return self._writing if self._writer.busy else None
 
-    def settle(self) -> None:
+    def finish_pending(self) -> None:
         """Return once nothing is being read or written."""
         self._writer.finish()
         self._reader.finish()
 
     def confirm_discard(self) -> bool:
-        """Whether the document may go: it is saved, or the user has just let it go."""
+        """Whether the document may be replaced. It asks about unsaved work, and may save it."""
         if self._asking:  # a second close request, or a file from the desktop
             return False
         self._asking = True
@@ -101,7 +101,7 @@ class FileActions(QObject):
             self.open(path)
 
     def open(self, path: Path) -> None:
-        """Hand any file to the feature that knows its suffix; by default it is an experiment."""
+        """Open a file with the opener for its suffix; by default, as an experiment."""
         try:
             self.openers.get(path.suffix.lower(), self.open_experiment)(path)
         except InputError as error:
@@ -114,27 +114,27 @@ class FileActions(QObject):
     def load(self, path: Path, read: Callable[[], Work], trusted: bool = False) -> None:
         self.read(path, read, lambda work: self.show(work, path, trusted))
 
-    def read(self, path: Path, read: Callable[[], Work], take: Callable[[Work], object]) -> None:
+    def read(self, path: Path, read: Callable[[], Work], on_read: Callable[[Work], object]) -> None:
         """Read in the background, and only then ask about unsaved work.
 
         So the question covers edits made meanwhile, and a bad file raises no question at all.
         """
-        stamp = stamp_of(path)
+        stamp = file_stamp(path)
 
         def arrived(work: Work) -> None:
             if not self.confirm_discard():
                 return
-            if stamp_of(path) == stamp:
-                take(work)
+            if file_stamp(path) == stamp:
+                on_read(work)
             else:  # the answer was to save, and over this very file
-                self.read(path, read, take)
+                self.read(path, read, on_read)
 
         self._reader.abandon()
         self._reading = path
         self._reader.submit(read, arrived, partial(self._cannot_open, path))
 
     def show(self, work: Work, path: Path | None = None, trusted: bool = False) -> None:
-        """Make `work` the document, without a question."""
+        """Make `work` the document, without asking about unsaved work."""
         path = path and Path(os.path.abspath(path))  # noqa: PTH100 (`resolve` would follow links)
         self._document.open(work, path)
         if trusted:
@@ -149,10 +149,12 @@ class FileActions(QObject):
     def _replaced(self) -> None:
         self._opened += 1
         self._reader.abandon()
-        self.stamp = stamp_of(self._document.path)
+        self.stamp = file_stamp(self._document.path)
 
     def _cannot_open(self, path: Path, error: InputError) -> None:
-        Message(self._window, f"“{path.name}” cannot be opened", sentence(error), "OK").open()
+        MessageDialog(
+            self._window, f"“{path.name}” cannot be opened", as_sentence(error), "OK"
+        ).open()
 
     # Saving
 
@@ -162,8 +164,8 @@ class FileActions(QObject):
         path = self._document.path
         if path is None or self._document.scratch:
             return self.save_as()
-        if stamp_of(path) not in (self.stamp, ""):
-            answer = Message(
+        if file_stamp(path) not in (self.stamp, ""):
+            answer = MessageDialog(
                 self._window,
                 f"“{path.name}” was changed outside this window",
                 "Replacing it would lose those changes.",
@@ -192,7 +194,7 @@ class FileActions(QObject):
         def saved(_: None) -> None:
             self._save_failed = False
             if opened == self._opened:
-                self.stamp = stamp_of(path)
+                self.stamp = file_stamp(path)
                 self._document.mark_saved(path, work.experiment)
             self.remember(path)
 
@@ -206,9 +208,9 @@ class FileActions(QObject):
     def _cannot_save(self, path: Path, error: InputError) -> None:
         self._save_failed = True
         error.places = error.places[1:]  # the heading names the file
-        reason = sentence(error)
-        kept = " The file is as it was before." if stamp_of(path) else ""
-        message = Message(
+        reason = as_sentence(error)
+        kept = " The file is as it was before." if file_stamp(path) else ""
+        message = MessageDialog(
             self._window,
             f"“{path.name}” was not saved",
             f"{reason[0].upper()}{reason[1:]}{kept} Your work is still open.\n\n"
@@ -235,10 +237,10 @@ class FileActions(QObject):
 
     def _show_progress(self) -> None:
         if self._writer.busy:
-            self.progress.tell(f"Saving “{self._writing.name}”…")
+            self.progress.show_text(f"Saving “{self._writing.name}”…")
         else:
             text = f"Opening “{self._reading.name}”…" if self._reader.busy else ""
-            self.progress.tell(text, cancellable=True)
+            self.progress.show_text(text, cancellable=True)
 
     def _show_title(self) -> None:
         name = " ".join(self.name.split()).replace("[*]", "[*][*]")  # Qt's place for the mark

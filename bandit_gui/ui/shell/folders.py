@@ -1,4 +1,4 @@
-"""Where the app keeps what is the user's."""
+"""The folders for the user's settings, drafts and logs, and the JSON files in them."""
 
 import json
 import os
@@ -11,7 +11,7 @@ import platformdirs
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.formats.files import read_text, write_atomically
 
-MAX_NOTE_BYTES = 1_000_000
+MAX_JSON_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -32,18 +32,18 @@ class Folders:
         return cls(home, home / "recovery", home / "log")
 
 
-def read_note(path: Path) -> dict[str, Any]:
+def read_json(path: Path) -> dict[str, Any]:
     """A JSON object that the app wrote; empty if it is missing or damaged."""
     try:
-        note = json.loads(read_text(path, MAX_NOTE_BYTES))
+        data = json.loads(read_text(path, MAX_JSON_BYTES))
     except (ValueError, RecursionError):
         return {}
-    return note if isinstance(note, dict) else {}
+    return data if isinstance(data, dict) else {}
 
 
-def write_note(path: Path, note: dict[str, Any]) -> None:
+def write_json(path: Path, data: dict[str, Any]) -> None:
     make_folder(path.parent)
-    write_atomically(path, json.dumps(note, indent=1).encode())
+    write_atomically(path, json.dumps(data, indent=1).encode())
 
 
 def make_folder(folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""The app as a user runs it: the window, joined to the desktop and to the user's folders."""
+"""Runs the window with preferences, autosave, crash reports and signal handling."""
 
 import importlib
 import signal
@@ -33,10 +33,10 @@ class Launch(QObject):
         Preferences(self.window, folders.settings)
         self.recovery = Recovery(self.window, folders.recovery)
         self.after_first_paint(self.recovery.offer)
-        self.after_first_paint(_warm_up)
+        self.after_first_paint(_preload_scipy)
         self.window.installEventFilter(self)
-        if sys.platform == "darwin":  # elsewhere, spare every event the trip through Python
-            self.app.installEventFilter(DesktopFiles(self.files))
+        if sys.platform == "darwin":  # elsewhere the filter would only slow every event down
+            self.app.installEventFilter(FileOpenEvents(self.files))
 
     def after_first_paint(self, run: Callable[[], object]) -> None:
         self._waiting.append(run)
@@ -51,11 +51,11 @@ class Launch(QObject):
     def run(self) -> int:
         """Show the window until it is closed, and give the exit status."""
         # Python handles a signal only while it runs, so one must wake the event loop.
-        ear, mouth = socket.socketpair()
-        mouth.setblocking(False)
-        signal.set_wakeup_fd(mouth.fileno())
-        notifier = QSocketNotifier(ear.fileno(), QSocketNotifier.Type.Read, self)
-        notifier.activated.connect(lambda: ear.recv(64))
+        reader, writer = socket.socketpair()
+        writer.setblocking(False)
+        signal.set_wakeup_fd(writer.fileno())
+        notifier = QSocketNotifier(reader.fileno(), QSocketNotifier.Type.Read, self)
+        notifier.activated.connect(lambda: reader.recv(64))
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
             number = getattr(signal, name, None)
             if number and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
@@ -69,24 +69,24 @@ class Launch(QObject):
     def _interrupted(self, number: int, frame: FrameType | None) -> None:
         signal.signal(number, signal.SIG_DFL)  # a second one ends it, whatever it is doing
         self._status = 128 + number
-        QTimer.singleShot(0, self, self._leave)
+        QTimer.singleShot(0, self, self._close_without_asking)
 
-    def _leave(self) -> None:
-        """Without a question: the next start offers what was not saved."""
+    def _close_without_asking(self) -> None:
+        """The next start offers to restore what was not saved."""
         self.window.may_close, self.recovery.keep_at_close = lambda: True, True
         if (dialog := self.app.activeModalWidget()) is not None:
             dialog.close()  # while it asks whether to close, the window takes no second request
-            QTimer.singleShot(0, self, self._leave)
+            QTimer.singleShot(0, self, self._close_without_asking)
         else:
             self.window.close()
 
 
-def _warm_up() -> None:
+def _preload_scipy() -> None:
     """Thompson's first round would otherwise wait a third of a second for this import."""
     threading.Thread(target=importlib.import_module, args=["scipy.special"]).start()
 
 
-class DesktopFiles(QObject):
+class FileOpenEvents(QObject):
     """macOS sends double-clicked files, and those dropped on the icon, as events."""
 
     def __init__(self, files: FileActions) -> None:

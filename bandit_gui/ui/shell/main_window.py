@@ -25,7 +25,7 @@ from bandit_gui.ui.shell.notice_bar import NoticeBar
 from bandit_gui.ui.shell.run_notices import RunNotices
 from bandit_gui.ui.views.step.view import StepView
 from bandit_gui.ui.views.view import View
-from bandit_gui.ui.widgets.basics import STRETCH, boxed, button, column, row, switch
+from bandit_gui.ui.widgets.basics import STRETCH, as_widget, button, column, row, switch
 from bandit_gui.ui.widgets.forms import FormDialog
 
 # Each is the class `<Name>View` in `<name>/view.py`, imported when first shown for a quick start.
@@ -66,11 +66,11 @@ class MainWindow(QMainWindow):
         self.header.setObjectName("header")
         self.header.setLayout(line := row(self.tab_row, STRETCH, self.tools))
         line.setContentsMargins(8, 0, 12, 0)
-        self._stage = row(self._stack, spacing=8)
-        self._stage.setContentsMargins(8, 8, 8, 8)
-        page = column(self.header, self.notice_bar, self._stage, spacing=0)
+        self._body = row(self._stack, spacing=8)
+        self._body.setContentsMargins(8, 8, 8, 8)
+        page = column(self.header, self.notice_bar, self._body, spacing=0)
         page.setStretch(2, 1)
-        self.setCentralWidget(boxed(page))
+        self.setCentralWidget(as_widget(page))
         self.workspace.view_requested.connect(self.show_view)
         self.workspace.document.opened.connect(self._close_forms)
         self.files.shown.connect(self._show_document)
@@ -104,12 +104,16 @@ class MainWindow(QMainWindow):
             self._tabs.addButton(tab, number)
             self.tab_row.addWidget(tab)
         commands.add(
-            "next", "Next (clicker)", lambda: self._clicked().forward(), menu=None, keys=["PgDown"]
+            "next",
+            "Next (clicker)",
+            lambda: self._clicker_target().forward(),
+            menu=None,
+            keys=["PgDown"],
         )
         commands.add(
             "previous",
             "Previous (clicker)",
-            lambda: self._clicked().back(),
+            lambda: self._clicker_target().back(),
             menu=None,
             keys=["PgUp"],
         )
@@ -133,13 +137,13 @@ class MainWindow(QMainWindow):
         self.view_changed.emit()
 
     def set_sidebar(self, sidebar: View | None) -> None:
-        """Show a lesson beside the views. It takes over the clicker."""
+        """Show a lesson beside the views. It then receives the clicker's keys."""
         if self.sidebar is not None:
-            self._stage.removeWidget(self.sidebar)
+            self._body.removeWidget(self.sidebar)
             self.sidebar.hide()
         self.sidebar = sidebar
         if sidebar is not None:
-            self._stage.insertWidget(0, sidebar)
+            self._body.insertWidget(0, sidebar)
             sidebar.show()
         self._arrange()
 
@@ -152,23 +156,23 @@ class MainWindow(QMainWindow):
         for dialog in self.findChildren(FormDialog):
             dialog.reject()
 
-    def _clicked(self) -> View:
+    def _clicker_target(self) -> View:
         return self.sidebar or self.view
 
     def _arrange(self) -> None:
         presenting = self.appearance.presenting
         self.menuBar().setVisible(not presenting)
         self.header.setVisible(not presenting)
-        self.view.set_bare(presenting or self.sidebar is not None)
+        self.view.set_charts_only(presenting or self.sidebar is not None)
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            # A control that was reached by keyboard keeps the keys that work it.
+            # A control that has the focus keeps the keys that operate it.
             focus, key = self.focusWidget(), event.key()
             pressable = isinstance(focus, QAbstractButton | QComboBox | QAbstractItemView)
             slides = isinstance(focus, QAbstractSlider | QAbstractItemView)
             claimed = pressable if key == Qt.Key.Key_Space else slides
-            # Nor may they move a run that is out of sight.
+            # These keys must not move the run while another view is shown.
             if key in _TRANSPORT_KEYS and (claimed or self.view is not self.step):
                 event.accept()
                 return True

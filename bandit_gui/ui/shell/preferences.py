@@ -1,6 +1,6 @@
 """The layout, preferences and recent files, kept from one start to the next.
 
-The file is plain JSON, and each value is checked by itself, so damage costs only what it touches.
+The file is plain JSON. Each value is checked by itself, so a damaged one does not affect the rest.
 """
 
 from contextlib import suppress
@@ -13,12 +13,12 @@ from PySide6.QtWidgets import QSplitter
 
 from bandit_gui.model.errors import InputError
 from bandit_gui.ui.core.playback import SPEEDS
-from bandit_gui.ui.core.worker import Worker
+from bandit_gui.ui.core.thread_worker import ThreadWorker
 from bandit_gui.ui.shell.file_actions import MAX_RECENT
-from bandit_gui.ui.shell.folders import read_note, write_note
+from bandit_gui.ui.shell.folders import read_json, write_json
 from bandit_gui.ui.shell.main_window import MainWindow
 
-# Not hidden means or predicting: a start that shows neither regret nor a choice looks broken.
+# "true-means" and "predict" are left out: a start without regret or a choice would look broken.
 SWITCHES = ("dark", "animate", "by-arm", "realised", "per-round", "bound", "even-split")
 SCREEN_SHARE = 0.92  # leaves room for the title bar, whose height is not known yet
 DELAY_MS = 1_000
@@ -29,23 +29,26 @@ class Preferences(QObject):
         super().__init__(window)
         self._window, self._path = window, folder / "settings.json"
         self._playback = window.workspace.playback
-        self._stored = read_note(self._path)
+        self._stored = read_json(self._path)
         self._geometry: dict[str, Any] = {}
         self._dragged: dict[str, list[int]] = {}
         self._restore()
         self._known = self._current()
-        self._worker, self._timer = Worker(self), QTimer(self, singleShot=True, interval=DELAY_MS)
+        self._worker, self._timer = (
+            ThreadWorker(self),
+            QTimer(self, singleShot=True, interval=DELAY_MS),
+        )
         self._timer.timeout.connect(self._store)
         for signal in (window.files.recent_changed, self._playback.state_changed):
             signal.connect(self._store_soon)
         for action in window.commands.values():
             action.triggered.connect(self._store_soon)
-            action.triggered.connect(self._adopt_splitters)  # it may have built a pane
+            action.triggered.connect(self._watch_splitters)  # it may have built a pane
             action.toggled.connect(self._store_soon)
-        window.view_changed.connect(self._adopt_splitters)
+        window.view_changed.connect(self._watch_splitters)
         window.closing.connect(self._close)
         window.installEventFilter(self)
-        self._adopt_splitters()
+        self._watch_splitters()
 
     def _restore(self) -> None:
         stored, window = self._stored, self._window
@@ -63,7 +66,7 @@ class Preferences(QObject):
             window.workspace.file_chooser.last_folder = window.files.recent[0].parent
 
     def _place_window(self) -> None:
-        """Where it was, if a screen is still there: the projector may have gone."""
+        """Restore the window's place, unless that screen is gone, as a projector may be."""
         window, numbers = self._window, _numbers(self._stored.get("window"), 4)
         wanted = QRect(*numbers) if numbers and min(numbers[2:]) >= 200 else None
         screen = None if wanted is None else QGuiApplication.screenAt(wanted.center())
@@ -77,14 +80,14 @@ class Preferences(QObject):
         if self._stored.get("maximised", cramped and wanted is None) is True:
             window.setWindowState(Qt.WindowState.WindowMaximized)
 
-    def _adopt_splitters(self) -> None:
+    def _watch_splitters(self) -> None:
         for splitter in self._window.findChildren(QSplitter):
             if splitter.objectName() and not splitter.property("adopted"):
                 splitter.setProperty("adopted", True)
                 splitter.splitterMoved.connect(self._splitter_moved)
                 if sizes := _numbers(self._stored.get(_key(splitter)), splitter.count()):
                     usual = sum(sizes) // len(sizes)  # for a pane that was hidden
-                    # Ample sizes count as shares, whatever room the splitter has for now.
+                    # Qt treats oversized values as proportions, whatever the splitter's size.
                     splitter.setSizes([20 * max(size or usual, 1) for size in sizes])
 
     def _splitter_moved(self) -> None:
@@ -126,13 +129,13 @@ class Preferences(QObject):
         changes = {key: value for key, value in self._known.items() if value != before.get(key)}
 
         def write() -> None:
-            stored = read_note(self._path)
+            stored = read_json(self._path)
             if changes.get("recent"):
                 theirs = [path for path in _recent_in(stored) if path not in before["recent"]]
                 paths = [changes["recent"][0], *theirs, *changes["recent"]]
                 changes["recent"] = list(dict.fromkeys(paths))[:MAX_RECENT]
-            with suppress(InputError):  # not worth a word in the middle of a lecture
-                write_note(self._path, stored | changes)
+            with suppress(InputError):  # too minor to interrupt a lecture for
+                write_json(self._path, stored | changes)
 
         if changes:
             self._worker.submit(write)

@@ -1,4 +1,4 @@
-"""Autosaving unsaved work, and offering what a crash or a kill left behind."""
+"""Autosaves unsaved work, and offers to restore it after a crash."""
 
 import time
 from dataclasses import replace
@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, QTimer
 
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.formats.saving import Work, clear_leftovers
-from bandit_gui.ui.core.worker import Worker
+from bandit_gui.ui.core.thread_worker import ThreadWorker
 from bandit_gui.ui.shell.drafts import Draft
 from bandit_gui.ui.shell.main_window import MainWindow
 
@@ -24,13 +24,13 @@ class Recovery(QObject):
         self._folder, self._files = folder, window.files
         self._document, self._playback = window.workspace.document, window.workspace.playback
         self._notices = window.workspace.notices
-        self._draft = Draft.fresh(folder)
+        self._draft = Draft.new(folder)
         self._on_disk = self._warned = self._offered = self._closed = False
         self.keep_at_close = False  # the user was not asked
-        self._worker, self._timer = Worker(self), QTimer(self, singleShot=True)
+        self._worker, self._timer = ThreadWorker(self), QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._autosave_when_free)
         self._document.changed.connect(self._edited)
-        self._document.filed.connect(self._edited)
+        self._document.file_changed.connect(self._edited)
         self._files.saving_changed.connect(self._saving_changed)
         self._playback.moved.connect(self._moved)
         window.closing.connect(self._close)
@@ -52,7 +52,7 @@ class Recovery(QObject):
             self._timer.start(milliseconds)
 
     def _autosave_when_free(self) -> None:
-        if self._worker.busy:  # a slow disk must not gather a queue
+        if self._worker.busy:  # writes must not pile up on a slow disk
             self._timer.start(EDIT_MS)
         elif not self._closed:
             self._autosave()
@@ -84,7 +84,7 @@ class Recovery(QObject):
         self._closed = True
         if self.keep_at_close:
             self._autosave()
-        self._worker.submit(self._draft.release if self.keep_at_close else self._draft.delete)
+        self._worker.submit(self._draft.unlock if self.keep_at_close else self._draft.delete)
         self._worker.finish()
 
     # Offering
@@ -93,7 +93,7 @@ class Recovery(QObject):
         """A draft stays until it is restored or discarded, however often its offer is ignored."""
         clear_leftovers(self._folder)
         for draft in Draft.orphans(self._folder)[:MOST_OFFERS]:
-            about = draft.about()
+            about = draft.metadata()
             when = time.strftime("%d %b at %H:%M", time.localtime(draft.time)).lstrip("0")
             text = f"Unsaved work on “{about.get('name', 'an experiment')}” was kept from {when}."
             if saving := about.get("saving"):
@@ -114,19 +114,19 @@ class Recovery(QObject):
 
     def _take_over(self, draft: Draft, work: Work) -> None:
         self._notices.dismiss(_topic(draft))
-        if not draft.claim():
+        if not draft.try_lock():
             self._notices.post(_topic(draft), "Another window has already restored that work.")
             return
-        about = draft.about()
+        about = draft.metadata()
         self._worker.submit(self._draft.delete)
-        self._draft, self._on_disk = draft, True  # so at no moment is the work in memory alone
+        self._draft, self._on_disk = draft, True  # so the work is on disk at all times
         self._files.show(work, Path(about["file"]) if about.get("file") else None)
         self._files.stamp = about.get("stamp", "")
         self._document.mark_unsaved()
         self.offer()
 
     def _discard(self, draft: Draft) -> None:
-        if draft.claim():
+        if draft.try_lock():
             draft.delete()
         self.offer()
 

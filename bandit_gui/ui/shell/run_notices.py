@@ -1,4 +1,4 @@
-"""What the user must be told about the run on show."""
+"""Notices about the current run: a file's warnings, consent, and replays that differ."""
 
 from PySide6.QtCore import QObject
 
@@ -10,7 +10,7 @@ class RunNotices(QObject):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._workspace = workspace
-        self._told = False
+        self._disagreement_shown = False
         workspace.document.opened.connect(self._opened)
         workspace.playback.run_changed.connect(self._run_changed)
         workspace.playback.moved.connect(self._moved)
@@ -22,7 +22,7 @@ class RunNotices(QObject):
 
     def _run_changed(self) -> None:
         document, notices = self._workspace.document, self._workspace.notices
-        self._told = False
+        self._disagreement_shown = False
         notices.dismiss("disagreement")
         notices.dismiss("consent")
         if not document.may_run(document.policy):
@@ -30,8 +30,8 @@ class RunNotices(QObject):
 
     def _moved(self) -> None:
         t = self._workspace.playback.run.disagreement
-        if t is not None and not self._told:
-            self._told = True
+        if t is not None and not self._disagreement_shown:
+            self._disagreement_shown = True
             self._workspace.notices.post(
                 "disagreement",
                 f"A replay differs from the saved run from round {t:,} on, perhaps because NumPy "

@@ -9,10 +9,10 @@ from bandit_gui.ui.charts.chart import Chart
 
 
 class View(QWidget):
-    def set_bare(self, bare: bool) -> None:
-        """Put the panels away and the charts in front: on a projector, or beside a lesson."""
+    def set_charts_only(self, charts_only: bool) -> None:
+        """Hide the panels and show only the charts: when presenting, or beside a lesson."""
 
-    def set_up(self, settings: Mapping[str, Any]) -> None:
+    def apply_settings(self, settings: Mapping[str, Any]) -> None:
         """Take a lesson page's settings; those left out return to their defaults.
 
         Raises `InputError` for a key or a value that the view does not know.
@@ -25,7 +25,7 @@ class View(QWidget):
         """The clicker's previous button."""
 
     def pick(self, arm: int) -> None:
-        """A number key named an arm."""
+        """The user pressed an arm's number key."""
 
     def stop(self) -> None:
         """Stop whatever is running."""
@@ -38,7 +38,7 @@ class View(QWidget):
         """The tables behind the view, by name, each as a function that writes it as CSV."""
         return {}
 
-    def settle(self) -> None:
+    def finish_pending(self) -> None:
         """Finish any long work before returning; for pictures and tests."""
 
     def shut_down(self) -> None:

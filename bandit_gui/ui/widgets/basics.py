@@ -41,7 +41,7 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
     return widget
 
 
-def say(widget: QLabel, text: str) -> None:
+def set_message(widget: QLabel, text: str) -> None:
     """Show `text`, or hide the label if there is none."""
     widget.setText(text)
     widget.setVisible(bool(text))
@@ -52,14 +52,14 @@ def tooltip(text: str) -> str:
     return f"<span>{html.escape(text)}</span>" if text else ""
 
 
-def literal(text: str) -> str:
+def escape_ampersands(text: str) -> str:
     """For buttons and menus, where & would mark a shortcut."""
     return text.replace("&", "&&")
 
 
 def button(text: str, run: Callable[[], object] | QAction | None, role: str = "") -> QPushButton:
     """`role` is primary, link, flat or tab. A button for an action follows its state."""
-    widget = QPushButton(literal(text), autoDefault=False)
+    widget = QPushButton(escape_ampersands(text), autoDefault=False)
     widget.setProperty("role", role)
     # A click leaves the focus alone, so that Space and the arrows go on driving the run.
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -110,24 +110,24 @@ def _fill(layout: QBoxLayout, items: Iterable[Item], spacing: int) -> None:
             layout.addLayout(item)
 
 
-def boxed(layout: QLayout) -> QWidget:
+def as_widget(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setObjectName("body")
     widget.setLayout(layout)
     return widget
 
 
-def scrolling(layout: QLayout) -> QScrollArea:
+def scroll_area(layout: QLayout) -> QScrollArea:
     area = QScrollArea(widgetResizable=True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     layout.setContentsMargins(0, 0, 2, 0)  # clear of the scroll bar
-    area.setWidget(boxed(layout))
+    area.setWidget(as_widget(layout))
     return area
 
 
 def splitter(name: str, orientation: Qt.Orientation, *parts: tuple[QWidget, int]) -> QSplitter:
-    """Panes with their shares of the room. Its name is its key among the saved preferences."""
+    """Widgets with their shares of the space. `name` is its key in the saved preferences."""
     panes = QSplitter(orientation, childrenCollapsible=False, handleWidth=8)
     panes.setObjectName(name)
     for place, (widget, share) in enumerate(parts):
@@ -156,15 +156,15 @@ class Card(QFrame):
         self.header, self.body = row(spacing=10), column()
         self.body.setContentsMargins(12, 9, 12, 9)
         self.setLayout(self.body)
-        self.title = Line(title or "", 1.2, "ink", bold=True)
+        self.title = ElidedLabel(title or "", 1.2, "ink", bold=True)
         if title is not None:
             self.header.addWidget(self.title, 1)
             self.body.addLayout(self.header)
             self.setAccessibleName(title)
 
 
-class Line(QWidget):
-    """One line of text, cut short if need be. Unlike a label's, its changes cost no new layout."""
+class ElidedLabel(QWidget):
+    """One line of text, shortened to fit. Unlike with a QLabel, new text causes no new layout."""
 
     def __init__(
         self, text: str = "", scale: float = 1.0, role: str = "muted", *, bold: bool = False

@@ -1,4 +1,4 @@
-"""Questions, messages and the sign of progress that go with files."""
+"""Message dialogs, file dialogs and the progress overlay."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -11,10 +11,10 @@ from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.widgets.basics import STRETCH, button, column, label, row
 
 SUFFIX = ".bandit"
-QUIET_MS = 200  # quicker work shows no progress, which would only flicker
+DELAY_MS = 200  # quicker work shows no progress, which would only flicker
 
 
-class Message(QDialog):
+class MessageDialog(QDialog):
     """A heading, plain text and answers. Enter gives the last answer, and Esc gives none."""
 
     def __init__(self, parent: QWidget, heading: str, text: str, *answers: str) -> None:
@@ -55,7 +55,7 @@ class Message(QDialog):
 
 def ask_to_save(parent: QWidget, name: str) -> str | None:
     heading, text = f"Save the changes to “{name}”?", "If you don't, they will be lost."
-    return Message(parent, heading, text, "Don't save", "Cancel", "Save").ask()
+    return MessageDialog(parent, heading, text, "Don't save", "Cancel", "Save").ask()
 
 
 def ask_file_to_open(parent: QWidget, folder: Path, suffixes: Iterable[str]) -> Path | None:
@@ -76,7 +76,9 @@ def ask_file_to_save(parent: QWidget, suggestion: Path) -> Path | None:
         return path
     path = path.with_name(path.name + SUFFIX)  # the dialog takes "sigma 0.5" to have a suffix
     if path.exists():
-        question = Message(parent, f"Replace “{path.name}”?", "It exists.", "Replace", "Cancel")
+        question = MessageDialog(
+            parent, f"Replace “{path.name}”?", "It exists.", "Replace", "Cancel"
+        )
         return path if question.ask() == "Replace" else None
     return path
 
@@ -98,12 +100,12 @@ class ProgressOverlay(QFrame):
         self.bar.setAccessibleName("Working")
         self.setLayout(line := row(column(self.text, self.bar), self.cancel, spacing=14))
         line.setContentsMargins(14, 8, 14, 10)
-        self._timer = QTimer(self, interval=QUIET_MS)
-        self._timer.timeout.connect(self._appear)
+        self._timer = QTimer(self, interval=DELAY_MS)
+        self._timer.timeout.connect(self._show_centred)
         self.hide()
 
-    def tell(self, text: str, *, cancellable: bool = False) -> None:
-        """No text means that the work is over."""
+    def show_text(self, text: str, *, cancellable: bool = False) -> None:
+        """An empty text hides the overlay."""
         self.text.setText(text)
         self.cancel.setVisible(cancellable)
         if text:
@@ -112,7 +114,7 @@ class ProgressOverlay(QFrame):
             self._timer.stop()
             self.hide()
 
-    def _appear(self) -> None:
+    def _show_centred(self) -> None:
         self.adjustSize()
         self.move((self.window().width() - self.width()) // 2, self.window().height() // 3)
         self.show()

@@ -11,7 +11,16 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLabel, QLineEdit
 from bandit_gui.model.errors import InputError, quote
 from bandit_gui.model.records import Parameter
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.widgets.basics import STRETCH, Slider, button, column, label, row, say, tooltip
+from bandit_gui.ui.widgets.basics import (
+    STRETCH,
+    Slider,
+    button,
+    column,
+    label,
+    row,
+    set_message,
+    tooltip,
+)
 
 LONGEST_LIST = 200  # longer lists come from data, and are not edited by hand
 SLIDER_STEPS = 200
@@ -46,7 +55,7 @@ def _number(text: str, whole: bool) -> float:
         raise InputError(f"{quote(text)} is not a number" if text else "enter a number") from None
 
 
-def spell(value: Any, about: Parameter) -> str:
+def format_value(value: Any, about: Parameter) -> str:
     if value is None:
         return ""
     if about.type == "numbers":
@@ -80,12 +89,12 @@ class Field(QLineEdit):
     def show_value(self, value: Any) -> None:
         self.setReadOnly(self.about.type == "numbers" and len(value or ()) > LONGEST_LIST)
         self._value = value
-        self._spell(exactly=self.hasFocus())
-        self.complain("")
+        self._show_text(exactly=self.hasFocus())
+        self.show_error("")
 
-    def _spell(self, exactly: bool) -> None:
+    def _show_text(self, exactly: bool) -> None:
         """Until it is being edited, a value too long for the field is shortened, not cut."""
-        text, metrics = spell(self._value, self.about), self.fontMetrics()
+        text, metrics = format_value(self._value, self.about), self.fontMetrics()
         room = (self.width() if self.isVisible() else self.sizeHint().width()) - 12
         if not exactly and isinstance(self._value, float):
             shorter = (f"{self._value:.{digits}g}" for digits in range(8, 1, -1))
@@ -95,52 +104,52 @@ class Field(QLineEdit):
         self.setText(text)
         self.setCursorPosition(0)
 
-    def _respell(self, exactly: bool) -> None:
+    def _refresh_text(self, exactly: bool) -> None:
         shortens = isinstance(self._value, float | str | tuple)
         if shortens and not (self.property("invalid") or self.isModified()):
-            self._spell(exactly)
+            self._show_text(exactly)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         if event.reason() != Qt.FocusReason.PopupFocusReason:  # its own menu keeps the selection
-            self._respell(exactly=True)
+            self._refresh_text(exactly=True)
         super().focusInEvent(event)
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
         if event.reason() != Qt.FocusReason.PopupFocusReason:
-            self._respell(exactly=False)
+            self._refresh_text(exactly=False)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if not self.hasFocus():
-            self._respell(exactly=False)
+            self._refresh_text(exactly=False)
 
     def showEvent(self, event: QShowEvent) -> None:
         if not self.hasFocus():
-            self._respell(exactly=False)
+            self._refresh_text(exactly=False)
 
     def commit(self) -> None:
         if not self.isModified():
             return
         self.setModified(False)
-        self.attempt(lambda: parse(self.text(), self.about))
+        self.try_value(lambda: parse(self.text(), self.about))
 
-    def attempt(self, value: Callable[[], Any]) -> None:
+    def try_value(self, value: Callable[[], Any]) -> None:
         try:
             self._value = value()
             self._apply(self._value)
         except InputError as error:
-            self.complain(sentence(error))
+            self.show_error(as_sentence(error))
         else:
-            self.complain("")
+            self.show_error("")
 
-    def complain(self, message: str) -> None:
+    def show_error(self, message: str) -> None:
         if message or self.property("invalid"):
-            say(self._error_text, message)
+            set_message(self._error_text, message)
             self.setProperty("invalid", bool(message))
             self.style().polish(self)
 
 
-def sentence(error: Exception) -> str:
+def as_sentence(error: Exception) -> str:
     """An error's message, for a label. It may start with a key, so its case is kept."""
     return str(error).rstrip(".") + "."
 
@@ -196,7 +205,7 @@ class Form(QWidget):
         value = low + (high - low) * step / SLIDER_STEPS
         value = float(f"{value:.4g}") if field.about.type == "number" else round(value)
         self._dragging = True
-        field.attempt(lambda: value)
+        field.try_value(lambda: value)
         self._dragging = False
 
     def show_values(self, values: Mapping[str, Any]) -> None:
@@ -227,7 +236,7 @@ class FormDialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._values, self._apply = {key: values[key] for key in parameters}, apply
-        self.form = Form(parameters, self._note)
+        self.form = Form(parameters, self._store_value)
         self.form.show_values(values)
         self.error_text, explanation = error_label(), label("", "muted", wrap=True)
         confirm = button("OK", self.accept, "primary")
@@ -237,10 +246,10 @@ class FormDialog(QDialog):
         layout = column(heading, explanation, self.form, self.error_text, buttons, spacing=10)
         layout.setContentsMargins(16, 14, 16, 14)
         self.setLayout(layout)
-        say(explanation, hint)
+        set_message(explanation, hint)
         self.resize(theme.px(28), layout.totalHeightForWidth(theme.px(28)))
 
-    def _note(self, key: str, value: Any, dragging: bool) -> None:
+    def _store_value(self, key: str, value: Any, dragging: bool) -> None:
         self._values[key] = value
         if dragging:
             self.form.fields[key].show_value(value)
@@ -260,7 +269,7 @@ class FormDialog(QDialog):
         try:
             self._apply(self._values)
         except InputError as error:
-            say(self.error_text, sentence(error))
+            set_message(self.error_text, as_sentence(error))
             self._make_room()
         else:
             super().accept()

@@ -32,7 +32,7 @@ class _Layout:
 
 @lru_cache(maxsize=32)
 def typeset(latex: str) -> tuple[QPainterPath, QRectF]:
-    """The outline of a line of LaTeX at `SIZE`, and a box that stays put as its digits change."""
+    """The outline of a line of LaTeX at `SIZE`, and a box that does not depend on its digits."""
     digits, layout = _DIGIT.findall(latex), None
     if "pt}" not in latex and "em}" not in latex:  # there, digits are lengths
         probe = itertools.cycle("8023456791")

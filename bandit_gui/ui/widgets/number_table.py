@@ -1,4 +1,4 @@
-"""A read-only table that asks only for the rows in sight.
+"""A read-only table that asks only for the visible rows.
 
 Qt's own views call into Python a dozen times a cell, and keep a record for each of what may be
 ten million rows; neither fits in a frame.
@@ -17,14 +17,14 @@ from bandit_gui.ui.core.theme import theme
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     cells: Sequence[str]
     series: int | None = None  # the marker before the name
-    stressed: bool = False
+    highlighted: bool = False
 
 
 class NumberTable(QAbstractScrollArea):
-    """Numbers are set right and never cut; the column of names takes the room that is left."""
+    """Numbers are aligned right and never cut. The column of names takes the remaining space."""
 
     activated = Signal(int)
 
@@ -37,10 +37,12 @@ class NumberTable(QAbstractScrollArea):
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.headings: Sequence[str] = ()
         self.count = 0
-        self.row: Callable[[int], Row] = lambda index: Row(())
+        self.row: Callable[[int], TableRow] = lambda index: TableRow(())
         self._name_column, self._current = name_column, 0
 
-    def show_rows(self, headings: Sequence[str], count: int, row: Callable[[int], Row]) -> None:
+    def show_rows(
+        self, headings: Sequence[str], count: int, row: Callable[[int], TableRow]
+    ) -> None:
         self.headings, self.count, self.row = headings, count, row
         self._current = max(0, min(self._current, count - 1))
         self._fit_scroll_bar()
@@ -48,45 +50,45 @@ class NumberTable(QAbstractScrollArea):
 
     def reveal(self, index: int) -> None:
         bar = self.verticalScrollBar()
-        bar.setValue(min(max(bar.value(), index - self._rows_in_sight + 1), index))
+        bar.setValue(min(max(bar.value(), index - self._visible_rows + 1), index))
 
     @property
     def row_height(self) -> int:
         return theme.px(1.7)
 
     @property
-    def _rows_in_sight(self) -> int:
+    def _visible_rows(self) -> int:
         return max(1, self.viewport().height() // self.row_height - 1)
 
     def _fit_scroll_bar(self) -> None:
-        self.verticalScrollBar().setRange(0, max(0, self.count - self._rows_in_sight))
-        self.verticalScrollBar().setPageStep(self._rows_in_sight)
+        self.verticalScrollBar().setRange(0, max(0, self.count - self._visible_rows))
+        self.verticalScrollBar().setPageStep(self._visible_rows)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_scroll_bar()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         first = self.verticalScrollBar().value()
-        rows = [self.row(i) for i in range(first, min(self.count, first + self._rows_in_sight))]
+        rows = [self.row(i) for i in range(first, min(self.count, first + self._visible_rows))]
         with QPainter(self.viewport()) as painter:
             painter.fillRect(event.rect(), theme.colour("card"))
             if not self.headings:
                 return
             scale, widths = self._columns(rows)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self._paint_row(painter, 0, Row(self.headings), widths, scale, "muted")
+            self._paint_row(painter, 0, TableRow(self.headings), widths, scale, "muted")
             for line, row in enumerate(rows, 1):
                 box = QRectF(0, line * self.row_height, self.viewport().width(), self.row_height)
                 focused = self.hasFocus() and first + line - 1 == self._current
-                if row.stressed or focused:
+                if row.highlighted or focused:
                     painter.setPen(
                         theme.pen(theme.colour("accent"), 1) if focused else Qt.PenStyle.NoPen
                     )
-                    painter.setBrush(theme.series(row.series or 0, 0.14 * row.stressed))
+                    painter.setBrush(theme.series(row.series or 0, 0.14 * row.highlighted))
                     painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
                 self._paint_row(painter, line, row, widths, scale, "ink")
 
-    def _columns(self, rows: Sequence[Row]) -> tuple[float, list[float]]:
+    def _columns(self, rows: Sequence[TableRow]) -> tuple[float, list[float]]:
         """The text scale and the columns' widths. Long numbers shrink the text before the names."""
         cells = list(zip(self.headings, *(row.cells for row in rows), strict=True))
         room = self.viewport().width() - 8
@@ -110,10 +112,16 @@ class NumberTable(QAbstractScrollArea):
         return scale, widths
 
     def _paint_row(
-        self, painter: QPainter, line: int, row: Row, widths: list[float], scale: float, role: str
+        self,
+        painter: QPainter,
+        line: int,
+        row: TableRow,
+        widths: list[float],
+        scale: float,
+        role: str,
     ) -> None:
         x, y, ink, em = 4.0, (line + 0.5) * self.row_height, theme.colour(role), theme.em
-        painter.setFont(theme.font(scale, bold=row.stressed))
+        painter.setFont(theme.font(scale, bold=row.highlighted))
         for place, (text, width) in enumerate(zip(row.cells, widths, strict=True)):
             left, x = x, x + width
             if place != self._name_column:
@@ -130,7 +138,7 @@ class NumberTable(QAbstractScrollArea):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         line = int(event.position().y()) // self.row_height - 1
         index = self.verticalScrollBar().value() + line
-        if 0 <= line < self._rows_in_sight and index < self.count:
+        if 0 <= line < self._visible_rows and index < self.count:
             self.activated.emit(index)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

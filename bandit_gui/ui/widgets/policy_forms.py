@@ -1,4 +1,4 @@
-"""What a form offers for a built-in policy."""
+"""Fits a policy's form and its default σ to the environment."""
 
 from dataclasses import replace
 

@@ -12,7 +12,7 @@ from bandit_gui.model import (
     policy,
     preset,
 )
-from bandit_gui.model.teaching.hand_play import HandGame, PlaySettings, rivals
+from bandit_gui.model.teaching.hand_play import HandGame, PlaySettings, opponents
 
 COINS = [Bernoulli(0.2, name="Low"), Bernoulli(0.5, name="Middle"), Bernoulli(0.9, name="High")]
 IN_ORDER = PlaySettings(shuffle=False)
@@ -38,7 +38,7 @@ def test_regret_is_the_sum_of_gaps_times_pulls():
 @pytest.mark.parametrize("run", [0, 3])
 def test_pulling_as_ucb_did_earns_exactly_what_it_earned(run):
     ucb = play(experiment(), run=run).history
-    game = HandGame(experiment(), PlaySettings(), run, deal=3)
+    game = HandGame(experiment(), PlaySettings(), run, shuffle_seed=3)
     assert list(game.order) != [0, 1, 2]
     played(game, [list(game.order).index(arm) for arm in ucb.arms])
     own, rival, *others = game.scores()
@@ -52,7 +52,10 @@ def test_pulling_as_ucb_did_earns_exactly_what_it_earned(run):
 
 
 def test_a_shuffle_hides_the_names_and_can_put_the_best_arm_anywhere():
-    games = [HandGame(experiment(), PlaySettings(), deal=deal) for deal in range(20)]
+    games = [
+        HandGame(experiment(), PlaySettings(), shuffle_seed=shuffle_seed)
+        for shuffle_seed in range(20)
+    ]
     assert {list(game.order).index(2) for game in games} == {0, 1, 2}
     for game in games:
         assert game.names == ["Arm 1", "Arm 2", "Arm 3"]
@@ -62,7 +65,7 @@ def test_a_shuffle_hides_the_names_and_can_put_the_best_arm_anywhere():
 def test_a_pull_taken_back_leaves_no_trace():
     arms = [Gaussian(0, 1), Gaussian(1, 1)]
     game = played(HandGame(experiment(arms), IN_ORDER), [0, 1, 0])
-    game.take_back()
+    game.undo_pull()
     assert (game.rounds_left, len(game.scores()[0].regrets)) == (28, 3)
     straight = played(HandGame(experiment(arms), IN_ORDER), [0, 1, 1])
     assert np.array_equal(played(game, [1]).rewards, straight.rewards)
@@ -94,7 +97,7 @@ def test_a_testbed_gives_the_means_of_the_run():
     ],
 )
 def test_the_rivals_suit_the_arms(arms, sigma, thompson):
-    found = rivals(experiment(arms).environment)
+    found = opponents(experiment(arms).environment)
     assert (found["UCB"], found["Thompson"]) == (policy("ucb", sigma=sigma), thompson)
 
 

@@ -38,9 +38,9 @@ def answering(window, files, qtbot):
         timer.start()
         try:
             act()
-            files.settle()
+            files.finish_pending()
             qtbot.waitUntil(lambda: not waiting and QApplication.activeModalWidget() is None)
-            files.settle()
+            files.finish_pending()
         finally:
             timer.stop()
         assert not unexpected

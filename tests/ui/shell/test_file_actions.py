@@ -13,7 +13,7 @@ from PySide6.QtTest import QTest
 from bandit_gui.model import dumps, load, preset
 from bandit_gui.model.formats.saving import Work, open_work, save_work
 from bandit_gui.ui.features.files.recent import RecentMenu
-from bandit_gui.ui.shell.launch import DesktopFiles
+from bandit_gui.ui.shell.launch import FileOpenEvents
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def test_saved_work_reopens_where_it_was(window, document, press, answering, tmp
     answering(lambda: press("Ctrl+N"))
     assert (document.path, document.experiment, playback.frame.round) == (None, preset(), 1)
     answering(lambda: press("Ctrl+O"), path)
-    playback.settle()
+    playback.finish_pending()
     assert (playback.frame.round, playback.frame.phase.name) == (7, "REWARD")
     assert_array_equal(playback.run.history.rewards, rewards)
 
@@ -104,7 +104,7 @@ def test_an_edit_during_a_save_stays_unsaved(files, document, edit, qtbot, tmp_p
     qtbot.waitUntil(files.progress.isVisible)
     edit(2)
     slow_disk.set()
-    files.settle()
+    files.finish_pending()
     assert (load(path).seed, document.path, document.modified) == (1, path, True)
     assert not files.progress.isVisible()
 
@@ -113,7 +113,7 @@ def test_a_late_save_does_not_claim_the_next_document(files, document, tmp_path,
     files.save_to(tmp_path / "a.bandit")
     document.open(Work(preset("greedy-trap")), scratch=True)
     slow_disk.set()
-    files.settle()
+    files.finish_pending()
     assert document.path is None and document.scratch
 
 
@@ -177,7 +177,7 @@ def test_dropped_files_go_by_suffix(window, document, qapp, qtbot, trap):
 
 
 def test_the_desktop_can_send_a_file(files, document, qapp, qtbot, trap):
-    qapp.installEventFilter(desktop := DesktopFiles(files))
+    qapp.installEventFilter(desktop := FileOpenEvents(files))
     qapp.sendEvent(qapp, QFileOpenEvent(str(trap)))
     qapp.removeEventFilter(desktop)
     qtbot.waitUntil(lambda: document.path == trap)

@@ -83,11 +83,11 @@ def test_only_dead_copies_are_offered(window, document, answering, start, folder
         qtbot.waitUntil(lambda count=count: len(offers(window)) == count)
 
     answering(next(b for text, b in offers(window).items() if "First" in text)["Restore"].click)
-    window.view.settle()
+    window.view.finish_pending()
     assert document.experiment == preset().but(title="First", seed=11) and document.modified
     assert window.workspace.playback.frame.round == 87
     answering(window.close, "Don't save")
-    assert [draft.about()["name"] for draft in Draft.orphans(folder)] == ["Second"]
+    assert [draft.metadata()["name"] for draft in Draft.orphans(folder)] == ["Second"]
 
 
 def test_a_kill_in_mid_save_is_told_and_tidied(window, answering, start, folder, tmp_path, qtbot):
@@ -139,9 +139,9 @@ def test_the_draft_follows_edits_moves_and_undo(window, edit, press, folder, qtb
 
 
 def test_an_offer_outlasts_a_cancel_but_not_a_discard(window, edit, answering, folder, qtbot):
-    draft = Draft.fresh(folder)
+    draft = Draft.new(folder)
     draft.write(Work(preset("greedy-trap")), {})
-    draft.release()
+    draft.unlock()
     draft.path.with_suffix(".json").write_text("{damaged")
     Recovery(window, folder).offer()
     edit(11)

@@ -18,18 +18,18 @@ def replay(text, policy, run):
 
 
 def step_view(user):
-    view, subject = user.window.step, user.document.subject
+    view, selection = user.window.step, user.document.selection
     if not view.isVisible() or user.document.policy.is_user_code:
         return
     frame = user.window.workspace.playback.frame
-    model = replay(dumps(subject.experiment), subject.policy, subject.run)
+    model = replay(dumps(selection.experiment), selection.policy, selection.run)
     model.reach(frame.round)
     choice, done = model.choice(frame.round), frame.done
     arms, rewards = model.history.arms[:done], model.history.rewards[:done]
 
     shown = view.arms.chart.frame
     assert (shown.round, shown.phase, shown.choice.arm) == (frame.round, frame.phase, choice.arm)
-    assert shown.names == subject.experiment.names
+    assert shown.names == selection.experiment.names
     for column in ("counts", "means", "lower", "upper", "probabilities"):
         assert_array_equal(getattr(shown.choice, column), getattr(choice, column), column)
     assert_array_equal(shown.run.history.arms[:done], arms)
@@ -46,10 +46,10 @@ def step_view(user):
     if view.why.isVisible():
         pulls = [view.why.terms.row(arm).cells[1] for arm in range(len(shown.names))]
         assert pulls == [f"{count:,}" for count in choice.counts]
-        assert frame.concealed or choice.reason in view.why.reason.text()
+        assert frame.choice_hidden or choice.reason in view.why.reason.text()
     if view.environment.isVisible():
         for line in filter(lambda line: line.isVisible(), view.environment.rows):
-            assert line.arm == subject.experiment.arms[line.index]
+            assert line.arm == selection.experiment.arms[line.index]
         assert view.policy.picker.currentText() == user.document.policy.name
 
 
@@ -57,7 +57,7 @@ def compare_view(user):
     if user.window.view_name != "compare":
         return
     experiment = user.document.experiment
-    results = user.window.view.comparer.comparison().results
+    results = user.window.view.comparison_runner.comparison().results
     assert [result.policy for result in results] == list(experiment.policies)
     index = user.rng.randrange(len(results))
     finals = results[index].final_pseudo_regret

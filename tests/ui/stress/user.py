@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QMe
 
 from bandit_gui.model import load, preset
 from bandit_gui.model.formats.saving import Work, save_work
-from bandit_gui.ui.widgets.dialogs import Message
+from bandit_gui.ui.widgets.dialogs import MessageDialog
 from bandit_gui.ui.widgets.forms import FormDialog
 from tests.ui.stress.actions import ACTIONS, LEFT, NUMBERS, stays_in_the_app
 from tests.ui.stress.checks import CHECKS
@@ -42,9 +42,9 @@ class User(ExitStack):
         for form in (QSettings.Format.NativeFormat, QSettings.Format.IniFormat):
             QSettings.setPath(form, QSettings.Scope.UserScope, str(folder))  # Qt's file dialog's
 
-        luck = random.Random(seed)  # for New seed and New game
-        self.enter_context(patch("secrets.randbelow", luck.randrange))
-        self.enter_context(patch("secrets.randbits", luck.getrandbits))
+        rng = random.Random(seed)  # for New seed and New game
+        self.enter_context(patch("secrets.randbelow", rng.randrange))
+        self.enter_context(patch("secrets.randbits", rng.getrandbits))
         self.enter_context(patch.object(sys, "excepthook", lambda _, e, __: self.errors.append(e)))
         self.enter_context(patch("platformdirs.user_documents_path", lambda: folder))
         self._doorman = QTimer(interval=5)  # for dialogs that run an event loop of their own
@@ -134,7 +134,7 @@ class User(ExitStack):
             return False
         QTimer.singleShot(0, self._answer_dialog)  # the answer may raise another question
         self.recent.append(f"  answers {type(dialog).__name__} {dialog.windowTitle()}")
-        if isinstance(dialog, Message):
+        if isinstance(dialog, MessageDialog):
             self.rng.choice(list(dialog.buttons.values())).click()
         elif isinstance(dialog, QFileDialog) and dialog.windowTitle() in ("Open", "Save as"):
             dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
@@ -153,19 +153,19 @@ class User(ExitStack):
         return True
 
     def _settle(self):
-        self.window.files.settle()
+        self.window.files.finish_pending()
         while self._answer_dialog():
-            self.window.files.settle()
+            self.window.files.finish_pending()
         for dialog in self.window.findChildren(QDialog):  # such as Help, which blocks nothing
             dialog.close()
         self._keep_small()
-        self.window.view.settle()
+        self.window.view.finish_pending()
         if QApplication.activeWindow() is not self.window:
             self.window.activateWindow()
         self.window.view.setFocus()
         QApplication.processEvents()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-        self.window.workspace.playback.settle()
+        self.window.workspace.playback.finish_pending()
 
     def _keep_small(self):
         experiment = self.document.experiment
@@ -174,4 +174,4 @@ class User(ExitStack):
                 horizon=min(experiment.horizon, MOST_ROUNDS), runs=min(experiment.runs, MOST_RUNS)
             )
             self.shrunk = True
-            self.document.show(replace(self.document.subject, experiment=small))
+            self.document.show(replace(self.document.selection, experiment=small))

@@ -44,7 +44,7 @@ class Preview:
     reward_name: str
 
     def experiment(self) -> Experiment:
-        """An experiment that needs the data no more, with policies that suit its rewards."""
+        """A self-contained experiment on these arms, with policies that suit their rewards."""
         arms = [found.arm for found in self.arms]
         environment, size = Environment(arms), sum(found.count for found in self.arms)
         sigma = {"sigma": environment.sigma or 1.0}
@@ -190,7 +190,7 @@ def _some(items: Sequence[str]) -> str:
 
 
 def _resampling(name: str, rewards: Floats) -> Discrete:
-    """Written the shorter way, so that a file never holds more numbers than the data has rows."""
+    """An arm that resamples `rewards`. It has weights only if that takes fewer numbers."""
     values, weights = np.unique(rewards, return_counts=True)
     if 2 * len(values) > len(rewards):
         return Discrete(values=tuple(np.sort(rewards).tolist()), name=name)

@@ -1,4 +1,4 @@
-"""Which column is which. A role is settled only by its name or by having one candidate."""
+"""Finds the columns of arms, rewards and trials, by their names or as the only candidates."""
 
 import re
 from collections.abc import Sequence
@@ -163,7 +163,7 @@ def _cells(column: Column) -> list[object]:
 
 
 def _is_numeric(column: Column) -> bool:
-    """Mostly, so that a stray word is reported with its row instead of hiding the column."""
+    """Whether most cells are numbers. A stray word is then reported with its row."""
     cells = _cells(column)
     values = [text_of(cell) for cell in cells if is_value(cell)]
     telling = [text for text in values if not (len(text) == 1 and text.isalpha())]  # x and y

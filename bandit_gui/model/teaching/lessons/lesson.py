@@ -1,4 +1,4 @@
-"""What a lesson holds. Every scene is complete, so the clicker can enter it from either side."""
+"""Lessons, pages and scenes. A scene is complete, so it can be entered from either direction."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.teaching.lessons.prose import Paragraph
 
 VIEWS = ("step", "compare", "concentration", "play")
-# As a page finds them, whatever the user prefers: a page must look the same to everyone.
+# A page's default switches. They ignore the user's preferences, so it looks the same to everyone.
 SWITCHES = {
     "true-means": True,
     "by-arm": True,

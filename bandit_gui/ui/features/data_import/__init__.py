@@ -1,4 +1,4 @@
-"""Arms from a table of real data: the command, the link and the files that open the dialog."""
+"""Importing arms from a table of data: adds the command, the link and the file types."""
 
 from pathlib import Path
 

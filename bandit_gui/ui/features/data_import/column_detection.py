@@ -1,4 +1,4 @@
-"""What the dialog works out on its thread: the columns' roles, and the arms that they give."""
+"""Detects the columns' roles and the arms that they give. It runs on the dialog's thread."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class DetectedColumns:
 def find_arms(
     table: tables.DataTable, chosen: Mapping[str, int], decimal: Mark | None
 ) -> DetectedColumns:
-    """The user's choices stand. Any other role is filled only if it has a single candidate."""
+    """The user's choices are kept. Any other role is filled only if it has a single candidate."""
     named = {role: column for role, column in chosen.items() if column != NO_TRIALS}
     found = tables.candidates(table, **named)
     if chosen.get("trials") == NO_TRIALS:

@@ -15,7 +15,7 @@ from bandit_gui.model.errors import InputError
 from bandit_gui.model.formats import tables
 from bandit_gui.model.formats.tables.cells import text_of
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.core.worker import Worker
+from bandit_gui.ui.core.thread_worker import ThreadWorker
 from bandit_gui.ui.features.data_import.column_detection import (
     NO_TRIALS,
     DetectedColumns,
@@ -25,17 +25,17 @@ from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.widgets.basics import (
     STRETCH,
     Card,
-    Line,
+    ElidedLabel,
     Picker,
-    boxed,
+    as_widget,
     button,
     column,
     label,
     row,
-    say,
+    set_message,
 )
-from bandit_gui.ui.widgets.forms import error_label, sentence
-from bandit_gui.ui.widgets.number_table import NumberTable, Row
+from bandit_gui.ui.widgets.forms import as_sentence, error_label
+from bandit_gui.ui.widgets.number_table import NumberTable, TableRow
 
 _ROLES = {"arm": "Arms", "reward": "Rewards", "trials": "Trials"}
 _QUESTIONS = {"sheet": "Sheet", "encoding": "Encoding", "decimal": "Decimal mark"}
@@ -53,7 +53,7 @@ _ENCODINGS = {
     "cp950": "Chinese, traditional",
     "cp949": "Korean",
 }
-_SHAPES = {
+_EXAMPLES = {
     "A row for each observation": (
         ("variant", "spend"),
         (("Blue button", "0"), ("Green button", "12.5"), ("Blue button", "8.25")),
@@ -72,7 +72,7 @@ MOST_NOTES = 5
 
 @dataclass
 class _ReadingState:
-    """What a reading thread and the dialog tell each other."""
+    """The progress and the cancel flag, shared by the dialog and its reading thread."""
 
     share: float = 0.0
     cancelled: bool = False
@@ -88,13 +88,13 @@ class DataDialog(QDialog):
         super().__init__(window)
         self.setWindowTitle("Arms from data")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._window, self.worker, self._job = window, Worker(self), _ReadingState()
+        self._window, self.worker, self._reading = window, ThreadWorker(self), _ReadingState()
         self._path: Path | None = None
         self._table: tables.DataTable | None = None
-        self._finding = DetectedColumns({})
+        self._detected = DetectedColumns({})
         self._chosen: dict[str, int] = {}
-        self._ticker = QTimer(self, interval=50)
-        self._ticker.timeout.connect(self._show_progress)
+        self._progress_timer = QTimer(self, interval=50)
+        self._progress_timer.timeout.connect(self._show_progress)
         self._build()
         QShortcut(QKeySequence.StandardKey.Paste, self).activated.connect(self.paste)
         self.worker.busy_changed.connect(self._show_busy)
@@ -105,11 +105,11 @@ class DataDialog(QDialog):
 
     def _build(self) -> None:
         self.choose_button = button("Choose a file…", self._ask_file)
-        self.paste_button, self.origin = button("Paste cells", self.paste), Line()
+        self.paste_button, self.origin = button("Paste cells", self.paste), ElidedLabel()
         self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName("Reading")
         self.stop_button = button("Stop", self._stop, "link")
-        self._busy = boxed(row(self.progress, self.stop_button, spacing=10))
+        self._busy = as_widget(row(self.progress, self.stop_button, spacing=10))
         self._form = QFormLayout()
         self.pickers = {key: Picker(title) for key, title in (_QUESTIONS | _ROLES).items()}
         for key, picker in self.pickers.items():
@@ -126,7 +126,9 @@ class DataDialog(QDialog):
         self._found.body.addWidget(self.arms, 1)
         self._found.body.addWidget(self.notes)
         hint = label(_HINT, "muted", wrap=True)
-        self._shapes = boxed(column(row(*map(_example, _SHAPES), spacing=10), hint, spacing=10))
+        self._examples = as_widget(
+            column(row(*map(_example, _EXAMPLES), spacing=10), hint, spacing=10)
+        )
         self.use_button = button("Use these arms", self.accept, "primary")
         self.use_button.setDefault(True)
         self.cancel_button = button("Cancel", self.reject)
@@ -137,7 +139,7 @@ class DataDialog(QDialog):
             self.error_text,
             spacing=10,
         )
-        layout.addWidget(self._shapes)
+        layout.addWidget(self._examples)
         layout.addWidget(self._found, 100)
         layout.addStretch(1)
         buttons = row(self._busy, STRETCH, self.cancel_button, self.use_button, spacing=8)
@@ -162,7 +164,9 @@ class DataDialog(QDialog):
     def paste(self) -> None:
         text = QGuiApplication.clipboard().text()
         if not text.strip():
-            say(self.error_text, "Nothing to paste. Copy the cells, with their header row, first.")
+            set_message(
+                self.error_text, "Nothing to paste. Copy the cells, with their header row, first."
+            )
             return
         self._start_over("Pasted cells")
         self._read(partial(tables.paste_table, text))
@@ -170,41 +174,43 @@ class DataDialog(QDialog):
     def _start_over(self, origin: str, path: Path | None = None) -> None:
         self._path, self._name = path, origin
         for key in _QUESTIONS:
-            self._offer(key, {})
+            self._set_options(key, {})
         self.reward_name.setModified(False)
         self._forget_table()
-        self._shapes.show()
+        self._examples.show()
 
     def _forget_table(self) -> None:
         self._cancel()
         self._table, self._chosen = None, {}
         self.origin.setText(self._name)
         for key in (*_ROLES, "decimal"):
-            self._offer(key, {})
-        self._show_finding(DetectedColumns({}))
+            self._set_options(key, {})
+        self._show_detected(DetectedColumns({}))
 
     def _read(self, read: Callable[..., tables.DataTable]) -> None:
-        self._shapes.hide()
-        self.worker.submit(partial(read, progress=self._job.report), self._take_table, self._refuse)
+        self._examples.hide()
+        self.worker.submit(
+            partial(read, progress=self._reading.report), self._table_read, self._show_error
+        )
 
-    def _refuse(self, error: InputError) -> None:
+    def _show_error(self, error: InputError) -> None:
         if self._path is not None:
             error.places = error.places[1:]  # the dialog already names the file
-        self._show_finding(DetectedColumns({}, error))
+        self._show_detected(DetectedColumns({}, error))
 
-    def _take_table(self, table: tables.DataTable) -> None:
+    def _table_read(self, table: tables.DataTable) -> None:
         self._table = table
         self.origin.setText(f"{self._name}: {plural(len(table), 'row')}")
-        self._offer("sheet", {name: name for name in table.sheets if len(table.sheets) > 1})
+        self._set_options("sheet", {name: name for name in table.sheets if len(table.sheets) > 1})
         self.pickers["sheet"].choose(table.sheet)
         columns = {index: _describe(each) for index, each in enumerate(table.columns)}
-        self._offer("arm", columns)
-        self._offer("reward", columns)
-        self._offer("trials", {NO_TRIALS: "None: each row is one observation"} | columns)
+        self._set_options("arm", columns)
+        self._set_options("reward", columns)
+        self._set_options("trials", {NO_TRIALS: "None: each row is one observation"} | columns)
         self._find()
 
-    def _offer(self, key: str, options: dict[Any, str]) -> None:
-        """A picker with nothing to offer is out of sight."""
+    def _set_options(self, key: str, options: dict[Any, str]) -> None:
+        """A picker with no options is hidden."""
         picker = self.pickers[key]
         picker.clear()
         for value, text in options.items():
@@ -226,27 +232,27 @@ class DataDialog(QDialog):
     def _find(self) -> None:
         assert self._table is not None
         self._cancel()
-        self._job.share = 1  # this part cannot tell how far it is
+        self._reading.share = 1  # this part cannot tell how far it is
         decimal = self.pickers["decimal"].currentData()
         job = partial(find_arms, self._table, dict(self._chosen), decimal)
-        self.worker.submit(job, self._show_finding)
+        self.worker.submit(job, self._show_detected)
 
-    def _show_finding(self, finding: DetectedColumns) -> None:
-        self._finding, problem, preview = finding, finding.problem, finding.preview
+    def _show_detected(self, detected: DetectedColumns) -> None:
+        self._detected, problem, preview = detected, detected.problem, detected.preview
         for role in _ROLES:
-            self.pickers[role].choose(finding.columns.get(role))
-        message = sentence(problem) if problem else ""
+            self.pickers[role].choose(detected.columns.get(role))
+        message = as_sentence(problem) if problem else ""
         asked = problem.options if isinstance(problem, tables.OpenQuestion) else ()
         for key, options in (("decimal", _DECIMALS), ("encoding", _ENCODINGS)):
             if key in asked and not self.pickers[key].count():
-                self._offer(key, options)
+                self._set_options(key, options)
         if isinstance(problem, tables.OpenQuestion) and "encoding" in asked:
             message = f"{problem.problem}. Choose its encoding; the first is the usual one."
         elif asked:
             message += " Choose above."
         self.error_text.setProperty("role", "warning" if asked else "error")
         self.error_text.style().polish(self.error_text)
-        say(self.error_text, message[:1].upper() + message[1:])
+        set_message(self.error_text, message[:1].upper() + message[1:])
         self._found.setVisible(preview is not None)
         self._form.setRowVisible(self.reward_name, preview is not None)
         if preview is not None:
@@ -261,50 +267,50 @@ class DataDialog(QDialog):
     def _show_preview(self, preview: tables.Preview) -> None:
         revealed = self._window.workspace.is_on("true-means")
 
-        def line(index: int) -> Row:
+        def line(index: int) -> TableRow:
             arm = preview.arms[index]
             mean = brief(arm.mean) if revealed else "hidden"
-            return Row((arm.name, f"{arm.count:,}", mean, f"{arm.missing:,}"), index)
+            return TableRow((arm.name, f"{arm.count:,}", mean, f"{arm.missing:,}"), index)
 
-        counted = "observations" if self._finding.columns["trials"] == NO_TRIALS else "trials"
+        counted = "observations" if self._detected.columns["trials"] == NO_TRIALS else "trials"
         self._found.title.setText(f"{plural(len(preview.arms), 'arm')} found")
         headings = ("arm", counted, "mean", "rows with no reward")
         self.arms.show_rows(headings, len(preview.arms), line)
         notes = list(preview.notes[:MOST_NOTES])
         if more := len(preview.notes) - len(notes):
             notes.append(f"And {plural(more, 'more note')}; bandit-gui import prints them all.")
-        say(self.notes, "\n".join(notes))
+        set_message(self.notes, "\n".join(notes))
         if not self.reward_name.isModified():
             self.reward_name.setText(preview.reward_name)
 
-    # Progress, and the ways out
+    # Progress, cancelling and closing
 
     def _show_busy(self) -> None:
         busy = self.worker.busy
-        self.use_button.setEnabled(not busy and self._finding.experiment is not None)
+        self.use_button.setEnabled(not busy and self._detected.experiment is not None)
         if busy:
-            self._ticker.start()  # the bar comes with the first tick, so quick work shows none
+            self._progress_timer.start()  # the bar appears at its first tick, so not for quick work
         else:
-            self._ticker.stop()
+            self._progress_timer.stop()
             self._busy.hide()
 
     def _show_progress(self) -> None:
-        share = self._job.share
+        share = self._reading.share
         self.progress.setMaximum(1000 if 0 < share < 1 else 0)
         self.progress.setValue(round(1000 * share))
         self._busy.show()
 
     def _cancel(self) -> None:
-        self._job.cancelled, self._job = True, _ReadingState()
+        self._reading.cancelled, self._reading = True, _ReadingState()
         self.worker.abandon()
 
     def _stop(self) -> None:
         self._start_over("Stopped. Choose a file, or paste cells.")
 
     def accept(self) -> None:
-        if self._finding.experiment is None or self.worker.busy:
+        if self._detected.experiment is None or self.worker.busy:
             return
-        experiment = self._finding.experiment.but(reward_name=self.reward_name.text().strip())
+        experiment = self._detected.experiment.but(reward_name=self.reward_name.text().strip())
         workspace = self._window.workspace
         workspace.playback.restart()
         workspace.document.edit(experiment, "Take arms from data", policy=0, run=0)
@@ -314,7 +320,7 @@ class DataDialog(QDialog):
 
     def done(self, result: int) -> None:
         self._cancel()
-        self._table, self._finding = None, DetectedColumns({})  # they can be hundreds of megabytes
+        self._table, self._detected = None, DetectedColumns({})  # they can be very large
         super().done(result)
 
 
@@ -326,10 +332,10 @@ def _describe(column: tables.Column) -> str:
 
 
 def _example(title: str) -> Card:
-    headings, rows = _SHAPES[title]
+    headings, rows = _EXAMPLES[title]
     card, table = Card(title), NumberTable(f"Example: {title}")
     table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    table.show_rows(headings, len(rows), lambda index: Row(rows[index]))
+    table.show_rows(headings, len(rows), lambda index: TableRow(rows[index]))
     table.setFixedHeight(5 * table.row_height)
     card.body.addWidget(table)
     return card

@@ -1,4 +1,4 @@
-"""Breakpoints at work: running to the next hit, holding Play at one, and marking them all."""
+"""Runs to the next breakpoint, pauses Play at one, and marks the hits on the timeline."""
 
 import time
 
@@ -11,7 +11,7 @@ from bandit_gui.model.debugging.history_search import Marks, problem, reveals_tr
 from bandit_gui.model.debugging.lines import LineMarks, sources
 from bandit_gui.model.simulation.breakpoints import Breakpoint
 from bandit_gui.model.user_code.tracing import Place
-from bandit_gui.ui.core.current_run import WithheldRun
+from bandit_gui.ui.core.current_run import UnapprovedRun
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.views.step.timeline import BINS, Timeline
 
@@ -19,7 +19,7 @@ SEARCH_AHEAD_SECONDS = 0.012  # of each frame, while playing
 
 
 class BreakpointController(QObject):
-    arrived = Signal(object)  # at the hit of this Hunt, or nowhere if it has none
+    arrived = Signal(object)  # a `BreakpointSearch` has ended, with or without a hit
     counted = Signal()  # `hits` has new answers
 
     def __init__(self, workspace: Workspace, timeline: Timeline) -> None:
@@ -31,9 +31,9 @@ class BreakpointController(QObject):
         self._line_marks: dict[Breakpoint, LineMarks] = {}
         self._runner = self._playback.background_runner(self)
         self._runner.advanced.connect(self._marked)
-        self._drawing = QTimer(self, singleShot=True, interval=40)
-        self._drawing.timeout.connect(self._draw)
-        self._playback.gate = self._gate
+        self._redraw_timer = QTimer(self, singleShot=True, interval=40)
+        self._redraw_timer.timeout.connect(self._draw)
+        self._playback.play_limit = self._play_limit
         self._playback.run_changed.connect(self._follow)
         self._playback.moved.connect(self._moved)
         self._playback.state_changed.connect(self._state_changed)
@@ -52,22 +52,22 @@ class BreakpointController(QObject):
         run = self._playback.run
         if point.policy not in (None, run.spec.policy):
             return f"only for policy {(point.policy or 0) + 1}"
-        if self._secret(point):
+        if self._reveals_hidden_means(point):
             return "off while the true means are hidden"
         if point.kind == "line":
             return line_problem(point, run)
-        return problem(point, run) or self._unexposed(point)
+        return problem(point, run) or self._missing_values(point)
 
-    def _unexposed(self, point: Breakpoint) -> str | None:
-        """What a user's policy has shows only as it runs, and "0 hits" would mislead."""
+    def _missing_values(self, point: Breakpoint) -> str | None:
+        """Why the policy lacks values that a breakpoint needs. "0 hits" would mislead."""
         run, choice = self._playback.frame.run, self._playback.frame.choice
         if self.hits(point) or choice.arm is None or not choice.counts.all():
             return None
         if point.kind == "miss" and choice.lower is None and choice.upper is None:
             return "the policy shows no intervals (self.lower, self.upper)"
         if point.kind == "expression":
-            text, sound = watch(point.expression, run, choice)
-            return None if sound else text
+            text, valid = watch(point.expression, run, choice)
+            return None if valid else text
         return None
 
     def hits(self, point: Breakpoint) -> int | None:
@@ -93,13 +93,15 @@ class BreakpointController(QObject):
 
         playback.search(search, ended)
 
-    def _secret(self, point: Breakpoint) -> bool:
+    def _reveals_hidden_means(self, point: Breakpoint) -> bool:
         return not self._workspace.is_on("true-means") and reveals_truth(point)
 
     def _follow(self) -> None:
         run, points = self._playback.run, self._workspace.document.experiment.breakpoints
-        active = [p for p in points if p.applies_to(run.spec.policy) and not self._secret(p)]
-        if isinstance(run, WithheldRun):
+        active = [
+            p for p in points if p.applies_to(run.spec.policy) and not self._reveals_hidden_means(p)
+        ]
+        if isinstance(run, UnapprovedRun):
             active = []
         if active == self.active and self._marks is not None and self._marks.run is run:
             return
@@ -111,7 +113,7 @@ class BreakpointController(QObject):
 
     # Play
 
-    def _gate(self, t: int) -> int:
+    def _play_limit(self, t: int) -> int:
         if not self.active:
             return t
         here, deadline = self._playback.frame.round, time.perf_counter() + SEARCH_AHEAD_SECONDS
@@ -154,8 +156,8 @@ class BreakpointController(QObject):
 
     def _marked(self) -> None:
         self._mark()
-        if not self._drawing.isActive():
-            self._drawing.start()
+        if not self._redraw_timer.isActive():
+            self._redraw_timer.start()
 
     def _draw(self) -> None:
         jobs = [self._marks, *self._line_marks.values()]

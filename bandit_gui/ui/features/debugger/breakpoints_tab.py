@@ -13,9 +13,9 @@ from bandit_gui.model.simulation.breakpoints import BREAKPOINT_KINDS, Breakpoint
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.features.debugger import edits
 from bandit_gui.ui.features.debugger.breakpoint_controller import BreakpointController
-from bandit_gui.ui.features.debugger.tab import MOST_ENTRIES, ListItem, RecordList, Tab
-from bandit_gui.ui.widgets.basics import STRETCH, Picker, button, column, label, row, say
-from bandit_gui.ui.widgets.forms import error_label, parse, spell
+from bandit_gui.ui.features.debugger.tool_tab import MOST_ENTRIES, ListItem, RecordList, ToolTab
+from bandit_gui.ui.widgets.basics import STRETCH, Picker, button, column, label, row, set_message
+from bandit_gui.ui.widgets.forms import error_label, format_value, parse
 
 WATCH = "watch"
 _TYPED = {
@@ -27,7 +27,7 @@ _TYPED = {
 }  # by kind: the key that is typed, and an example
 
 
-class BreakpointsTab(Tab):
+class BreakpointsTab(ToolTab):
     def __init__(self, workspace: Workspace, breakpoint_controller: BreakpointController) -> None:
         super().__init__(workspace)
         self._controller = breakpoint_controller
@@ -42,7 +42,7 @@ class BreakpointsTab(Tab):
         self.kind.addItem("Watch an expression", WATCH)
         self.kind.choose("expression")
         self.kind.activated.connect(lambda _: self._choose_kind(self.kind.currentData()))
-        self.field.textChanged.connect(self._explain)
+        self.field.textChanged.connect(self._validate)
         self.field.returnPressed.connect(self.add)
         self.names = button("Names", None, "flat")
         self.names.setMenu(menu := QMenu(self))
@@ -52,7 +52,7 @@ class BreakpointsTab(Tab):
         self.record_list = RecordList("Breakpoints and watches")
         self.record_list.toggled.connect(self._toggle)
         self.record_list.opened.connect(self._edit)
-        self.record_list.removed.connect(lambda record: self._swap(record, None, "Remove"))
+        self.record_list.removed.connect(lambda record: self._replace(record, None, "Remove"))
         self.hint = label("", "muted", wrap=True)
         form = row(self.kind, self.arm, self.field, self.names, self.add_button)
         for place, share in enumerate((5, 6, 6)):
@@ -88,7 +88,7 @@ class BreakpointsTab(Tab):
             )
         elif max(len(points), len(watches)) > MOST_ENTRIES:
             hint = f"Only the first {MOST_ENTRIES} breakpoints and watches are listed."
-        say(self.hint, hint)
+        set_message(self.hint, hint)
 
     def _point_entry(self, point: Breakpoint) -> ListItem:
         text, hits = point.describe(self.document.experiment.names), self._controller.hits(point)
@@ -99,13 +99,13 @@ class BreakpointsTab(Tab):
 
     def _watch_entry(self, watch: Watch) -> ListItem:
         frame, text = self.playback.frame, watch.expression
-        if frame.concealed:
-            value, sound = "hidden until you have guessed", False
+        if frame.choice_hidden:
+            value, valid = "hidden until you have guessed", False
         elif not self.workspace.is_on("true-means") and expressions.reveals_truth(text):
-            value, sound = "hidden with the true means", False
+            value, valid = "hidden with the true means", False
         else:
-            value, sound = expressions.watch(text, frame.run, frame.choice)
-        return ListItem(watch, f"Watch: {text}", value, "ink" if sound else "warning")
+            value, valid = expressions.watch(text, frame.run, frame.choice)
+        return ListItem(watch, f"Watch: {text}", value, "ink" if valid else "warning")
 
     # The form
 
@@ -127,7 +127,7 @@ class BreakpointsTab(Tab):
         self._list_arms()
         if key != "expression":
             self.field.clear()
-        self._explain()
+        self._validate()
 
     def _list_arms(self) -> None:
         self._names, about = (
@@ -160,19 +160,19 @@ class BreakpointsTab(Tab):
             raise InputError(fault)
         return point
 
-    def _explain(self, *_: object, insist: bool = False) -> Breakpoint | Watch | None:
+    def _validate(self, *_: object, submitting: bool = False) -> Breakpoint | Watch | None:
         try:
             record = self._entered()
         except InputError as error:
-            untouched = not self.field.isHidden() and not self.field.text() and not insist
-            say(self.error_text, "" if untouched else str(error))
+            untouched = not self.field.isHidden() and not self.field.text() and not submitting
+            set_message(self.error_text, "" if untouched else str(error))
             return None
-        say(self.error_text, "")
+        set_message(self.error_text, "")
         return record
 
     def add(self) -> None:
         record, experiment, old = (
-            self._explain(insist=True),
+            self._validate(submitting=True),
             self.document.experiment,
             self._editing,
         )
@@ -182,14 +182,14 @@ class BreakpointsTab(Tab):
             if old in (*experiment.breakpoints, *experiment.watches) and old is not None:
                 if isinstance(old, Breakpoint):
                     record = record.but(policy=old.policy)
-                self._swap(old, record, "Change")
+                self._replace(old, record, "Change")
             elif isinstance(record, Breakpoint):
                 edits.add_breakpoint(self.document, record)
             elif record not in experiment.watches:
                 watches = [*experiment.watches, record]
                 self.document.edit(experiment.but(watches=watches), "Add a watch")
         except InputError as error:
-            say(self.error_text, str(error))
+            set_message(self.error_text, str(error))
             return
         self.field.clear()
         self._choose_kind(self.kind.currentData())
@@ -207,15 +207,15 @@ class BreakpointsTab(Tab):
         self.arm.choose(getattr(record, "arm", None))
         if kind in _TYPED:
             key = _TYPED[kind][0]
-            self.field.setText(spell(getattr(record, key), record.parameters()[key]))
+            self.field.setText(format_value(getattr(record, key), record.parameters()[key]))
         self.setFocus()
 
     def _toggle(self, point: Breakpoint) -> None:
         verb = "Disable" if point.enabled else "Enable"
-        self._swap(point, point.but(enabled=not point.enabled), verb)
+        self._replace(point, point.but(enabled=not point.enabled), verb)
 
-    def _swap(self, old: Breakpoint | Watch, new: Breakpoint | Watch | None, verb: str) -> None:
+    def _replace(self, old: Breakpoint | Watch, new: Breakpoint | Watch | None, verb: str) -> None:
         key, noun = (
             ("watches", "watch") if isinstance(old, Watch) else ("breakpoints", "breakpoint")
         )
-        edits.swap(self.document, key, old, new, f"{verb} a {noun}")
+        edits.replace_record(self.document, key, old, new, f"{verb} a {noun}")

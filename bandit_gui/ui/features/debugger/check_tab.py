@@ -10,11 +10,11 @@ from bandit_gui.model.debugging.check import Departure
 from bandit_gui.model.debugging.diagnosis import DiagnosisJob
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.policies import POLICY_KINDS, Policy, policy_groups
-from bandit_gui.ui.core.current_run import WithheldRun
+from bandit_gui.ui.core.current_run import UnapprovedRun
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
-from bandit_gui.ui.features.debugger.stepper import Stepper
-from bandit_gui.ui.features.debugger.tab import Tab
+from bandit_gui.ui.features.debugger.line_stepper import LineStepper
+from bandit_gui.ui.features.debugger.tool_tab import ToolTab
 from bandit_gui.ui.widgets.basics import (
     STRETCH,
     Picker,
@@ -23,12 +23,12 @@ from bandit_gui.ui.widgets.basics import (
     column,
     label,
     row,
-    say,
-    scrolling,
+    scroll_area,
+    set_message,
 )
-from bandit_gui.ui.widgets.forms import Form, error_label, sentence
+from bandit_gui.ui.widgets.forms import Form, as_sentence, error_label
 from bandit_gui.ui.widgets.formula import Formula
-from bandit_gui.ui.widgets.number_table import NumberTable, Row
+from bandit_gui.ui.widgets.number_table import NumberTable, TableRow
 from bandit_gui.ui.widgets.policy_forms import fitted_parameters
 
 SHOWN_ARMS = 12
@@ -38,13 +38,13 @@ _INTRODUCTION = (
 )
 
 
-class CheckTab(Tab):
-    def __init__(self, workspace: Workspace, stepper: Stepper) -> None:
+class CheckTab(ToolTab):
+    def __init__(self, workspace: Workspace, stepper: LineStepper) -> None:
         super().__init__(workspace)
         self._stepper = stepper
-        self.inquiry: DiagnosisJob | None = None  # the latest, once done
+        self.diagnosis_job: DiagnosisJob | None = None  # the latest, once done
         self._stale = False  # a check was made, of a run that has since been replaced
-        self._offer: Policy | None = None
+        self._suggestion: Policy | None = None
         self.picker, self.error_text = Picker("Reference"), error_label()
         for group, kinds in policy_groups().items():
             self.picker.add_heading(group)
@@ -54,10 +54,10 @@ class CheckTab(Tab):
             lambda _: self.set_reference(POLICY_KINDS[self.picker.currentData()]())
         )
         self._form_place, self.formula = column(), Formula()
-        self.verdict, self.clue = label("", wrap=True), label("", "error", wrap=True)
+        self.verdict, self.hint = label("", wrap=True), label("", "error", wrap=True)
         self.note, self.offer = (
             label("", "warning", wrap=True),
-            button("", self._take_offer, "link"),
+            button("", self._use_suggestion, "link"),
         )
         self.back = button("", self._show_departure, "link")
         self.table = NumberTable("Both sides' numbers")
@@ -70,14 +70,14 @@ class CheckTab(Tab):
         parts = (
             self.formula,
             self.verdict,
-            self.clue,
+            self.hint,
             self.note,
             row(self.offer, self.back, STRETCH),
         )
-        result = scrolling(column(*parts, self.table, STRETCH, spacing=3))
+        result = scroll_area(column(*parts, self.table, STRETCH, spacing=3))
         self.setLayout(column(controls, self.error_text, result, spacing=4))
-        self._again = QTimer(self, singleShot=True)
-        self._again.timeout.connect(self._check_again)
+        self._recheck_timer = QTimer(self, singleShot=True)
+        self._recheck_timer.timeout.connect(self._check_again)
         self.playback.run_changed.connect(self._run_changed)
         self.playback.state_changed.connect(self._state_changed)
         self.document.opened.connect(self._forget)
@@ -102,13 +102,13 @@ class CheckTab(Tab):
         self._forget()
 
     def _forget(self) -> None:
-        self.inquiry, self._stale = None, False
-        say(self.error_text, "")
+        self.diagnosis_job, self._stale = None, False
+        set_message(self.error_text, "")
         self.refresh_if_shown()
 
-    def _take_offer(self) -> None:
-        if self._offer is not None:
-            self._use(self._offer)
+    def _use_suggestion(self) -> None:
+        if self._suggestion is not None:
+            self._use(self._suggestion)
             self.start()
 
     # Checking
@@ -120,44 +120,44 @@ class CheckTab(Tab):
         if any(field.property("invalid") for field in self.form.fields.values()):
             return
         try:
-            if isinstance(self.playback.run, WithheldRun):
+            if isinstance(self.playback.run, UnapprovedRun):
                 raise InputError("Allow the code to run first")
-            inquiry = DiagnosisJob(self.playback.run, self.reference)
+            diagnosis_job = DiagnosisJob(self.playback.run, self.reference)
         except InputError as error:
-            say(self.error_text, sentence(error))
+            set_message(self.error_text, as_sentence(error))
             return
 
         def ended() -> None:
-            if inquiry.finding is None:
-                passed = inquiry.check.round
-                say(self.error_text, f"Stopped, with no departure up to round {passed:,}.")
-            elif inquiry.reference == self.reference:
-                self.inquiry = inquiry
+            if diagnosis_job.finding is None:
+                passed = diagnosis_job.check.round
+                set_message(self.error_text, f"Stopped, with no departure up to round {passed:,}.")
+            elif diagnosis_job.reference == self.reference:
+                self.diagnosis_job = diagnosis_job
                 self.refresh()
                 if jump:
                     self._show_departure()
 
-        self.playback.search(inquiry, ended)
+        self.playback.search(diagnosis_job, ended)
 
     def _run_changed(self) -> None:
-        self._stale, self.inquiry = self._stale or self.inquiry is not None, None
+        self._stale, self.diagnosis_job = self._stale or self.diagnosis_job is not None, None
         self.refresh_if_shown()
 
     def _state_changed(self) -> None:
         if self._stale and not self.playback.busy:
-            self._again.start()
+            self._recheck_timer.start()
 
     def _check_again(self) -> None:
-        """After a save the verdict is what the user waits for, but the cursor stays."""
+        """Repeat the check after a save, without moving to another round."""
         if self._stale and self.isVisible() and not self.playback.busy:
             self.start(jump=False)
 
     def _show_departure(self) -> None:
-        if self.inquiry is None or (finding := self.inquiry.finding) is None:
+        if self.diagnosis_job is None or (finding := self.diagnosis_job.finding) is None:
             return
         if finding.departure is not None:
-            event = self.inquiry.clues.event
-            self._stepper.aim(
+            event = self.diagnosis_job.clues.event
+            self._stepper.go_to_event(
                 finding.departure.round, lambda trace: min(event, len(trace.events) - 1)
             )
         elif finding.failure is not None:
@@ -166,15 +166,15 @@ class CheckTab(Tab):
     # The result
 
     def refresh(self) -> None:
-        inquiry = self.inquiry
-        finding = None if inquiry is None else inquiry.finding
+        diagnosis_job = self.diagnosis_job
+        finding = None if diagnosis_job is None else diagnosis_job.finding
         departure = None if finding is None else finding.departure
         self.formula.setVisible(finding is None)
         self.table.setVisible(departure is not None)
         elsewhere = departure is not None and departure.round != self.playback.frame.round
         self.back.setVisible(elsewhere)
-        note, self._offer = "", None
-        if inquiry is None or finding is None:
+        note, self._suggestion = "", None
+        if diagnosis_job is None or finding is None:
             self.formula.set_latex(self.reference.formula)
             self.verdict.setText(_INTRODUCTION)
             own = (
@@ -182,7 +182,7 @@ class CheckTab(Tab):
                 for p in self.document.experiment.policies
                 if p.kind == self.reference.kind
             )
-            self._offer = next((policy for policy in own if policy != self.reference), None)
+            self._suggestion = next((policy for policy in own if policy != self.reference), None)
         else:
             named = finding.verdict.replace(
                 self.reference.title, self.reference.name, finding.failure is None
@@ -190,24 +190,28 @@ class CheckTab(Tab):
             self.verdict.setText(
                 ("✓ " if finding.passed and finding.evidence is None else "") + named
             )
-            if (matching := inquiry.matching) is not None:
-                self._offer = matching
+            if (matching := diagnosis_job.matching) is not None:
+                self._suggestion = matching
                 note = f"It does fit {matching.name}, so only a parameter may differ."
-        say(self.clue, "" if inquiry is None or note else inquiry.clues.message)
-        say(self.note, note)
-        self.offer.setVisible(self._offer is not None)
-        if self._offer is not None:
-            self.offer.setText(f"Check against {self._offer.name} instead")
+        set_message(self.hint, "" if diagnosis_job is None or note else diagnosis_job.clues.message)
+        set_message(self.note, note)
+        self.offer.setVisible(self._suggestion is not None)
+        if self._suggestion is not None:
+            self.offer.setText(f"Check against {self._suggestion.name} instead")
             self.offer.setAccessibleName(self.offer.text())
-        if inquiry is not None and departure is not None:
+        if diagnosis_job is not None and departure is not None:
             self.back.setText(f"Go to round {departure.round:,}")
             self.back.setAccessibleName(self.back.text())
-            self._show_numbers(inquiry, departure)
+            self._show_numbers(diagnosis_job, departure)
 
-    def _show_numbers(self, inquiry: DiagnosisJob, departure: Departure) -> None:
-        reference, own, names = departure.reference, departure.own, inquiry.run.environment.names
+    def _show_numbers(self, diagnosis_job: DiagnosisJob, departure: Departure) -> None:
+        reference, own, names = (
+            departure.reference,
+            departure.own,
+            diagnosis_job.run.environment.names,
+        )
         theirs: dict[str, Floats] = {"mean": reference.means, **reference.terms}
-        yours = {term: series.values for term, series in inquiry.clues.columns.items()}
+        yours = {term: series.values for term, series in diagnosis_job.clues.columns.items()}
         exposed = {"index": own.index, "chance": own.probabilities, "bonus": own.terms.get("bonus")}
         exposed["upper"] = own.upper if own.index is None else None
         yours |= {term: values for term, values in exposed.items() if values is not None}
@@ -220,11 +224,13 @@ class CheckTab(Tab):
         first = dict.fromkeys([departure.arm, *departure.allowed, *range(len(names))])
         arms = sorted(list(first)[:SHOWN_ARMS])
 
-        def line(place: int) -> Row:
+        def line(place: int) -> TableRow:
             arm = arms[place]
             part = "played" if arm == departure.arm else "expected" * (arm in departure.allowed)
             cells = (fixed(values[arm], reference.digits) for values in columns.values())
-            return Row([names[arm], f"{reference.counts[arm]:,}", *cells, part], arm, bool(part))
+            return TableRow(
+                [names[arm], f"{reference.counts[arm]:,}", *cells, part], arm, bool(part)
+            )
 
         self.table.setFixedHeight(self.table.row_height * (len(arms) + 1) + theme.px(0.2))
         self.table.show_rows(["", "pulls", *columns, ""], len(arms), line)

@@ -15,7 +15,7 @@ from bandit_gui.model.user_code.loading import MAX_SOURCE_BYTES
 from bandit_gui.ui.features.debugger.highlighting import Highlighter
 
 
-class Buffer(QTextDocument):
+class CodeBuffer(QTextDocument):
     """Code for the editor. `saved` is the text as it stands in its file."""
 
     def __init__(self, text: str, parent: QObject) -> None:
@@ -51,13 +51,13 @@ class CodeFile:
         self.path = Path(path)
         self.problem: str | None = None  # why it cannot be read
         self._encoding, self._newline = "utf-8", "\n"
-        self.stamp = self.seen = self.look()
-        self.buffer = Buffer(self.read() or "", parent)
+        self.stamp = self.seen = self.read_stamp()
+        self.buffer = CodeBuffer(self.read() or "", parent)
         self.draft = Path(self.path.parent, f".{self.path.name}.unsaved")
         self._drafted: str | None = None
 
     def keep_draft(self, *, discard: bool = False) -> None:
-        """Unsaved text lies beside the file, if its folder allows, in case the app is killed."""
+        """Keep unsaved text beside the file, if its folder allows, in case the app is killed."""
         text = self.buffer.text if self.buffer.unsaved and not discard else None
         with suppress(OSError, InputError):
             if text is not None and text != self._drafted:
@@ -67,14 +67,14 @@ class CodeFile:
         self._drafted = text
 
     def take_draft(self, *, restore: bool) -> None:
-        """Settle the draft that an earlier start left behind."""
+        """Restore or discard the draft that an earlier start left behind."""
         with suppress(InputError):
             self._drafted = read_text(self.draft, MAX_SOURCE_BYTES)
             if restore:
                 self.buffer.replace(self._drafted)
         self.keep_draft()
 
-    def look(self) -> object:
+    def read_stamp(self) -> object:
         with suppress(OSError):
             about = self.path.stat()
             return about.st_mtime_ns, about.st_size, about.st_ino

@@ -15,7 +15,7 @@ from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.features.debugger.code_file import CodeFile
 from bandit_gui.ui.features.debugger.own_policy import write_new
 from bandit_gui.ui.widgets.dialogs import ask_to_save
-from bandit_gui.ui.widgets.forms import sentence
+from bandit_gui.ui.widgets.forms import as_sentence
 
 # Polling, unlike the system's notifications, survives editors that replace the file, and works on
 # network drives.
@@ -34,8 +34,8 @@ class CodeFiles(QObject):
         self._files: dict[str, CodeFile] = {}
         self._timer = QTimer(self, interval=POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
-        self._drafting = QTimer(self, singleShot=True, interval=DRAFT_MILLISECONDS)
-        self._drafting.timeout.connect(self._keep_drafts)
+        self._draft_timer = QTimer(self, singleShot=True, interval=DRAFT_MILLISECONDS)
+        self._draft_timer.timeout.connect(self._keep_drafts)
         self._discarded: list[CodeFile] = []  # by the last answers about closing
         self._shown: list[str] = []
         self._document.changed.connect(self._follow)
@@ -44,7 +44,7 @@ class CodeFiles(QObject):
     def open(self, path: str) -> CodeFile:
         if path not in self._files:
             file = self._files[path] = CodeFile(path, self)
-            file.buffer.contentsChanged.connect(self._drafting.start)
+            file.buffer.contentsChanged.connect(self._draft_timer.start)
             if os.path.isfile(file.draft):  # noqa: PTH113 (`is_file` can raise)
                 self._workspace.notices.post(
                     f"draft {path}",
@@ -65,25 +65,25 @@ class CodeFiles(QObject):
         return list(dict.fromkeys([*own, *getattr(self._workspace.playback.run, "sources", ())]))
 
     def save(self, file: CodeFile) -> bool:
-        """Write the file and play its policy anew, or say why not."""
+        """Write the file and replay its policy, or post a notice that says why it failed."""
         try:
             write_atomically(file.path, file.encoded())
         except InputError as error:
             answers = {"Save a copy and use that": lambda: self._save_copy(file)}
-            self._workspace.notices.post(f"code {file.path}", sentence(error), answers)
+            self._workspace.notices.post(f"code {file.path}", as_sentence(error), answers)
             return False
-        file.stamp = file.seen = file.look()
+        file.stamp = file.seen = file.read_stamp()
         file.buffer.setModified(False)
         file.keep_draft()
         self._workspace.notices.dismiss(f"code {file.path}")
-        self._take(file, file.buffer.text)
+        self._use_saved_text(file, file.buffer.text)
         return True
 
     def _save_copy(self, file: CodeFile) -> None:
         try:
             write_new(self._document, f"{file.path.stem}_copy", file.encoded())
         except InputError as error:
-            self._workspace.notices.post(f"code {file.path}", sentence(error))
+            self._workspace.notices.post(f"code {file.path}", as_sentence(error))
         else:
             file.buffer.revert()
             self._workspace.notices.dismiss(f"code {file.path}")
@@ -100,7 +100,7 @@ class CodeFiles(QObject):
 
     def shut_down(self) -> None:
         self._timer.stop()
-        self._drafting.stop()
+        self._draft_timer.stop()
         for file in self._files.values():
             file.keep_draft(discard=file in self._discarded)
 
@@ -127,7 +127,7 @@ class CodeFiles(QObject):
         for path in self.in_use:
             self.open(path)
         for file in list(self._files.values()):
-            stamp = file.look()
+            stamp = file.read_stamp()
             steady, file.seen = stamp == file.seen, stamp  # or an editor is still writing
             if not steady or stamp == file.stamp:
                 continue
@@ -135,7 +135,7 @@ class CodeFiles(QObject):
             text = file.read()
             if text == file.buffer.saved and not unreadable:
                 continue
-            self._take(file, file.buffer.saved if text is None else text)
+            self._use_saved_text(file, file.buffer.saved if text is None else text)
             if unsaved and file.buffer.text != file.buffer.saved:
                 text = "was changed by another program, and you have unsaved changes to it here."
                 self._ask(file, text, "Take the other version")
@@ -143,7 +143,7 @@ class CodeFiles(QObject):
                 file.buffer.revert()
             self.changed.emit()
 
-    def _take(self, file: CodeFile, text: str) -> None:
+    def _use_saved_text(self, file: CodeFile, text: str) -> None:
         old, file.buffer.saved = file.buffer.saved, text
         if str(file.path) in self.in_use and self._document.may_run(self._document.policy):
             self._workspace.playback.reload()

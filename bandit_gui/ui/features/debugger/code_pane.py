@@ -1,4 +1,4 @@
-"""The policy's code, with the line that the round has come to."""
+"""The pane that shows the policy's code and its current line."""
 
 from pathlib import Path
 
@@ -9,26 +9,26 @@ from PySide6.QtWidgets import QMenu
 from bandit_gui.model.debugging.breakpoint_search import file_name, moved_line, place_of
 from bandit_gui.model.debugging.lines import has_code, sources
 from bandit_gui.model.simulation.breakpoints import Breakpoint
-from bandit_gui.ui.core.current_run import WithheldRun
+from bandit_gui.ui.core.current_run import UnapprovedRun
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.features.debugger import edits
-from bandit_gui.ui.features.debugger.code_file import Buffer, CodeFile
+from bandit_gui.ui.features.debugger.code_file import CodeBuffer, CodeFile
 from bandit_gui.ui.features.debugger.code_files import CodeFiles
 from bandit_gui.ui.features.debugger.editor import Editor
+from bandit_gui.ui.features.debugger.line_stepper import LineStepper
 from bandit_gui.ui.features.debugger.own_policy import open_in_editor
-from bandit_gui.ui.features.debugger.stepper import Stepper
-from bandit_gui.ui.widgets.basics import Card, Line, Picker, Slider, button, row, tooltip
+from bandit_gui.ui.widgets.basics import Card, ElidedLabel, Picker, Slider, button, row, tooltip
 
 
 class CodePane(Card):
     def __init__(
-        self, workspace: Workspace, files: CodeFiles, stepper: Stepper, menu: QMenu
+        self, workspace: Workspace, files: CodeFiles, stepper: LineStepper, menu: QMenu
     ) -> None:
         super().__init__()
         self.setAccessibleName("Code")
         self._workspace, self._document = workspace, workspace.document
         self._files, self._stepper = files, stepper
-        self._built_in: dict[str, Buffer] = {}
+        self._built_in: dict[str, CodeBuffer] = {}
         self._texts: dict[str, str | None] = {}  # the files on offer; None for a user's own
         self._path = ""
         commands = workspace.commands
@@ -36,7 +36,7 @@ class CodePane(Card):
         self.policies.activated.connect(lambda index: self._document.select(index))
         self.paths.activated.connect(lambda _: self._show_file(self.paths.currentData()))
         self.save_button = button("Save and replay", self.save, "primary")
-        self.outside = button("Open in my editor", self.open_outside, "flat")
+        self.external_editor_button = button("Open in my editor", self.open_externally, "flat")
         self.copy = button("Edit a copy", commands["copy-policy"], "flat")
         more = button("⋯", None, "flat")
         more.setAccessibleName("More for your own policy")
@@ -49,12 +49,15 @@ class CodePane(Card):
         self.editor.modificationChanged.connect(self._show_marks)
         self.slider = Slider("Steps of this round", 0)
         self.slider.valueChanged.connect(stepper.go_to)
-        self.status, self.error = Line("", role="ink"), Line("", role="danger", bold=True)
-        self.count = Line()
+        self.status, self.error = (
+            ElidedLabel("", role="ink"),
+            ElidedLabel("", role="danger", bold=True),
+        )
+        self.count = ElidedLabel()
         self.header.setSpacing(6)
         self.header.addWidget(self.policies, 3)
         self.header.addWidget(self.paths, 2)
-        for widget in (self.save_button, self.outside, self.copy, more):
+        for widget in (self.save_button, self.external_editor_button, self.copy, more):
             self.header.addWidget(widget)
         controls = row(
             button("◀ Line", commands["previous-line"]),
@@ -84,7 +87,7 @@ class CodePane(Card):
         if self.file is not None and self.file.buffer.unsaved:
             self._files.save(self.file)
 
-    def open_outside(self) -> None:
+    def open_externally(self) -> None:
         file = self.file
         if file is None or (file.buffer.unsaved and not self._files.save(file)):
             return
@@ -103,20 +106,20 @@ class CodePane(Card):
             kept = [point for point in experiment.breakpoints if point not in here]
             self._document.edit(experiment.but(breakpoints=kept), "Remove a breakpoint")
         elif saved is None:
-            self._say("Save the code first: this line is new.")
+            self._show_status("Save the code first: this line is new.")
         elif not has_code(buffer.saved, saved):
-            self._say(f"Line {line} has no code that runs during a round.")
+            self._show_status(f"Line {line} has no code that runs during a round.")
         else:
-            policy, name = self._document.subject.policy, file_name(self._path)
+            policy, name = self._document.selection.policy, file_name(self._path)
             point = Breakpoint("line", policy=policy, line=saved, file=name)
             edits.add_breakpoint(self._document, point)
 
     @property
-    def _buffer(self) -> Buffer:
+    def _buffer(self) -> CodeBuffer:
         if (file := self.file) is not None:
             return file.buffer
         if self._path not in self._built_in:
-            self._built_in[self._path] = Buffer(self._texts.get(self._path) or "", self)
+            self._built_in[self._path] = CodeBuffer(self._texts.get(self._path) or "", self)
         return self._built_in[self._path]
 
     def _breakpoints(self) -> dict[Breakpoint, int]:
@@ -124,7 +127,7 @@ class CodePane(Card):
         return {
             point: place[1]
             for point in self._document.experiment.breakpoints
-            if point.policy == self._document.subject.policy
+            if point.policy == self._document.selection.policy
             and (place := place_of(point, self._texts))
             and place[0] == self._path
         }
@@ -132,14 +135,14 @@ class CodePane(Card):
     def _follow_document(self) -> None:
         self.policies.clear()
         self.policies.addItems([policy.name for policy in self._document.experiment.policies])
-        self.policies.setCurrentIndex(self._document.subject.policy)
+        self.policies.setCurrentIndex(self._document.selection.policy)
         self._list_files()
         self._show_file(self._path)
 
     def _list_files(self) -> None:
         texts: dict[str, str | None] = dict.fromkeys(self._files.in_use)
         run = self._workspace.playback.run
-        for file, text in ({} if isinstance(run, WithheldRun) else sources(run)).items():
+        for file, text in ({} if isinstance(run, UnapprovedRun) else sources(run)).items():
             texts.setdefault(file, text)
         if list(texts) != list(self._texts):
             self.paths.clear()
@@ -180,22 +183,22 @@ class CodePane(Card):
         line = (
             shown(position.place[1]) if position.place and position.place[0] == self._path else None
         )
-        # A save or Play leaves a writer's place in the text alone; a failure takes them to it.
+        # A save or Play does not move the text cursor of someone typing, but a failure does.
         unasked = self._stepper.replayed or self._workspace.playback.playing
         stays = self.editor.hasFocus() and unasked and not position.failed
         self.editor.mark_line(line, failed=position.failed, follow=follow and not stays)
         points = self._breakpoints().items()
         self.editor.mark_breakpoints({shown(at) or 0: point.enabled for point, at in points})
         self.save_button.setVisible(unsaved)
-        self.outside.setVisible(file is not None and not unsaved)
+        self.external_editor_button.setVisible(file is not None and not unsaved)
         if unsaved:
-            self._say("Edited. The run is still that of the saved code.")
+            self._show_status("Edited. The run is still that of the saved code.")
         elif file is not None and file.problem and not position.failed:
-            self._say(f"{file.path.name}: {file.problem}", failed=True)
+            self._show_status(f"{file.path.name}: {file.problem}", failed=True)
         else:
-            self._say(position.text, failed=position.failed)
+            self._show_status(position.text, failed=position.failed)
 
-    def _say(self, text: str, *, failed: bool = False) -> None:
+    def _show_status(self, text: str, *, failed: bool = False) -> None:
         self.status.setVisible(not failed)
         self.error.setVisible(failed)
         (self.error if failed else self.status).setText(text)

@@ -1,4 +1,4 @@
-"""The Debug menu, and what ties the debugger's parts to the window."""
+"""The Debug menu, and the connections between the debugger's parts and the window."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,14 +15,14 @@ from bandit_gui.ui.core.frame import Phase
 from bandit_gui.ui.features.debugger.failure_notices import FailureNotices
 from bandit_gui.ui.features.debugger.what_if_menu import WhatIfMenu
 from bandit_gui.ui.shell.main_window import MainWindow
-from bandit_gui.ui.widgets.basics import button, literal, switch
-from bandit_gui.ui.widgets.forms import sentence
+from bandit_gui.ui.widgets.basics import button, escape_ampersands, switch
+from bandit_gui.ui.widgets.forms import as_sentence
 
 if TYPE_CHECKING:
     from bandit_gui.model.debugging.breakpoint_search import BreakpointSearch
     from bandit_gui.ui.features.debugger.breakpoint_controller import BreakpointController
     from bandit_gui.ui.features.debugger.code_files import CodeFiles
-    from bandit_gui.ui.features.debugger.panes import Panes
+    from bandit_gui.ui.features.debugger.panes import DebuggerPanes
 
 
 class Debugger(QObject):
@@ -30,7 +30,9 @@ class Debugger(QObject):
         super().__init__(window)
         self._window, self._workspace = window, window.workspace
         self._document, self._playback = window.workspace.document, window.workspace.playback
-        self._told_at: int | None = None  # the round that the message about breakpoints is for
+        self._message_round: int | None = (
+            None  # the round that the message about breakpoints is for
+        )
         self.own_menu = QMenu("&Your own policy", window)
         self._add_commands()
         window.tools.insertWidget(0, switch("Debugger", window.commands["debugger"]))
@@ -42,7 +44,7 @@ class Debugger(QObject):
         window.closing.connect(self._shut_down)
         self._document.changed.connect(self._follow_document)
         self._playback.moved.connect(self._moved)
-        self._playback.run_changed.connect(self._withdraw)
+        self._playback.run_changed.connect(self._dismiss_message)
         self._follow_document()
 
     def _add_commands(self) -> None:
@@ -100,9 +102,9 @@ class Debugger(QObject):
     def _copies_menu(self) -> QMenu:
         menu = QMenu("Write your own from another built-in", self._window)
         for group, kinds in policy_groups().items():
-            family = menu.addMenu(literal(group))
+            family = menu.addMenu(escape_ampersands(group))
             for kind in kinds:
-                family.addAction(literal(kind.title), partial(self.write_own, kind()))
+                family.addAction(escape_ampersands(kind.title), partial(self.write_own, kind()))
         return menu
 
     # The parts that are slow to import
@@ -124,10 +126,10 @@ class Debugger(QObject):
         return CodeFiles(self._workspace)
 
     @cached_property
-    def panes(self) -> "Panes":
-        from bandit_gui.ui.features.debugger.panes import Panes
+    def panes(self) -> "DebuggerPanes":
+        from bandit_gui.ui.features.debugger.panes import DebuggerPanes
 
-        return Panes(self._window, self.breakpoint_controller, self.files, self.own_menu)
+        return DebuggerPanes(self._window, self.breakpoint_controller, self.files, self.own_menu)
 
     def _built(self, part: str) -> bool:
         return part in vars(self)
@@ -144,10 +146,10 @@ class Debugger(QObject):
     # Opening and closing
 
     @property
-    def on_show(self) -> bool:
+    def is_shown(self) -> bool:
         return self._built("panes") and self.panes.shown
 
-    def open(self, tab: str | None = None, *, focus: bool = False) -> "Panes":
+    def open(self, tab: str | None = None, *, focus: bool = False) -> "DebuggerPanes":
         if self._window.view_name != "step":
             self._window.show_view("step")
         self._window.commands["debugger"].setChecked(True)
@@ -172,7 +174,7 @@ class Debugger(QObject):
     # Lines and breakpoints
 
     def _step_line(self, by: int, over: bool) -> None:
-        shown = self.on_show and self._window.view_name == "step"
+        shown = self.is_shown and self._window.view_name == "step"
         stepper = self.open().stepper
         if shown:
             stepper.step(by, over=over)
@@ -186,47 +188,47 @@ class Debugger(QObject):
             self._window.show_view("step")
         if not self.breakpoint_controller.active:
             self.open("Breakpoints", focus=True)
-            self._tell("No breakpoint is on. Add one here, or click a line's number.")
+            self._show_message("No breakpoint is on. Add one here, or click a line's number.")
         elif not (
-            self.on_show and self.panes.stepper.step_to(self.breakpoint_controller.places, by)
+            self.is_shown and self.panes.stepper.step_to(self.breakpoint_controller.places, by)
         ):
             self.breakpoint_controller.run_to_hit(backwards=by < 0)
 
     def _arrived(self, search: "BreakpointSearch") -> None:
-        from bandit_gui.ui.features.debugger.stepper import visits
+        from bandit_gui.ui.features.debugger.line_stepper import visits
 
         if search.hit is None:
             side = "before" if search.backwards else "after"
-            self._tell(f"No breakpoint hits {side} round {self._playback.frame.round:,}.")
+            self._show_message(f"No breakpoint hits {side} round {self._playback.frame.round:,}.")
             return
         t, points, places = (
             search.hit.round,
             search.hit.breakpoints,
             self.breakpoint_controller.places,
         )
-        if any(point.kind == "line" for point in points) and not self._window.step.arms.bare:
-            self.open().stepper.aim(
+        if any(point.kind == "line" for point in points) and not self._window.step.arms.charts_only:
+            self.open().stepper.go_to_event(
                 t, lambda trace: (visits(trace, places) or [0])[-search.backwards], Phase.CHOOSE
             )
         reasons = "; ".join(point.describe(search.run.environment.names) for point in points[:3])
-        self._tell(f"Stopped in round {t:,}: {reasons}", t)
+        self._show_message(f"Stopped in round {t:,}: {reasons}", t)
 
-    def _tell(self, text: str, t: int | None = None) -> None:
-        self._told_at = t or self._playback.frame.round
-        if self.on_show:
-            self.panes.say(text)
+    def _show_message(self, text: str, t: int | None = None) -> None:
+        self._message_round = t or self._playback.frame.round
+        if self.is_shown:
+            self.panes.show_message(text)
         else:
             self._workspace.notices.post("breakpoint", text)
 
     def _moved(self) -> None:
-        if self._told_at not in (None, self._playback.frame.round):
-            self._withdraw()
+        if self._message_round not in (None, self._playback.frame.round):
+            self._dismiss_message()
 
-    def _withdraw(self) -> None:
-        self._told_at = None
+    def _dismiss_message(self) -> None:
+        self._message_round = None
         self._workspace.notices.dismiss("breakpoint")
         if self._built("panes"):
-            self.panes.say("")
+            self.panes.show_message("")
 
     # Users' own policies
 
@@ -264,8 +266,8 @@ class Debugger(QObject):
         try:
             yield
         except InputError as error:
-            self._workspace.notices.post("own policy", sentence(error))
+            self._workspace.notices.post("own policy", as_sentence(error))
 
     def _show_failure(self) -> None:
-        if self._window.view_name == "step" and not self._window.step.arms.bare:
+        if self._window.view_name == "step" and not self._window.step.arms.charts_only:
             self.open()

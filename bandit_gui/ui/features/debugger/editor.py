@@ -65,7 +65,7 @@ class Editor(QPlainTextEdit):
             cursor = QTextCursor(block)
             if follow:
                 self.setTextCursor(cursor)
-                self._keep_in_sight()
+                self._keep_visible()
             for _ in range(max(1, block.lineCount())):  # a wrapped line, part by part
                 mark = QTextEdit.ExtraSelection()
                 mark.cursor = QTextCursor(cursor)
@@ -80,7 +80,7 @@ class Editor(QPlainTextEdit):
         self.breakpoints = lines
         self.gutter.update()
 
-    def _keep_in_sight(self) -> None:
+    def _keep_visible(self) -> None:
         line = self.fontMetrics().height()
         if not 2 * line <= self.cursorRect().y() <= self.viewport().height() - 3 * line:
             self.centerCursor()
@@ -97,7 +97,7 @@ class Editor(QPlainTextEdit):
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
             if event.key() in (_Key.Key_PageDown, _Key.Key_PageUp):
-                return False  # the clicker's
+                return False  # a clicker sends these to step the run
             if event.matches(QKeySequence.StandardKey.Save) and not self.isReadOnly():
                 event.accept()
                 return True
@@ -144,7 +144,7 @@ class Editor(QPlainTextEdit):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if self.cursor_line == self.current_line:  # a notice may just have taken its room
-            self._keep_in_sight()
+            self._keep_visible()
         self._fit_gutter()
 
     def _fit_gutter(self) -> None:
@@ -153,7 +153,7 @@ class Editor(QPlainTextEdit):
         self.setViewportMargins(width, 0, 0, 0)
         self.gutter.setGeometry(area.left(), area.top(), width, area.height())
 
-    def lines_in_sight(self) -> Iterator[tuple[int, QRectF]]:
+    def visible_lines(self) -> Iterator[tuple[int, QRectF]]:
         block = self.firstVisibleBlock()
         while block.isValid():
             box = self.blockBoundingGeometry(block).translated(self.contentOffset())
@@ -167,7 +167,7 @@ class Editor(QPlainTextEdit):
         painter.setFont(code_font())
         height, width, radius = painter.fontMetrics().height(), self.gutter.width(), theme.em * 0.36
         painter.fillRect(self.gutter.rect().adjusted(1, 1, 0, -1), theme.colour("window"))
-        for line, box in self.lines_in_sight():
+        for line, box in self.visible_lines():
             y, current = box.top() + height / 2, line == self.current_line
             painter.setPen(theme.colour("ink" if current else "muted"))
             number = QRectF(0, box.top(), width - theme.em, height)
@@ -197,7 +197,7 @@ class _Gutter(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._editor.clearFocus()  # or the Space that should start Play would be typed
-        for line, box in list(self._editor.lines_in_sight()):
+        for line, box in list(self._editor.visible_lines()):
             if box.top() <= event.position().y() < box.bottom():
                 self._editor.gutter_clicked.emit(line)
 

@@ -12,27 +12,27 @@ def add_breakpoint(document: Document, point: Breakpoint) -> None:
     document.edit(document.experiment.but(breakpoints=[*points, point]), "Add a breakpoint")
 
 
-def swap(document: Document, key: str, old: Any, new: Any, text: str) -> None:
+def replace_record(document: Document, key: str, old: Any, new: Any, text: str) -> None:
     """Replace a record in one of the experiment's lists; with None, remove it."""
     records = [new if each == old else each for each in getattr(document.experiment, key)]
     document.edit(document.experiment.but(**{key: [r for r in records if r is not None]}), text)
 
 
-def forced_here(document: Document) -> list[Intervention]:
-    subject = document.subject
-    forced = document.experiment.interventions_in(subject.policy, subject.run)
+def current_what_ifs(document: Document) -> list[Intervention]:
+    selection = document.selection
+    forced = document.experiment.interventions_in(selection.policy, selection.run)
     return sorted(forced, key=lambda each: each.round)
 
 
-def force(document: Document, t: int, arm: int | None, reward: float | None) -> None:
+def add_what_if(document: Document, t: int, arm: int | None, reward: float | None) -> None:
     """A what-if in the run on show, in place of any other in that round."""
-    new = Intervention(t, arm, reward, document.subject.policy, document.subject.run)
-    old = [each for each in forced_here(document) if each.round == t]
+    new = Intervention(t, arm, reward, document.selection.policy, document.selection.run)
+    old = [each for each in current_what_ifs(document) if each.round == t]
     kept = [each for each in document.experiment.interventions if each not in old]
     document.edit(document.experiment.but(interventions=[*kept, new]), f"What if in round {t:,}")
 
 
-def unforce(document: Document, *removed: Intervention) -> None:
+def remove_what_ifs(document: Document, *removed: Intervention) -> None:
     kept = [each for each in document.experiment.interventions if each not in removed]
     text = "Remove a what-if" if len(removed) == 1 else "Remove the what-ifs"
     document.edit(document.experiment.but(interventions=kept), text)

@@ -28,7 +28,7 @@ class FailureNotices(QObject):
         if (warning := getattr(run, "warning", None)) and not self._warned:
             self._warned = True
             self._notices.post("replay", warning)
-        # A run is played ahead of the cursor, but its failure is news only on arriving there.
+        # A run is computed ahead of the cursor, so report a failure only when the cursor is there.
         arrived = run.failure is not None and frame.round == run.last_round
         if arrived and not self._at_failure and run.failure is not None:
             answers: dict[str, Callable[[], object]] = {}

@@ -1,4 +1,4 @@
-"""Each arm's estimate, interval and index over the rounds: how a choice came about."""
+"""The tab that charts each arm's estimate, interval and index over the rounds."""
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
@@ -7,13 +7,13 @@ from PySide6.QtWidgets import QCheckBox
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.debugging.over_time import OverTime
-from bandit_gui.ui.charts.chart import Axis, Chart, Key
+from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
 from bandit_gui.ui.charts.marks import DASHED, draw_band, draw_curve, draw_marker
 from bandit_gui.ui.charts.scales import round_up
 from bandit_gui.ui.core.frame import Frame
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
-from bandit_gui.ui.features.debugger.tab import Tab
+from bandit_gui.ui.features.debugger.tool_tab import ToolTab
 from bandit_gui.ui.widgets.basics import Picker, column, row
 
 MOST_ARMS = 6
@@ -44,13 +44,13 @@ class OverTimeChart(Chart):
         self.rounds, self.series, self.arms, self._now = rounds, series, arms, frame.round
         self.set_axes(Axis(span.start - 1, span.stop - 1, "Round", "whole"), Axis(*self._range()))
         muted = theme.colour("muted")
-        keys = [Key(frame.names[arm], series=arm) for arm in arms]
+        keys = [LegendEntry(frame.names[arm], series=arm) for arm in arms]
         if "index" in series:
-            keys.append(Key("index", theme.pen(muted, 2.4)))
+            keys.append(LegendEntry("index", theme.pen(muted, 2.4)))
         if "estimates" in series:
-            keys.append(Key("estimate", theme.pen(muted, self._estimate_width)))
+            keys.append(LegendEntry("estimate", theme.pen(muted, self._estimate_width)))
         if "true_means" in series:
-            keys.append(Key("true mean", theme.pen(muted, 1, DASHED)))
+            keys.append(LegendEntry("true mean", theme.pen(muted, 1, DASHED)))
         self.set_legend(keys)
         self.redraw()
 
@@ -107,7 +107,7 @@ class OverTimeChart(Chart):
             self.round_picked.emit(int(min(max(t, self.x_axis.low + 1), self.x_axis.high)))
 
 
-class OverTimeTab(Tab):
+class OverTimeTab(ToolTab):
     def __init__(self, workspace: Workspace, exported: dict[str, Chart]) -> None:
         super().__init__(workspace)
         self._exported = exported
@@ -116,8 +116,8 @@ class OverTimeTab(Tab):
         self._names: list[str] = []
         self._runner = self.playback.background_runner(self)
         self._runner.advanced.connect(self._sampled)
-        self._drawing = QTimer(self, singleShot=True, interval=30)
-        self._drawing.timeout.connect(self._draw)
+        self._redraw_timer = QTimer(self, singleShot=True, interval=30)
+        self._redraw_timer.timeout.connect(self._draw)
         self.chart, self.arm = OverTimeChart(), Picker("Arms to draw")
         self.chart.round_picked.connect(self.playback.go_to)
         self.arm.activated.connect(self._pick_arm)
@@ -150,7 +150,7 @@ class OverTimeTab(Tab):
             for arm, name in enumerate(frame.names):
                 self.arm.addItem(name, arm)
         # A user's policy is always played a round ahead; a guess must not be given away.
-        last = frame.done if frame.concealed else len(run.history)
+        last = frame.done if frame.choice_hidden else len(run.history)
         first, stop = 1, int(round_up(max(last - 1, frame.round, 20)))
         if self.switches["Zoom in"].isChecked():
             first = (frame.round - 1) // NEARBY * NEARBY + 1
@@ -167,7 +167,7 @@ class OverTimeTab(Tab):
             if not self.playback.playing:
                 self._runner.run_slice()
 
-    def settle(self) -> None:
+    def finish_pending(self) -> None:
         """Finish the chart without the event loop."""
         self._runner.finish()
 
@@ -178,8 +178,8 @@ class OverTimeTab(Tab):
     def _sampled(self) -> None:
         if self._job is not None and self._job.done and not self.playback.playing:
             self._draw()
-        elif not self._drawing.isActive():
-            self._drawing.start()
+        elif not self._redraw_timer.isActive():
+            self._redraw_timer.start()
 
     def _draw(self) -> None:
         job, frame = self._job, self.playback.frame

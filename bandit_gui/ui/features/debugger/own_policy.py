@@ -27,7 +27,7 @@ def write_own(document: Document, original: Policy | None) -> None:
 
 
 def write_new(document: Document, stem: str, data: bytes) -> None:
-    """Step the policy of a new file. Without asking, it goes beside the experiment if it can."""
+    """Write a new policy file, beside the experiment if possible, and select its policy."""
     folder = platformdirs.user_documents_path() / "Bandit Explorer"
     if document.path is not None and os.access(document.path.parent, os.W_OK):
         folder = document.path.parent
@@ -43,7 +43,7 @@ def write_new(document: Document, stem: str, data: bytes) -> None:
 
 
 def use_file(document: Document, path: Path) -> None:
-    """Step the policy in a file. Choosing the file is consent to run it."""
+    """Select the policy in a file, adding it if needed. Choosing a file is consent to run it."""
     with within(path.name), reading(path, MAX_SOURCE_BYTES):
         pass
     experiment, place = _with_file(document.experiment, path)
@@ -64,7 +64,7 @@ def _with_file(experiment: Experiment, path: Path) -> tuple[Experiment, int]:
 
 
 def ask_settings(parent: QWidget, document: Document) -> None:
-    policy, place = document.policy, document.subject.policy
+    policy, place = document.policy, document.selection.policy
     if not isinstance(policy, PythonPolicy):
         return
     FormDialog(

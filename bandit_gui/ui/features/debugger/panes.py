@@ -10,18 +10,18 @@ from bandit_gui.ui.features.debugger.breakpoints_tab import BreakpointsTab
 from bandit_gui.ui.features.debugger.check_tab import CheckTab
 from bandit_gui.ui.features.debugger.code_files import CodeFiles
 from bandit_gui.ui.features.debugger.code_pane import CodePane
+from bandit_gui.ui.features.debugger.line_stepper import LineStepper
 from bandit_gui.ui.features.debugger.over_time_tab import OverTimeTab
-from bandit_gui.ui.features.debugger.stepper import Stepper
-from bandit_gui.ui.features.debugger.tab import Tab
-from bandit_gui.ui.features.debugger.variables import Prints, Variables
+from bandit_gui.ui.features.debugger.tool_tab import ToolTab
+from bandit_gui.ui.features.debugger.variables import PrintsPane, VariablesPane
 from bandit_gui.ui.features.debugger.what_if_tab import WhatIfTab
 from bandit_gui.ui.features.debugger.why_tab import WhyTab
 from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.views.step.slots import Arrangement
-from bandit_gui.ui.widgets.basics import STRETCH, Card, button, label, row, say, splitter
+from bandit_gui.ui.widgets.basics import STRETCH, Card, button, label, row, set_message, splitter
 
 
-class Panes(QObject):
+class DebuggerPanes(QObject):
     def __init__(
         self,
         window: MainWindow,
@@ -31,11 +31,11 @@ class Panes(QObject):
     ) -> None:
         super().__init__(window)
         workspace, self._step = window.workspace, window.step
-        self.stepper = Stepper(workspace.playback, self)
+        self.stepper = LineStepper(workspace.playback, self)
         self.code = CodePane(workspace, files, self.stepper, menu)
         self.variables, self.prints = (
-            Variables(self.stepper),
-            Prints(workspace.playback, self.stepper),
+            VariablesPane(self.stepper),
+            PrintsPane(workspace.playback, self.stepper),
         )
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
         below = splitter("debugger-values", across, (self.variables, 60), (self.prints, 40))
@@ -50,7 +50,7 @@ class Panes(QObject):
             WhatIfTab(workspace),
             OverTimeTab(workspace, self._step.extra_charts),
         )
-        self.tabs: dict[str, Tab] = {
+        self.tabs: dict[str, ToolTab] = {
             "Breakpoints": self.breakpoints,
             "Check": self.check,
             "What if": self.what_if,
@@ -91,12 +91,12 @@ class Panes(QObject):
     def show_tab(self, name: str, *, focus: bool = False) -> None:
         self._buttons.button(list(self.tabs).index(name)).setChecked(True)
         self._stack.setCurrentWidget(self.tabs[name])
-        self.say("")
+        self.show_message("")
         if focus:
             self.tabs[name].setFocus()
 
-    def say(self, text: str) -> None:
-        say(self.message, text)
+    def show_message(self, text: str) -> None:
+        set_message(self.message, text)
 
     def _follow_arrangement(self) -> None:
         self.stepper.active = self.shown

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QTextEdit
 from bandit_gui.ui.core.playback import Playback
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.features.debugger.highlighting import code_font
-from bandit_gui.ui.features.debugger.stepper import Stepper
+from bandit_gui.ui.features.debugger.line_stepper import LineStepper
 from bandit_gui.ui.widgets.basics import Card
 
 SHOWN_ROUNDS = 60
@@ -25,7 +25,7 @@ _SETTING = ("self.label", "self.n_arms", "self.horizon", "self.n_runs")  # liste
 
 
 class Listing(QTextEdit):
-    """Names beside their texts. A stressed entry has a mark, a tint and bold type."""
+    """Names beside their texts. A highlighted entry has a mark, a tint and bold type."""
 
     def __init__(self, name: str) -> None:
         super().__init__(readOnly=True, undoRedoEnabled=False, tabChangesFocus=True)
@@ -52,22 +52,22 @@ class Listing(QTextEdit):
         hanging.setTextIndent(-indent)
         cursor.beginEditBlock()
         cursor.setBlockFormat(hanging)
-        for place, (name, text, stressed) in enumerate(self._entries):
+        for place, (name, text, highlighted) in enumerate(self._entries):
             label, value = QTextCharFormat(), QTextCharFormat()
-            label.setForeground(theme.colour("ink" if stressed else "muted"))
-            if stressed:
+            label.setForeground(theme.colour("ink" if highlighted else "muted"))
+            if highlighted:
                 value.setBackground(theme.tint(theme.series(1), 0.25))
                 value.setFontWeight(QFont.Weight.Bold)
             cursor.insertText(
-                "\n" * (place > 0) + f"{'•' if stressed else ' '} {name:{width}}  ", label
+                "\n" * (place > 0) + f"{'•' if highlighted else ' '} {name:{width}}  ", label
             )
             cursor.insertText(text.replace("\n", "\n" + " " * (width + 4)), value)
         cursor.endEditBlock()
         self.verticalScrollBar().setValue(scrolled)
 
 
-class Variables(Card):
-    def __init__(self, stepper: Stepper) -> None:
+class VariablesPane(Card):
+    def __init__(self, stepper: LineStepper) -> None:
         super().__init__("Variables")
         self._stepper = stepper
         self.listing = Listing("Variables; a dot marks those that the last line changed")
@@ -100,10 +100,10 @@ class _PrintListing(Listing):
             self._playback.go_to(max(1, self.rounds[line]))
 
 
-class Prints(Card):
+class PrintsPane(Card):
     """It appears once the policy has printed something. A double click goes to that round."""
 
-    def __init__(self, playback: Playback, stepper: Stepper) -> None:
+    def __init__(self, playback: Playback, stepper: LineStepper) -> None:
         super().__init__("Printed")
         self._playback = playback
         self.listing = _PrintListing(playback)
@@ -114,7 +114,7 @@ class Prints(Card):
         frame = self._playback.frame
         prints: dict[int, str] = getattr(frame.run, "prints", {})
         self.setVisible(bool(prints))
-        last = frame.round - frame.concealed
+        last = frame.round - frame.choice_hidden
         entries, rounds, room = [], [], SHOWN_CHARACTERS
         for t in heapq.nlargest(SHOWN_ROUNDS, (t for t in reversed(prints) if t <= last)):
             text = "\n".join(prints[t].splitlines())

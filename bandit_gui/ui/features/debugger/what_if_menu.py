@@ -1,4 +1,4 @@
-"""What-ifs within one gesture, whether or not the debugger is open."""
+"""The arms chart's context menu of what-ifs. It works whether or not the debugger is open."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -13,7 +13,7 @@ from bandit_gui.model.simulation.breakpoints import Breakpoint
 from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.ui.features.debugger import edits
 from bandit_gui.ui.shell.main_window import MainWindow
-from bandit_gui.ui.widgets.basics import literal
+from bandit_gui.ui.widgets.basics import escape_ampersands
 from bandit_gui.ui.widgets.forms import FormDialog
 
 LISTED = 10  # arms, and what-ifs
@@ -47,24 +47,28 @@ class WhatIfMenu(QMenu):
         self.addAction(f"What if, in round {t:,}…").setEnabled(False)
         for arm in range(len(names)) if len(names) <= LISTED else pointed:
             if arm != frame.arm:
-                force = partial(edits.force, document, t, arm, None)
-                self.addAction(literal(f"{names[arm]} were pulled"), force)
+                add_what_if = partial(edits.add_what_if, document, t, arm, None)
+                self.addAction(escape_ampersands(f"{names[arm]} were pulled"), add_what_if)
         if frame.arm is not None:
             for reward in self._other_rewards(frame.arm):
-                force = partial(edits.force, document, t, frame.run.forced_arms.get(t), reward)
-                self.addAction(literal(f"{names[frame.arm]} paid {brief(reward)}"), force)
+                add_what_if = partial(
+                    edits.add_what_if, document, t, frame.run.forced_arms.get(t), reward
+                )
+                self.addAction(
+                    escape_ampersands(f"{names[frame.arm]} paid {brief(reward)}"), add_what_if
+                )
         self.addAction("Another arm or reward…", self.ask)
         self.addSeparator()
-        forced = edits.forced_here(document)
+        forced = edits.current_what_ifs(document)
         for each in forced[:LISTED]:
-            title = literal(f"Remove “{describe(each, names)}”")
-            self.addAction(title, partial(edits.unforce, document, each))
+            title = escape_ampersands(f"Remove “{describe(each, names)}”")
+            self.addAction(title, partial(edits.remove_what_ifs, document, each))
         if len(forced) > 1:
-            self.addAction("Remove them all", partial(edits.unforce, document, *forced))
+            self.addAction("Remove them all", partial(edits.remove_what_ifs, document, *forced))
         self.addSeparator()
         for arm in pointed:
             add = partial(edits.add_breakpoint, document, Breakpoint("arm", arm=arm))
-            self.addAction(literal(f"Stop whenever {names[arm]} is pulled"), add)
+            self.addAction(escape_ampersands(f"Stop whenever {names[arm]} is pulled"), add)
         if point is not None:
             self.addSeparator()
             self._window.chart_menu_opening.emit(self, "arms")
@@ -81,7 +85,7 @@ class WhatIfMenu(QMenu):
         def apply(values: dict[str, int | None]) -> None:
             if (values["arm"] or 0) >= n_arms:
                 raise InputError(f"there are only {n_arms:,} arms")
-            edits.force(self._document, t, values["arm"], values["reward"])
+            edits.add_what_if(self._document, t, values["arm"], values["reward"])
 
         FormDialog(
             self._window,

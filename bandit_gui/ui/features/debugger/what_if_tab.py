@@ -4,41 +4,55 @@ from bandit_gui.model.choice import fixed
 from bandit_gui.model.errors import InputError
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.features.debugger import edits
-from bandit_gui.ui.features.debugger.tab import MOST_ENTRIES, ListItem, RecordList, Tab
+from bandit_gui.ui.features.debugger.tool_tab import MOST_ENTRIES, ListItem, RecordList, ToolTab
 from bandit_gui.ui.features.debugger.what_if_menu import REWARD, describe
 from bandit_gui.ui.settings.stochastic.regret_chart import RegretChart, RegretOptions
-from bandit_gui.ui.widgets.basics import Picker, boxed, button, column, label, row, say
-from bandit_gui.ui.widgets.forms import Field, error_label, parse, sentence
+from bandit_gui.ui.widgets.basics import Picker, as_widget, button, column, label, row, set_message
+from bandit_gui.ui.widgets.forms import Field, as_sentence, error_label, parse
 
 
-class WhatIfTab(Tab):
+class WhatIfTab(ToolTab):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._names: list[str] = []
-        self.lead, self.arm, self.error_text = label(), Picker("The arm to pull"), error_label()
+        self.round_label, self.arm, self.error_text = (
+            label(),
+            Picker("The arm to pull"),
+            error_label(),
+        )
         self.reward = Field(REWARD, lambda value: None, self.error_text, 8)
-        self.reward.returnPressed.connect(self.force)
+        self.reward.returnPressed.connect(self.add_what_if)
         self.chart, self.record_list = RegretChart(), RecordList("What-ifs in this run")
         self.record_list.opened.connect(lambda forced: self.playback.go_to(forced.round))
-        self.record_list.removed.connect(lambda forced: edits.unforce(self.document, forced))
+        self.record_list.removed.connect(
+            lambda forced: edits.remove_what_ifs(self.document, forced)
+        )
         self.outcome = label("", "muted", wrap=True)
-        form = row(self.lead, self.arm, label("and pay"), self.reward, button("Force", self.force))
+        form = row(
+            self.round_label,
+            self.arm,
+            label("and pay"),
+            self.reward,
+            button("Force", self.add_what_if),
+        )
         form.setStretch(1, 1)
-        below = row(self.chart, boxed(column(self.outcome, self.record_list)), spacing=10)
+        below = row(self.chart, as_widget(column(self.outcome, self.record_list)), spacing=10)
         below.setStretch(0, 6)
         below.setStretch(1, 4)
         layout = column(form, self.error_text, below)
         layout.setStretch(2, 1)
         self.setLayout(layout)
 
-    def force(self) -> None:
+    def add_what_if(self) -> None:
         try:
             reward = parse(self.reward.text(), REWARD)
-            edits.force(self.document, self.playback.frame.round, self.arm.currentData(), reward)
+            edits.add_what_if(
+                self.document, self.playback.frame.round, self.arm.currentData(), reward
+            )
         except InputError as error:
-            say(self.error_text, sentence(error))
+            set_message(self.error_text, as_sentence(error))
         else:
-            say(self.error_text, "")
+            set_message(self.error_text, "")
             self.reward.show_value(None)
             self.reward.clearFocus()
 
@@ -51,11 +65,11 @@ class WhatIfTab(Tab):
             self.arm.addItem("the policy's choice", None)
             for arm, name in enumerate(names):
                 self.arm.addItem(name, arm)
-        self.lead.setText(f"In round {frame.round:,}, pull")
+        self.round_label.setText(f"In round {frame.round:,}, pull")
         self.chart.show_frame(frame, RegretOptions(true_means=truth))
-        forced = edits.forced_here(self.document)[:MOST_ENTRIES]
+        forced = edits.current_what_ifs(self.document)[:MOST_ENTRIES]
         self.record_list.show_entries([ListItem(each, describe(each, names)) for each in forced])
-        if frame.ghost is None or len(frame.ghost.history) < frame.done:
+        if frame.original_run is None or len(frame.original_run.history) < frame.done:
             self.outcome.setText("The run carries on with the same luck, beside the original.")
             return
         now, before = (
@@ -64,7 +78,7 @@ class WhatIfTab(Tab):
                 if truth
                 else run.history.rewards[: frame.done].sum()
             )
-            for run in (frame.run, frame.ghost)
+            for run in (frame.run, frame.original_run)
         )
         name = "Pseudo-regret" if truth else "Total reward"
         self.outcome.setText(

@@ -1,19 +1,19 @@
-"""The Why panel, turned on its side, since the debugger takes its usual place."""
+"""The Why panel in a wide layout, since the debugger hides the usual one."""
 
 from bandit_gui.ui.core.workspace import Workspace
-from bandit_gui.ui.features.debugger.tab import Tab
+from bandit_gui.ui.features.debugger.tool_tab import ToolTab
 from bandit_gui.ui.views.step.why_panel import WhyPanel
-from bandit_gui.ui.widgets.basics import STRETCH, boxed, column, row
+from bandit_gui.ui.widgets.basics import STRETCH, as_widget, column, row
 
 
-class WhyTab(Tab):
+class WhyTab(ToolTab):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         why = self.why = WhyPanel()
         why.setParent(self)
         why.hide()
         words = column(row(why.title, why.motive), why.reason, why.working, STRETCH)
-        layout = row(boxed(words), why.terms, spacing=14)
+        layout = row(as_widget(words), why.terms, spacing=14)
         layout.setStretch(0, 1)
         layout.setStretch(1, 1)
         self.setLayout(layout)

@@ -1,4 +1,4 @@
-"""Taking things away: charts as pictures, tables as CSV, and rounds as an animation."""
+"""Exporting charts as pictures, tables as CSV, and rounds as an animation."""
 
 from bandit_gui.ui.features.export.menu import ExportMenu
 from bandit_gui.ui.shell.main_window import MainWindow

@@ -1,4 +1,4 @@
-"""A range of rounds as an animated GIF, played on widgets of its own."""
+"""Exports a range of rounds as an animated GIF, drawn on off-screen widgets."""
 
 import math
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from bandit_gui.model.records import Record, parameter
 from bandit_gui.model.simulation.run import LocalRun, Run
 from bandit_gui.model.simulation.simulator import Recording
 from bandit_gui.model.user_code.dispatch import start
-from bandit_gui.ui.core.current_run import WithheldRun
+from bandit_gui.ui.core.current_run import UnapprovedRun
 from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.playback import FASTEST_ANIMATED, PHASE_SHARES
 from bandit_gui.ui.core.theme import theme
@@ -30,14 +30,14 @@ from bandit_gui.ui.settings.stochastic.regret_chart import RegretChart, RegretOp
 from bandit_gui.ui.views.step.arms_chart import ArmsChart, ArmsOptions
 from bandit_gui.ui.views.step.arms_panel import RoundHeading
 from bandit_gui.ui.views.step.view import StepView
-from bandit_gui.ui.views.step.why_panel import Sentence, account
-from bandit_gui.ui.widgets.basics import Line, column
+from bandit_gui.ui.views.step.why_panel import FixedHeightText, describe_frame
+from bandit_gui.ui.widgets.basics import ElidedLabel, column
 
 USUAL_ROUNDS = 15
 LONGEST_SECONDS = 300
 FRAME_SECONDS = 0.04
 MOTION_SECONDS = (0.12, 0.32, 0.44)  # at most, by Phase; the rest of a phase is time to read
-RACING_FRAMES = 10  # a second, at speeds too high to show the phases
+FAST_FRAME_RATE = 10  # a second, at speeds too high to show the phases
 LAST_SECONDS = 2.0  # the pause before it starts again
 SQUARE_EMS = 53 * 40
 REASON_SCALE = 1.05
@@ -46,7 +46,7 @@ REACH_SECONDS = 0.01
 
 @dataclass(frozen=True)
 class Clip(Record):
-    """Which rounds to film, and how."""
+    """The rounds, the speed and the size of an animation."""
 
     first: int = parameter("From round", "the first round", type="integer", low=1)
     last: int = parameter("To round", "the last round", type="integer", low=1)
@@ -73,15 +73,15 @@ class Clip(Record):
         return cls(max(1, last - USUAL_ROUNDS + 1), last)
 
     def check_against(self, run: Run) -> None:
-        if isinstance(run, WithheldRun):
+        if isinstance(run, UnapprovedRun):
             raise InputError("this policy is Python code, which has not been allowed to run")
         if self.last > run.experiment.horizon:
             raise InputError(f"the run ends at round {run.experiment.horizon:,}, not {self.last:,}")
 
-    def shots(self) -> Iterator[tuple[int, Phase, float, float]]:
+    def frame_timings(self) -> Iterator[tuple[int, Phase, float, float]]:
         """Each frame's round, its phase, how far that has come, and its seconds on show."""
         if self.speed > FASTEST_ANIMATED:
-            stride = math.ceil(self.speed / RACING_FRAMES)
+            stride = math.ceil(self.speed / FAST_FRAME_RATE)
             for t in range(self.first, self.last + 1, stride):
                 yield t, Phase.CHOOSE, 1.0, stride / self.speed
         else:
@@ -95,17 +95,17 @@ class Clip(Record):
         yield self.last, Phase.UPDATE, 1.0, LAST_SECONDS
 
 
-class Stage(QWidget):
-    """The heart of the Step view, never on screen."""
+class AnimationCanvas(QWidget):
+    """An off-screen copy of the Step view's heading and charts."""
 
     def __init__(self, size: QSize, arms: ArmsOptions, regret: RegretOptions) -> None:
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         self.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
         self._size, self._arms_options, self._regret_options = size, arms, regret
-        self.heading, self.reason = RoundHeading(), Sentence(2, REASON_SCALE)
+        self.heading, self.reason = RoundHeading(), FixedHeightText(2, REASON_SCALE)
         self.arms, self.regret = ArmsChart(), RegretChart()
-        self.total = Line("", 1.2, "ink", bold=True)
+        self.total = ElidedLabel("", 1.2, "ink", bold=True)
         self._column = column(self.heading, self.reason, spacing=2)
         for widget, share in ((self.arms, 68), (self.total, 0), (self.regret, 32)):
             self._column.addWidget(widget, share)
@@ -116,7 +116,7 @@ class Stage(QWidget):
     def show_frame(self, frame: Frame) -> None:
         self.heading.show_frame(frame, frame.run.policy.name)
         # The reason stays through the round: a reader cannot pause a GIF.
-        outcome = "" if frame.phase is Phase.CHOOSE else account(frame)
+        outcome = "" if frame.phase is Phase.CHOOSE else describe_frame(frame)
         self.reason.setText(f"{frame.choice.reason} {outcome}")
         self.arms.show_frame(frame, self._arms_options)
         self.regret.show_frame(frame, self._regret_options)
@@ -140,7 +140,7 @@ class Stage(QWidget):
 
 
 class AnimationJob(ExportJob):
-    """Films the Step view's run, with its switches as they stand now, and leaves it as it is."""
+    """Records the Step view's run with its current switches. The view does not change."""
 
     def __init__(self, path: Path, clip: Clip, view: StepView) -> None:
         live = view.arms.chart.frame
@@ -152,28 +152,34 @@ class AnimationJob(ExportJob):
 
     def _work(self) -> Steps[None]:
         clip, live = self._clip, self._live
-        with replacing(self.path) as file, ExitStack() as held:
-            run = _reader(live.run, clip.last, held)
-            ghost = live.ghost and _reader(live.ghost, clip.last, held)
-            stage, gif = Stage(QSize(clip.width, clip.height), *self._options), GifWriter(file)
-            held.callback(stage.deleteLater)
+        with replacing(self.path) as file, ExitStack() as resources:
+            run = _run_to_read(live.run, clip.last, resources)
+            original_run = live.original_run and _run_to_read(
+                live.original_run, clip.last, resources
+            )
+            canvas, gif = (
+                AnimationCanvas(QSize(clip.width, clip.height), *self._options),
+                GifWriter(file),
+            )
+            resources.callback(canvas.deleteLater)
             shown = None
-            for t, phase, blend, seconds in clip.shots():
+            for t, phase, blend, seconds in clip.frame_timings():
                 if (t, phase) != shown:
-                    yield from self._reach(run, ghost, t, clip)
+                    yield from self._reach(run, original_run, t, clip)
                     frame = Frame.of(run, t, phase)
                     stepped = shown is not None and clip.speed <= FASTEST_ANIMATED
-                    stage.show_frame(replace(frame, ghost=ghost, stepped=stepped))
+                    canvas.show_frame(replace(frame, original_run=original_run, stepped=stepped))
                     shown = t, phase
-                gif.add(stage.picture(blend), seconds)
+                gif.add(canvas.picture(blend), seconds)
                 self.status = f"round {t:,}"
                 self.progress = (t - clip.first + phase / 3) / (clip.last - clip.first + 1)
                 yield
             gif.finish()
 
-    def _reach(self, run: Run, ghost: Run | None, t: int, clip: Clip) -> Iterator[None]:
+    def _reach(self, run: Run, original_run: Run | None, t: int, clip: Clip) -> Iterator[None]:
         while not (
-            run.reach(t, REACH_SECONDS) and (ghost is None or ghost.advance(t, REACH_SECONDS))
+            run.reach(t, REACH_SECONDS)
+            and (original_run is None or original_run.advance(t, REACH_SECONDS))
         ):
             if t == clip.first:
                 self.status, self.progress = f"playing up to round {t:,}", len(run.history) / t
@@ -182,11 +188,11 @@ class AnimationJob(ExportJob):
             raise run.failure
 
 
-def _reader(live: Run, last: int, held: ExitStack) -> Run:
-    """A run to read those rounds from: the live one if that cannot move it, or else its twin."""
+def _run_to_read(live: Run, last: int, resources: ExitStack) -> Run:
+    """The live run if it has those rounds and reading cannot change it, or else a copy."""
     if isinstance(live, LocalRun) and len(live.history) >= last:
         return live
     recording = live.spec.recording
     if recording is None or len(recording.arms) < len(live.history):
         recording = Recording(live.history.arms, live.history.rewards)
-    return held.enter_context(closing(start(replace(live.spec, recording=recording))))
+    return resources.enter_context(closing(start(replace(live.spec, recording=recording))))

@@ -1,12 +1,12 @@
-"""What a figure says about itself, so that it stands on its own."""
+"""The title and the details that are printed with an exported chart."""
 
 from bandit_gui.model.choice import plural
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.core.frame import Frame
-from bandit_gui.ui.features.export.figure import Caption, Figure, Paper
+from bandit_gui.ui.features.export.figure import Caption, Figure, FigureSize
 from bandit_gui.ui.shell.main_window import MainWindow
-from bandit_gui.ui.views.compare.theory import in_brief
+from bandit_gui.ui.views.compare.theory import sources_summary
 from bandit_gui.ui.views.compare.view import CompareView
 from bandit_gui.ui.views.concentration import wording
 from bandit_gui.ui.views.concentration.view import ConcentrationView
@@ -16,9 +16,9 @@ from bandit_gui.ui.views.step.view import StepView
 LONGEST_FACT = 90  # characters
 
 
-def figure_of(window: MainWindow, chart: Chart, paper: Paper | None = None) -> Figure:
+def figure_of(window: MainWindow, chart: Chart, figure_size: FigureSize | None = None) -> Figure:
     """One of the current view's charts, with its caption."""
-    return Figure(chart, caption_of(window, chart), paper or Paper())
+    return Figure(chart, caption_of(window, chart), figure_size or FigureSize())
 
 
 def caption_of(window: MainWindow, chart: Chart) -> Caption:
@@ -33,7 +33,7 @@ def caption_of(window: MainWindow, chart: Chart) -> Caption:
         facts += [wording.count(view.lab)] * (chart is view.charts().get("intervals"))
     elif isinstance(view, PlayView):
         facts = [f"One game of {plural(view.game.rounds_scored, 'round')}, all on the same luck"]
-        facts += ["a colour for each arm"] * (chart is view.standings)
+        facts += ["a colour for each arm"] * (chart is view.ranking)
     return Caption(chart.accessibleName(), _listed(*facts))
 
 
@@ -44,7 +44,7 @@ def _step(view: StepView, chart: Chart, frame: Frame) -> Caption:
     elif chart is view.regret.chart:
         title = f"{view.regret.title.text()} after {plural(frame.done, 'round')}"
     number = f"run {run.spec.run + 1:,}" if run.spec.run else ""
-    forced = "with forced rounds" if frame.ghost else ""
+    forced = "with forced rounds" if frame.original_run else ""
     seed = f"seed {run.experiment.seed}"
     return Caption(title, _listed(run.experiment.title, run.policy.name, seed, number, forced))
 
@@ -52,15 +52,17 @@ def _step(view: StepView, chart: Chart, frame: Frame) -> Caption:
 def _compare(view: CompareView, experiment: Experiment) -> Caption:
     panel, runs = view.panel, plural(experiment.runs, "run")
     if panel.name == "sweep":
-        runs += " a value" + ", unfinished" * (view.sweeper.running or view.sweeper.cancelled)
+        runs += " a value" + ", unfinished" * (
+            view.sweep_runner.running or view.sweep_runner.cancelled
+        )
     else:
-        results = view.comparer.comparison().results
+        results = view.comparison_runner.comparison().results
         least = min((each.runs for each in results if not each.failure), default=0)
         runs = runs if least == experiment.runs else f"{least:,} of {runs} finished"
-    result = view.sweeper.result() if panel.name == "sweep" else None
+    result = view.sweep_runner.result() if panel.name == "sweep" else None
     swept = result is not None and result.sweep.parameter == "horizon"
     rounds = "" if swept else plural(experiment.horizon, "round")
-    sources = in_brief(experiment, panel.name) if panel.shows_theory else ""
+    sources = sources_summary(experiment, panel.name) if panel.shows_theory else ""
     detail = _listed(experiment.title, rounds, runs, f"seed {experiment.seed}")
     return Caption(panel.title.text(), detail, sources)
 

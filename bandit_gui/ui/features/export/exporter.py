@@ -1,4 +1,4 @@
-"""Exporting from the window: the questions, the progress, and word of how it went."""
+"""Exporting from the window: the dialogs, the progress and the confirmation."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -21,11 +21,11 @@ from bandit_gui.ui.features.export.figure import FORMATS
 from bandit_gui.ui.features.export.jobs import ExportJob, TableJob
 from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.widgets.basics import label
-from bandit_gui.ui.widgets.dialogs import Message, ProgressOverlay
-from bandit_gui.ui.widgets.forms import FormDialog, sentence
+from bandit_gui.ui.widgets.dialogs import MessageDialog, ProgressOverlay
+from bandit_gui.ui.widgets.forms import FormDialog, as_sentence
 
 T = TypeVar("T")
-RECEIPT_MS = 3000
+CONFIRMATION_MS = 3000
 
 
 class Exporter(QObject):
@@ -33,14 +33,14 @@ class Exporter(QObject):
         super().__init__(window)
         self._window = window
         self._folder: Path | None = None  # of the last export
-        self._filming: dict[str, Any] = {}  # the last animation's speed and size
+        self._last_clip: dict[str, Any] = {}  # the last animation's speed and size
         self.progress = ProgressOverlay(window, self.cancel)
         self._runner: JobRunner[ExportJob] = JobRunner(self, on_error=self._report)
         self._runner.advanced.connect(self._show_progress)
-        self.receipt = label("", "badge")
-        self.receipt.setParent(window)
-        self._fading = QTimer(self, interval=RECEIPT_MS, singleShot=True)
-        self._fading.timeout.connect(self.receipt.hide)
+        self.confirmation = label("", "badge")
+        self.confirmation.setParent(window)
+        self._confirmation_timer = QTimer(self, interval=CONFIRMATION_MS, singleShot=True)
+        self._confirmation_timer.timeout.connect(self.confirmation.hide)
         others_agree = window.may_close
         window.may_close = lambda: self._may_abandon() and others_agree()
         window.closing.connect(self.cancel)
@@ -49,13 +49,13 @@ class Exporter(QObject):
 
     def copy_chart(self, name: str) -> None:
         with self._reporting():
-            chart = _offered(self._window.view.charts(), name, "chart")
+            chart = _look_up(self._window.view.charts(), name, "chart")
             QGuiApplication.clipboard().setImage(figure_of(self._window, chart).image())
             self._confirm("Copied the chart")
 
     def ask_chart(self, name: str) -> None:
         def save(path: Path) -> None:
-            chart = _offered(self._window.view.charts(), name, "chart")
+            chart = _look_up(self._window.view.charts(), name, "chart")
             write_atomically(path, figure_of(self._window, chart).encoded(path.suffix))
             self._confirm(f"Saved {path.name}")
 
@@ -63,7 +63,7 @@ class Exporter(QObject):
 
     def ask_table(self, name: str) -> None:
         def save(path: Path) -> None:
-            self._start(TableJob(path, _offered(self._window.view.tables(), name, "table")))
+            self._start(TableJob(path, _look_up(self._window.view.tables(), name, "table")))
 
         self._ask_path("Save the table", name, {".csv": "Table"}, save)
 
@@ -76,7 +76,7 @@ class Exporter(QObject):
 
         def ask_path() -> None:
             clip = clips[-1]
-            self._filming = {"speed": clip.speed, "width": clip.width, "height": clip.height}
+            self._last_clip = {"speed": clip.speed, "width": clip.width, "height": clip.height}
             self._ask_path(
                 "Save the animation",
                 f"rounds-{clip.first}-{clip.last}",
@@ -84,7 +84,7 @@ class Exporter(QObject):
                 lambda path: self._start(AnimationJob(path, clip, step)),
             )
 
-        values = asdict(Clip.up_to(self._window.workspace.playback.frame)) | self._filming
+        values = asdict(Clip.up_to(self._window.workspace.playback.frame)) | self._last_clip
         hint = (
             "It follows the charts' switches, and may last "
             f"{LONGEST_SECONDS // 60} minutes. Its width and height are in pixels."
@@ -132,7 +132,7 @@ class Exporter(QObject):
 
     def _start(self, job: ExportJob) -> None:
         self._runner.start(job)
-        self.progress.tell(f"Saving {job.path.name}", cancellable=True)
+        self.progress.show_text(f"Saving {job.path.name}", cancellable=True)
 
     def _show_progress(self) -> None:
         job = self.job
@@ -147,13 +147,16 @@ class Exporter(QObject):
 
     def cancel(self) -> None:
         self._runner.clear()
-        self.progress.tell("")
+        self.progress.show_text("")
 
     def _may_abandon(self) -> bool:
         if self.job is None:
             return True
         heading, text = f"“{self.job.path.name}” is not saved yet", "Closing now gives it up."
-        return Message(self._window, heading, text, "Close anyway", "Wait").ask() == "Close anyway"
+        return (
+            MessageDialog(self._window, heading, text, "Close anyway", "Wait").ask()
+            == "Close anyway"
+        )
 
     # Telling the user
 
@@ -165,21 +168,23 @@ class Exporter(QObject):
             self._report(error)
 
     def _report(self, error: Exception) -> None:
-        cause = "the policy failed. " * isinstance(error, PolicyError) + sentence(error)
+        cause = "the policy failed. " * isinstance(error, PolicyError) + as_sentence(error)
         self._window.workspace.notices.post("export", f"Nothing was exported: {cause}")
 
     def _confirm(self, text: str) -> None:
-        """In passing: a notice would push the charts down, and wait to be dismissed."""
+        """Show a label for a moment. A notice would push the charts down until dismissed."""
         self._window.workspace.notices.dismiss("export")
-        self.receipt.setText(f"✓ {text}")
-        self.receipt.adjustSize()
-        self.receipt.move((self._window.width() - self.receipt.width()) // 2, theme.px(0.2))
-        self.receipt.show()
-        self.receipt.raise_()
-        self._fading.start()
+        self.confirmation.setText(f"✓ {text}")
+        self.confirmation.adjustSize()
+        self.confirmation.move(
+            (self._window.width() - self.confirmation.width()) // 2, theme.px(0.2)
+        )
+        self.confirmation.show()
+        self.confirmation.raise_()
+        self._confirmation_timer.start()
 
 
-def _offered(offers: Mapping[str, T], name: str, what: str) -> T:
-    if name not in offers:
+def _look_up(available: Mapping[str, T], name: str, what: str) -> T:
+    if name not in available:
         raise InputError(f"there is no such {what} on show")
-    return offers[name]
+    return available[name]

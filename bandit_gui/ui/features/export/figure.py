@@ -18,7 +18,7 @@ from bandit_gui.model.errors import InputError
 from bandit_gui.model.records import Record, parameter
 from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.features.export.outlines import portable
+from bandit_gui.ui.features.export.svg_text import outline_text
 
 FORMATS = {".png": "PNG picture", ".svg": "SVG drawing", ".pdf": "PDF drawing"}
 DPI = 300  # which makes the usual figure 7 inches wide, with text of 9 points
@@ -33,7 +33,7 @@ class Caption:
 
 
 @dataclass(frozen=True)
-class Paper(Record):
+class FigureSize(Record):
     """A figure's size. Its text keeps in proportion, so more pixels make it sharper."""
 
     width: int = parameter("Width", "in pixels", type="integer", low=320, high=8000, default=2100)
@@ -59,8 +59,8 @@ def magnification(size: QSize, square_ems: float) -> float:
 class Figure:
     """Use it at once: it paints whatever the chart shows at that moment."""
 
-    def __init__(self, chart: Chart, caption: Caption, paper: Paper) -> None:
-        size = QSize(paper.width, paper.height)
+    def __init__(self, chart: Chart, caption: Caption, figure_size: FigureSize) -> None:
+        size = QSize(figure_size.width, figure_size.height)
         self._chart, self._caption, self._size = chart, caption, size
         self._scale = magnification(size, SQUARE_EMS)
         self._page = QSizeF(size) / self._scale
@@ -94,7 +94,7 @@ class Figure:
         generator.setDescription(self._caption.detail)
         with QPainter(generator) as painter:
             self._paint(painter, 1)
-        return portable(bytes(buffer.data().data()))
+        return outline_text(bytes(buffer.data().data()))
 
     def _pdf(self) -> bytes:
         buffer = QBuffer()

@@ -56,7 +56,7 @@ class GifWriter:
 def _quantised(pixels: Pixels) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """A palette, and each pixel's place in it.
 
-    It takes, again and again, the very colour that is served worst, so flat areas stay exact.
+    It repeatedly adds the exact colour with the largest error, so flat areas stay exact.
     Pillow's methods average them with their edges, which leaves stains where frames overlap.
     """
     values, counts = np.unique(pixels, return_counts=True)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QCursor
 from PySide6.QtWidgets import QMenu
 
 from bandit_gui.ui.shell.main_window import MainWindow
-from bandit_gui.ui.widgets.basics import button, literal
+from bandit_gui.ui.widgets.basics import button, escape_ampersands
 
 if TYPE_CHECKING:
     from bandit_gui.ui.features.export.exporter import Exporter
@@ -20,7 +20,7 @@ class ExportMenu(QMenu):
     def __init__(self, window: MainWindow) -> None:
         super().__init__("&Export", window)
         self._window, add = window, window.commands.add
-        add("export", "Export…", self._drop_down, menu=None, keys=["Ctrl+E"])
+        add("export", "Export…", self._pop_up, menu=None, keys=["Ctrl+E"])
         add("copy-chart", "Copy the c&hart", self._copy, menu="Edit", keys=["Ctrl+Shift+C"])
         self.aboutToShow.connect(self._fill)
         files = window.commands.menus["File"]
@@ -29,7 +29,7 @@ class ExportMenu(QMenu):
         self.button = button("Export", window.commands["export"], "flat")
         window.tools.insertWidget(window.tools.count() - 1, self.button)
         window.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        window.customContextMenuRequested.connect(self._offer_chart)
+        window.customContextMenuRequested.connect(self._show_chart_menu)
         window.chart_menu_opening.connect(self._add_chart_actions)
 
     @cached_property
@@ -57,11 +57,13 @@ class ExportMenu(QMenu):
         if exporter.job is not None:  # one at a time
             for action in slow:
                 action.setEnabled(False)
-            self.addAction(f"Stop saving {literal(exporter.job.path.name)}", exporter.cancel)
+            self.addAction(
+                f"Stop saving {escape_ampersands(exporter.job.path.name)}", exporter.cancel
+            )
         if self.isEmpty():
             self.addAction("Nothing to export here yet").setEnabled(False)
 
-    def _drop_down(self) -> None:
+    def _pop_up(self) -> None:
         self._fill()
         anchor = self.button if self.button.isVisible() else self._window
         corner = QPoint(anchor.width(), anchor.height() if anchor is self.button else 0)
@@ -78,7 +80,7 @@ class ExportMenu(QMenu):
         name = self._chart_at(QCursor.pos()) or next(iter(self._window.view.charts()), "")
         self.exporter.copy_chart(name)
 
-    def _offer_chart(self, place: QPoint) -> None:
+    def _show_chart_menu(self, place: QPoint) -> None:
         point = self._window.mapToGlobal(place)
         if (name := self._chart_at(point)) is not None:
             menu = QMenu(self._window)
@@ -92,4 +94,4 @@ class ExportMenu(QMenu):
 
 
 def _words(name: str) -> str:
-    return literal(name.replace("-", " "))
+    return escape_ampersands(name.replace("-", " "))

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QMenu, QWidget
 
 from bandit_gui.ui.shell.file_actions import FileActions
-from bandit_gui.ui.widgets.basics import literal
+from bandit_gui.ui.widgets.basics import escape_ampersands
 
 
 class RecentMenu(QMenu):
@@ -21,7 +21,7 @@ class RecentMenu(QMenu):
         for number, path in enumerate(self._files.recent, 1):
             folder = str(path.parent)
             folder = folder if len(folder) <= 40 else f"…{folder[-39:]}"
-            text = literal(f"{path.name}  –  {folder}").replace("\t", " ")
+            text = escape_ampersands(f"{path.name}  –  {folder}").replace("\t", " ")
             self.addAction(f"&{number}  {text}", partial(self._files.open, path))
         self.addSeparator()
         clear = self.addAction("&Clear this list", lambda: self._files.set_recent([]))

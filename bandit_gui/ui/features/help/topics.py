@@ -52,7 +52,7 @@ def shortcuts(commands: Commands) -> list[HelpRow]:
 
 
 def _keys(action: QAction) -> str:
-    """Less the keys, like Undo and F14, that only a rare keyboard has."""
+    """An action's keys, without those like Undo and F14 that few keyboards have."""
     usual = [key for key in action.shortcuts() if not _RARE.fullmatch(key.toString())]
     return " or ".join(key.toString(QKeySequence.SequenceFormat.NativeText) for key in usual)
 

@@ -20,7 +20,7 @@ def install(window: MainWindow) -> None:
     def leave() -> None:
         """Before the preferences are stored, or a page's switches would become the user's."""
         if window.sidebar is not None:
-            pane().scene_loader.release()
+            pane().scene_loader.restore_switches()
 
     commands = window.commands
     toggle = commands.add(

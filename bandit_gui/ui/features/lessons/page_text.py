@@ -30,12 +30,12 @@ INLINE, DISPLAY = 1.14, 1.25  # the mathematical font has smaller letters than t
 
 @dataclass
 class _Block:
-    """A paragraph in its place on the sheet."""
+    """A paragraph that is laid out on the page."""
 
     box: QRectF
     text: QTextLayout | None = None
     shapes: list[QPainterPath] = field(default_factory=list)
-    asking: bool = False
+    is_question: bool = False
 
 
 class PageText(QWidget):
@@ -68,7 +68,7 @@ class PageText(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(theme.colour("ink"))
             for block in self._blocks[: self._shown + 1]:  # the first is the title
-                if block.asking:
+                if block.is_question:
                     painter.fillRect(block.box, theme.colour("selection"))
                     bar = QRectF(0, block.box.top(), theme.px(0.22), block.box.height())
                     painter.fillRect(bar, theme.colour("accent"))
@@ -114,12 +114,12 @@ def _display(paragraph: Paragraph, top: float, width: int, font: QFont) -> _Bloc
 def _text(
     paragraph: Paragraph, top: float, width: int, font: QFont, leading: float = LEADING
 ) -> _Block:
-    em, asking = font.pixelSize(), paragraph.style == "question"
+    em, is_question = font.pixelSize(), paragraph.style == "question"
     left = {"question": 0.8 * em, "bullet": em}.get(paragraph.style, 0)
-    padding = 0.4 * em * asking
+    padding = 0.4 * em * is_question
     room = width - left - padding
     layout, formulas = _spans(paragraph, font, room)
-    block, y = _Block(QRectF(), layout, asking=asking), top + padding
+    block, y = _Block(QRectF(), layout, is_question=is_question), top + padding
     layout.beginLayout()
     while (line := layout.createLine()).isValid():
         line.setLineWidth(room)
@@ -157,7 +157,7 @@ def _spans(
             style.setForeground(Qt.GlobalColor.transparent)
         formats.append(stretch := QTextLayout.FormatRange())
         stretch.start, stretch.length, stretch.format = start, _length(words), style
-        text += _glued(words)
+        text += _with_no_break_spaces(words)
     layout, option = QTextLayout(text, font), QTextOption()
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
     layout.setTextOption(option)
@@ -165,7 +165,7 @@ def _spans(
     return layout, formulas
 
 
-def _glued(words: str) -> str:
+def _with_no_break_spaces(words: str) -> str:
     """No line ends inside "σ = 0.5", "Arm 2" or "ε-greedy"."""
     words = re.sub(r" (?=[=×+] )|(?<= [=×+]) |(?<=[a-z]) (?=[A-Z1-9]\b(?![.,]\d))", "\u00a0", words)
     return re.sub(r"(?<=\b\w)-", "\u2011", words)

@@ -20,17 +20,17 @@ from bandit_gui.model.formats.saving import Bookmark, Work
 from bandit_gui.model.teaching.lessons.lesson import Lesson, Page, Scene
 from bandit_gui.model.teaching.lessons.lesson_file import course, load_lesson
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.features.lessons.contents import Contents
+from bandit_gui.ui.features.lessons.lesson_list import LessonList
 from bandit_gui.ui.features.lessons.page_text import PageText
 from bandit_gui.ui.features.lessons.scene_loader import SceneLoader
 from bandit_gui.ui.features.lessons.validation import check_lesson
 from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.views.view import View
-from bandit_gui.ui.widgets.basics import Card, Line, button, column, row
+from bandit_gui.ui.widgets.basics import Card, ElidedLabel, button, column, row
 from bandit_gui.ui.widgets.dialogs import ask_file_to_open
 
 # Beside the contents, in place of the opening example, whose means are the first lesson's secret.
-COVER = Scene(
+COVER_SCENE = Scene(
     preset().but(title="Four arms", arms=[Bernoulli(p=p) for p in (0.75, 0.3, 0.45, 0.6)]),
     place=Bookmark(round=87),
 )
@@ -38,7 +38,7 @@ LEAST_VIEW_WIDTH = 624  # pixels left to the live view and the margins, where po
 
 
 @dataclass(frozen=True)
-class Place:
+class LessonPosition:
     lesson: int = 0
     page: int = 0
     scene: int = 0
@@ -78,33 +78,35 @@ class LessonPane(View):
         self.scene_loader = SceneLoader(window)
         self.lessons = list(course())
         self._files: dict[Path, int] = {}  # the user's own lessons, by their place in the list
-        self.place, self.reading = Place(), False
-        self._ended_at: Place | None = None  # the last page, just after a click has left it
+        self.place, self.reading = LessonPosition(), False
+        self._ended_at: LessonPosition | None = (
+            None  # the last page, just after a click has left it
+        )
         self._build()
         self.contents.show_lessons(self.lessons)
         workspace = window.workspace
-        workspace.document.changed.connect(self._offer_reset)
-        workspace.playback.state_changed.connect(self._offer_reset)
-        window.view_changed.connect(self._offer_reset)
+        workspace.document.changed.connect(self._update_reset_button)
+        workspace.playback.state_changed.connect(self._update_reset_button)
+        window.view_changed.connect(self._update_reset_button)
         self.scene_loader.changed.connect(self._refresh)
         theme.changed.connect(self._fit)
         window.installEventFilter(self)
         self.scroller.installEventFilter(self)
 
     def _build(self) -> None:
-        self.contents, self.sheet, self.progress = Contents(), PageText(), PageIndicator()
+        self.contents, self.page_text, self.progress = LessonList(), PageText(), PageIndicator()
         self.contents.picked.connect(self._pick)
         self.scroller = QScrollArea()
         self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.scroller.setWidget(self.sheet)
-        self.sheet.setAutoFillBackground(False)
+        self.scroller.setWidget(self.page_text)
+        self.page_text.setAutoFillBackground(False)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.contents)
         self._stack.addWidget(self.scroller)
 
-        self.heading, self.counter = Line(bold=True), Line()
-        self._cover_heading = Line("Lessons", 1.45, "ink", bold=True)
+        self.heading, self.counter = ElidedLabel(bold=True), ElidedLabel()
+        self._cover_heading = ElidedLabel("Lessons", 1.45, "ink", bold=True)
         self.contents_button = button("Contents", self.show_contents, "flat")
         self.open_button = button("Open a file…", self.ask_for_file, "flat")
         self.close_button = button("✕", self.toggle, "flat")
@@ -138,27 +140,27 @@ class LessonPane(View):
     def scene(self) -> Scene:
         return self.page.scenes[self.place.scene]
 
-    # Coming and going
+    # Opening and closing
 
     def toggle(self) -> None:
         document, playback = self._window.workspace.document, self._window.workspace.playback
         if self._window.sidebar is self:
-            if self.scene_loader.showing(COVER):
+            if self.scene_loader.showing(COVER_SCENE):
                 document.open(Work(preset()))
-            self.scene_loader.release()
+            self.scene_loader.restore_switches()
             self._window.set_sidebar(None)
             self._window.view.setFocus()
             self._tab.setChecked(False)
             return
-        self._appear()
+        self._open_pane()
         untouched = document.experiment == preset() and document.path is None and playback.at_start
         if self.reading:
             if document.scratch:  # the user's own work keeps the user's switches
-                self.scene_loader.dress(self.scene)
+                self.scene_loader.apply_switches(self.scene)
         elif untouched and self._window.view_name == "step":
-            self.scene_loader.show(COVER)
+            self.scene_loader.show(COVER_SCENE)
 
-    def _appear(self) -> None:
+    def _open_pane(self) -> None:
         self._window.set_sidebar(self)
         self._tab.setChecked(True)
         self._fit()
@@ -169,7 +171,7 @@ class LessonPane(View):
             self._window.files.open(path)
 
     def open_file(self, path: Path) -> None:
-        """A file that is opened again takes its old place, and keeps the page for its author."""
+        """A file that is opened again keeps its place in the list and its current page."""
         lesson = load_lesson(path)
         with within(str(path)):
             check_lesson(lesson)
@@ -177,14 +179,14 @@ class LessonPane(View):
         page = min(self.place.page, len(lesson.pages) - 1) if index == self.place.lesson else 0
         self.lessons[index : index + 1] = [lesson]
         self.contents.show_lessons(self.lessons)
-        self.place, self.reading, self._ended_at = Place(index, page), False, None
+        self.place, self.reading, self._ended_at = LessonPosition(index, page), False, None
         self.scene_loader.forget()
-        self._appear()
+        self._open_pane()
         self.go(self.place)
 
     # Moving
 
-    def go(self, place: Place, *, onward: bool = False) -> None:
+    def go(self, place: LessonPosition, *, onward: bool = False) -> None:
         scene = self.lessons[place.lesson].pages[place.page].scenes[place.scene]
         if place.lesson != self.place.lesson:
             self.scene_loader.forget()
@@ -194,18 +196,18 @@ class LessonPane(View):
 
     def show_contents(self) -> None:
         self.reading = False
-        self.scene_loader.release()
+        self.scene_loader.restore_switches()
         self._refresh()
 
     def _pick(self, lesson: int) -> None:
-        self.go(self.place if lesson == self.place.lesson else Place(lesson))
+        self.go(self.place if lesson == self.place.lesson else LessonPosition(lesson))
 
     def forward(self) -> None:
         place = self.place
         if not self.reading:
             self.go(place)
-        elif self.scene_loader.gliding:
-            self.scene_loader.settle()
+        elif self.scene_loader.fast_forwarding:
+            self.scene_loader.finish_pending()
         elif place.scene + 1 < len(self.page.scenes):
             # A click shows the answer to a guess before the run moves on.
             following = self.page.scenes[place.scene + 1]
@@ -213,11 +215,11 @@ class LessonPane(View):
             if not (guessing and self._window.step.prediction.guess(None)):
                 self.go(replace(place, scene=place.scene + 1), onward=True)
         elif place.page + 1 < len(self.lesson.pages):
-            self.go(Place(place.lesson, place.page + 1))
+            self.go(LessonPosition(place.lesson, place.page + 1))
         elif place.lesson + 1 < len(self.lessons):
-            self.go(Place(place.lesson + 1))
+            self.go(LessonPosition(place.lesson + 1))
         else:
-            self.place, self._ended_at = Place(), place
+            self.place, self._ended_at = LessonPosition(), place
             self.show_contents()
 
     def back(self) -> None:
@@ -226,7 +228,7 @@ class LessonPane(View):
         if self._ended_at is not None:
             self.go(self._ended_at)
         elif not self.reading:
-            self.place = Place((place.lesson - 1) % len(self.lessons))
+            self.place = LessonPosition((place.lesson - 1) % len(self.lessons))
             self._refresh()
         elif place.scene:
             self.go(replace(place, scene=place.scene - 1))
@@ -237,11 +239,11 @@ class LessonPane(View):
         else:
             self.show_contents()
 
-    def _end_of(self, lesson: int, page: int) -> Place:
-        return Place(lesson, page, len(self.lessons[lesson].pages[page].scenes) - 1)
+    def _end_of(self, lesson: int, page: int) -> LessonPosition:
+        return LessonPosition(lesson, page, len(self.lessons[lesson].pages[page].scenes) - 1)
 
-    def settle(self) -> None:
-        self.scene_loader.settle()
+    def finish_pending(self) -> None:
+        self.scene_loader.finish_pending()
 
     # Showing
 
@@ -263,7 +265,7 @@ class LessonPane(View):
         for widget in (self._cover_heading, self.open_button):
             widget.setVisible(not reading)
         self._stack.setCurrentWidget(self.scroller if reading else self.contents)
-        self._offer_reset()
+        self._update_reset_button()
         if not reading:
             self.contents.mark(place.lesson)
             self.counter.setText("Click one, or press Page Down.")
@@ -275,11 +277,11 @@ class LessonPane(View):
         self.progress.show_done(place.page + (place.scene + 1) / len(self.page.scenes), pages)
         bar = self.scroller.verticalScrollBar()
         width = self.scroller.width() - bar.sizeHint().width()
-        self.sheet.lay_out(self.page, width, self.scroller.height())
-        # An outcome is told once the run has reached it.
-        told = self.page.scenes[max(place.scene - self.scene_loader.gliding, 0)]
-        newest = self.sheet.reveal(self.page, told.shown)
+        self.page_text.lay_out(self.page, width, self.scroller.height())
+        # The text about an outcome appears once the run has reached it.
+        told = self.page.scenes[max(place.scene - self.scene_loader.fast_forwarding, 0)]
+        newest = self.page_text.reveal(self.page, told.shown)
         bar.setValue(round(newest.bottom()) + 2 - self.scroller.height() if place.scene else 0)
 
-    def _offer_reset(self) -> None:
+    def _update_reset_button(self) -> None:
         self.reset_button.setVisible(self.reading and not self.scene_loader.showing(self.scene))

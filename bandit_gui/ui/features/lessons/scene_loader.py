@@ -13,7 +13,7 @@ from bandit_gui.ui.views.step.slots import SlotName
 
 
 class SceneLoader(QObject):
-    changed = Signal()  # `gliding` is new
+    changed = Signal()  # `fast_forwarding` is new
 
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
@@ -21,35 +21,35 @@ class SceneLoader(QObject):
         self._document, self._playback = window.workspace.document, window.workspace.playback
         self._scene: Scene | None = None  # None once anything else has been opened
         self._users_switches: dict[str, bool] = {}
-        self._released = False  # since the scene was set up: the view's settings may have changed
-        self._glide = QVariantAnimation(self)
-        self._glide.valueChanged.connect(self._glided)
-        self._glide.finished.connect(self._arrive)
-        self._glide.stateChanged.connect(self.changed)
-        self._glide_round = 0
+        self._restored = False  # since the scene was set up: the view's settings may have changed
+        self._fast_forward = QVariantAnimation(self)
+        self._fast_forward.valueChanged.connect(self._fast_forward_to)
+        self._fast_forward.finished.connect(self._go_to_scene_round)
+        self._fast_forward.stateChanged.connect(self.changed)
+        self._fast_forward_round = 0
         self._document.opened.connect(self._opened)
-        self._document.changed.connect(self._glide.stop)
+        self._document.changed.connect(self._fast_forward.stop)
 
     def show(self, scene: Scene, *, onward: bool = False) -> bool:
         """Set it up afresh or, `onward` from the scene before, change only what differs.
 
         Returns False if the user would rather keep unsaved work.
         """
-        self.settle()
+        self.finish_pending()
         before = self._scene if onward else None
-        same_run = before is not None and self._document.subject == _subject(scene)
+        same_run = before is not None and self._document.selection == _selection_of(scene)
         if not same_run and not self._open(scene):
             return False
-        self._scene, released, self._released = scene, self._released, False
-        self.dress(scene)
+        self._scene, restored, self._restored = scene, self._restored, False
+        self.apply_switches(scene)
         window = self._window
         same_view = before is not None and window.view_name == before.view == scene.view
         window.show_view(scene.view)
-        same_settings = before is not None and before.settings == scene.settings and not released
+        same_settings = before is not None and before.settings == scene.settings and not restored
         if not (same_run and same_view and same_settings):
             before = None
             if scene.view != "step":
-                window.view.set_up(scene.settings)
+                window.view.apply_settings(scene.settings)
         if scene.revealed and not (before and before.revealed):
             window.view.forward()
         if same_run:
@@ -60,34 +60,34 @@ class SceneLoader(QObject):
         """Whether the experiment, the view and the round are still the scene's."""
         frame = self._playback.frame
         there = (frame.round, frame.phase) == _moment(scene.place)
-        moving = self.gliding or (self._playback.busy and not self._playback.playing)
+        moving = self.fast_forwarding or (self._playback.busy and not self._playback.playing)
         return (
             self._scene is scene
-            and self._document.subject == _subject(scene)
+            and self._document.selection == _selection_of(scene)
             and self._window.view_name == scene.view
-            and (there or moving if scene.view == "step" else not self._released)
+            and (there or moving if scene.view == "step" else not self._restored)
         )
 
-    def dress(self, scene: Scene) -> None:
-        """Take over the switches and the Step view's layout, until `release`."""
+    def apply_switches(self, scene: Scene) -> None:
+        """Use the scene's switches and choice of charts, until `restore_switches`."""
         if not self._users_switches:
             self._users_switches = {name: self._window.workspace.is_on(name) for name in SWITCHES}
         for name, on in scene.switches.items():
             self._window.commands[name].setChecked(on)
         self._show_charts(StepSettings.from_table(scene.settings if scene.view == "step" else {}))
 
-    def release(self) -> None:
-        """Give the user's switches back. The experiment stays, to be explored."""
-        self.settle()
+    def restore_switches(self) -> None:
+        """Restore the user's switches. The experiment stays open."""
+        self.finish_pending()
         for name, on in self._users_switches.items():
             self._window.commands[name].setChecked(on)
-        self._users_switches, self._released = {}, True
+        self._users_switches, self._restored = {}, True
         self._show_charts(StepSettings())
 
-    def settle(self) -> None:
-        if self.gliding:
-            self._glide.stop()
-            self._arrive()
+    def finish_pending(self) -> None:
+        if self.fast_forwarding:
+            self._fast_forward.stop()
+            self._go_to_scene_round()
 
     def _show_charts(self, settings: StepSettings) -> None:
         hidden: dict[str, list[SlotName]] = {"all": [], "arms": ["lower"], "regret": ["upper"]}
@@ -107,16 +107,16 @@ class SceneLoader(QObject):
     def _opened(self) -> None:
         self.forget()
         if not self._document.scratch:  # the user's own file
-            self.release()
+            self.restore_switches()
 
     def forget(self) -> None:
         """Nothing of the last scene carries over, consent included."""
         self._scene = None
 
     @property
-    def gliding(self) -> bool:
+    def fast_forwarding(self) -> bool:
         """Whether the run is playing on to the scene's round."""
-        return self._glide.state() == QAbstractAnimation.State.Running
+        return self._fast_forward.state() == QAbstractAnimation.State.Running
 
     def _move(self, scene: Scene, animated: bool) -> None:
         playback = self._playback
@@ -126,33 +126,33 @@ class SceneLoader(QObject):
         frame, (t, phase) = playback.frame, _moment(scene.place)
         ahead = position(t, phase) - position(frame.round, frame.phase)
         if not (animated and playback.animate and scene.seconds and ahead > 0):
-            self._arrive()
+            self._go_to_scene_round()
         elif t == frame.round + 1 and phase is Phase.CHOOSE:
             playback.step_round()
-        elif t <= frame.round + 1:  # a glide would have no rounds to show on its way
+        elif t <= frame.round + 1:  # too near to fast-forward
             for _ in range(ahead):
                 playback.step_phase()
         else:
-            self._glide_round = frame.round
-            self._glide.setKeyValues([(0.0, frame.round), (1.0, t)])
-            self._glide.setDuration(round(1000 * scene.seconds))
-            self._glide.start()
+            self._fast_forward_round = frame.round
+            self._fast_forward.setKeyValues([(0.0, frame.round), (1.0, t)])
+            self._fast_forward.setDuration(round(1000 * scene.seconds))
+            self._fast_forward.start()
 
-    def _glided(self, t: int) -> None:
-        if not self.gliding or self._playback.progress is not None:
+    def _fast_forward_to(self, t: int) -> None:
+        if not self.fast_forwarding or self._playback.progress is not None:
             return
-        if self._playback.playing or self._playback.frame.round != self._glide_round:
-            self._glide.stop()  # the user has taken the controls
-        elif t != self._glide_round:
+        if self._playback.playing or self._playback.frame.round != self._fast_forward_round:
+            self._fast_forward.stop()  # the user has taken the controls
+        elif t != self._fast_forward_round:
             self._playback.go_to(t)
-            self._glide_round = t
+            self._fast_forward_round = t
 
-    def _arrive(self) -> None:
+    def _go_to_scene_round(self) -> None:
         if self._scene is not None:
             self._playback.go_to(*_moment(self._scene.place))
 
 
-def _subject(scene: Scene) -> Selection:
+def _selection_of(scene: Scene) -> Selection:
     return Selection(scene.experiment, scene.place.policy, scene.place.run)
 
 

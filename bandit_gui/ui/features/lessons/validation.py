@@ -1,4 +1,4 @@
-"""What only the window can check in a lesson. It is done on opening, so no page fails on show."""
+"""Checks a lesson's view settings and formulas on opening, so that no page fails later."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -16,7 +16,7 @@ from bandit_gui.model.teaching.lessons.lesson import Lesson, Scene, page_name
 from bandit_gui.ui.views.compare.settings import CompareSettings
 from bandit_gui.ui.widgets.formula import SIZE, typeset
 
-LARGEST_FORMULA = 60 * SIZE  # beyond that it would be shrunk to a smear
+LARGEST_FORMULA = 60 * SIZE  # a larger one would be shrunk until it is unreadable
 STEP_CHARTS = ("all", "arms", "regret")
 
 

@@ -14,15 +14,15 @@ from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.widgets.basics import (
     Marker,
     Picker,
-    boxed,
+    as_widget,
     button,
     clear,
     column,
     label,
     row,
-    say,
+    set_message,
 )
-from bandit_gui.ui.widgets.forms import LONGEST_LIST, Field, error_label, sentence, spell
+from bandit_gui.ui.widgets.forms import LONGEST_LIST, Field, as_sentence, error_label, format_value
 
 
 class ArmRow(QWidget):
@@ -50,7 +50,7 @@ class ArmRow(QWidget):
         self.menu.aboutToShow.connect(lambda: fill_menu(self.menu, self.index))
         self.notes.setIndent(theme.px(1.3))
         self._beside, self._below = row(), row(spacing=3)
-        self._below_box = boxed(self._below)
+        self._below_box = as_widget(self._below)
         line = row(self.marker, self.name, self.kind, self._beside, self.more, spacing=2)
         line.setStretch(1, 10)
         line.setStretch(2, 11)
@@ -71,14 +71,16 @@ class ArmRow(QWidget):
             self._build_fields(arm.parameters() if revealed and editable else {}, revealed)
         for key, field in self.fields.items():
             field.show_value(getattr(arm, key))
-        script = spell(arm.script[:8], Parameter("", "", "numbers")) + "…" * (len(arm.script) > 8)
+        script = format_value(arm.script[:8], Parameter("", "", "numbers")) + "…" * (
+            len(arm.script) > 8
+        )
         notes = [f"First pays {script}"] * bool(arm.script)
         if observed:
             notes.insert(
                 0, f"Mean {brief(arm.mean)}" + f", of {observed:,} values" * (not editable)
             )
-        say(self.notes, ". ".join(notes) if revealed else "")
-        say(self.error_text, "")
+        set_message(self.notes, ". ".join(notes) if revealed else "")
+        set_message(self.error_text, "")
 
     def _build_fields(self, parameters: dict[str, Parameter], revealed: bool) -> None:
         clear(self._beside)
@@ -120,4 +122,4 @@ class ArmRow(QWidget):
             self._replace(self.index, arm.with_mean(min(max(old.mean, low), high)))
         except InputError as error:
             self.kind.choose(old.kind)
-            say(self.error_text, sentence(error))
+            set_message(self.error_text, as_sentence(error))

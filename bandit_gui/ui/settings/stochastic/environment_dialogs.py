@@ -1,4 +1,4 @@
-"""The rarer edits of the environment, each a small dialog."""
+"""Dialogs for scripted rewards, changes, the testbed and the description."""
 
 from typing import Any
 

@@ -16,16 +16,16 @@ from bandit_gui.ui.widgets.basics import (
     STRETCH,
     Card,
     Picker,
-    boxed,
+    as_widget,
     button,
     clear,
     column,
     label,
     row,
-    say,
-    scrolling,
+    scroll_area,
+    set_message,
 )
-from bandit_gui.ui.widgets.forms import Field, error_label, spell
+from bandit_gui.ui.widgets.forms import Field, error_label, format_value
 
 PAGE = 12  # arms with a line at a time; a thousand lines would take seconds to build
 MOST_CHANGES_LISTED = 12
@@ -39,16 +39,16 @@ class EnvironmentPanel(Card):
         self._listed: object = None
         self.rows: list[ArmRow] = []
         self.presets = Picker("Preset")
-        self.presets.activated.connect(self._take_preset)
+        self.presets.activated.connect(self._load_preset)
         self._build_menu()
         self._rows, self._events = column(spacing=2), column(spacing=0)
         self.page = label("", "muted")
         earlier, later = (
-            button(text, partial(self._turn, by), "flat") for text, by in (("‹", -1), ("›", 1))
+            button(text, partial(self._turn_page, by), "flat") for text, by in (("‹", -1), ("›", 1))
         )
         earlier.setAccessibleName("Earlier arms")
         later.setAccessibleName("Later arms")
-        self.later, self._pager = later, boxed(row(self.page, STRETCH, earlier, later))
+        self.later, self._pager = later, as_widget(row(self.page, STRETCH, earlier, later))
         self.add = button("+ Add arm", self._add_arm, "link")
         self.links = row(self.add, STRETCH, spacing=12)
         self.sigma, self.source = label("", "muted", wrap=True), label("", "muted", wrap=True)
@@ -70,7 +70,7 @@ class EnvironmentPanel(Card):
             STRETCH,
         )
         self.body.addWidget(self.presets)
-        self.body.addWidget(scrolling(column(*parts, spacing=4)), 1)
+        self.body.addWidget(scroll_area(column(*parts, spacing=4)), 1)
         self.body.addLayout(self._numbers)
         self.body.addWidget(self.error_text)
         self._document.changed.connect(self._refresh)
@@ -114,7 +114,7 @@ class EnvironmentPanel(Card):
             if sigma is None
             else f"Sub-Gaussian with σ = {brief(sigma)}"
         )
-        say(self.source, experiment.source if revealed else "")
+        set_message(self.source, experiment.source if revealed else "")
         for key, field in self.fields.items():
             field.show_value(getattr(experiment, key))
         long = (
@@ -149,14 +149,13 @@ class EnvironmentPanel(Card):
         self._listed = listed
         clear(self._events)
         if experiment.testbed is not None:
-            law = _settings(experiment.testbed, experiment.testbed.to_table())
-            text = (
-                f"Each run replaces the means above with {experiment.testbed.title} draws ({law})"
-            )
+            testbed = experiment.testbed
+            values = _format_values(testbed, testbed.to_table())
+            text = f"Each run replaces the means above with {testbed.title} draws ({values})"
             self._list_event(text, "Stop drawing means", testbed=None)
         changes = experiment.changes if revealed else ()
         for place, change in enumerate(changes[:MOST_CHANGES_LISTED]):
-            values = _settings(experiment.arms[change.arm], change.values)
+            values = _format_values(experiment.arms[change.arm], change.values)
             text = f"From round {change.round:,}, {experiment.names[change.arm]} has {values}"
             self._list_event(
                 text, "Remove change", changes=[*changes[:place], *changes[place + 1 :]]
@@ -177,11 +176,11 @@ class EnvironmentPanel(Card):
         line.setStretch(0, 1)
         self._events.addLayout(line)
 
-    def _turn(self, pages: int) -> None:
+    def _turn_page(self, pages: int) -> None:
         self._first = max(0, self._first + pages * PAGE)
         self._refresh()
 
-    def _take_preset(self) -> None:
+    def _load_preset(self) -> None:
         if name := self.presets.currentData():
             self._workspace.playback.restart()
             self._document.edit(presets()[name], "Load preset", policy=0, run=0)
@@ -195,8 +194,8 @@ class EnvironmentPanel(Card):
     def _add_arm(self) -> None:
         experiment = self._document.experiment
         self._first = len(experiment.arms) // PAGE * PAGE
-        twin = experiment.arms[-1].but(name="", script=())
-        self._document.edit(experiment.but(arms=[*experiment.arms, twin]), "Add arm")
+        copy = experiment.arms[-1].but(name="", script=())
+        self._document.edit(experiment.but(arms=[*experiment.arms, copy]), "Add arm")
 
     def _fill_arm_menu(self, menu: QMenu, index: int) -> None:
         document, t = self._document, self._workspace.playback.frame.round
@@ -219,8 +218,8 @@ class EnvironmentPanel(Card):
         remove.setEnabled(len(document.experiment.arms) > 2)
 
 
-def _settings(arm: Arm, values: Any) -> str:
+def _format_values(arm: Arm, values: Any) -> str:
     described = arm.parameters().items()
     return ", ".join(
-        f"{key} = {spell(values[key], about)}" for key, about in described if key in values
+        f"{key} = {format_value(values[key], about)}" for key, about in described if key in values
     )

@@ -11,7 +11,7 @@ from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.choice import fixed
 from bandit_gui.model.settings.stochastic.bounds import Bound
 from bandit_gui.model.settings.stochastic.even_split import even_split_regret
-from bandit_gui.ui.charts.chart import Axis, Chart, Key
+from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
 from bandit_gui.ui.charts.marks import (
     DASHED,
     DOTTED,
@@ -75,7 +75,7 @@ class RegretChart(Chart):
     def show_frame(self, frame: Frame, options: RegretOptions) -> None:
         self.frame, self.options = frame, options
         history, horizon, done = frame.run.history, frame.run.experiment.horizon, frame.done
-        # An end marker has to be in sight, so a bound shows the whole horizon.
+        # A bound that holds only at the horizon needs the whole horizon on the axis.
         bound = tightest_bound(frame) if options.bound and options.true_means else ""
         whole = isinstance(bound, Bound) and bound.at_horizon
         span = horizon if whole else min(horizon, int(round_up(max(frame.round, 20))))
@@ -118,9 +118,9 @@ class RegretChart(Chart):
                     "realised regret", rounds, realised, theme.pen(theme.colour("accent"), 1.6)
                 )
             )
-        if frame.ghost is not None:
-            known = rounds[rounds <= len(frame.ghost.history)]
-            original = frame.ghost.history.regrets_after(known)[0]
+        if frame.original_run is not None:
+            known = rounds[rounds <= len(frame.original_run.history)]
+            original = frame.original_run.history.regrets_after(known)[0]
             curves.append(
                 RegretLine("original run", known, original, theme.pen(muted, 2.4, DOTTED))
             )
@@ -184,12 +184,12 @@ class RegretChart(Chart):
         )
         self.redraw()
 
-    def _key(self, frame: Frame, curve: RegretLine) -> Key:
+    def _key(self, frame: Frame, curve: RegretLine) -> LegendEntry:
         value = curve.values[-1] if curve.now is None else curve.now
         if not self.options.per_round:
-            return Key(f"{curve.name}: {fixed(value, 2)}", curve.pen)
+            return LegendEntry(f"{curve.name}: {fixed(value, 2)}", curve.pen)
         rounds = curve.rounds[-1] if len(curve.rounds) == 1 else frame.done
-        return Key(f"{curve.name}: {fixed(value / max(rounds, 1), 3)}", curve.pen)
+        return LegendEntry(f"{curve.name}: {fixed(value / max(rounds, 1), 3)}", curve.pen)
 
     def _pixels(
         self, rounds: Floats | Integers, values: Floats, stepped: bool

@@ -13,7 +13,15 @@ from bandit_gui.ui.settings.stochastic.regret_chart import (
     RegretOptions,
     tightest_bound,
 )
-from bandit_gui.ui.widgets.basics import Card, Line, boxed, label, row, say, switch
+from bandit_gui.ui.widgets.basics import (
+    Card,
+    ElidedLabel,
+    as_widget,
+    label,
+    row,
+    set_message,
+    switch,
+)
 
 _SWITCHES = {"by-arm": "By arm", "realised": "Realised", "per-round": "Per round", "bound": "Bound"}
 
@@ -22,9 +30,13 @@ class RegretPanel(Card):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("Pseudo-regret")
         self._workspace = workspace
-        self.chart, self.sum, self.remark = RegretChart(), Line(), label("", "muted", wrap=True)
+        self.chart, self.sum, self.remark = (
+            RegretChart(),
+            ElidedLabel(),
+            label("", "muted", wrap=True),
+        )
         boxes = (switch(text, workspace.commands[name]) for name, text in _SWITCHES.items())
-        self.switches = boxed(row(*boxes, spacing=10))
+        self.switches = as_widget(row(*boxes, spacing=10))
         self.policy = label("", "muted")
         self.header.addWidget(self.policy)
         self.header.addWidget(self.switches)
@@ -34,8 +46,8 @@ class RegretPanel(Card):
         self.body.addWidget(self.chart, 1)
 
     def name_policy(self, name: str) -> None:
-        """For when a lesson shows this panel alone."""
-        say(self.policy, name if len(name) <= 30 else name[:29] + "…")
+        """Show the policy's name, for when a lesson shows this panel alone."""
+        set_message(self.policy, name if len(name) <= 30 else name[:29] + "…")
 
     def show_frame(self, frame: Frame) -> None:
         on, reward_name = self._workspace.is_on, frame.run.experiment.reward_name
@@ -58,7 +70,7 @@ class RegretPanel(Card):
         else:
             self.title.setText(f"Total reward {brief(total)}")
             self.sum.setText("Regret is hidden with the true means.")
-        say(self.remark, remark)
+        set_message(self.remark, remark)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.chart.frame is not None:  # the sum has another width to fit
@@ -87,7 +99,7 @@ class RegretPanel(Card):
     def _remark(self, frame: Frame, options: RegretOptions, total: float) -> str:
         if options.bound:
             bound = tightest_bound(frame)
-            if isinstance(bound, Bound):  # on a wall, the legend's name for it is enough
+            if isinstance(bound, Bound):  # when presenting, its name in the legend is enough
                 return "" if theme.presenting else f"Bound: {bound.source}."
             return bound
         name = frame.run.experiment.reward_name

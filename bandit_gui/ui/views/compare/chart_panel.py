@@ -1,4 +1,4 @@
-"""The one large chart, and the choice of what it shows."""
+"""The Compare view's chart, and the controls that choose what it shows."""
 
 from functools import partial
 
@@ -11,20 +11,20 @@ from bandit_gui.ui.charts.chart import Axis, Chart
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.views.compare import plots
 from bandit_gui.ui.views.compare.lines_chart import LinesChart, Plot
-from bandit_gui.ui.views.compare.outcomes import Sweeper
 from bandit_gui.ui.views.compare.rows_charts import DecompositionChart, DistributionChart
+from bandit_gui.ui.views.compare.runners import SweepRunner
 from bandit_gui.ui.views.compare.settings import AXES, BANDS, CHARTS, CompareSettings
-from bandit_gui.ui.views.compare.sweeps import SweepBar
+from bandit_gui.ui.views.compare.sweep_bar import SweepBar
 from bandit_gui.ui.widgets.basics import (
     STRETCH,
     Card,
-    Line,
+    ElidedLabel,
     Picker,
-    boxed,
+    as_widget,
     button,
     label,
     row,
-    say,
+    set_message,
 )
 
 # For each chart: its tab, its title and how to read it.
@@ -54,7 +54,7 @@ class ChartPanel(Card):
         super().__init__("Mean regret")
         self._workspace = workspace
         self.settings = CompareSettings()
-        self.bare = False
+        self.charts_only = False
         self._failed = 0, 0  # the policy and run of the failure on show
         self.lines, self.decomposition = LinesChart(), DecompositionChart()
         self.distribution = DistributionChart()
@@ -63,7 +63,7 @@ class ChartPanel(Card):
         for chart in (self.lines, self.decomposition, self.distribution):
             self._stack.addWidget(chart)
         self._build_controls()
-        self.sweeps, self.hint = SweepBar(workspace.document), Line()
+        self.sweeps, self.hint = SweepBar(workspace.document), ElidedLabel()
         self.sources, self.failure = label("", "muted", wrap=True), label("", "error", wrap=True)
         self.open_failure = button("Open that run", self._open_failure, "link")
         failure = row(self.failure, self.open_failure)
@@ -87,7 +87,7 @@ class ChartPanel(Card):
             group.addButton(tab)
         tabs = row(*self.tabs.values(), STRETCH, spacing=2)
         tabs.setContentsMargins(0, 0, 0, 4)
-        self._tab_row = boxed(tabs)
+        self._tab_row = as_widget(tabs)
         self._tab_row.setMinimumWidth(1)
         self.axes = self._picker("axes", AXES, ("Linear", "Log t", "Log-log"))
         self.band = self._picker("band", BANDS, ("Standard error", "Quantiles", "No band"))
@@ -115,7 +115,7 @@ class ChartPanel(Card):
 
     @property
     def name(self) -> str:
-        """Of the chart on show. Every other one would give hidden means away."""
+        """The name of the chart shown. With hidden means, only "reward" does not reveal them."""
         return self.settings.chart if self.revealed else "reward"
 
     @property
@@ -129,8 +129,8 @@ class ChartPanel(Card):
         return self.settings.theory and self.name in WITH_THEORY and not empty
 
     def refresh(self) -> None:
-        """Bring the controls into line with the settings."""
-        name, tools = self.name, not self.bare
+        """Update the controls from the settings."""
+        name, tools = self.name, not self.charts_only
         self._tab_row.setVisible(tools)
         self.sweeps.setVisible(tools and name == "sweep")
         if name == "sweep":
@@ -151,7 +151,7 @@ class ChartPanel(Card):
     def show_comparison(self, comparison: Comparison) -> None:
         name, experiment = self.name, comparison.experiment
         if not self.revealed:
-            self.lines.show_plot(plots.blind_plot(comparison, self.settings))
+            self.lines.show_plot(plots.hidden_means_plot(comparison, self.settings))
         elif name in plots.METRIC_OF:
             even = self._workspace.is_on("even-split") or bool(experiment.reward_name)
             self.lines.show_plot(plots.curves_plot(comparison, self.settings, even))
@@ -171,16 +171,16 @@ class ChartPanel(Card):
         failed = [(i, r.label, r.failure) for i, r in enumerate(results) if r.failure]
         self._report([(i, f.run, f"{name} failed. {f}") for i, name, f in failed])
 
-    def show_sweep(self, sweeper: Sweeper) -> None:
-        result, experiment = sweeper.result(), self._workspace.document.experiment
+    def show_sweep(self, sweep_runner: SweepRunner) -> None:
+        result, experiment = sweep_runner.result(), self._workspace.document.experiment
         if result is None:
-            message = sweeper.problem if experiment.sweeps else _NO_SWEEP
+            message = sweep_runner.problem if experiment.sweeps else _NO_SWEEP
             self.lines.show_plot(Plot(Axis(), Axis(), message=message))
             self.title.setText("Sweep")
             self.hint.setText("")
             self._report([])
             return
-        self.lines.show_plot(plots.sweep_plot(result, sweeper.policies, self.settings))
+        self.lines.show_plot(plots.sweep_plot(result, sweep_runner.policies, self.settings))
         self._explain(f"Regret against {result.title}", f"{plural(experiment.runs, 'run')} a value")
         failures = [
             f"{line.label} failed at the value {result.values[place]:g}. {failure}"
@@ -216,7 +216,7 @@ class ChartPanel(Card):
             self._failed = policy, run
             text = text if len(text) < 300 else text[:299] + "…"
             text += f" ({len(failures) - 1} more failed.)" if len(failures) > 1 else ""
-        say(self.failure, text)
+        set_message(self.failure, text)
 
     def _open_failure(self) -> None:
         self.run_picked.emit(*self._failed)

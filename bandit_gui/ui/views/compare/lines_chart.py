@@ -8,7 +8,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, QResizeEvent
 
 from bandit_gui.model.arrays import Floats, Integers
-from bandit_gui.ui.charts.chart import Axis, Chart, Key
+from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
 from bandit_gui.ui.charts.marks import DASHED, draw_band, draw_curve, draw_marker, draw_text
 from bandit_gui.ui.core.theme import theme
 
@@ -20,7 +20,7 @@ LINE_EMS = 1.3
 
 
 @dataclass(frozen=True)
-class Trace:
+class PlotLine:
     """A policy's curve or, if not solid, a line to compare it with. One point is an end marker."""
 
     name: str
@@ -31,7 +31,7 @@ class Trace:
     band: tuple[Floats, Floats] | None = None
     style: Qt.PenStyle = SOLID
     points: bool = False  # a marker at every value
-    remark: tuple[int, str] | None = None  # a point to ring, and what to say of it
+    remark: tuple[int, str] | None = None  # a point to circle, and its label
 
     @property
     def pen(self) -> QPen:
@@ -49,7 +49,7 @@ class PercentAxis(Axis):
 class Plot:
     x: Axis
     y: Axis
-    traces: Sequence[Trace] = ()
+    traces: Sequence[PlotLine] = ()
     band: str = ""  # what the bands are
     changes: Sequence[int] = ()
     message: str = ""  # in place of data
@@ -59,7 +59,7 @@ class LinesChart(Chart):
     def __init__(self) -> None:
         super().__init__("Comparison")
         self.plot_shown = Plot(Axis(), Axis())
-        self.labelled: list[Trace] = []
+        self.labelled: list[PlotLine] = []
         self.named = True  # whether the margin has names as well as values
 
     def show_plot(self, plot: Plot) -> None:
@@ -93,22 +93,22 @@ class LinesChart(Chart):
         self.set_axes(plot.x, plot.y, beside=margin / theme.em)
         self.redraw()
 
-    def _keys(self) -> list[Key]:
+    def _keys(self) -> list[LegendEntry]:
         plot, keys = self.plot_shown, {}
         named = {(trace.series, trace.name) for trace in self.labelled}
         for trace in sorted(plot.traces, key=lambda trace: trace.style != SOLID):
             if self.named and (trace.series, trace.name) in named:
                 continue
             if trace.style == SOLID:
-                keys[trace.name] = Key(trace.name, trace.pen, series=trace.series)
+                keys[trace.name] = LegendEntry(trace.name, trace.pen, series=trace.series)
             else:  # one key serves the bounds of all policies
                 name = trace.name if trace.series is None else "bounds"
-                keys[name] = Key(name, replace(trace, series=None).pen)
+                keys[name] = LegendEntry(name, replace(trace, series=None).pen)
         listed = list(keys.values())
         if len(listed) > MOST_KEYS:
-            listed[MOST_KEYS - 1 :] = [Key(f"and {len(listed) - MOST_KEYS + 1} more")]
+            listed[MOST_KEYS - 1 :] = [LegendEntry(f"and {len(listed) - MOST_KEYS + 1} more")]
         if plot.band and any(trace.band for trace in plot.traces):
-            listed.append(Key(plot.band, fill=theme.colour("outline", 0.35)))
+            listed.append(LegendEntry(plot.band, fill=theme.colour("outline", 0.35)))
         return listed
 
     def draw(self, painter: QPainter) -> None:
@@ -138,7 +138,7 @@ class LinesChart(Chart):
         self._draw_labels(painter, end)
 
     def _draw_band(
-        self, painter: QPainter, trace: Trace, band: tuple[Floats, Floats], colour: QColor
+        self, painter: QPainter, trace: PlotLine, band: tuple[Floats, Floats], colour: QColor
     ) -> None:
         known = np.isfinite(band[0] + band[1])
         low, high = (self.py(edge[known]) for edge in band)
@@ -146,7 +146,7 @@ class LinesChart(Chart):
             floor = self.area.bottom()
             draw_band(painter, self.px(trace.xs[known]), np.minimum(low, floor), high, colour)
 
-    def _draw_trace(self, painter: QPainter, trace: Trace) -> None:
+    def _draw_trace(self, painter: QPainter, trace: PlotLine) -> None:
         xs, ys = self.px(trace.xs), self.py(trace.ys)
         if len(xs) == 1 and trace.style != SOLID:
             pen = QPen(trace.pen)
@@ -155,7 +155,7 @@ class LinesChart(Chart):
             painter.drawLine(QLineF(xs[0] - theme.px(1.6), ys[0], xs[0], ys[0]))
         draw_curve(painter, xs, ys, trace.pen)
 
-    def _draw_markers(self, painter: QPainter, trace: Trace, shift: float, end: float) -> None:
+    def _draw_markers(self, painter: QPainter, trace: PlotLine, shift: float, end: float) -> None:
         """A few along each curve, staggered so that curves that coincide can be told apart."""
         if trace.series is None or not len(trace.xs):
             return
@@ -169,7 +169,7 @@ class LinesChart(Chart):
             if self.area.top() - 1 <= y <= self.area.bottom() + 1:
                 draw_marker(painter, trace.series, QPointF(x, y), theme.em * 0.33, rim=True)
 
-    def _draw_remark(self, painter: QPainter, trace: Trace) -> None:
+    def _draw_remark(self, painter: QPainter, trace: PlotLine) -> None:
         """Under its point if there is room, since the curve lies above its least value."""
         if trace.remark is None:
             return
@@ -196,7 +196,9 @@ class LinesChart(Chart):
     def _draw_labels(self, painter: QPainter, end: float) -> None:
         area, traces = self.area, sorted(self.labelled, key=lambda trace: -trace.ys[-1])
         heights = [float(self.py(trace.ys[-1])) for trace in traces]
-        places = spread(heights, theme.px(LINE_EMS), area.top() + theme.px(0.2), area.bottom())
+        places = spread_labels(
+            heights, theme.px(LINE_EMS), area.top() + theme.px(0.2), area.bottom()
+        )
         for trace, height, y in zip(traces, heights, places, strict=True):
             solid, x = trace.style == SOLID, end + theme.px(1.25)
             ink = theme.colour("ink" if solid else "muted")
@@ -215,7 +217,7 @@ class LinesChart(Chart):
                 draw_text(painter, x + theme.px(0.3), y, f"| {trace.name}", ink, anchor=0)
 
 
-def spread(wanted: Sequence[float], gap: float, top: float, bottom: float) -> list[float]:
+def spread_labels(wanted: Sequence[float], gap: float, top: float, bottom: float) -> list[float]:
     """Places at least `gap` apart, as near as they can be to the rising `wanted` ones."""
     groups: list[list[float]] = []  # of labels that touch: where each would have the first stand
     for rank, place in enumerate(wanted):

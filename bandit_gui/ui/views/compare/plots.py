@@ -1,4 +1,4 @@
-"""From results to what a `LinesChart` draws: traces, and axes that suit them."""
+"""Turns results into the lines and axes that a `LinesChart` draws."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,9 +17,9 @@ from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.ui.charts.chart import Axis
 from bandit_gui.ui.charts.marks import DASHED, DOTTED
 from bandit_gui.ui.charts.scales import round_up
-from bandit_gui.ui.views.compare.lines_chart import SOLID, PercentAxis, Plot, Trace
+from bandit_gui.ui.views.compare.lines_chart import SOLID, PercentAxis, Plot, PlotLine
 from bandit_gui.ui.views.compare.settings import CompareSettings
-from bandit_gui.ui.views.compare.wording import figure, policy_name, regret_name
+from bandit_gui.ui.views.compare.wording import format_number, policy_name, regret_name
 
 METRIC_OF = {
     "regret": "pseudo_regret",
@@ -43,10 +43,12 @@ def curves_plot(comparison: Comparison, settings: CompareSettings, even_split: b
     for index, result in enumerate(comparison.results):
         curve = result.curve(METRIC_OF[chart], quantiles=quantiles)
         if len(curve.rounds):
-            value = (percent if chart == "best-arm" else figure)(float(curve.mean[-1]))
+            value = (percent if chart == "best-arm" else format_number)(float(curve.mean[-1]))
             value = value if curve.rounds[-1] == experiment.horizon else UNFINISHED
             band = None if settings.band == "none" else _band(curve)
-            traces.append(Trace(policy_name(result), curve.rounds, curve.mean, index, value, band))
+            traces.append(
+                PlotLine(policy_name(result), curve.rounds, curve.mean, index, value, band)
+            )
     x = _round_axis(experiment, settings)
     if regrets:
         traces += _regret_references(comparison, settings, x, even_split)
@@ -65,25 +67,25 @@ def curves_plot(comparison: Comparison, settings: CompareSettings, even_split: b
     return Plot(x, y, traces, f"the middle 90% of {sampled}" if quantiles else _STDERR, changes)
 
 
-def earnings(result: PolicyResult) -> tuple[Floats, Floats]:
+def total_rewards(result: PolicyResult) -> tuple[Floats, Floats]:
     """Rounds, and the mean over runs of the total reward up to each."""
     curve = result.curve("average_reward", quantiles=False)
     return curve.rounds.astype(float), (curve.mean * np.diff(curve.rounds, prepend=0)).cumsum()
 
 
-def blind_plot(comparison: Comparison, settings: CompareSettings) -> Plot:
+def hidden_means_plot(comparison: Comparison, settings: CompareSettings) -> Plot:
     """For hidden true means: only what the policies earned, averaged over the rounds so far.
 
     It starts after the opening, where round i would show the mean of arm i.
     """
     experiment, traces = comparison.experiment, []
     for index, result in enumerate(comparison.results):
-        rounds, totals = earnings(result)
+        rounds, totals = total_rewards(result)
         late = rounds >= min(2 * len(experiment.arms), experiment.horizon)
         if late.any():
             means = totals[late] / rounds[late]
-            value = figure(means[-1]) if rounds[-1] == experiment.horizon else UNFINISHED
-            traces.append(Trace(policy_name(result), rounds[late], means, index, value))
+            value = format_number(means[-1]) if rounds[-1] == experiment.horizon else UNFINISHED
+            traces.append(PlotLine(policy_name(result), rounds[late], means, index, value))
     label = f"Average {experiment.reward_name or 'reward'} so far"
     return Plot(_round_axis(experiment, settings), _reward_axis(traces, label), traces)
 
@@ -98,17 +100,17 @@ def sweep_plot(result: SweepResult, policies: Sequence[int], settings: CompareSe
             xs, ys, errors = values[known], mean[known], stderr[known]
             band = None if settings.band == "none" else (ys - errors, ys + errors)
             name = f"{line.label} (failed)" if line.failures else line.label
-            value = figure(ys[-1]) if known[-1] else UNFINISHED
-            trace = Trace(name, xs, ys, index, value, band, points=line.varies)
+            value = format_number(ys[-1]) if known[-1] else UNFINISHED
+            trace = PlotLine(name, xs, ys, index, value, band, points=line.varies)
             if result.sweep.policy == index and known.all():
                 least = int(ys.argmin())
-                remark = f"least: {figure(ys[least])} at {brief(xs[least])}"
+                remark = f"least: {format_number(ys[least])} at {brief(xs[least])}"
                 trace = replace(trace, remark=(least, remark))
             traces.append(trace)
         if settings.theory and holds.any():
-            end = f"≤ {figure(bound[holds][-1])}"
+            end = f"≤ {format_number(bound[holds][-1])}"
             traces.append(
-                Trace("upper bound", values[holds], bound[holds], index, end, None, DASHED)
+                PlotLine("upper bound", values[holds], bound[holds], index, end, None, DASHED)
             )
     low, high = float(values[0]), float(values[-1])
     if settings.axes != "linear" and 0 < low < high:
@@ -132,15 +134,15 @@ def _band(curve: Curve) -> tuple[Floats, Floats]:
 
 def _regret_references(
     comparison: Comparison, settings: CompareSettings, x: Axis, even_split: bool
-) -> list[Trace]:
+) -> list[PlotLine]:
     experiment, horizon = comparison.experiment, comparison.experiment.horizon
     spaced = np.geomspace if x.kind == "log" else np.linspace
     rounds = np.unique(spaced(1, horizon, 120).round())
     per_round = settings.chart == "per-round"
 
-    def line(name: str, ts: Floats, ys: Floats, series: int | None, sign: str = "") -> Trace:
+    def line(name: str, ts: Floats, ys: Floats, series: int | None, sign: str = "") -> PlotLine:
         ys = ys / ts if per_round else ys
-        return Trace(name, ts, ys, series, sign + figure(ys[-1]), style=DASHED)
+        return PlotLine(name, ts, ys, series, sign + format_number(ys[-1]), style=DASHED)
 
     traces = []
     played = any(policy.kind == "uniform" for policy in experiment.policies)
@@ -159,22 +161,22 @@ def _regret_references(
             traces.append(line(name, ts, bound.at(ts), index, sign))
     slope = lai_robbins(experiment.bound_context())
     if slope.constant and comparison.best is not None and not per_round:
-        # Only its slope means anything, so it is laid against the end of the best curve.
+        # Only its slope has a meaning, so it is drawn through the end of the best curve.
         end = horizon, comparison.results[comparison.best].pseudo_regret.mean
         ts = np.geomspace(max(1, horizon / 10), horizon, 60)
         ys = slope.at(ts, through=end)
-        name = f"{slope.name}: {figure(slope.constant)} per unit of ln t"
-        traces.append(Trace(name, ts[ys > 0], ys[ys > 0], style=DOTTED))
+        name = f"{slope.name}: {format_number(slope.constant)} per unit of ln t"
+        traces.append(PlotLine(name, ts[ys > 0], ys[ys > 0], style=DOTTED))
     return traces
 
 
-def _best_mean(experiment: Experiment) -> list[Trace]:
+def _best_mean(experiment: Experiment) -> list[PlotLine]:
     if experiment.testbed is not None:
         return []
     stretches = experiment.environment.stretches(0, experiment.horizon)
     rounds = np.array([(max(start, 1), stop) for _, start, stop in stretches]).ravel()
     means = np.repeat([segment.means.max() for segment, _, _ in stretches], 2)
-    return [Trace("best mean", rounds, means, None, figure(means[-1]), style=DASHED)]
+    return [PlotLine("best mean", rounds, means, None, format_number(means[-1]), style=DASHED)]
 
 
 # Axes
@@ -186,14 +188,14 @@ def _round_axis(experiment: Experiment, settings: CompareSettings) -> Axis:
     return Axis(1, experiment.horizon, "Round (log scale)", "log")
 
 
-def _heights(traces: Sequence[Trace]) -> Floats:
+def _heights(traces: Sequence[PlotLine]) -> Floats:
     parts = [part for trace in traces for part in (trace.ys, *(trace.band or ()))]
     values = np.concatenate([np.zeros(0), *parts])
     known: Floats = values[np.isfinite(values)]
     return known
 
 
-def _regret_axis(traces: Sequence[Trace], label: str, *, log: bool) -> Axis:
+def _regret_axis(traces: Sequence[PlotLine], label: str, *, log: bool) -> Axis:
     """Fitted to the curves. A bound that lies far above them leaves the chart instead."""
     curves = [trace for trace in traces if trace.style == SOLID]
     top = float(_heights(curves).max(initial=0)) or 1.0
@@ -207,7 +209,7 @@ def _regret_axis(traces: Sequence[Trace], label: str, *, log: bool) -> Axis:
     return Axis(low, high, f"{label} (log scale)", "log")
 
 
-def _reward_axis(traces: Sequence[Trace], label: str) -> Axis:
+def _reward_axis(traces: Sequence[PlotLine], label: str) -> Axis:
     heights = _heights(traces)
     low, high = (float(heights.min()), float(heights.max())) if len(heights) else (0.0, 1.0)
     step = round_up(max(high - low, abs(high) * 1e-6) / 12 or 0.1)

@@ -27,11 +27,11 @@ from bandit_gui.ui.widgets.basics import (
     clear,
     column,
     row,
-    say,
-    scrolling,
+    scroll_area,
+    set_message,
     tooltip,
 )
-from bandit_gui.ui.widgets.forms import Field, Form, error_label, sentence
+from bandit_gui.ui.widgets.forms import Field, Form, as_sentence, error_label
 from bandit_gui.ui.widgets.policy_forms import fitted_parameters, fitted_policy
 
 _LABEL = Parameter("Label", "what the charts call this policy", "text")
@@ -98,7 +98,7 @@ class PolicyRow(QWidget):
         self._document.edit(edited, f"Change {symbol} of policy {self._index + 1}", merge=dragging)
 
     def _remove(self) -> None:
-        document, stepped = self._document, self._document.subject.policy
+        document, stepped = self._document, self._document.selection.policy
         experiment = document.experiment.without_policy(self._index)
         stepped = min(stepped - (stepped > self._index), len(experiment.policies) - 1)
         document.edit(experiment, "Remove policy", policy=stepped)
@@ -120,7 +120,7 @@ class PoliciesPanel(Card):
         self.picker.addItem("From a Python file…", PythonPolicy.kind)
         self.picker.setCurrentIndex(-1)
         self.picker.activated.connect(self._picked)
-        self._list = scrolling(column(self._rows, STRETCH))
+        self._list = scroll_area(column(self._rows, STRETCH))
         self.body.addWidget(self._list, 1)
         self.body.addWidget(self.error_text)
         self.body.addWidget(self.picker)
@@ -138,7 +138,7 @@ class PoliciesPanel(Card):
         for line in self.rows:
             line.refresh()
         self.picker.setEnabled(count < MAX_POLICIES)
-        say(self.error_text, "")
+        set_message(self.error_text, "")
 
     def add(self, policy: Policy) -> None:
         experiment = self._document.experiment
@@ -147,7 +147,7 @@ class PoliciesPanel(Card):
             experiment.require_fit(policy)
             self._document.edit(experiment.with_policy(place, policy), "Add policy")
         except InputError as error:
-            say(self.error_text, sentence(error))
+            set_message(self.error_text, as_sentence(error))
         else:
             bar = self._list.verticalScrollBar()
             QTimer.singleShot(50, bar, partial(bar.triggerAction, bar.SliderAction.SliderToMaximum))

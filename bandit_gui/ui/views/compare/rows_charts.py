@@ -7,15 +7,15 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.choice import brief
 from bandit_gui.model.comparison.results import Comparison, Distribution, PolicyResult
-from bandit_gui.ui.charts.chart import Axis, Chart, Key
+from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
 from bandit_gui.ui.charts.marks import draw_boxes, draw_marker, draw_text, elided
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.views.compare.wording import figure, policy_name, regret_name
+from bandit_gui.ui.views.compare.wording import format_number, policy_name, regret_name
 
 BINS = 60
 MOST_ARMS = 8  # with a colour of their own; the cheaper ones are gathered
-STRAY = 0.008  # a bin with a smaller share of the runs does not join two humps
-LEAST_HUMP = 0.03  # the share of runs that earns a hump its label
+MIN_BIN_SHARE = 0.008  # a bin with a smaller share of the runs does not join two clusters
+MIN_CLUSTER_SHARE = 0.03  # a cluster with a smaller share of the runs has no label
 
 
 class RowsChart(Chart):
@@ -25,7 +25,7 @@ class RowsChart(Chart):
 
     def show_comparison(self, comparison: Comparison) -> None:
         self.comparison = comparison
-        means = (f"{r.label}: {figure(r.pseudo_regret.mean)}" for r in comparison.results)
+        means = (f"{r.label}: {format_number(r.pseudo_regret.mean)}" for r in comparison.results)
         self.setAccessibleDescription("; ".join(means))
         self.redraw()
 
@@ -60,9 +60,9 @@ class RowsChart(Chart):
         draw_text(painter, left, y, next(fitting, details[-1]), theme.colour("muted"), anchor=0)
 
     def draw_crowded_heading(self, painter: QPainter, result: PolicyResult, box: QRectF) -> None:
-        """Where a row has no line to spare, its name lies over its far end."""
+        """In a row too low for a heading, draw the name over its right end."""
         if box.height() >= theme.px(0.9):
-            text = f"{policy_name(result)}: mean {figure(result.pseudo_regret.mean)}"
+            text = f"{policy_name(result)}: mean {format_number(result.pseudo_regret.mean)}"
             ink = theme.colour("ink")
             draw_text(painter, box.right(), box.center().y(), text, ink, anchor=1, backed=True)
 
@@ -80,14 +80,16 @@ class DecompositionChart(RowsChart):
         count = costly if costly <= MOST_ARMS + 1 else MOST_ARMS
         self.arms = np.sort(np.argsort(-costs, kind="stable")[:count])
         keys = [
-            Key(
+            LegendEntry(
                 experiment.names[arm] + ("" if gaps is None else f" (Δ = {brief(gaps[arm])})"),
                 series=arm,
             )
             for arm in self.arms.tolist()
         ]
         if count < costly:
-            keys.append(Key(f"{costly - count:,} others", fill=theme.colour("outline", 0.5)))
+            keys.append(
+                LegendEntry(f"{costly - count:,} others", fill=theme.colour("outline", 0.5))
+            )
         self.set_legend(keys)
         top = float(np.nan_to_num(regrets).sum(axis=1).max()) or 1.0
         label = regret_name(experiment, "Mean pseudo-regret")
@@ -118,7 +120,7 @@ class DecompositionChart(RowsChart):
         painter.fillRect(part.adjusted(0, part.height() - theme.px(0.22), 0, 0), colour)
         if arm is None or min(part.width(), part.height()) < theme.px(1.0):
             return
-        text, centre = figure(result.regret_by_arm[arm]), part.center()
+        text, centre = format_number(result.regret_by_arm[arm]), part.center()
         width = painter.fontMetrics().horizontalAdvance(text)
         if width + theme.px(1.6) <= part.width():
             draw_text(painter, centre.x() + theme.px(0.55), centre.y(), text, theme.colour("ink"))
@@ -127,10 +129,12 @@ class DecompositionChart(RowsChart):
 
     def _sums(self, result: PolicyResult) -> list[str]:
         assert self.comparison is not None
-        total, gaps = figure(result.pseudo_regret.mean), self.comparison.gaps
+        total, gaps = format_number(result.pseudo_regret.mean), self.comparison.gaps
         if gaps is None or not result.runs or not 0 < np.count_nonzero(gaps) <= len(self.arms):
             return [total]
-        terms = (f"{brief(gaps[arm])} × {figure(result.mean_pulls[arm])}" for arm in self.arms)
+        terms = (
+            f"{brief(gaps[arm])} × {format_number(result.mean_pulls[arm])}" for arm in self.arms
+        )
         return [f"{total} = {' + '.join(terms)}", total]
 
 
@@ -171,27 +175,27 @@ class DistributionChart(RowsChart):
             shape = np.tile([floor + rug * 0.25, 1, rug * 0.5], (len(ticks), 1))
             draw_boxes(painter, np.column_stack([ticks, shape]), colour)
             if box.height() >= theme.px(4.5):
-                self._label_humps(painter, shares, bars, top)
+                self._label_clusters(painter, shares, bars, top)
         if roomy:
-            mean = f"mean {figure(result.pseudo_regret.mean)}"
-            worst = figure(result.final_pseudo_regret.max()) if result.runs else "–"
-            more = f"{mean}, median {figure(result.quantiles[2])}, worst {worst}"
+            mean = f"mean {format_number(result.pseudo_regret.mean)}"
+            worst = format_number(result.final_pseudo_regret.max()) if result.runs else "–"
+            more = f"{mean}, median {format_number(result.quantiles[2])}, worst {worst}"
             self.draw_heading(painter, middle, policy_name(result), more, mean)
         else:
             self.draw_crowded_heading(painter, result, box)
         if self.pointed is not None and self.pointed[0] == index and self.pointed[1] < result.runs:
             self._draw_pointer(painter, result, self.pointed[1], top, box.bottom())
 
-    def _label_humps(self, painter: QPainter, shares: Floats, bars: Floats, top: float) -> None:
+    def _label_clusters(self, painter: QPainter, shares: Floats, bars: Floats, top: float) -> None:
         """Where the runs fall into separate groups, say how many are in each."""
-        filled = np.flatnonzero(shares >= STRAY)
+        filled = np.flatnonzero(shares >= MIN_BIN_SHARE)
         groups = np.split(filled, np.flatnonzero(np.diff(filled) > 4) + 1)
         spans = (np.arange(group[0], group[-1] + 1) for group in groups)
-        humps = [span for span in spans if shares[span].sum() >= LEAST_HUMP]
+        clusters = [span for span in spans if shares[span].sum() >= MIN_CLUSTER_SHARE]
         free = 0.0
-        for hump in humps if len(humps) > 1 else ():
-            left, peak, width, _ = bars[hump[shares[hump].argmax()]]
-            text, y = f"{shares[hump].sum():.0%}", peak - theme.px(0.7)
+        for cluster in clusters if len(clusters) > 1 else ():
+            left, peak, width, _ = bars[cluster[shares[cluster].argmax()]]
+            text, y = f"{shares[cluster].sum():.0%}", peak - theme.px(0.7)
             length = painter.fontMetrics().horizontalAdvance(text)
             x = left + (width - length) / 2
             if y < top + theme.px(0.7):  # beside a bar that fills the row
@@ -210,7 +214,7 @@ class DistributionChart(RowsChart):
         painter.setPen(theme.pen(ink, 1.6))
         painter.drawLine(QLineF(x, top, x, bottom))
         leftwards = x > self.area.center().x()
-        text, y = f"Open run {run + 1:,}: {figure(regret)}", (top + bottom) / 2
+        text, y = f"Open run {run + 1:,}: {format_number(regret)}", (top + bottom) / 2
         draw_text(
             painter, x + (-6 if leftwards else 6), y, text, ink, anchor=leftwards, backed=True
         )
@@ -268,7 +272,7 @@ class DistributionChart(RowsChart):
         rank += int(np.sign(share) * np.ceil(abs(share) * len(order)))
         run = order[min(max(rank, 0), len(order) - 1)]
         self._point((policy, run))
-        regret = figure(results[policy].final_pseudo_regret[run])
+        regret = format_number(results[policy].final_pseudo_regret[run])
         self.setAccessibleDescription(f"{results[policy].label}, run {run + 1}: {regret}")
 
 

@@ -23,7 +23,7 @@ class RunOpener(QObject):
         document.select(policy, run)
         workspace.view_requested.emit("step")
         workspace.playback.run_to_end()
-        experiment, self._opened = document.experiment, document.subject
+        experiment, self._opened = document.experiment, document.selection
         text = f"This is run {run + 1:,} of {labels(experiment)[policy]}"
         answers = {"Back to Compare": lambda: workspace.view_requested.emit("compare")}
         if forced := experiment.interventions_in(policy, run):
@@ -42,12 +42,12 @@ class RunOpener(QObject):
         self._workspace.notices.dismiss(TOPIC)
 
     def _document_changed(self) -> None:
-        if self._opened not in (None, self._workspace.document.subject):
+        if self._opened not in (None, self._workspace.document.selection):
             self.dismiss()
 
     def _remove_interventions(self) -> None:
         document = self._workspace.document
-        experiment, subject = document.experiment, document.subject
-        forced = experiment.interventions_in(subject.policy, subject.run)
+        experiment, selection = document.experiment, document.selection
+        forced = experiment.interventions_in(selection.policy, selection.run)
         others = [each for each in experiment.interventions if each not in forced]
         document.edit(experiment.but(interventions=others), "Remove what-ifs")

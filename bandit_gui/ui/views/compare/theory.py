@@ -1,4 +1,4 @@
-"""What the theory says here: each result with its source and conditions, or why it says nothing."""
+"""The Theory panel: each bound with its source and conditions, or why it does not apply."""
 
 from dataclasses import dataclass
 
@@ -7,14 +7,23 @@ from PySide6.QtCore import Qt
 from bandit_gui.model.comparison.results import labels
 from bandit_gui.model.settings.stochastic.lai_robbins import lai_robbins
 from bandit_gui.model.simulation.experiment import Experiment
-from bandit_gui.ui.views.compare.wording import figure
-from bandit_gui.ui.widgets.basics import STRETCH, Card, Marker, clear, column, label, row, scrolling
+from bandit_gui.ui.views.compare.wording import format_number
+from bandit_gui.ui.widgets.basics import (
+    STRETCH,
+    Card,
+    Marker,
+    clear,
+    column,
+    label,
+    row,
+    scroll_area,
+)
 
-MOST_CREDITS = 4
+MAX_SOURCES = 4
 
 
 @dataclass(frozen=True)
-class Note:
+class BoundNote:
     policy: int | None
     name: str
     source: str
@@ -23,8 +32,8 @@ class Note:
     claim: str  # empty where it does not apply
 
 
-def notes(experiment: Experiment, chart: str) -> list[Note]:
-    """On what that chart can draw: a sweep has only upper bounds, and only regret the slope."""
+def bound_notes(experiment: Experiment, chart: str) -> list[BoundNote]:
+    """Notes on the bounds that `chart` can draw. A sweep has only upper bounds."""
     found, n = [], experiment.horizon
     for index in range(len(experiment.policies)):
         for bound in experiment.bounds(index):
@@ -33,26 +42,29 @@ def notes(experiment: Experiment, chart: str) -> list[Note]:
             claim = ""
             if not bound.unmet:
                 side = "at most" if bound.side == "upper" else "at least"
-                claim = f"Mean regret is {side} {figure(float(bound.at(n)))} at n\xa0=\xa0{n:,}."
+                claim = (
+                    f"Mean regret is {side} {format_number(float(bound.at(n)))} at n\xa0=\xa0{n:,}."
+                )
                 claim += " It holds at n alone." if bound.at_horizon else ""
                 if bound.side == "upper" and bound.at(n) >= n * bound.largest_gap > 0:
                     claim += " That is only n\xa0×\xa0max\xa0Δ: the formula is looser still."
             found.append(
-                Note(index, bound.name, bound.source, bound.conditions, bound.unmet, claim)
+                BoundNote(index, bound.name, bound.source, bound.conditions, bound.unmet, claim)
             )
     if chart == "regret":
         limit, claim = lai_robbins(experiment.bound_context()), ""
         if limit.constant is not None:
-            claim = (
-                f"In the limit, regret grows by at least {figure(limit.constant)} per unit of ln t."
-            )
-        found.append(Note(None, limit.name, limit.source, limit.conditions, limit.unmet, claim))
+            slope = format_number(limit.constant)
+            claim = f"In the limit, regret grows by at least {slope} per unit of ln t."
+        found.append(
+            BoundNote(None, limit.name, limit.source, limit.conditions, limit.unmet, claim)
+        )
     return found
 
 
-def in_brief(experiment: Experiment, chart: str) -> str:
-    """For under a chart that stands alone: the sources of what is drawn, or why nothing is."""
-    found = notes(experiment, chart)
+def sources_summary(experiment: Experiment, chart: str) -> str:
+    """The sources of the bounds drawn, or why there are none, for a chart shown alone."""
+    found = bound_notes(experiment, chart)
     reasons = {note.unmet for note in found}
     if not found:
         return "No bound is drawn for these policies."
@@ -65,8 +77,8 @@ def in_brief(experiment: Experiment, chart: str) -> str:
             served.add(note.policy)
             lines.append(f"No bound for {names[note.policy]}: {note.unmet}.")
     lines = list(dict.fromkeys(line.replace(", Bandit Algorithms", "") for line in lines))
-    more = len(lines) - MOST_CREDITS
-    return " ".join(lines[:MOST_CREDITS]) + (f" And {more} more." if more > 0 else "")
+    more = len(lines) - MAX_SOURCES
+    return " ".join(lines[:MAX_SOURCES]) + (f" And {more} more." if more > 0 else "")
 
 
 class TheoryPanel(Card):
@@ -75,13 +87,13 @@ class TheoryPanel(Card):
         self._shown: object = None
         self._list = column(spacing=3)
         self._list.setContentsMargins(0, 0, 4, 0)
-        area = scrolling(column(self._list, STRETCH))
+        area = scroll_area(column(self._list, STRETCH))
         area.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # so that the arrows can scroll it
         area.setAccessibleName("Bounds, their sources and conditions")
         self.body.addWidget(area, 1)
 
     def show_experiment(self, experiment: Experiment, chart: str) -> None:
-        found, names = notes(experiment, chart), labels(experiment)
+        found, names = bound_notes(experiment, chart), labels(experiment)
         if (found, names) == self._shown:
             return
         self._shown = found, names
@@ -93,7 +105,7 @@ class TheoryPanel(Card):
             text = f"No bound is drawn for {'; '.join(without)}."
             self._list.addWidget(label(text, "muted", wrap=True))
 
-    def _add(self, note: Note) -> None:
+    def _add(self, note: BoundNote) -> None:
         name = label(note.name, wrap=True)
         name.setStyleSheet("font-weight: 600")
         marker = () if note.policy is None else (Marker(note.policy),)

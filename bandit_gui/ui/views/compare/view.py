@@ -1,4 +1,4 @@
-"""The Compare view: its panels, laid out and fed with results as they come."""
+"""The Compare view: lays out its panels, and updates them as results arrive."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, TextIO
@@ -12,15 +12,15 @@ from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.settings.stochastic.environment_panel import EnvironmentPanel
 from bandit_gui.ui.views.compare.chart_panel import ChartPanel
-from bandit_gui.ui.views.compare.outcomes import Comparer, Sweeper
 from bandit_gui.ui.views.compare.policies_panel import PoliciesPanel
-from bandit_gui.ui.views.compare.progress_bar import ProgressBar
+from bandit_gui.ui.views.compare.progress_panel import ProgressPanel
 from bandit_gui.ui.views.compare.run_opener import RunOpener
+from bandit_gui.ui.views.compare.runners import ComparisonRunner, SweepRunner
 from bandit_gui.ui.views.compare.settings import CHARTS, CompareSettings
-from bandit_gui.ui.views.compare.summary import Summary
-from bandit_gui.ui.views.compare.theory import TheoryPanel, in_brief
+from bandit_gui.ui.views.compare.summary_table import SummaryTable
+from bandit_gui.ui.views.compare.theory import TheoryPanel, sources_summary
 from bandit_gui.ui.views.view import View
-from bandit_gui.ui.widgets.basics import boxed, column, say, splitter
+from bandit_gui.ui.widgets.basics import as_widget, column, set_message, splitter
 
 
 class CompareView(View):
@@ -28,19 +28,24 @@ class CompareView(View):
         super().__init__()
         self._workspace, self._document = workspace, workspace.document
         document = workspace.document
-        self.comparer, self.sweeper = Comparer(document, self), Sweeper(document, self)
-        self._tasks = self.comparer, self.sweeper
+        self.comparison_runner, self.sweep_runner = (
+            ComparisonRunner(document, self),
+            SweepRunner(document, self),
+        )
+        self._runners = self.comparison_runner, self.sweep_runner
         self._asked: object = None
         self._opener = RunOpener(workspace, self)
         self.environment, self.policies = EnvironmentPanel(workspace), PoliciesPanel(workspace)
         self.panel, self.theory = ChartPanel(workspace), TheoryPanel()
-        self.summary, self.progress = Summary(), ProgressBar(document)
+        self.summary, self.progress = SummaryTable(), ProgressPanel(document)
         down, across = Qt.Orientation.Vertical, Qt.Orientation.Horizontal
         self.left = splitter("compare-left", down, (self.environment, 46), (self.policies, 54))
         upper = splitter("compare-upper", across, (self.panel, 74), (self.theory, 26))
         results = column(upper, self.summary, self.progress, spacing=8)
         results.setStretch(0, 1)
-        self.setLayout(column(splitter("compare", across, (self.left, 22), (boxed(results), 78))))
+        self.setLayout(
+            column(splitter("compare", across, (self.left, 22), (as_widget(results), 78)))
+        )
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
         for signal in (document.changed, workspace.display_changed, self.panel.changed):
@@ -48,8 +53,8 @@ class CompareView(View):
         self.panel.sweeps.chosen.connect(self._follow)
         document.opened.connect(self._opened)
         workspace.code_changed.connect(self._code_changed)
-        for task in self._tasks:
-            task.advanced.connect(self._show_results)
+        for runner in self._runners:
+            runner.advanced.connect(self._show_results)
         for source in (self.panel, self.summary):
             source.run_picked.connect(self._opener.open)
         self.progress.cancelled.connect(self._cancel)
@@ -57,25 +62,25 @@ class CompareView(View):
 
     # The window's hooks
 
-    def set_bare(self, bare: bool) -> None:
-        self.panel.bare = bare
+    def set_charts_only(self, charts_only: bool) -> None:
+        self.panel.charts_only = charts_only
         for panel in (self.left, self.summary, self.progress.sizing):
-            panel.setVisible(not bare)
+            panel.setVisible(not charts_only)
         self.theory.hide()  # until `_refresh` wants it
         self._follow()
 
-    def set_up(self, settings: Mapping[str, Any]) -> None:
+    def apply_settings(self, settings: Mapping[str, Any]) -> None:
         self.panel.settings = CompareSettings.from_table(settings)
         self.panel.sweeps.choose(0)
 
     def forward(self) -> None:
-        self._turn(1)
+        self._change_chart(1)
 
     def back(self) -> None:
-        self._turn(-1)
+        self._change_chart(-1)
 
     def stop(self) -> None:
-        if not theme.presenting:  # a clicker's Esc must not throw a lecturer's wait away
+        if not theme.presenting:  # there, Esc only ends the presentation
             self._cancel()
 
     def charts(self) -> dict[str, Chart]:
@@ -84,21 +89,21 @@ class CompareView(View):
     def tables(self) -> dict[str, Callable[[TextIO], None]]:
         if not self.panel.revealed:  # each of them would give the means away
             return {}
-        comparison = self.comparer.comparison()
+        comparison = self.comparison_runner.comparison()
         tables = {name: make(comparison) for name, make in COMPARISON_TABLES.items()}
-        if self._sweeping and (result := self.sweeper.result()):
+        if self._sweeping and (result := self.sweep_runner.result()):
             tables = {"sweep": sweep_table(result)} | tables
         return {name: table.write for name, table in tables.items()}
 
-    def settle(self) -> None:
+    def finish_pending(self) -> None:
         self._refresh()
-        self.comparer.finish()
+        self.comparison_runner.finish()
         if self._sweeping:
-            self.sweeper.finish()
+            self.sweep_runner.finish()
 
     def shut_down(self) -> None:
-        for task in self._tasks:
-            task.clear()
+        for runner in self._runners:
+            runner.clear()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._opener.dismiss()
@@ -107,8 +112,8 @@ class CompareView(View):
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():  # a long job goes on in a minimised window
-            for task in self._tasks:
-                task.pause()
+            for runner in self._runners:
+                runner.pause()
 
     # Following the document
 
@@ -122,23 +127,23 @@ class CompareView(View):
 
     def _refresh(self) -> None:
         panel, experiment = self.panel, self._document.experiment
-        self.comparer.follow()
+        self.comparison_runner.follow()
         if self._sweeping:
-            self.sweeper.follow(panel.sweeps.index)
+            self.sweep_runner.follow(panel.sweeps.index)
         else:
-            self.sweeper.pause()
-        self._seek_consent()
+            self.sweep_runner.pause()
+        self._ask_consent()
         for part in (panel, self.policies, self.progress):
             part.refresh()
-        credited = panel.shows_theory and panel.bare
-        self.theory.setVisible(panel.shows_theory and not panel.bare)
+        shows_sources = panel.shows_theory and panel.charts_only
+        self.theory.setVisible(panel.shows_theory and not panel.charts_only)
         if not self.theory.isHidden():
             self.theory.show_experiment(experiment, panel.name)
-        say(panel.sources, in_brief(experiment, panel.name) if credited else "")
+        set_message(panel.sources, sources_summary(experiment, panel.name) if shows_sources else "")
         self._show_results()
 
-    def _seek_consent(self) -> None:
-        """Ask for all the policies, but not again at every turn of the chart."""
+    def _ask_consent(self) -> None:
+        """Ask for all the policies, but not again whenever another chart is chosen."""
         document, notices = self._document, self._workspace.notices
         policies = document.experiment.policies
         waiting = {str(p.to_table()["file"]) for p in policies if not document.may_run(p)}
@@ -151,38 +156,38 @@ class CompareView(View):
         self._asked = asked
 
     def _show_results(self) -> None:
-        comparison = self.comparer.comparison()
+        comparison = self.comparison_runner.comparison()
         if self._sweeping:
-            self.panel.show_sweep(self.sweeper)
+            self.panel.show_sweep(self.sweep_runner)
         else:
             self.panel.show_comparison(comparison)
-        if not self.panel.bare:
+        if not self.panel.charts_only:
             self.summary.show_comparison(comparison, self.panel.revealed)
-        unfinished = self._sweeping and (self.sweeper.running or self.sweeper.cancelled)
-        self.progress.show_task(self.sweeper if unfinished else self.comparer)
-        self.progress.setVisible(self.progress.has_news or not self.panel.bare)
+        unfinished = self._sweeping and (self.sweep_runner.running or self.sweep_runner.cancelled)
+        self.progress.show_runner(self.sweep_runner if unfinished else self.comparison_runner)
+        self.progress.setVisible(self.progress.needs_attention or not self.panel.charts_only)
 
     def _opened(self) -> None:
-        for task in self._tasks:
-            task.forget_code()  # consent has ended, and the files may be others
-            task.clear()
+        for runner in self._runners:
+            runner.forget_code()  # consent has ended, and the files may be others
+            runner.clear()
 
     def _code_changed(self) -> None:
-        for task in self._tasks:
-            task.forget_code()
+        for runner in self._runners:
+            runner.forget_code()
         self._follow()
 
     def _cancel(self) -> None:
-        for task in self._tasks:
-            task.cancel()
+        for runner in self._runners:
+            runner.cancel()
 
     def _run_again(self) -> None:
-        for task in self._tasks:
-            if task.cancelled:
-                task.clear()
+        for runner in self._runners:
+            if runner.cancelled:
+                runner.clear()
         self._refresh()
 
-    def _turn(self, by: int) -> None:
+    def _change_chart(self, by: int) -> None:
         """The charts in order, then each sweep. It stops at the ends, as slides do."""
         panel, sweeps = self.panel, range(len(self._document.experiment.sweeps))
         pages = [(name, 0) for name in CHARTS if name != "sweep"] + [("sweep", i) for i in sweeps]

@@ -14,7 +14,7 @@ def decimals(value: float) -> int:
     return min(6, max(0, 2 - math.floor(math.log10(abs(value)))))
 
 
-def figure(value: float, digits: int | None = None) -> str:
+def format_number(value: float, digits: int | None = None) -> str:
     if not math.isfinite(value):
         return "–"
     if abs(value) >= 1e9:
@@ -23,8 +23,12 @@ def figure(value: float, digits: int | None = None) -> str:
 
 
 def with_error(estimate: Estimate, digits: int) -> str:
-    mean = figure(estimate.mean, digits)
-    return mean if math.isnan(estimate.stderr) else f"{mean} ± {figure(estimate.stderr, digits)}"
+    mean = format_number(estimate.mean, digits)
+    return (
+        mean
+        if math.isnan(estimate.stderr)
+        else f"{mean} ± {format_number(estimate.stderr, digits)}"
+    )
 
 
 def regret_name(experiment: Experiment, plain: str = "Pseudo-regret") -> str:

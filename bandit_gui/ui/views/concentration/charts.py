@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy
 
 from bandit_gui.model.choice import brief
 from bandit_gui.model.teaching.concentration import Lab
-from bandit_gui.ui.charts.chart import Axis, Chart, Key
+from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
 from bandit_gui.ui.charts.marks import (
     DASHED,
     DOTTED,
@@ -59,7 +59,7 @@ class LabChart(Chart):
 
 
 def _scale(lab: Lab) -> float:
-    """The σ that sets an axis: never so small that the axis would have no length."""
+    """The σ that scales an axis. It is never 0, so that the axis has a length."""
     return max(lab.natural_sigma, lab.assumed_sigma, abs(lab.arm.mean) * 1e-9, 1e-12)
 
 
@@ -79,9 +79,11 @@ class IntervalsChart(LabChart):
         )
         self.set_legend(
             [
-                Key(f"mean ± {brief(lab.radius)}", fill=self._fill(), dot=theme.colour("ink")),
-                Key("✗ misses", fill=theme.colour("danger")),
-                Key("true mean", theme.pen(theme.colour("ink"), 1.6, DASHED)),
+                LegendEntry(
+                    f"mean ± {brief(lab.radius)}", fill=self._fill(), dot=theme.colour("ink")
+                ),
+                LegendEntry("✗ misses", fill=theme.colour("danger")),
+                LegendEntry("true mean", theme.pen(theme.colour("ink"), 1.6, DASHED)),
             ]
         )
 
@@ -138,7 +140,9 @@ class TailChart(LabChart):
             theme.pen(theme.series(1), 2.2, DOTTED),
         )
         names = ("exp(−sε²/2σ²)", "too high", "too low")
-        self.set_legend([Key(name, pen) for name, pen in zip(names, self._pens, strict=True)])
+        self.set_legend(
+            [LegendEntry(name, pen) for name, pen in zip(names, self._pens, strict=True)]
+        )
 
     def draw_lab(self, painter: QPainter, lab: Lab) -> None:
         area = self.area
@@ -169,7 +173,7 @@ class WidthChart(LabChart):
         pulls = round_up(max(5 * lab.s, 10))
         high = round_up(float(lab.radius_at(np.array(max(1, pulls / 25)))) * 1.1 or 1, _FINE)
         self.set_axes(Axis(0, pulls, "Pulls s", "whole"), Axis(0, high, "Half-width"))
-        self.set_legend([Key("√(2σ² ln(1/δ) / s)", theme.pen(theme.colour("accent"), 2.4))])
+        self.set_legend([LegendEntry("√(2σ² ln(1/δ) / s)", theme.pen(theme.colour("accent"), 2.4))])
 
     def draw_lab(self, painter: QPainter, lab: Lab) -> None:
         area, ink = self.area, theme.colour("ink")

@@ -21,7 +21,7 @@ from bandit_gui.ui.widgets.basics import (
     clear,
     column,
     label,
-    scrolling,
+    scroll_area,
 )
 from bandit_gui.ui.widgets.forms import Field, Form, error_label
 from bandit_gui.ui.widgets.formula import Formula
@@ -35,14 +35,14 @@ _DELTAS = [
 _SIGMA_SHARES = [step / 20 for step in range(1, 41)]  # of the arm's own
 
 
-class Controls(Card):
+class LabControls(Card):
     """Edits `lab`, and hands each new one to `changed`."""
 
     def __init__(self, workspace: Workspace, changed: Callable[[Lab], None]) -> None:
         super().__init__("Distribution")
         self._workspace, self._changed = workspace, changed
         self.lab = Lab()
-        self._borrowed = False  # whether the arm began as one of the experiment's
+        self._from_experiment = False  # whether the arm began as one of the experiment's
         self._form_kind = ""
         self.picker = Picker("Distribution")
         self.picker.activated.connect(self._pick)
@@ -62,25 +62,27 @@ class Controls(Card):
             self.why,
             label("Interval", "title"),
             formula,
-            self._build_dials(),
+            self._build_sliders(),
             self.fresh,
             label("Examples", "title"),
             column(*self.examples.values(), spacing=0),
             STRETCH,
             spacing=8,
         )
-        self.body.addWidget(scrolling(parts), 1)
+        self.body.addWidget(scroll_area(parts), 1)
         workspace.document.changed.connect(self._list_arms)
         workspace.display_changed.connect(self._list_arms)
 
-    def _build_dials(self) -> QGridLayout:
+    def _build_sliders(self) -> QGridLayout:
         grid = QGridLayout()
         grid.setVerticalSpacing(2)
         grid.setColumnStretch(1, 1)
         for line, key in enumerate(("s", "delta", "sigma")):
             about, error_text = Lab.parameters()[key], error_label()
             field = self.fields[key] = Field(about, partial(self._set, key), error_text)
-            slider = self.sliders[key] = Slider(field.accessibleName(), len(self._stops(key)) - 1)
+            slider = self.sliders[key] = Slider(
+                field.accessibleName(), len(self._slider_values(key)) - 1
+            )
             slider.valueChanged.connect(partial(self._slide, key))
             grid.addWidget(label(f"{about.symbol}: {about.meaning}", wrap=True), 3 * line, 0, 1, 3)
             grid.addWidget(slider, 3 * line + 1, 0, 1, 2)
@@ -88,17 +90,17 @@ class Controls(Card):
             grid.addWidget(error_text, 3 * line + 2, 0, 1, 3)
         return grid
 
-    def _stops(self, key: str) -> Sequence[float]:
+    def _slider_values(self, key: str) -> Sequence[float]:
         if key == "sigma":
             return [float(f"{s * (self.lab.natural_sigma or 1):.4g}") for s in _SIGMA_SHARES]
         return _PULLS if key == "s" else _DELTAS
 
     def _slide(self, key: str, step: int) -> None:
         own = key == "sigma" and _SIGMA_SHARES[step] == 1
-        self.fields[key].attempt(lambda: None if own else self._stops(key)[step])
+        self.fields[key].try_value(lambda: None if own else self._slider_values(key)[step])
 
     def load(self, lab: Lab) -> None:
-        self._borrowed = False
+        self._from_experiment = False
         self._show(lab)
         self._list_arms()
 
@@ -115,12 +117,12 @@ class Controls(Card):
     def _experiment_arms(self) -> Sequence[Arm]:
         if not self._workspace.is_on("true-means"):
             return ()
-        subject = self._workspace.document.subject
-        return subject.experiment.environment_of(subject.run).arms
+        selection = self._workspace.document.selection
+        return selection.experiment.environment_of(selection.run).arms
 
     def _list_arms(self) -> None:
         arms = self._experiment_arms()
-        if self._borrowed and not arms:  # the means have just been hidden
+        if self._from_experiment and not arms:  # the means have just been hidden
             self.load(self.lab.but(arm=Lab().arm, sigma=None))
             return
         self.picker.clear()
@@ -130,13 +132,13 @@ class Controls(Card):
             self.picker.add_heading("This experiment's arms")
         for index, name in enumerate(self._workspace.document.experiment.names[: len(arms)]):
             self.picker.addItem(f"{name} ({arms[index].title})", index)
-        listed = self._borrowed and self.lab.arm in arms
+        listed = self._from_experiment and self.lab.arm in arms
         self.picker.choose(arms.index(self.lab.arm) if listed else self.lab.arm.kind)
 
     def _pick(self) -> None:
         picked = self.picker.currentData()
-        self._borrowed = isinstance(picked, int)
-        if self._borrowed:
+        self._from_experiment = isinstance(picked, int)
+        if self._from_experiment:
             arm = self._experiment_arms()[picked]
         else:
             arm = ARM_KINDS[picked](**ARM_KINDS[picked].example)
@@ -165,5 +167,7 @@ class Controls(Card):
         for key, value in (("s", lab.s), ("delta", lab.delta), ("sigma", lab.assumed_sigma)):
             self.fields[key].show_value(getattr(lab, key))
             with QSignalBlocker(self.sliders[key]):
-                self.sliders[key].setValue(int(np.abs(np.array(self._stops(key)) - value).argmin()))
+                self.sliders[key].setValue(
+                    int(np.abs(np.array(self._slider_values(key)) - value).argmin())
+                )
         self._changed(lab)

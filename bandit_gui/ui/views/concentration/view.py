@@ -1,4 +1,4 @@
-"""The Concentration view: the panel and the three charts, fed with one `Lab`."""
+"""The Concentration view: the controls and three charts of one `Lab`."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TextIO
@@ -14,9 +14,9 @@ from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.views.concentration import wording
 from bandit_gui.ui.views.concentration.charts import IntervalsChart, LabChart, TailChart, WidthChart
-from bandit_gui.ui.views.concentration.controls import Controls
+from bandit_gui.ui.views.concentration.controls import LabControls
 from bandit_gui.ui.views.view import View
-from bandit_gui.ui.widgets.basics import Card, boxed, column, label, row, splitter
+from bandit_gui.ui.widgets.basics import Card, as_widget, column, label, row, splitter
 
 _CAPTIONS = {
     "tail": f"The share of {SAMPLES:,} sample means that are off by ε or more.",
@@ -27,7 +27,7 @@ _CAPTIONS = {
 class ConcentrationView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self.lab, self._bare = next(iter(EXAMPLES.values())), False
+        self.lab, self._charts_only = next(iter(EXAMPLES.values())), False
         self._runner: JobRunner[SamplingJob] = JobRunner(self)
         self._runner.advanced.connect(self._show_results)
         self._charts: dict[str, LabChart] = {
@@ -49,17 +49,17 @@ class ConcentrationView(View):
         for name, card in self.cards.items():
             card.body.setSpacing(2)
             card.body.addWidget(self._charts[name], 1)
-        self._strip = Card()
-        self._strip.body.addWidget(self.setting)
+        self._summary_card = Card()
+        self._summary_card.body.addWidget(self.setting)
         pair = row(spacing=8)
         for name in ("tail", "width"):
             pair.addWidget(self.cards[name], 1)
-        self._pair = boxed(pair)
-        stage = column(self._strip, spacing=8)
-        stage.addWidget(self.cards["intervals"], 1)
-        stage.addWidget(self._pair, 1)
-        self.controls = Controls(workspace, self._show)
-        parts = (self.controls, 24), (boxed(stage), 76)
+        self._pair = as_widget(pair)
+        chart_column = column(self._summary_card, spacing=8)
+        chart_column.addWidget(self.cards["intervals"], 1)
+        chart_column.addWidget(self._pair, 1)
+        self.controls = LabControls(workspace, self._show)
+        parts = (self.controls, 24), (as_widget(chart_column), 76)
         self.setLayout(row(splitter("concentration", Qt.Orientation.Horizontal, *parts)))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.controls.load(self.lab)
@@ -85,29 +85,31 @@ class ConcentrationView(View):
             chart.show_lab(lab)
         self._arrange()
 
-    def _on_show(self, name: str) -> bool:
+    def _is_shown(self, name: str) -> bool:
         return self.lab.chart in ("all", name)
 
     def _arrange(self) -> None:
-        self.controls.setVisible(not self._bare)
-        self._strip.setVisible(self._bare)
+        self.controls.setVisible(not self._charts_only)
+        self._summary_card.setVisible(self._charts_only)
         for name, card in self.cards.items():
-            card.setVisible(self._on_show(name))
-        self._pair.setVisible(self._on_show("tail") or self._on_show("width"))
-        crowded = self._bare and self.lab.chart == "all" and self.height() < theme.px(45)
+            card.setVisible(self._is_shown(name))
+        self._pair.setVisible(self._is_shown("tail") or self._is_shown("width"))
+        crowded = self._charts_only and self.lab.chart == "all" and self.height() < theme.px(45)
         for caption in self._captions.values():
             caption.setVisible(not crowded)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
 
-    def set_bare(self, bare: bool) -> None:
-        if self._bare and not bare and self.lab.chart != "all":  # that was a lesson's choice
+    def set_charts_only(self, charts_only: bool) -> None:
+        if (
+            self._charts_only and not charts_only and self.lab.chart != "all"
+        ):  # that was a lesson's choice
             self.controls.load(self.lab.but(chart="all"))
-        self._bare = bare
+        self._charts_only = charts_only
         self._arrange()
 
-    def set_up(self, settings: Mapping[str, Any]) -> None:
+    def apply_settings(self, settings: Mapping[str, Any]) -> None:
         self.controls.load(Lab.from_table(settings))
 
     def forward(self) -> None:
@@ -117,7 +119,7 @@ class ConcentrationView(View):
         self.controls.shift_seed(-1)
 
     def charts(self) -> dict[str, Chart]:
-        return {name: chart for name, chart in self._charts.items() if self._on_show(name)}
+        return {name: chart for name, chart in self._charts.items() if self._is_shown(name)}
 
     def tables(self) -> dict[str, Callable[[TextIO], None]]:
         lab = self.lab
@@ -131,7 +133,7 @@ class ConcentrationView(View):
             "intervals": ResultTable(("sample", "mean", "lower", "upper", "missed"), rows).write
         }
 
-    def settle(self) -> None:
+    def finish_pending(self) -> None:
         self._runner.finish()
 
     def shut_down(self) -> None:

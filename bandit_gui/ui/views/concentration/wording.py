@@ -1,4 +1,4 @@
-"""What the lab says about an arm's σ and about its results."""
+"""The sentences that describe a lab's settings and results."""
 
 from bandit_gui.model.choice import brief
 from bandit_gui.model.teaching.concentration import SAMPLES, Lab, Verdict
@@ -10,17 +10,17 @@ def share(rate: float) -> str:
 
 
 def setting(lab: Lab) -> str:
-    """All that the panels would say, in a line."""
+    """The lab's settings in one line."""
     arm = lab.arm
     numbers = [key for key, about in arm.parameters().items() if about.type == "number"]
     values = ", ".join(f"{key} {brief(getattr(arm, key))}" for key in numbers)
-    law = f"{arm.title} ({values})" if values else arm.title
+    distribution = f"{arm.title} ({values})" if values else arm.title
     sigma = f"σ = {brief(lab.assumed_sigma)}"
     if arm.sigma is None:
         sigma += " (it has none)"
     elif lab.assumed_sigma != arm.sigma:
         sigma += f" (its own is {brief(arm.sigma)})"
-    return f"{law},  s = {lab.s:,},  δ = {lab.delta:g},  {sigma}"
+    return f"{distribution},  s = {lab.s:,},  δ = {lab.delta:g},  {sigma}"
 
 
 def count(lab: Lab) -> str:
@@ -29,7 +29,7 @@ def count(lab: Lab) -> str:
 
 
 def verdict(lab: Lab) -> tuple[str, str]:
-    """A judgement that rests on all the samples, never on the few drawn, and its label's role."""
+    """A verdict on all the samples, not only those drawn, and the role of its label."""
     limit, found = f"2δ = {share(2 * lab.delta)}", f"Of {SAMPLES:,}, {share(lab.miss_rate)} miss"
     if lab.verdict is Verdict.FAILS:
         return f"✗ The guarantee fails. {found}, against {limit}.", "error"

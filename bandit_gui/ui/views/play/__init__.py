@@ -1,1 +1,1 @@
-"""Play it yourself: the class pulls the arms, and then meets the policies."""
+"""The Play it yourself view: the user pulls the arms, and is compared with policies."""

@@ -14,19 +14,19 @@ from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided
 from bandit_gui.ui.core.theme import theme
 
 GAP = 8
-LANDING_MS = 650
+DROP_MS = 650
 
 
 @dataclass(frozen=True)
-class Face:
-    """All that a tile knows. `truth` is empty until the reveal, so nothing can leak before it."""
+class TileContent:
+    """What a tile shows. `true_mean` is empty until the game is revealed, so it cannot leak."""
 
     name: str
     rewards: Floats = field(default_factory=lambda: np.zeros(0))
     span: tuple[float, float] = (0, 1)  # of the rewards so far, on all arms
     digits: int = 2
     latest: bool = False
-    truth: str = ""
+    true_mean: str = ""
     best: bool = False
 
     @property
@@ -34,47 +34,56 @@ class Face:
         return fixed(float(self.rewards.mean()), self.digits) if len(self.rewards) else "?"
 
     @property
-    def tally(self) -> str:
+    def pull_count(self) -> str:
         return plural(len(self.rewards), "pull") if len(self.rewards) else "not tried"
 
     @property
     def summaries(self) -> list[str]:
-        """The average and the tally in one line, from the longest way to say it."""
-        short = f"{self.average} from {self.tally}"
+        """The average and the number of pulls in one line, longest wording first."""
+        short = f"{self.average} from {self.pull_count}"
         if not len(self.rewards):
-            return [self.tally]
-        return [f"average {short}", short, f"{self.average} from {len(self.rewards)}", self.tally]
+            return [self.pull_count]
+        return [
+            f"average {short}",
+            short,
+            f"{self.average} from {len(self.rewards)}",
+            self.pull_count,
+        ]
 
 
-def spell(reward: float, digits: int) -> str:
+def format_reward(reward: float, digits: int) -> str:
     return brief(reward) if reward == round(reward) else fixed(reward, digits)
 
 
-class Tile(QAbstractButton):
+class ArmTile(QAbstractButton):
     def __init__(self, place: int, parent: QWidget) -> None:
         super().__init__(parent)
-        self.place, self.face, self.landed = place, Face(""), 1.0
+        self.place, self.content, self.drop_progress = place, TileContent(""), 1.0
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
 
-    def show_face(self, face: Face) -> None:
-        self.face = face
-        self.setAccessibleName(face.name if face.truth else f"Pull {face.name}")
-        average = f", average {face.average}" if len(face.rewards) else ""
-        truth = f", true mean {face.truth}{', the best' * face.best}" if face.truth else ""
-        self.setAccessibleDescription(f"{face.tally}{average}{truth}")
+    def show_content(self, content: TileContent) -> None:
+        self.content = content
+        self.setAccessibleName(content.name if content.true_mean else f"Pull {content.name}")
+        average = f", average {content.average}" if len(content.rewards) else ""
+        true_mean = (
+            f", true mean {content.true_mean}{', the best' * content.best}"
+            if content.true_mean
+            else ""
+        )
+        self.setAccessibleDescription(f"{content.pull_count}{average}{true_mean}")
         self.setCursor(
-            Qt.CursorShape.ArrowCursor if face.truth else Qt.CursorShape.PointingHandCursor
+            Qt.CursorShape.ArrowCursor if content.true_mean else Qt.CursorShape.PointingHandCursor
         )
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        face, colour = self.face, theme.series(self.place)
+        content, colour = self.content, theme.series(self.place)
         # Everything on a tile is measured in `unit`s, which grow with the tile.
         zoom = round(min(max(min(self.width() / 11, self.height() / 13) / theme.em, 1), 2), 1)
         unit = theme.em * zoom
-        lit = face.best if face.truth else face.latest
-        pointed = not face.truth and (self.underMouse() or self.hasFocus())
+        lit = content.best if content.true_mean else content.latest
+        pointed = not content.true_mean and (self.underMouse() or self.hasFocus())
         box = QRectF(self.rect()).adjusted(2.5, 2.5, -2.5, -2.5)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -84,9 +93,9 @@ class Tile(QAbstractButton):
             painter.drawRoundedRect(box, 10, 10)
             box.adjust(0.4 * unit, 0.3 * unit, -0.4 * unit, -0.3 * unit)
             self._paint_name(painter, box, zoom)
-            self._paint_foot(painter, box, zoom)
-            self._paint_figure(painter, box, zoom)
-            if len(face.rewards) and box.height() >= theme.px(1.5):
+            self._paint_footer(painter, box, zoom)
+            self._paint_mean(painter, box, zoom)
+            if len(content.rewards) and box.height() >= theme.px(1.5):
                 self._paint_rewards(painter, box, zoom)
 
     def _line(
@@ -98,26 +107,28 @@ class Tile(QAbstractButton):
         text = next(fitting, elided(painter, texts[-1], box.width()))
         draw_text(painter, box.center().x(), y, text, theme.colour(role))
 
-    # Each of these takes its room out of `box`.
+    # Each of these shrinks `box` by the space that it uses.
 
     def _paint_name(self, painter: QPainter, box: QRectF, zoom: float) -> None:
         unit = theme.em * zoom
         painter.setFont(theme.font(1.15 * zoom, bold=True))
         room = int(box.width() - 1.2 * unit)
-        if painter.fontMetrics().horizontalAdvance(self.face.name) > room:
+        if painter.fontMetrics().horizontalAdvance(self.content.name) > room:
             painter.setFont(theme.font(bold=True))
         # Names often differ only at the end, as in "Headline 3".
-        name = painter.fontMetrics().elidedText(self.face.name, Qt.TextElideMode.ElideMiddle, room)
+        name = painter.fontMetrics().elidedText(
+            self.content.name, Qt.TextElideMode.ElideMiddle, room
+        )
         x, y = box.center().x() + 0.6 * unit, box.top() + 0.85 * unit
         left = draw_text(painter, x, y, name, theme.colour("ink")).left()
         draw_marker(painter, self.place, QPointF(left - 0.75 * unit, y), 0.38 * unit)
         box.setTop(box.top() + 1.7 * unit)
 
-    def _paint_foot(self, painter: QPainter, box: QRectF, zoom: float) -> None:
-        face, unit = self.face, theme.em * zoom
+    def _paint_footer(self, painter: QPainter, box: QRectF, zoom: float) -> None:
+        content, unit = self.content, theme.em * zoom
         y = box.bottom() - 0.8 * unit
-        if face.truth:
-            self._line(painter, box, face.summaries, zoom, "muted", y)
+        if content.true_mean:
+            self._line(painter, box, content.summaries, zoom, "muted", y)
         elif box.height() > 7 * unit:
             key = f"Press {(self.place + 1) % 10}" if self.place < 10 else "Click"
             self._line(painter, box, [key], zoom, "accent", y)
@@ -125,35 +136,39 @@ class Tile(QAbstractButton):
             return
         box.setBottom(box.bottom() - 1.6 * unit)
 
-    def _paint_figure(self, painter: QPainter, box: QRectF, zoom: float) -> None:
-        """The average so far, which gives way to the true mean at the reveal."""
-        face, unit = self.face, theme.em * zoom
-        known, star = bool(face.truth or len(face.rewards)), "★ " * face.best
-        if box.height() < (4 if face.truth else 5.5) * unit:
+    def _paint_mean(self, painter: QPainter, box: QRectF, zoom: float) -> None:
+        """The average so far, or the true mean once it is revealed."""
+        content, unit = self.content, theme.em * zoom
+        known, star = bool(content.true_mean or len(content.rewards)), "★ " * content.best
+        if box.height() < (4 if content.true_mean else 5.5) * unit:
             y = box.top() + 0.7 * unit
-            if face.truth:
-                texts = [f"{star}{words}{face.truth}" for words in ("true mean ", "μ ", "")]
+            if content.true_mean:
+                texts = [f"{star}{words}{content.true_mean}" for words in ("true mean ", "μ ", "")]
                 self._line(painter, box, texts, 1.1 * zoom, "ink", y)
             else:
-                self._line(painter, box, face.summaries, zoom, "muted", y)
+                self._line(painter, box, content.summaries, zoom, "muted", y)
             box.setTop(box.top() + 1.5 * unit)
             return
-        figure = face.truth or face.average
+        figure = content.true_mean or content.average
         width = QFontMetricsF(theme.font(bold=True)).horizontalAdvance(figure)
         scale = round(min(2.3 * zoom, 0.92 * box.width() / width), 1)
         role = "ink" if known else "muted"
         self._line(painter, box, [figure], scale, role, box.top() + 1.3 * unit)
-        texts = [f"average of {face.tally}", face.tally] if known else [face.tally]
-        if face.truth:
-            texts = ["★ best true mean", "★ the best", "★ best"] if face.best else ["true mean"]
-        role = "ink" if face.best else "muted"
+        texts = (
+            [f"average of {content.pull_count}", content.pull_count]
+            if known
+            else [content.pull_count]
+        )
+        if content.true_mean:
+            texts = ["★ best true mean", "★ the best", "★ best"] if content.best else ["true mean"]
+        role = "ink" if content.best else "muted"
         self._line(painter, box, texts, zoom, role, box.top() + 3.1 * unit)
         box.setTop(box.top() + 4.1 * unit)
 
     def _paint_rewards(self, painter: QPainter, box: QRectF, zoom: float) -> None:
         """Tokens that pile up from the bottom: as large as fit, and then only the latest."""
-        face = self.face
-        texts = [spell(reward, face.digits) for reward in face.rewards[-200:]]
+        content = self.content
+        texts = [format_reward(reward, content.digits) for reward in content.rewards[-200:]]
         length = QFontMetricsF(theme.font(bold=True)).horizontalAdvance(max(texts, key=len))
         for scale in np.linspace(1.4 * zoom, 1, 6):
             height = 1.5 * theme.em * scale
@@ -167,18 +182,18 @@ class Tile(QAbstractButton):
             line, column = divmod(slot, across)
             token = QRectF(left + column * width, box.bottom() - (line + 1) * height, width, height)
             grown = 1.0
-            if slot == count - 1 and face.latest:  # it shows large, and then drops into place
-                flying = 1 - self.landed
+            if slot == count - 1 and content.latest:  # it shows large, and then drops into place
+                flying = 1 - self.drop_progress
                 grown += flying * max(0, min(2, box.width() / width - 1))
-                centre = token.center() * self.landed + QRectF(self.rect()).center() * flying
+                centre = token.center() * self.drop_progress + QRectF(self.rect()).center() * flying
                 token.setSize(token.size() * grown)
                 token.moveCenter(centre)
             painter.setFont(theme.font(round(scale * grown, 1), bold=True))
-            self._paint_token(painter, token, face.rewards[slot - count], texts[slot - count])
+            self._paint_token(painter, token, content.rewards[slot - count], texts[slot - count])
 
     def _paint_token(self, painter: QPainter, token: QRectF, reward: float, text: str) -> None:
         """Solid for the upper half of the rewards seen, and hollow for the lower."""
-        colour, good = theme.series(self.place), reward > sum(self.face.span) / 2
+        colour, good = theme.series(self.place), reward > sum(self.content.span) / 2
         token = token.adjusted(2, 2, -2, -2)
         painter.setPen(theme.pen(colour, 1))
         painter.setBrush(colour if good else theme.colour("card"))
@@ -197,53 +212,53 @@ class Board(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self._cloth = QWidget()
-        self._cloth.setObjectName("body")
-        self.setWidget(self._cloth)
-        self.tiles: list[Tile] = []
-        self._falling: Tile | None = None
-        self._landing = QVariantAnimation(self)
-        self._landing.setDuration(LANDING_MS)
-        self._landing.setKeyValues([(0.0, 0.0), (0.45, 0.0), (1.0, 1.0)])
-        self._landing.setEasingCurve(QEasingCurve.Type.OutQuad)
-        self._landing.valueChanged.connect(self._fall)
+        self._container = QWidget()
+        self._container.setObjectName("body")
+        self.setWidget(self._container)
+        self.tiles: list[ArmTile] = []
+        self._animated_tile: ArmTile | None = None
+        self._drop_animation = QVariantAnimation(self)
+        self._drop_animation.setDuration(DROP_MS)
+        self._drop_animation.setKeyValues([(0.0, 0.0), (0.45, 0.0), (1.0, 1.0)])
+        self._drop_animation.setEasingCurve(QEasingCurve.Type.OutQuad)
+        self._drop_animation.valueChanged.connect(self._set_drop_progress)
         theme.changed.connect(self._lay_out)
 
-    def show_faces(self, faces: list[Face]) -> None:
-        self.settle()
-        while len(self.tiles) > len(faces):
+    def show_contents(self, contents: list[TileContent]) -> None:
+        self.finish_pending()
+        while len(self.tiles) > len(contents):
             tile = self.tiles.pop()
             tile.hide()
             tile.deleteLater()
-        for place in range(len(self.tiles), len(faces)):
-            self.tiles.append(tile := Tile(place, self._cloth))
+        for place in range(len(self.tiles), len(contents)):
+            self.tiles.append(tile := ArmTile(place, self._container))
             tile.clicked.connect(self._report_click)
             tile.show()
-        for tile, face in zip(self.tiles, faces, strict=True):
-            tile.show_face(face)
+        for tile, content in zip(self.tiles, contents, strict=True):
+            tile.show_content(content)
         self._lay_out()
 
-    def land(self, place: int, *, animate: bool) -> None:
+    def show_reward(self, place: int, *, animate: bool) -> None:
         self.ensureWidgetVisible(self.tiles[place], 0, 0)
         if animate:
-            self._falling = self.tiles[place]
-            self._fall(0.0)
-            self._landing.start()
+            self._animated_tile = self.tiles[place]
+            self._set_drop_progress(0.0)
+            self._drop_animation.start()
 
-    def settle(self) -> None:
-        self._landing.stop()
-        self._fall(1.0)
-        self._falling = None
+    def finish_pending(self) -> None:
+        self._drop_animation.stop()
+        self._set_drop_progress(1.0)
+        self._animated_tile = None
 
     def _report_click(self) -> None:
         tile = self.sender()
-        assert isinstance(tile, Tile)
+        assert isinstance(tile, ArmTile)
         self.pulled.emit(tile.place)
 
-    def _fall(self, landed: float) -> None:
-        if self._falling is not None:
-            self._falling.landed = landed
-            self._falling.update()
+    def _set_drop_progress(self, drop_progress: float) -> None:
+        if self._animated_tile is not None:
+            self._animated_tile.drop_progress = drop_progress
+            self._animated_tile.update()
 
     def _lay_out(self) -> None:
         count = len(self.tiles)
@@ -259,7 +274,7 @@ class Board(QScrollArea):
             lines = math.ceil(count / most)
         across = math.ceil(count / lines)
         wide, tall = width / across, max(height // lines, theme.px(5.8) + GAP)
-        self._cloth.resize(width - GAP, lines * tall - GAP)
+        self._container.resize(width - GAP, lines * tall - GAP)
         for tile in self.tiles:
             line, column = divmod(tile.place, across)
             tile.setGeometry(round(column * wide), line * tall, int(wide) - GAP, tall - GAP)

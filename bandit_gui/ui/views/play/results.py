@@ -1,4 +1,4 @@
-"""The reveal: the players' regret beside that of the policies."""
+"""The charts after a game: the user's regret beside that of the policies."""
 
 from collections.abc import Sequence
 
@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QSizePolicy
 
 from bandit_gui.model.choice import brief, fixed
 from bandit_gui.model.teaching.hand_play import Score
-from bandit_gui.ui.charts.chart import Axis, Chart, Key
+from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
 from bandit_gui.ui.charts.marks import DASHED, DOTTED, draw_curve, draw_text
 from bandit_gui.ui.charts.scales import round_up
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.views.play.board import spell
+from bandit_gui.ui.views.play.board import format_reward
 
 
 class ScoreChart(Chart):
@@ -37,7 +37,7 @@ class ScoreChart(Chart):
         self.show_scores(self.scores)
 
 
-class Standings(ScoreChart):
+class RankingChart(ScoreChart):
     """A bar for each player, least regret first, in the colours of the arms that cost it."""
 
     def __init__(self) -> None:
@@ -49,7 +49,7 @@ class Standings(ScoreChart):
     def fit(self, worst: float) -> None:
         self.set_axes(Axis(0, worst, kind="blank"), Axis(kind="blank"))
         costly = np.flatnonzero(np.sum([score.by_place for score in self.scores], axis=0)).tolist()
-        self.set_legend([Key(self.arm_names[at], fill=theme.series(at)) for at in costly])
+        self.set_legend([LegendEntry(self.arm_names[at], fill=theme.series(at)) for at in costly])
         if self.area.top() > self.height() / 5:  # the bars come first, and the board has the names
             self.set_legend([])
 
@@ -68,7 +68,7 @@ class Standings(ScoreChart):
         painter.setFont(theme.font(scale, bold=True))
         measure, gap = painter.fontMetrics().horizontalAdvance, theme.px(0.6)
         left = max(measure(score.player) for score in self.scores) + 2 * gap
-        earned = [f"earned {spell(score.earned, 1)}" for score in self.scores]
+        earned = [f"earned {format_reward(score.earned, 1)}" for score in self.scores]
         right = max(map(measure, earned)) + measure(fixed(self.x_axis.high, digits)) + 3 * gap
         length, thick = max(1, self.width() - left - right), min(0.62 * height, theme.px(2.4))
         ranked = sorted(zip(self.scores, earned, strict=True), key=lambda pair: pair[0].regret)
@@ -91,20 +91,22 @@ class Standings(ScoreChart):
             draw_text(painter, self.width() - gap, y, total, theme.colour("muted"), anchor=1)
 
 
-class Race(ScoreChart):
+class RegretCurvesChart(ScoreChart):
     def __init__(self) -> None:
         super().__init__("Each player's pseudo-regret over the rounds")
 
     def _pens(self) -> list[QPen]:
         """No series colours: on this screen those mean arms."""
         ink, muted = theme.colour("ink"), theme.colour("muted")
-        rivals = [theme.pen(ink, 1.8), theme.pen(muted, 2, DASHED), theme.pen(ink, 2.2, DOTTED)]
-        return [theme.pen(theme.colour("accent"), 3.6), *rivals][-len(self.scores) :]
+        policies = [theme.pen(ink, 1.8), theme.pen(muted, 2, DASHED), theme.pen(ink, 2.2, DOTTED)]
+        return [theme.pen(theme.colour("accent"), 3.6), *policies][-len(self.scores) :]
 
     def fit(self, worst: float) -> None:
         rounds, high = len(self.scores[0].regrets) - 1, round_up(worst, (1, 1.5, 2, 3, 5, 7.5))
         self.set_axes(Axis(0, rounds, "Round", "whole"), Axis(0, high, "Regret"))
-        self.set_legend([Key(s.player, p) for s, p in zip(self.scores, self._pens(), strict=True)])
+        self.set_legend(
+            [LegendEntry(s.player, p) for s, p in zip(self.scores, self._pens(), strict=True)]
+        )
 
     def draw(self, painter: QPainter) -> None:
         for score, pen in zip(self.scores, self._pens(), strict=False):

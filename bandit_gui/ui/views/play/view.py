@@ -1,4 +1,4 @@
-"""The Play it yourself view: one `HandGame`, its board and its reveal."""
+"""The Play it yourself view: one `HandGame`, its board and its results."""
 
 import math
 import secrets
@@ -16,10 +16,10 @@ from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.charts.marks import draw_marker
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
-from bandit_gui.ui.views.play.board import Board, Face, spell
-from bandit_gui.ui.views.play.results import Race, Standings
+from bandit_gui.ui.views.play.board import Board, TileContent, format_reward
+from bandit_gui.ui.views.play.results import RankingChart, RegretCurvesChart
 from bandit_gui.ui.views.view import View
-from bandit_gui.ui.widgets.basics import Card, Line, button, column, label, row, say
+from bandit_gui.ui.widgets.basics import Card, ElidedLabel, button, column, label, row, set_message
 from bandit_gui.ui.widgets.forms import Field, error_label
 
 
@@ -58,7 +58,10 @@ class PlayView(View):
         self.settings, self.revealed = PlaySettings(), False
         self._reopened = False
         self._played: tuple[object, HandGame] | None = None  # the last with pulls, and its arms
-        self.headline, self.status = Line("", 1.6, "ink", bold=True), Line("", 1.15, "ink")
+        self.headline, self.status = (
+            ElidedLabel("", 1.6, "ink", bold=True),
+            ElidedLabel("", 1.15, "ink"),
+        )
         self.strip, self.outdated = RoundsStrip(), label("", "warning", wrap=True)
         self.reveal_button = button("Reveal", self.forward, "primary")
         self.new_button = button("New game", self.new_game)
@@ -83,17 +86,17 @@ class PlayView(View):
         self._document.opened.connect(self._note_opening)
         self._document.changed.connect(self._follow_document)
         theme.changed.connect(self._fit)
-        self._deal(fresh_luck=False)
+        self._start_game(new_seed=False)
 
     def _build_results(self) -> Card:
         self.results = Card("Pseudo-regret on the same luck")
-        self.standings, self.race = Standings(), Race()
-        self.moral = label("", "muted", wrap=True)
+        self.ranking, self.curves = RankingChart(), RegretCurvesChart()
+        self.explanation = label("", "muted", wrap=True)
         charts = row(spacing=20)
-        charts.addWidget(self.standings, 1)
-        charts.addWidget(self.race, 1)
+        charts.addWidget(self.ranking, 1)
+        charts.addWidget(self.curves, 1)
         self.results.body.setSpacing(2)
-        self.results.body.addWidget(self.moral)
+        self.results.body.addWidget(self.explanation)
         self.results.body.addLayout(charts, 1)
         return self.results
 
@@ -107,26 +110,26 @@ class PlayView(View):
         self.shuffle = QCheckBox("Deal the arms in a secret order")
         self.shuffle.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.shuffle.clicked.connect(lambda on: self._change(shuffle=on))
-        self.source = Line()
+        self.source = ElidedLabel()
         line = row(label("Pulls in a game"), self.rounds, error_text, self.shuffle, spacing=12)
         line.addWidget(self.source, 1)
         self.options = Card()
         self.options.body.addLayout(line)
         return self.options
 
-    # Dealing
+    # Starting a game
 
     def _arms_now(self) -> object:
         """All of the document that a game depends on."""
-        experiment, run = self._document.experiment, self._document.subject.run
+        experiment, run = self._document.experiment, self._document.selection.run
         return experiment.arms, experiment.changes, experiment.testbed, experiment.seed, run
 
-    def _deal(self, *, fresh_luck: bool) -> None:
-        experiment, run = self._document.experiment, self._document.subject.run
-        if fresh_luck:
+    def _start_game(self, *, new_seed: bool) -> None:
+        experiment, run = self._document.experiment, self._document.selection.run
+        if new_seed:
             experiment = experiment.but(seed=secrets.randbelow(MAX_SEED))
-        self.game = HandGame(experiment, self.settings, run, deal=secrets.randbits(64))
-        self._dealt_from, self._reopened, self.revealed = self._arms_now(), False, False
+        self.game = HandGame(experiment, self.settings, run, shuffle_seed=secrets.randbits(64))
+        self._game_arms, self._reopened, self.revealed = self._arms_now(), False, False
         self.source.setText(f"Arms from: {experiment.title or 'the experiment in the Step view'}")
         self.rounds.show_value(self.settings.rounds)
         self.shuffle.setChecked(self.settings.shuffle)
@@ -134,7 +137,7 @@ class PlayView(View):
 
     def new_game(self) -> None:
         self._played = None
-        self._deal(fresh_luck=True)
+        self._start_game(new_seed=True)
 
     def _change(self, **changes: Any) -> None:
         self.settings = self.settings.but(**changes)
@@ -144,12 +147,12 @@ class PlayView(View):
         self._reopened = True
 
     def _follow_document(self) -> None:
-        """Take up new arms, unless that would throw away a game in progress."""
+        """Start a game on the new arms, unless one is in progress."""
         if not self.isVisible():
             return
         playing = bool(self.game.pulls) and not self.revealed
-        if self._reopened or (self._arms_now() != self._dealt_from and not playing):
-            self._deal(fresh_luck=False)
+        if self._reopened or (self._arms_now() != self._game_arms and not playing):
+            self._start_game(new_seed=False)
         else:
             self._show()
 
@@ -162,10 +165,10 @@ class PlayView(View):
         if self.revealed or arm >= len(self.game.names):
             return
         self.game.pull(arm)
-        self._played = self._dealt_from, self.game
+        self._played = self._game_arms, self.game
         self.revealed = not self.game.rounds_left
         self._show()
-        self.board.land(arm, animate=self._workspace.is_on("animate"))
+        self.board.show_reward(arm, animate=self._workspace.is_on("animate"))
 
     def forward(self) -> None:
         self.revealed = True
@@ -174,7 +177,7 @@ class PlayView(View):
 
     def back(self) -> None:
         if not self.revealed or not self.game.rounds_left:
-            self.game.take_back()
+            self.game.undo_pull()
         self.revealed = False
         self._show()
 
@@ -182,35 +185,38 @@ class PlayView(View):
 
     def _show(self) -> None:
         game, revealed = self.game, self.revealed
-        faces = self._faces()
-        self.board.show_faces(faces)
+        contents = self._tile_contents()
+        self.board.show_contents(contents)
         self.strip.pulls, self.strip.rounds = game.pulls, game.settings.rounds
         self.strip.update()
         scores = game.scores() if revealed else []
-        self.standings.arm_names = [face.name for face in faces]
-        for chart in (self.standings, self.race):
+        self.ranking.arm_names = [content.name for content in contents]
+        for chart in (self.ranking, self.curves):
             chart.show_scores(scores)
         self.results.setVisible(revealed)
-        self.moral.setText(_moral(game) if revealed else "")
-        last, digits = "", faces[0].digits
+        self.explanation.setText(_explanation(game) if revealed else "")
+        last, digits = "", contents[0].digits
         if game.pulls:
             name = game.true_name(game.pulls[-1]) if revealed else ""
-            last = f"{name or game.names[game.pulls[-1]]} paid {spell(game.rewards[-1], digits)}"
-        total = f"total {spell(float(game.rewards.sum()), digits)} {game.reward_name}".strip()
+            paid = format_reward(game.rewards[-1], digits)
+            last = f"{name or game.names[game.pulls[-1]]} paid {paid}"
+        total = (
+            f"total {format_reward(float(game.rewards.sum()), digits)} {game.reward_name}".strip()
+        )
         left = f"{plural(game.rounds_left, 'pull')} left"
         if revealed:
-            self.headline.setText(_outcome(scores) if game.pulls else "The true means")
+            self.headline.setText(_headline(scores) if game.pulls else "The true means")
             self.status.setText(f"{last} · {total}" if last else "No pulls were made")
         else:
             self.headline.setText(last or "Pull an arm")
             self.status.setText(f"{left} · {total}" if last else f"{left}. Earn all you can.")
-        changed = self._arms_now() != self._dealt_from
-        say(self.outdated, "The experiment has changed. A new game will use it." * changed)
+        changed = self._arms_now() != self._game_arms
+        set_message(self.outdated, "The experiment has changed. A new game will use it." * changed)
         self.reveal_button.setEnabled(not revealed)
         self.back_button.setEnabled(revealed or bool(game.pulls))
         self._fit()
 
-    def _faces(self) -> list[Face]:
+    def _tile_contents(self) -> list[TileContent]:
         """Before the reveal, even the scale and the decimals come from the rewards alone."""
         game = self.game
         seen = game.rewards if len(game.rewards) else [0.0]
@@ -220,29 +226,29 @@ class PlayView(View):
         means, gaps = game.segment.means, game.segment.gaps
         lead = min(gaps[gaps > 0], default=1)
         true_digits = max(digits, _decimals(abs(means).max(), 2), _decimals(lead, 1))
-        pulled, faces = set(game.pulls), []
+        pulled, contents = set(game.pulls), []
         for place, arm in enumerate(game.order):
             name = game.names[place]
             if self.revealed:
                 name = game.true_name(place) or name
             elif place < 10 and not name.endswith(f" {place + 1}"):  # show its number key
                 name = f"{(place + 1) % 10}: {name}"
-            faces.append(
-                Face(
+            contents.append(
+                TileContent(
                     name,
                     game.rewards_at(place) if place in pulled else game.rewards[:0],
                     span,
                     digits,
                     latest=game.pulls[-1:] == [place],
-                    truth=fixed(means[arm], true_digits) if self.revealed else "",
+                    true_mean=fixed(means[arm], true_digits) if self.revealed else "",
                     best=self.revealed and bool(game.segment.gaps[arm] == 0),
                 )
             )
-        return faces
+        return contents
 
     def _fit(self) -> None:
         wide = self.width() >= theme.px(52)
-        self.race.setVisible(wide)
+        self.curves.setVisible(wide)
         self.back_button.setText("◀ Back" if wide else "◀")
         self.reveal_button.setVisible(wide or not self.revealed)
         self.new_button.setVisible(wide or self.revealed)
@@ -252,28 +258,28 @@ class PlayView(View):
 
     # The window's hooks
 
-    def set_bare(self, bare: bool) -> None:
-        self.options.setVisible(not bare)
+    def set_charts_only(self, charts_only: bool) -> None:
+        self.options.setVisible(not charts_only)
 
-    def set_up(self, settings: Mapping[str, Any]) -> None:
-        """A page that is come back to resumes its game, so a stray click loses no pulls."""
+    def apply_settings(self, settings: Mapping[str, Any]) -> None:
+        """Returning to a lesson's page resumes its game, so a stray click loses no pulls."""
         self.settings = PlaySettings.from_table(settings)
-        self._deal(fresh_luck=False)
+        self._start_game(new_seed=False)
         if self._played is not None:
             arms, game = self._played
-            if (arms, game.settings) == (self._dealt_from, self.settings):
+            if (arms, game.settings) == (self._game_arms, self.settings):
                 self.game, self.revealed = game, not game.rounds_left
                 self._show()
 
     def charts(self) -> dict[str, Chart]:
-        charts: dict[str, Chart] = {"standings": self.standings, "regret": self.race}
+        charts: dict[str, Chart] = {"standings": self.ranking, "regret": self.curves}
         return {name: chart for name, chart in charts.items() if chart.isVisibleTo(self)}
 
-    def settle(self) -> None:
-        self.board.settle()
+    def finish_pending(self) -> None:
+        self.board.finish_pending()
 
     def shut_down(self) -> None:
-        self.board.settle()
+        self.board.finish_pending()
 
 
 def _decimals(size: float, figures: int) -> int:
@@ -281,7 +287,7 @@ def _decimals(size: float, figures: int) -> int:
     return min(max(figures - 1 - math.floor(math.log10(size or 1) + 1e-9), 0), 8)
 
 
-def _outcome(scores: list[Score]) -> str:
+def _headline(scores: list[Score]) -> str:
     own, *others = scores
     beaten = [s.player for s in others if s.regret > own.regret * (1 + 1e-9)]
     if len(beaten) == len(others):
@@ -291,7 +297,7 @@ def _outcome(scores: list[Score]) -> str:
     return f"Your regret: {fixed(own.regret, 2)}"
 
 
-def _moral(game: HandGame) -> str:
+def _explanation(game: HandGame) -> str:
     changed = " The means changed; these are the last." if game.means_changed else ""
     rounds = plural(game.rounds_scored, "round")
     return f"Σ gap × pulls over {rounds}. One game is partly luck.{changed}"

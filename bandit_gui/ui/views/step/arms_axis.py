@@ -1,4 +1,4 @@
-"""The range of the arms chart. It holds still between steps, and gives no hidden mean away."""
+"""The range of the arms chart. It stays fixed between steps, and reveals no hidden mean."""
 
 import math
 
@@ -11,7 +11,7 @@ from bandit_gui.ui.core.frame import Frame
 Range = tuple[float, float]
 
 
-def _content(
+def _data_range(
     frame: Frame, choice: Choice, interval: tuple[Floats, Floats] | None, truth: bool
 ) -> Range | None:
     parts = [choice.beliefs]
@@ -26,7 +26,7 @@ def _content(
     return (float(values.min()), float(values.max())) if len(values) else None
 
 
-def _prior(frame: Frame, has_interval: bool, truth: bool) -> Range:
+def _initial_range(frame: Frame, has_interval: bool, truth: bool) -> Range:
     """Room for the first rounds, when single rewards and the widest intervals are drawn."""
     environment = frame.run.environment
     if environment.arm_outside_unit_range is None:
@@ -46,22 +46,22 @@ def _prior(frame: Frame, has_interval: bool, truth: bool) -> Range:
 
 
 def arms_range(
-    held: Range | None,
+    previous: Range | None,
     frame: Frame,
     choice: Choice,
     interval: tuple[Floats, Floats] | None,
     truth: bool,
     headroom: float,
 ) -> Range:
-    """`held` while the frame fits in it; after a jump, only if the frame also fills it fairly.
+    """Keep `previous` while the frame fits in it; after a jump, only if it also fills most of it.
 
     `headroom` is the share of the chart that the number over the highest mark needs.
     """
-    content = _content(frame, choice, interval, truth)
+    content = _data_range(frame, choice, interval, truth)
     early = content is None or frame.round <= 3 * len(choice.counts)
     low, high = content or (math.inf, -math.inf)
     if early:
-        prior = _prior(frame, interval is not None, truth)
+        prior = _initial_range(frame, interval is not None, truth)
         low, high = min(low, prior[0]), max(high, prior[1])
     else:
         if interval is not None:  # lower ends matter less: show them where that costs little
@@ -70,12 +70,12 @@ def arms_range(
         if frame.run.environment.arm_outside_unit_range is None and high > 0.25:
             low, high = min(low, 0.0), max(high, 1.0)  # where rewards land
     span = max(high - low, 1e-6 * abs(high), 1e-9) if high > low else max(1.0, abs(high) / 10)
-    if held is not None:
-        room = held[1] - held[0]
+    if previous is not None:
+        room = previous[1] - previous[0]
         needed = content if frame.stepped or not early else (low, high)
         fits = needed is None or (
-            held[0] <= needed[0] and needed[1] <= held[1] - 0.8 * headroom * room
+            previous[0] <= needed[0] and needed[1] <= previous[1] - 0.8 * headroom * room
         )
         if fits and (frame.stepped or span > 0.62 * (1 - headroom) * room):
-            return held
+            return previous
     return low - 0.07 * span, high + span * (0.04 + 1.1 * headroom / (1 - headroom))

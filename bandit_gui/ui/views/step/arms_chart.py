@@ -9,13 +9,13 @@ from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import Choice
 from bandit_gui.model.policies.ucb import reference_interval
-from bandit_gui.ui.charts.chart import Axis, Chart, Key
+from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
 from bandit_gui.ui.charts.marks import DASHED
 from bandit_gui.ui.charts.scales import round_up
 from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.views.step.arms_axis import Range, arms_range
-from bandit_gui.ui.views.step.arms_painter import ArmsPainter, Picture
+from bandit_gui.ui.views.step.arms_painter import ArmMarks, ArmsPainter
 
 _EASE = QEasingCurve(QEasingCurve.Type.InOutCubic)
 
@@ -36,8 +36,8 @@ class ArmsChart(Chart):
         self.frame: Frame | None = None
         self.options = ArmsOptions()
         self.draggable = True
-        self.picture: Picture | None = None  # as it stands once the phase has played out
-        self._before: Picture | None = None
+        self.marks: ArmMarks | None = None  # at the end of the phase's animation
+        self._before: ArmMarks | None = None
         self._blend = 1.0
         self._range: Range | None = None
         self._dragging: int | None = None
@@ -47,11 +47,11 @@ class ArmsChart(Chart):
             self._range = None  # or the old range would hint at the means just hidden
         self.frame, self.options, self._blend = frame, options, blend
         choice = frame.after or frame.choice
-        self._before = self._picture(frame, frame.choice)
-        self.picture = self._picture(frame, choice) if frame.after else self._before
+        self._before = self._marks_of(frame, frame.choice)
+        self.marks = self._marks_of(frame, choice) if frame.after else self._before
         below = 3.0 + (2.6 if choice.probabilities is not None else 0)
         if self._dragging is None or self._range is None:
-            interval = self.picture.interval
+            interval = self.marks.interval
             headroom = 2 / max(self.height() / theme.em - below - 3, 6)
             self._range = arms_range(
                 self._range, frame, choice, interval, options.true_means, headroom
@@ -59,7 +59,7 @@ class ArmsChart(Chart):
         self.set_axes(
             Axis(0, len(choice.counts), kind="blank"), Axis(*self._range, "Mean reward"), below, 1.0
         )
-        self.set_legend(self._keys(frame, self.picture))
+        self.set_legend(self._keys(frame, self.marks))
         self.redraw()
 
     def set_blend(self, blend: float) -> None:
@@ -85,12 +85,12 @@ class ArmsChart(Chart):
         if self.frame is not None:
             self.show_frame(self.frame, self.options, self._blend)
 
-    def _picture(self, frame: Frame, choice: Choice) -> Picture:
+    def _marks_of(self, frame: Frame, choice: Choice) -> ArmMarks:
         interval, sigma = None, frame.run.environment.sigma
-        borrowed = choice.upper is None and self.options.reference and sigma is not None
+        is_reference = choice.upper is None and self.options.reference and sigma is not None
         if choice.upper is not None:
             interval = (choice.beliefs if choice.lower is None else choice.lower), choice.upper
-        elif borrowed and sigma is not None:
+        elif is_reference and sigma is not None:
             interval = reference_interval(choice, sigma)
         # Greedy's index is its estimate, which is drawn already.
         tried = choice.counts > 0
@@ -99,36 +99,38 @@ class ArmsChart(Chart):
         )
         scores = choice.upper if choice.upper is not None else None if plain else choice.index
         truth = frame.true_means if self.options.true_means else None
-        return Picture(
-            choice, choice.beliefs, interval, borrowed, scores, choice.probabilities, truth
+        return ArmMarks(
+            choice, choice.beliefs, interval, is_reference, scores, choice.probabilities, truth
         )
 
-    def _keys(self, frame: Frame, picture: Picture) -> list[Key]:
+    def _keys(self, frame: Frame, marks: ArmMarks) -> list[LegendEntry]:
         ink, muted = theme.colour("ink"), theme.colour("muted")
-        keys = [Key("estimate", dot=muted)]
-        if picture.scores is not None:
+        keys = [LegendEntry("estimate", dot=muted)]
+        if marks.scores is not None:
             name = getattr(frame.run.policy, "index_name", "score")
             keys.append(
-                Key(name if picture.choice.upper is None else "upper bound", theme.pen(muted, 4.5))
+                LegendEntry(
+                    name if marks.choice.upper is None else "upper bound", theme.pen(muted, 4.5)
+                )
             )
-        if picture.choice.density is not None:
-            keys.append(Key("belief", fill=theme.tint(muted, 0.3)))
-        if picture.interval is not None:
-            text = "UCB's interval, for reference" if picture.borrowed else "confidence interval"
-            keys.append(Key(text, fill=theme.tint(muted, 0.3)))
-        if picture.truth is not None:
-            keys.append(Key("true mean", theme.pen(ink, 2, DASHED)))
+        if marks.choice.density is not None:
+            keys.append(LegendEntry("belief", fill=theme.tint(muted, 0.3)))
+        if marks.interval is not None:
+            text = "UCB's interval, for reference" if marks.is_reference else "confidence interval"
+            keys.append(LegendEntry(text, fill=theme.tint(muted, 0.3)))
+        if marks.truth is not None:
+            keys.append(LegendEntry("true mean", theme.pen(ink, 2, DASHED)))
         return keys
 
     def draw(self, painter: QPainter) -> None:
-        if self.frame is None or self.picture is None or self._before is None:
+        if self.frame is None or self.marks is None or self._before is None:
             return
-        picture, eased = self.picture, _EASE.valueForProgress(self._blend)
+        marks, eased = self.marks, _EASE.valueForProgress(self._blend)
         if self.frame.phase is Phase.UPDATE and eased < 1:
-            picture = self._between(self._before, picture, eased)
-        ArmsPainter(self, painter, self.frame, picture, eased).paint()
+            marks = self._between(self._before, marks, eased)
+        ArmsPainter(self, painter, self.frame, marks, eased).paint()
 
-    def _between(self, start: Picture, end: Picture, share: float) -> Picture:
+    def _between(self, start: ArmMarks, end: ArmMarks, share: float) -> ArmMarks:
         axis = self.y_axis
 
         def slide(old: Floats | None, new: Floats | None) -> Floats | None:
@@ -160,7 +162,7 @@ class ArmsChart(Chart):
         return int(x) if 0 <= x < self.x_axis.high and point.y() >= self.area.top() else None
 
     def _mean_at(self, point: QPointF) -> int | None:
-        arm, truth = self._arm_at(point), self.picture.truth if self.picture else None
+        arm, truth = self._arm_at(point), self.marks.truth if self.marks else None
         if arm is None or truth is None or not self.draggable:
             return None
         return arm if abs(self.py(truth[arm]) - point.y()) <= theme.px(0.6) else None

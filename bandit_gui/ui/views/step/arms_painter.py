@@ -26,17 +26,17 @@ from bandit_gui.ui.core.theme import theme
 
 
 @dataclass(frozen=True)
-class Picture:
+class ArmMarks:
     """What is drawn for each arm. In mid-animation, values lie between two choices."""
 
     choice: Choice
     estimates: Floats
     interval: tuple[Floats, Floats] | None
-    borrowed: bool  # the interval is UCB's, not the policy's
-    scores: Floats | None  # the caps that the policy compares
+    is_reference: bool  # the interval is UCB's, not the policy's
+    scores: Floats | None  # the values that the policy compares
     chances: Floats | None
     truth: Floats | None
-    goal: "Picture | None" = None  # where it is sliding to; only true numbers are written
+    goal: "ArmMarks | None" = None  # the end of the animation, whose numbers are written
 
     @property
     def misses(self) -> Flags:
@@ -52,11 +52,11 @@ class ArmsPainter:
     """Paints one frame, `progress` of the way through its phase."""
 
     def __init__(
-        self, chart: Chart, painter: QPainter, frame: Frame, picture: Picture, progress: float
+        self, chart: Chart, painter: QPainter, frame: Frame, marks: ArmMarks, progress: float
     ) -> None:
-        self.chart, self.painter, self.frame, self.picture = chart, painter, frame, picture
+        self.chart, self.painter, self.frame, self.marks = chart, painter, frame, marks
         self.progress, self.area, self.em = progress, chart.area, theme.em
-        self.n_arms = len(picture.estimates)
+        self.n_arms = len(marks.estimates)
         self.slot = self.area.width() / self.n_arms
         self.centres: Floats = chart.px(np.arange(self.n_arms) + 0.5)
         self.bar = min(self.slot * 0.42, 3.4 * self.em)
@@ -65,23 +65,23 @@ class ArmsPainter:
         self._top, self._bottom, axis = self.area.top(), self.area.bottom(), chart.y_axis
         self._unit = -self.area.height() / (axis.high - axis.low)
         self._zero = self._bottom - axis.low * self._unit
-        self._misses = picture.misses
+        self._misses = marks.misses
 
     def paint(self) -> None:
-        self._highlight()
+        self._paint_highlight()
         if self.slot >= 1.1 * self.em:
             for arm in range(self.n_arms):
-                self._belief(arm)
-            self._bar_to_beat()
+                self._paint_belief(arm)
+            self._paint_winning_line()
             for arm in range(self.n_arms):
-                self._marks(arm)
+                self._paint_marks(arm)
         else:
-            self._crowd()
-            self._bar_to_beat()
-        self._labels()
-        if self.picture.chances is not None:
-            self._chances(self.picture.chances)
-        self._announce()
+            self._paint_many_arms()
+            self._paint_winning_line()
+        self._paint_labels()
+        if self.marks.chances is not None:
+            self._paint_chances(self.marks.chances)
+        self._paint_choice_and_reward()
 
     def _y(self, value: float) -> float:
         """The height in pixels, held inside the plot."""
@@ -93,7 +93,7 @@ class ArmsPainter:
     def _fits(self, text: str) -> bool:
         return text_width(self.painter.font(), text) <= self.slot - 4
 
-    def _highlight(self) -> None:
+    def _paint_highlight(self) -> None:
         arm = self.frame.arm
         if arm is not None:
             strength = self.progress if self.frame.phase is Phase.CHOOSE else 1.0
@@ -104,9 +104,9 @@ class ArmsPainter:
                 box.toRect(), theme.series(arm, (0.09 if width > 9 else 0.45) * strength)
             )
 
-    def _bar_to_beat(self) -> None:
+    def _paint_winning_line(self) -> None:
         """A line at the winning score: no other arm reaches above it."""
-        arm, scores = self.frame.arm, self.picture.scores
+        arm, scores = self.frame.arm, self.marks.scores
         if arm is None or scores is None or self.frame.phase is Phase.UPDATE:
             return
         if math.isfinite(scores[arm]) and scores[arm] == np.nanmax(scores):
@@ -116,12 +116,12 @@ class ArmsPainter:
 
     # A few arms
 
-    def _belief(self, arm: int) -> None:
-        picture, painter, x = self.picture, self.painter, float(self.centres[arm])
-        dropped = picture.choice.dropped is not None and picture.choice.dropped[arm]
+    def _paint_belief(self, arm: int) -> None:
+        marks, painter, x = self.marks, self.painter, float(self.centres[arm])
+        dropped = marks.choice.dropped is not None and marks.choice.dropped[arm]
         colour = theme.colour("outline") if dropped else theme.series(arm)
-        if picture.choice.density is not None:
-            values, heights = (part[arm] for part in picture.choice.density)
+        if marks.choice.density is not None:
+            values, heights = (part[arm] for part in marks.choice.density)
             if np.isfinite(values).all() and 0 < heights.max() < math.inf:
                 reach, ys = (
                     heights / heights.max() * min(self.slot * 0.33, 3 * self.em),
@@ -134,9 +134,9 @@ class ArmsPainter:
                         np.concatenate([x - reach, x + reach[::-1]]), np.concatenate([ys, ys[::-1]])
                     )
                 )
-        if picture.interval is None:
+        if marks.interval is None:
             return
-        low, high = (ends[arm] for ends in picture.interval)
+        low, high = (ends[arm] for ends in marks.interval)
         if math.isnan(low) or math.isnan(high):
             return
         box = QRectF(
@@ -144,13 +144,13 @@ class ArmsPainter:
             QPointF(x + self.bar / 2, self._y(low)),
         )
         untried = math.isinf(high)
-        if picture.choice.density is None:
+        if marks.choice.density is None:
             painter.fillRect(
-                box.toRect(), theme.tint(colour, 0.12 if untried or picture.borrowed else 0.27)
+                box.toRect(), theme.tint(colour, 0.12 if untried or marks.is_reference else 0.27)
             )
-        # A side or foot in full colour makes the pale fill visible from the back row.
+        # Edges in full colour make the pale fill visible from far away.
         painter.setPen(
-            theme.pen(colour, 1, DASHED if untried or picture.borrowed else Qt.PenStyle.SolidLine)
+            theme.pen(colour, 1, DASHED if untried or marks.is_reference else Qt.PenStyle.SolidLine)
         )
         edges = [QLineF(box.topLeft(), box.bottomLeft()), QLineF(box.topRight(), box.bottomRight())]
         if low >= self.chart.y_axis.low:
@@ -161,26 +161,26 @@ class ArmsPainter:
         painter.drawLines(edges)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
-    def _marks(self, arm: int) -> None:
-        picture, painter, x, em = self.picture, self.painter, float(self.centres[arm]), self.em
+    def _paint_marks(self, arm: int) -> None:
+        marks, painter, x, em = self.marks, self.painter, float(self.centres[arm]), self.em
         chosen, missed = arm == self.frame.arm, self._misses[arm]
         painter.setFont(theme.font(bold=chosen))
-        if picture.truth is not None:
-            y, reach = self._y(picture.truth[arm]), min(self.slot * 0.42, self.bar)
+        if marks.truth is not None:
+            y, reach = self._y(marks.truth[arm]), min(self.slot * 0.42, self.bar)
             colour = theme.colour("danger") if missed else self.ink
             painter.setPen(theme.pen(colour, 2, DASHED))
             painter.drawLine(QLineF(x - reach, y, x + reach, y))
-            if missed and picture.interval is not None:
-                low, high = (ends[arm] for ends in picture.interval)
+            if missed and marks.interval is not None:
+                low, high = (ends[arm] for ends in marks.interval)
                 clear = min(y - 0.8 * em, self._y(high) - 2.3 * em)  # of the bound's own number
-                y = y + 1.1 * em if picture.truth[arm] < low else clear
+                y = y + 1.1 * em if marks.truth[arm] < low else clear
                 text = "✗ missed" if self._fits("✗ missed") else "✗"
                 draw_text(painter, x, self._inside(y), text, colour, backed=True)
-        written = picture.goal or picture
-        estimate, radius = picture.estimates[arm], min(0.58 * em, self.slot * 0.2)
-        scored = picture.scores is not None and not math.isnan(picture.scores[arm])
-        if scored and picture.scores is not None and written.scores is not None:
-            score = picture.scores[arm]
+        written = marks.goal or marks
+        estimate, radius = marks.estimates[arm], min(0.58 * em, self.slot * 0.2)
+        scored = marks.scores is not None and not math.isnan(marks.scores[arm])
+        if scored and marks.scores is not None and written.scores is not None:
+            score = marks.scores[arm]
             y = self._y(score)
             if math.isfinite(score):
                 painter.setPen(theme.pen(theme.series(arm), 5))
@@ -191,22 +191,24 @@ class ArmsPainter:
                 top = max(y, self._y(estimate) + radius) + 1.9 * em
             if math.isinf(score):
                 painter.setFont(theme.font(1.5))
-            self._value(
+            self._paint_value(
                 arm, top - 0.95 * em if math.isfinite(score) else y + em, written.scores[arm]
             )
         elif not math.isnan(estimate):
             y, clearance = self._y(estimate), radius + 0.9 * em
-            line = math.inf if picture.truth is None else self._y(picture.truth[arm])
+            line = math.inf if marks.truth is None else self._y(marks.truth[arm])
             blocked = abs(y - clearance - line) < 0.7 * em or y - clearance < self._top + 0.5 * em
             below = blocked and y + clearance < self._bottom - 0.6 * em
-            self._value(arm, y + clearance if below else y - clearance, written.estimates[arm])
+            self._paint_value(
+                arm, y + clearance if below else y - clearance, written.estimates[arm]
+            )
         if not math.isnan(estimate):
             draw_marker(painter, arm, QPointF(x, self._y(estimate)), radius, rim=True)
 
-    def _value(self, arm: int, y: float, value: float) -> None:
-        x, truth = self.centres[arm], self.picture.truth
+    def _paint_value(self, arm: int, y: float, value: float) -> None:
+        x, truth = self.centres[arm], self.marks.truth
         lines = [self._winning_y, math.inf if truth is None else self._y(truth[arm])]
-        for text in (self.picture.choice.show(value), fixed(value, 2)):
+        for text in (self.marks.choice.show(value), fixed(value, 2)):
             if self._fits(text):
                 y = self._inside(y)
                 crossed = any(abs(y - line) < 0.62 * self.em for line in lines)
@@ -218,8 +220,8 @@ class ArmsPainter:
 
     # Many arms
 
-    def _crowd(self) -> None:
-        picture, width = self.picture, max(self.slot * 0.7, 1.0)
+    def _paint_many_arms(self) -> None:
+        marks, width = self.marks, max(self.slot * 0.7, 1.0)
         self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
         def boxes(
@@ -231,23 +233,23 @@ class ArmsPainter:
             draw_boxes(self.painter, rows[np.isfinite(rows).all(axis=1) & among], colour)
 
         blue, thickness = theme.series(0), theme.pen(self.ink, 3).widthF()
-        if picture.interval is not None:
-            low, high = (self._ys(ends) for ends in picture.interval)
-            tried = picture.choice.counts > 0
+        if marks.interval is not None:
+            low, high = (self._ys(ends) for ends in marks.interval)
+            tried = marks.choice.counts > 0
             boxes(high, low - high, theme.tint(blue, 0.1), ~tried)
             boxes(high, low - high, theme.tint(blue, 0.3), tried)
-        if picture.scores is not None:
-            boxes(self._ys(picture.scores) - 1, thickness, blue, np.isfinite(picture.scores))
-        boxes(self._ys(picture.estimates) - 1, thickness, theme.colour("muted"))
-        if picture.truth is not None:
-            boxes(self._ys(picture.truth) - 1, 2, self.ink)
-            boxes(self._ys(picture.truth) - 4, 8, theme.colour("danger"), picture.misses)
+        if marks.scores is not None:
+            boxes(self._ys(marks.scores) - 1, thickness, blue, np.isfinite(marks.scores))
+        boxes(self._ys(marks.estimates) - 1, thickness, theme.colour("muted"))
+        if marks.truth is not None:
+            boxes(self._ys(marks.truth) - 1, 2, self.ink)
+            boxes(self._ys(marks.truth) - 4, 8, theme.colour("danger"), marks.misses)
         self.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
     # Under and over the plot
 
-    def _labels(self) -> None:
-        painter, choice, names = self.painter, self.picture.choice, self.frame.names
+    def _paint_labels(self) -> None:
+        painter, choice, names = self.painter, self.marks.choice, self.frame.names
         y, muted = self.area.bottom() + 0.95 * self.em, theme.colour("muted")
         painter.setFont(theme.font())
         if self.slot < 2.4 * self.em:
@@ -283,7 +285,7 @@ class ArmsPainter:
                 options = [f"dropped at {count:,}", "dropped", "out"]
             draw_text(painter, x, y + 1.3 * self.em, next(filter(self._fits, options), ""), muted)
 
-    def _chances(self, chances: Floats) -> None:
+    def _paint_chances(self, chances: Floats) -> None:
         painter, em = self.painter, self.em
         top = self.area.bottom() + 3.2 * em
         painter.setFont(theme.font())
@@ -304,7 +306,7 @@ class ArmsPainter:
             text = f"{chance:.1%}" if self._fits("100.0%") else f"{chance:.0%}"
             draw_text(painter, x, top + 1.5 * em, text, self.ink)
 
-    def _announce(self) -> None:
+    def _paint_choice_and_reward(self) -> None:
         """The word "chosen", and the reward as it falls and is taken into the estimate."""
         frame, painter, em = self.frame, self.painter, self.em
         if frame.arm is None:
@@ -322,7 +324,7 @@ class ArmsPainter:
         if frame.phase is Phase.REWARD:
             y = top + (rest - top) * self.progress
         else:
-            estimate = self._y(self.picture.estimates[frame.arm])
+            estimate = self._y(self.marks.estimates[frame.arm])
             y, opacity = rest + (estimate - rest) * self.progress, 1 - self.progress**2
         if not math.isfinite(y):
             return

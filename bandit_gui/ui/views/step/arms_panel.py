@@ -9,7 +9,7 @@ from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.views.step.arms_chart import ArmsChart, ArmsOptions
-from bandit_gui.ui.views.step.why_panel import Sentence, account
+from bandit_gui.ui.views.step.why_panel import FixedHeightText, describe_frame
 from bandit_gui.ui.widgets.basics import Card, switch
 
 
@@ -70,8 +70,8 @@ class ArmsPanel(Card):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self.bare = False
-        self.heading, self.chart, self.reason = RoundHeading(), ArmsChart(), Sentence(2, 1.1)
+        self.charts_only = False
+        self.heading, self.chart, self.reason = RoundHeading(), ArmsChart(), FixedHeightText(2, 1.1)
         self.reference = switch("UCB's interval", workspace.commands["reference"])
         self.header.addWidget(self.heading, 1)
         self.header.addWidget(self.reference)
@@ -82,12 +82,14 @@ class ArmsPanel(Card):
 
     def show_frame(self, frame: Frame, verdict: str) -> None:
         on, run = self._workspace.is_on, frame.run
-        which = [run.policy.name] * self.bare + [f"run {run.spec.run + 1:,}"] * (run.spec.run > 0)
+        which = [run.policy.name] * self.charts_only + [f"run {run.spec.run + 1:,}"] * (
+            run.spec.run > 0
+        )
         self.heading.show_frame(frame, ", ".join(which))
-        lendable = frame.choice.upper is None and run.environment.sigma is not None
-        self.reference.setVisible(lendable and not self.bare)
-        self.reason.setVisible(self.bare)
-        self.reason.setText(verdict + account(frame))
-        self.chart.draggable = run.experiment.testbed is None and not frame.concealed
+        has_reference = frame.choice.upper is None and run.environment.sigma is not None
+        self.reference.setVisible(has_reference and not self.charts_only)
+        self.reason.setVisible(self.charts_only)
+        self.reason.setText(verdict + describe_frame(frame))
+        self.chart.draggable = run.experiment.testbed is None and not frame.choice_hidden
         options = ArmsOptions(on("true-means"), on("reference"))
         self.chart.show_frame(frame, options, self._workspace.playback.blend)

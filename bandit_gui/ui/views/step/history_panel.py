@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt, Signal
 from bandit_gui.model.choice import brief, fixed
 from bandit_gui.ui.core.frame import Frame
 from bandit_gui.ui.widgets.basics import Card, label
-from bandit_gui.ui.widgets.number_table import NumberTable, Row
+from bandit_gui.ui.widgets.number_table import NumberTable, TableRow
 
 
 class HistoryPanel(Card):
@@ -25,7 +25,7 @@ class HistoryPanel(Card):
     def show_frame(self, frame: Frame, true_means: bool) -> None:
         run = frame.run
 
-        def row(index: int) -> Row:
+        def row(index: int) -> TableRow:
             t = frame.done - index
             arm = int(run.history.arms[t - 1])
             cells = [
@@ -36,7 +36,7 @@ class HistoryPanel(Card):
             if true_means:
                 gap = run.environment.segment(t).gaps[arm]
                 cells.append("+" + (brief(gap) if 0 < gap < 0.1 else fixed(gap, 2)))
-            return Row(cells, arm)
+            return TableRow(cells, arm)
 
         self.table.setVisible(frame.done > 0)
         self.hint.setVisible(frame.done == 0)

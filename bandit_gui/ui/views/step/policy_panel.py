@@ -16,10 +16,10 @@ from bandit_gui.ui.widgets.basics import (
     column,
     label,
     row,
-    say,
-    scrolling,
+    scroll_area,
+    set_message,
 )
-from bandit_gui.ui.widgets.forms import Form, error_label, sentence
+from bandit_gui.ui.widgets.forms import Form, as_sentence, error_label
 from bandit_gui.ui.widgets.formula import Formula
 from bandit_gui.ui.widgets.policy_forms import fitted_parameters, fitted_policy
 
@@ -36,7 +36,9 @@ class PolicyPanel(Card):
         self.picker.activated.connect(lambda _: self._pick(self.picker.currentData()))
         self.formula, self.idea = Formula(), label("", "muted", wrap=True)
         self.warning = label("", "warning", wrap=True)
-        self.remedy = button("Use the environment's σ", self._take_sigma, "link")
+        self.use_sigma_button = button(
+            "Use the environment's σ", self._use_environment_sigma, "link"
+        )
         self.code = button(
             "Show the code", lambda: workspace.commands["debugger"].setChecked(True), "link"
         )
@@ -47,10 +49,10 @@ class PolicyPanel(Card):
             self.formula,
             self._form_place,
             self.warning,
-            self.remedy,
+            self.use_sigma_button,
             self.idea,
         )
-        self.body.addWidget(scrolling(column(*parts, self.links, STRETCH)), 1)
+        self.body.addWidget(scroll_area(column(*parts, self.links, STRETCH)), 1)
         self._document.opened.connect(lambda _: self._trial_policies.clear())
         self._document.changed.connect(self._refresh)
         self._refresh()
@@ -65,8 +67,8 @@ class PolicyPanel(Card):
             self.picker.add_heading(group)
             for kind in kinds:
                 self.picker.addItem(kind.title, kind.kind)
-        self.picker.choose(document.subject.policy)
-        say(self.error_text, "")
+        self.picker.choose(document.selection.policy)
+        set_message(self.error_text, "")
         self.formula.set_latex(policy.formula)
         self.idea.setText(policy.idea)
         sigma = document.experiment.environment.sigma
@@ -90,11 +92,11 @@ class PolicyPanel(Card):
             text = "No σ is large enough for these heavy tails, so its guarantees do not hold."
         elif too_small and needed is not None:
             text = f"σ is under the environment's {brief(needed)}, so it is too sure of itself."
-            self.remedy.setText(f"Use σ = {brief(needed)}")
-        say(self.warning, text)
-        self.remedy.setVisible(too_small)
+            self.use_sigma_button.setText(f"Use σ = {brief(needed)}")
+        set_message(self.warning, text)
+        self.use_sigma_button.setVisible(too_small)
 
-    def _take_sigma(self) -> None:
+    def _use_environment_sigma(self) -> None:
         if key := self._document.policy.noise_key:
             self._set(key, self._document.experiment.environment.sigma, False)
 
@@ -102,7 +104,7 @@ class PolicyPanel(Card):
         document, policy = self._document, self._document.policy.but(**{key: value})
         if self._is_trial(document.policy):
             self._trial_policies.append(policy)
-        changed = document.experiment.with_policy(document.subject.policy, policy)
+        changed = document.experiment.with_policy(document.selection.policy, policy)
         document.edit(changed, f"Change {policy.parameters()[key].symbol}", merge=dragging)
 
     def _is_trial(self, policy: Policy) -> bool:
@@ -116,7 +118,7 @@ class PolicyPanel(Card):
             document.select(picked if isinstance(picked, int) else kinds.index(picked))
             self._refresh()
             return
-        spare = len(kinds) if len(kinds) < MAX_POLICIES else document.subject.policy
+        spare = len(kinds) if len(kinds) < MAX_POLICIES else document.selection.policy
         place = next((i for i, p in enumerate(experiment.policies) if self._is_trial(p)), spare)
         try:
             policy = fitted_policy(picked, experiment.environment.sigma)
@@ -124,6 +126,6 @@ class PolicyPanel(Card):
             document.edit(experiment.with_policy(place, policy), "Change policy", policy=place)
         except InputError as error:
             self._refresh()
-            say(self.error_text, sentence(error))
+            set_message(self.error_text, as_sentence(error))
         else:
             self._trial_policies.append(policy)

@@ -59,7 +59,7 @@ class Timeline(QWidget):
             # What is played but not yet shown is faint, and out of sight if it is to be guessed.
             now = int(self.x_of(frame.done + 0.5))
             ahead = QRectF(QPointF(now, track.top()), track.bottomRight())
-            painter.fillRect(ahead, theme.colour("window", 1.0 if frame.concealed else 0.75))
+            painter.fillRect(ahead, theme.colour("window", 1.0 if frame.choice_hidden else 0.75))
             changes = [
                 segment.start for segment in frame.run.environment.segments[1:] if self.true_means
             ]

@@ -1,4 +1,4 @@
-"""The transport bar. Its controls never move."""
+"""The bar of playback controls: step, play, speed, timeline and round."""
 
 import math
 
@@ -12,11 +12,20 @@ from bandit_gui.ui.core.playback import SPEEDS
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.views.step.timeline import Timeline
-from bandit_gui.ui.widgets.basics import Card, Line, Slider, boxed, button, column, label, row
+from bandit_gui.ui.widgets.basics import (
+    Card,
+    ElidedLabel,
+    Slider,
+    as_widget,
+    button,
+    column,
+    label,
+    row,
+)
 from bandit_gui.ui.widgets.forms import Field, error_label
 
 
-class Transport(Card):
+class TransportBar(Card):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, self._playback = workspace, workspace.playback
@@ -25,18 +34,18 @@ class Transport(Card):
         self.step = button("Step ▶", commands["step"], "primary")
         self.phase = button("Reward", commands["step-phase"])
         self.play = button("Play", commands["play"])
-        self.speed, self.speed_text = Slider("Speed", len(SPEEDS) - 1), Line()
+        self.speed, self.speed_text = Slider("Speed", len(SPEEDS) - 1), ElidedLabel()
         self.speed.valueChanged.connect(lambda step: self._playback.set_speed(SPEEDS[step]))
         self.progress = QProgressBar(textVisible=False, maximum=1000)
         self.progress.setAccessibleName("Running ahead")
-        self._speed_box = boxed(column(self.speed_text, self.speed, self.progress, spacing=0))
+        self._speed_box = as_widget(column(self.speed_text, self.speed, self.progress, spacing=0))
         self.timeline = Timeline()
         self.timeline.scrubbed.connect(self._playback.go_to)
         error_text = error_label()
         self.round = Field(Parameter("Round", "go to a round", "integer"), self._go_to, error_text)
         self.round.returnPressed.connect(self.round.clearFocus)
         self.horizon = label("", "muted")
-        self.buttons = boxed(
+        self.buttons = as_widget(
             row(
                 button("Restart", commands["restart"]),
                 button("◀ Back", commands["back"]),
@@ -47,7 +56,7 @@ class Transport(Card):
                 self._speed_box,
             )
         )
-        self.place = boxed(row(self.round, self.horizon, error_text))
+        self.place = as_widget(row(self.round, self.horizon, error_text))
         line = row(self.buttons, self.timeline, self.place, spacing=10)
         line.setStretch(1, 1)
         self.body.addLayout(line)

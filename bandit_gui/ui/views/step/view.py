@@ -1,4 +1,4 @@
-"""The Step view: its panels, laid out and fed with frames."""
+"""The Step view: lays out its panels in named slots, and shows each frame in them."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -21,7 +21,7 @@ from bandit_gui.ui.views.step.history_panel import HistoryPanel
 from bandit_gui.ui.views.step.policy_panel import PolicyPanel
 from bandit_gui.ui.views.step.prediction import Prediction
 from bandit_gui.ui.views.step.slots import Arrangement, Slot, SlotName
-from bandit_gui.ui.views.step.transport import Transport
+from bandit_gui.ui.views.step.transport import TransportBar
 from bandit_gui.ui.views.step.why_panel import WhyPanel
 from bandit_gui.ui.views.view import View
 from bandit_gui.ui.widgets.basics import column, splitter
@@ -38,11 +38,11 @@ class StepView(View):
         self._workspace, self._playback = workspace, workspace.playback
         add_step_commands(workspace, self.forward, self._step_phase, self._ask_round)
         self.extra_charts: dict[str, Chart] = {}  # the debugger's, while they are on show
-        self._shown, self._racing = self._playback.frame, 0
+        self._shown, self._fast_frames = self._playback.frame, 0
         self.prediction = Prediction(workspace)
         self.environment, self.policy = EnvironmentPanel(workspace), PolicyPanel(workspace)
         self.arms, self.regret = ArmsPanel(workspace), RegretPanel(workspace)
-        self.why, self.history, self.transport = WhyPanel(), HistoryPanel(), Transport(workspace)
+        self.why, self.history, self.transport = WhyPanel(), HistoryPanel(), TransportBar(workspace)
         self.arrangement: Arrangement | None = None  # the one on screen
         self._requested: Arrangement | None = None
         self._hidden: tuple[SlotName, ...] = ()
@@ -105,13 +105,13 @@ class StepView(View):
         sizes = [self.columns.sizes(), self.middle.sizes()]
         if self.arrangement is None and not self._slots["left"].isHidden() and all(map(all, sizes)):
             self._usual_sizes = sizes
-        wanted = None if self.arms.bare or theme.presenting else self._requested
+        wanted = None if self.arms.charts_only or theme.presenting else self._requested
         changed, self.arrangement = wanted is not self.arrangement, wanted
-        hidden = (*self._hidden, "left", "right") if self.arms.bare else self._hidden
+        hidden = (*self._hidden, "left", "right") if self.arms.charts_only else self._hidden
         for name, slot in self._slots.items():
             usual = None if name in hidden else slot.usual
             slot.show_widget(wanted.widgets.get(name, usual) if wanted else usual)
-        self._turn_charts()
+        self._orient_charts()
         if changed:
             self._size_slots()
             self.arrangement_changed.emit()
@@ -135,8 +135,10 @@ class StepView(View):
         if last.run is not frame.run or (last.round, last.phase) == (frame.round, frame.phase):
             self.show_frame()
         elif self._playback.playing and self._playback.speed > FASTEST_READABLE:
-            self._racing += 1  # the two tables take turns, and catch up when it stops
-            self._refresh(regret=True, why=self._racing % 4 == 1, history=self._racing % 4 == 3)
+            self._fast_frames += 1  # the two tables take turns, and catch up when it stops
+            self._refresh(
+                regret=True, why=self._fast_frames % 4 == 1, history=self._fast_frames % 4 == 3
+            )
         else:
             scored, chose = last.done != frame.done, last.round != frame.round
             self._refresh(regret=scored, why=chose or last.arm != frame.arm, history=scored)
@@ -151,9 +153,9 @@ class StepView(View):
         if regret:
             self.regret.show_frame(frame)
             self.regret.name_policy(frame.run.policy.name if "upper" in self._hidden else "")
-        if why and not self.arms.bare:
+        if why and not self.arms.charts_only:
             self.why.show_frame(frame, verdict)
-        if history and not self.arms.bare:
+        if history and not self.arms.charts_only:
             self.history.show_frame(frame, self._workspace.is_on("true-means"))
 
     def _follow_state(self) -> None:
@@ -162,29 +164,29 @@ class StepView(View):
             commands[name].setEnabled(playback.playing or not playback.at_end)
         for name in ("back", "back-phase", "restart"):
             commands[name].setEnabled(not playback.at_start)
-        if self._racing and not (playback.playing and playback.speed > FASTEST_READABLE):
-            self._racing = 0
+        if self._fast_frames and not (playback.playing and playback.speed > FASTEST_READABLE):
+            self._fast_frames = 0
             self.show_frame()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.show_frame()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._turn_charts()
+        self._orient_charts()
 
-    def _turn_charts(self) -> None:
+    def _orient_charts(self) -> None:
         """Without panels, a wide screen would squash stacked charts: set them side by side."""
-        wide = self.arms.bare and self.width() > max(1.3 * self.height(), theme.px(52))
+        wide = self.arms.charts_only and self.width() > max(1.3 * self.height(), theme.px(52))
         wanted = Qt.Orientation.Horizontal if wide else Qt.Orientation.Vertical
         if wanted != self.middle.orientation():
             self.middle.setOrientation(wanted)
             self.middle.setSizes([6000, 4000])
 
-    def set_bare(self, bare: bool) -> None:
-        self.arms.bare = bare
-        self.regret.switches.setVisible(not bare)
+    def set_charts_only(self, charts_only: bool) -> None:
+        self.arms.charts_only = charts_only
+        self.regret.switches.setVisible(not charts_only)
         self.transport.buttons.setVisible(not theme.presenting)
-        self.transport.place.setVisible(not bare)
+        self.transport.place.setVisible(not charts_only)
         self._arrange()
         self.show_frame()
 
@@ -211,8 +213,8 @@ class StepView(View):
             history = history.without("pseudo_regret", "realised_regret")
         return {"history": history.write, "terms": terms_table(frame.choice, frame.names).write}
 
-    def settle(self) -> None:
-        self._playback.settle()
+    def finish_pending(self) -> None:
+        self._playback.finish_pending()
 
     def _step_phase(self) -> None:
         if not self.prediction.guess(None):

@@ -7,15 +7,15 @@ from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
 from bandit_gui.model.choice import brief, fixed
 from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.widgets.basics import Card, Line, label, say
+from bandit_gui.ui.widgets.basics import Card, ElidedLabel, label, set_message
 from bandit_gui.ui.widgets.formula import Formula
-from bandit_gui.ui.widgets.number_table import NumberTable, Row
+from bandit_gui.ui.widgets.number_table import NumberTable, TableRow
 
 
-def account(frame: Frame) -> str:
+def describe_frame(frame: Frame) -> str:
     """The frame in a sentence or two."""
     choice, arm = frame.choice, frame.arm
-    if frame.concealed:
+    if frame.choice_hidden:
         return "Which arm will be pulled next? Click it, or press its number."
     if arm is None:
         return choice.reason if frame.run.failure is None else str(frame.run.failure)
@@ -32,7 +32,7 @@ def account(frame: Frame) -> str:
     return f"{paid} Its estimate {change}."
 
 
-class Sentence(Line):
+class FixedHeightText(ElidedLabel):
     """Wrapped text in a box of fixed height, so nothing around it moves from round to round."""
 
     def __init__(self, lines: int, scale: float = 1.0) -> None:
@@ -56,7 +56,7 @@ class Sentence(Line):
 class WhyPanel(Card):
     def __init__(self) -> None:
         super().__init__("Why this arm?")
-        self.motive, self.reason = label("", "badge"), Sentence(4)
+        self.motive, self.reason = label("", "badge"), FixedHeightText(4)
         self.working, self.terms = Formula(1.4, ems=5.2), NumberTable("Every arm's terms")
         self.motive.setAlignment(Qt.AlignmentFlag.AlignCenter)
         theme.changed.connect(self._fit_badge)
@@ -71,12 +71,12 @@ class WhyPanel(Card):
         self.motive.setFixedSize(theme.px(6.6), theme.px(1.7))
 
     def show_frame(self, frame: Frame, verdict: str = "") -> None:
-        """It keeps to the moment of choice through all three phases."""
+        """It explains the round's choice during all three phases."""
         choice, arm, names = frame.choice, frame.arm, frame.names
         self.title.setText("Which arm?" if arm is None else f"Why {names[arm]}?")
-        say(self.motive, "" if arm is None else choice.motive or "")
+        set_message(self.motive, "" if arm is None else choice.motive or "")
         paid = arm is not None and frame.phase is not Phase.CHOOSE
-        self.reason.setText(verdict + (choice.reason if paid else account(frame)))
+        self.reason.setText(verdict + (choice.reason if paid else describe_frame(frame)))
         self.working.set_latex("" if arm is None else choice.working)
 
         # Terms such as Thompson's wins are whole numbers, and read best so.
@@ -86,13 +86,13 @@ class WhyPanel(Card):
             if np.array_equal(column, column.round())
         ]
 
-        def row(index: int) -> Row:
+        def row(index: int) -> TableRow:
             cells = [names[index], f"{choice.counts[index]:,}", choice.show(choice.beliefs[index])]
             for name, column in choice.terms.items():
                 cells.append(
                     fixed(column[index], 0) if name in counted else choice.show(column[index])
                 )
-            return Row(cells, index, stressed=index == arm)
+            return TableRow(cells, index, highlighted=index == arm)
 
         self.terms.show_rows(["", "pulls", "estimate", *choice.terms], len(names), row)
         if arm is not None:

@@ -48,7 +48,7 @@ def test_a_file_is_previewed_and_taken_as_one_edit(window, opened):
     document, playback = window.workspace.document, window.workspace.playback
     before = document.experiment
     playback.go_to(40)
-    playback.settle()
+    playback.finish_pending()
     dialog = opened(SPEND)
     assert arms(dialog) == [("Blue", "2", "4", "0"), ("Green", "1", "12.5", "1")]
     assert "row 5" in dialog.notes.text()
@@ -57,7 +57,7 @@ def test_a_file_is_previewed_and_taken_as_one_edit(window, opened):
     dialog.reward_name.selectAll()
     QTest.keyClicks(dialog.reward_name, "euros")
     click(dialog.use_button)
-    playback.settle()
+    playback.finish_pending()
     experiment = document.experiment
     assert (experiment.names, experiment.reward_name) == (["Blue", "Green"], "euros")
     assert playback.frame.round == 1

@@ -23,7 +23,7 @@ def until(qtbot):
 def go_to(playback):
     def go_to(t):
         playback.go_to(t)
-        playback.settle()
+        playback.finish_pending()
 
     return go_to
 
@@ -36,7 +36,7 @@ def load(window, playback, tmp_path):
         path = tmp_path / "mine.py"
         path.write_text(text)
         use_policy_file(window, path)
-        playback.settle()
+        playback.finish_pending()
         return path
 
     return load

@@ -22,7 +22,7 @@ def choose(picker, data):
 
 def test_panes_come_when_asked_for_and_leave_while_presenting(window, debugger, press, until):
     step, before = window.step, window.step.columns.sizes()
-    assert not debugger.on_show
+    assert not debugger.is_shown
     press("F12")
     editor = debugger.panes.code.editor
     assert editor.isVisible() and step.arms.isVisible() and not step.left.isVisible()
@@ -176,22 +176,22 @@ def test_a_what_if_takes_one_gesture_and_can_be_removed(debugger, document, play
     go_to(87)
     assert playback.frame.arm != 0
     pick("Drug A were pulled")
-    assert playback.frame.arm == 0 and playback.frame.ghost.history.arms[86] != 0
-    assert not debugger.on_show
+    assert playback.frame.arm == 0 and playback.frame.original_run.history.arms[86] != 0
+    assert not debugger.is_shown
     debugger.what_if.pop_up()
     next(a for a in debugger.what_if.actions() if "Remove" in a.text()).trigger()
     debugger.what_if.close()
-    assert not document.experiment.interventions and playback.frame.ghost is None
+    assert not document.experiment.interventions and playback.frame.original_run is None
 
 
 def test_the_what_if_tab_forces_a_reward_or_explains(debugger, playback, go_to):
     tab = debugger.open("What if").what_if
     go_to(10)
     tab.reward.setText("lots")
-    tab.force()
+    tab.add_what_if()
     assert "not a number" in tab.error_text.text()
     tab.reward.setText("7")
-    tab.force()
+    tab.add_what_if()
     assert playback.run.history.rewards[9] == 7
     assert [entry.text for entry in tab.record_list.entries] == ["Round 10: pay 7"]
 

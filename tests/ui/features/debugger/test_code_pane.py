@@ -92,7 +92,7 @@ def test_a_gutter_breakpoint_hits_and_moves_with_its_line(
 ):
     path, editor = load(slip("pass")), panes.code.editor
     at_line()
-    y = round(dict(editor.lines_in_sight())[6].center().y())
+    y = round(dict(editor.visible_lines())[6].center().y())
     QTest.mouseClick(editor.gutter, Qt.MouseButton.LeftButton, pos=QPoint(5, y))
     dot = editor.gutter.grab().toImage().pixelColor(theme.px(0.7), y)
     assert dot.name() == theme.colours.danger
@@ -179,7 +179,7 @@ def test_writing_your_own_asks_nothing_and_overwrites_nothing(
     press("Ctrl+K")
     assert "No departure in 300 rounds: UCB, σ = 0.5" in panes.check.verdict.text()
     window.commands["write-policy"].trigger()
-    playback.settle()
+    playback.finish_pending()
     assert panes.code.editor.hasFocus() and playback.frame.choice.index is not None
 
 
@@ -224,7 +224,7 @@ def test_a_check_finds_the_round_and_the_line(
     path, check = load(ucb1.replace(right, wrong)), panes.check
     press("Ctrl+K")
     assert check.verdict.text().startswith(f"Round {playback.frame.round}:")
-    assert at_line() == line and words in check.clue.text()
+    assert at_line() == line and words in check.hint.text()
     assert {"ref. index", "your index"} <= set(check.table.headings)
     path.write_text(ucb1)
     until(lambda: "No departure in 300 rounds" in check.verdict.text())
@@ -237,7 +237,7 @@ def test_a_check_says_when_only_a_parameter_differs_or_chance_decides(
     load(ucb1)
     check.set_reference(policies[0])
     press("Ctrl+K")
-    assert "UCB, σ = 1" in check.note.text() and not check.clue.isVisible()
+    assert "UCB, σ = 1" in check.note.text() and not check.hint.isVisible()
     check.set_reference(policies[2])
     press("Ctrl+K")
     assert "chooses at random" in check.verdict.text()
@@ -257,11 +257,11 @@ def test_a_failure_pauses_play_at_its_round(
     path, notices = load(slip(line)), window.workspace.notices
     press("F12")
     go_to(39)
-    assert notices.text("failure") is None and not debugger.on_show
+    assert notices.text("failure") is None and not debugger.is_shown
     playback.set_speed(math.inf)
     playback.play()
     until(lambda: not playback.playing)
-    assert notices.text("failure").startswith(words) and debugger.on_show
+    assert notices.text("failure").startswith(words) and debugger.is_shown
     assert (playback.frame.round, len(playback.run.history)) == (40, 39)
     stepper = debugger.panes.stepper
     until(lambda: stepper.position.failed)
@@ -289,8 +289,8 @@ def test_a_syntax_error_is_marked_and_mending_it_returns_to_the_round(
 def test_stop_breaks_out_of_an_endless_loop(window, panes, document, playback, load, slip, until):
     load(slip("while True: pass"))
     patient = document.policy.but(time_limit=3_600)
-    document.edit(document.experiment.with_policy(document.subject.policy, patient), "Limit")
-    playback.settle()
+    document.edit(document.experiment.with_policy(document.selection.policy, patient), "Limit")
+    playback.finish_pending()
     playback.run_to_end()
     until(lambda: window.step.transport.play.text() == "Stop" and len(playback.run.history) > 2)
     window.step.transport.play.click()
@@ -304,7 +304,7 @@ def test_the_time_limit_can_be_raised_from_its_notice(
 ):
     load(slip("time.sleep(0.8)"))
     hasty = document.policy.but(time_limit=0.3)
-    document.edit(document.experiment.with_policy(document.subject.policy, hasty), "Limit")
+    document.edit(document.experiment.with_policy(document.selection.policy, hasty), "Limit")
     go_to(45)
     assert "Round 40, line 6: select took over 0.3 s" in window.workspace.notices.text("failure")
     answer(window, "Raise the time limit…")
@@ -312,7 +312,7 @@ def test_the_time_limit_can_be_raised_from_its_notice(
     dialog.form.fields["time_limit"].selectAll()
     QTest.keyClicks(dialog.form.fields["time_limit"], "60")
     dialog.accept()
-    playback.settle()
+    playback.finish_pending()
     assert (playback.frame.round, playback.run.failure) == (40, None)
 
 

@@ -9,7 +9,7 @@ from bandit_gui.model.errors import InputError, PolicyError
 from bandit_gui.model.formats.experiment_file import load
 from bandit_gui.model.formats.saving import Work
 from bandit_gui.ui.core.frame import Frame, Phase
-from bandit_gui.ui.features.export.animation import AnimationJob, Clip, Stage
+from bandit_gui.ui.features.export.animation import AnimationCanvas, AnimationJob, Clip
 from bandit_gui.ui.features.export.gif import GifWriter
 from bandit_gui.ui.widgets.forms import FormDialog
 
@@ -29,7 +29,7 @@ def frames(file):
         return [(np.array(each.convert("RGB"), int), each.info["duration"]) for each in shown]
 
 
-def film(window, path, clip):
+def record(window, path, clip):
     assert AnimationJob(path, clip, window.step).advance()
     return frames(path)
 
@@ -60,13 +60,13 @@ def test_a_gif_decodes_to_the_frames_it_was_given():
 
 @pytest.mark.parametrize("speed", [0.1, 0.5, 4, 5, 25, 100])
 def test_a_clip_keeps_its_pace_in_frames_that_browsers_honour(speed):
-    *shots, last = Clip(11, 40, speed).shots()
-    assert sum(shot[3] for shot in shots) == pytest.approx(30 / speed)
-    assert min(shot[3] for shot in shots) >= 0.02
-    assert shots[0][:2] == (11, Phase.CHOOSE) and last[:3] == (40, Phase.UPDATE, 1)
+    *timings, last = Clip(11, 40, speed).frame_timings()
+    assert sum(timing[3] for timing in timings) == pytest.approx(30 / speed)
+    assert min(timing[3] for timing in timings) >= 0.02
+    assert timings[0][:2] == (11, Phase.CHOOSE) and last[:3] == (40, Phase.UPDATE, 1)
 
 
-def test_filming_from_the_dialog_leaves_the_run_alone(window, choose, save_as, qtbot, tmp_path):
+def test_recording_from_the_dialog_leaves_the_run_alone(window, choose, save_as, qtbot, tmp_path):
     playback = window.workspace.playback
     before = playback.run, playback.frame.round, len(playback.run.history)
     ask(window, choose, qtbot, first=6, last=7, speed=2, **SMALL)
@@ -77,30 +77,30 @@ def test_filming_from_the_dialog_leaves_the_run_alone(window, choose, save_as, q
     assert (playback.run, playback.frame.round, len(playback.run.history)) == before
 
 
-def test_the_stage_tells_the_round_its_reason_and_its_regret(window, press):
+def test_the_canvas_shows_the_round_its_reason_and_its_regret(window, press):
     press("End")
     step, run = window.step, window.workspace.playback.run
-    stage = Stage(window.size(), step.arms.chart.options, step.regret.chart.options)
-    stage.show_frame(Frame.of(run, 87, Phase.UPDATE))
-    assert stage.heading.text() == "Round 87"
-    assert stage.reason.text().startswith(run.choice(87).reason) and "paid" in stage.reason.text()
-    assert stage.total.text() == f"Pseudo-regret {run.history.pseudo_regret[86]:.2f}"
-    stage.deleteLater()
+    canvas = AnimationCanvas(window.size(), step.arms.chart.options, step.regret.chart.options)
+    canvas.show_frame(Frame.of(run, 87, Phase.UPDATE))
+    assert canvas.heading.text() == "Round 87"
+    assert canvas.reason.text().startswith(run.choice(87).reason) and "paid" in canvas.reason.text()
+    assert canvas.total.text() == f"Pseudo-regret {run.history.pseudo_regret[86]:.2f}"
+    canvas.deleteLater()
 
 
 def test_hidden_means_leave_no_trace(window, tmp_path):
-    """Two worlds that pay alike make the same film, unless their means are on show."""
+    """Two experiments that pay alike give the same animation, unless their means are shown."""
     document = window.workspace.document
 
-    def films():
+    def recordings():
         for p in (0.2, 0.6):
             arms = [arm.but(script=(1, 0, 1)) for arm in document.experiment.arms]
             document.edit(document.experiment.but(arms=[arms[0].but(p=p), *arms[1:]]), "Edit")
-            yield [picture for picture, _ in film(window, tmp_path / "a.gif", Clip(1, 5, 5))]
+            yield [picture for picture, _ in record(window, tmp_path / "a.gif", Clip(1, 5, 5))]
 
-    assert not np.array_equal(*films())
+    assert not np.array_equal(*recordings())
     window.commands["true-means"].setChecked(False)
-    assert np.array_equal(*films())
+    assert np.array_equal(*recordings())
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ def test_cancel_keeps_the_old_file(window, tmp_path):
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "good"
 
 
-def test_a_users_policy_is_filmed_with_consent_and_up_to_its_failure(window, tmp_path):
+def test_a_users_policy_is_recorded_with_consent_and_up_to_its_failure(window, tmp_path):
     (tmp_path / "mine.py").write_text(POLICY)
     arms = '[[arm]]\nkind = "bernoulli"\np = 0.5\n' * 2
     policy = '[[policy]]\nkind = "python"\nfile = "mine.py"\n'
@@ -135,10 +135,10 @@ def test_a_users_policy_is_filmed_with_consent_and_up_to_its_failure(window, tmp
     document, path = window.workspace.document, tmp_path / "a.gif"
     document.open(Work(load(tmp_path / "a.bandit")))
     with pytest.raises(InputError, match="not been allowed"):
-        film(window, path, Clip(1, 4, 5, **SMALL))
+        record(window, path, Clip(1, 4, 5, **SMALL))
     document.trust(document.experiment.policies)
-    window.view.settle()
-    assert len({p.tobytes() for p, _ in film(window, path, Clip(1, 4, 5, **SMALL))}) == 5
+    window.view.finish_pending()
+    assert len({p.tobytes() for p, _ in record(window, path, Clip(1, 4, 5, **SMALL))}) == 5
     with pytest.raises(PolicyError, match=r"Round 5.*ZeroDivision"):
-        film(window, path, Clip(1, 6, 5, **SMALL))
+        record(window, path, Clip(1, 6, 5, **SMALL))
     assert len(frames(path)) == 5

@@ -9,9 +9,9 @@ from PySide6.QtSvg import QSvgRenderer
 
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.features.export.captions import caption_of, figure_of
-from bandit_gui.ui.features.export.figure import Paper
+from bandit_gui.ui.features.export.figure import FigureSize
 
-SMALL = Paper(750, 450)
+SMALL = FigureSize(750, 450)
 
 
 def pixels(image):
@@ -31,7 +31,7 @@ def words(svg):
 @pytest.fixture(autouse=True)
 def round_87(window, qapp):
     window.workspace.playback.go_to(87)
-    window.view.settle()
+    window.view.finish_pending()
     qapp.processEvents()
 
 
@@ -71,7 +71,7 @@ def test_every_svg_is_pure_outlines_and_looks_like_its_png(window, qapp, view):
     window.commands["dark"].setChecked(view == "step")
     window.workspace.document.edit(window.workspace.document.experiment.but(runs=20), "Fewer")
     window.show_view(view)
-    window.view.settle()
+    window.view.finish_pending()
     qapp.processEvents()
     assert window.view.charts()
     for chart in window.view.charts().values():
@@ -130,7 +130,7 @@ def test_hidden_means_stay_hidden(window, press, debugging):
 def test_copying_by_key_and_by_context_menu(window, menu, press, qapp):
     qapp.clipboard().clear()
     press("Ctrl+Shift+C")
-    assert qapp.clipboard().image().width() == 2100 and menu.exporter.receipt.isVisible()
+    assert qapp.clipboard().image().width() == 2100 and menu.exporter.confirmation.isVisible()
     chart, spot = window.step.regret.chart, QPoint(60, 40)
     event = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, spot, chart.mapToGlobal(spot))
     qapp.sendEvent(chart.viewport(), event)

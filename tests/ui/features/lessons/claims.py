@@ -523,7 +523,7 @@ def _(first, second):
 
 @page("Optimism under uncertainty")
 def _(asked, s):
-    assert asked.frame.concealed
+    assert asked.frame.choice_hidden
     assert (list(s.choice.leaders), s.frame.arm) == ([C], D)
     return [s.pulls[D]]
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 import pytest
 
 from bandit_gui.model.teaching.lessons.lesson_file import course
-from bandit_gui.ui.features.lessons.pane import Place
+from bandit_gui.ui.features.lessons.pane import LessonPosition
 from bandit_gui.ui.features.lessons.validation import check_lesson
 from tests.ui.features.lessons.claims import CLAIMS, Formula, Seen
 
@@ -55,9 +55,9 @@ def faults(page, values):
 
 def look(window):
     pane, view, scene = window.sidebar, window.view, window.sidebar.scene
-    pane.settle()
-    view.settle()
-    window.step.settle()
+    pane.finish_pending()
+    view.finish_pending()
+    window.step.finish_pending()
     frame = window.workspace.playback.frame
     assert (window.view_name, window.workspace.document.experiment) == (
         scene.view,
@@ -68,7 +68,7 @@ def look(window):
     shown = getattr(view, "lab", None) or getattr(view, "game", None)
     if scene.view == "compare":
         sweeping = scene.settings.get("chart") == "sweep"
-        shown = view.sweeper.result() if sweeping else view.comparer.comparison()
+        shown = view.sweep_runner.result() if sweeping else view.comparison_runner.comparison()
     return Seen(scene.experiment, frame, shown)
 
 
@@ -89,13 +89,13 @@ def test_every_page_says_what_the_model_does(window, press, index):
         seen = []
         while pane.reading and (pane.place.lesson, pane.place.page) == (index, number):
             seen.append(look(window))
-            assert pane.sheet.height() <= pane.scroller.height(), page.title
+            assert pane.page_text.height() <= pane.scroller.height(), page.title
             assert window.size().toTuple() == (1280, 720), page.title
             press("PgDown")
         found += faults(page, CLAIMS[page.title](*seen))
     assert not found, "\n".join(found)
     following = (index + 1) % len(course())
-    assert (pane.place, pane.reading) == (Place(following), following > 0)
+    assert (pane.place, pane.reading) == (LessonPosition(following), following > 0)
 
 
 def test_every_page_fits_an_old_projector(window, press, qapp):
@@ -103,9 +103,9 @@ def test_every_page_fits_an_old_projector(window, press, qapp):
     for index, lesson in enumerate(course()):
         check_lesson(lesson)
         for number, page in enumerate(lesson.pages):
-            pane.go(Place(index, number, len(page.scenes) - 1))
+            pane.go(LessonPosition(index, number, len(page.scenes) - 1))
             qapp.processEvents()
-            assert pane.sheet.height() <= pane.scroller.height(), page.title
+            assert pane.page_text.height() <= pane.scroller.height(), page.title
             assert window.size().toTuple() == (1024, 768), page.title
     assert window.view.width() >= 600
 

@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 
 from bandit_gui.model import preset
-from bandit_gui.ui.features.lessons.pane import Place
-from bandit_gui.ui.widgets.dialogs import Message
+from bandit_gui.ui.features.lessons.pane import LessonPosition
+from bandit_gui.ui.widgets.dialogs import MessageDialog
 
 SAMPLE = Path(__file__).parents[3] / "released" / "format-1.lesson"
 HEAD = 'title = "Mine"\n[[page]]\ntitle = "One"\n'
@@ -22,8 +22,8 @@ def click(widget):
 def state(window):
     frame, workspace = window.workspace.playback.frame, window.workspace
     switches = {name: workspace.is_on(name) for name in window.sidebar.scene.switches}
-    words = window.sidebar.sheet.accessibleDescription()
-    return workspace.document.subject, window.view_name, frame.round, frame.phase, switches, words
+    words = window.sidebar.page_text.accessibleDescription()
+    return workspace.document.selection, window.view_name, frame.round, frame.phase, switches, words
 
 
 @pytest.fixture
@@ -41,16 +41,16 @@ def own(window, tmp_path, qapp):
 def test_the_tab_shows_the_contents_and_a_click_starts_a_lesson(window, press):
     press("Ctrl+5")
     pane = window.sidebar
-    assert window.step.arms.bare
+    assert window.step.arms.charts_only
     click(pane.contents.entries[3])
     assert window.workspace.document.experiment.title == "The greedy trap"
     click(pane.next_button)
     click(pane.contents_button)
     press("PgDown")
-    assert pane.place == Place(3, 0, 1)
+    assert pane.place == LessonPosition(3, 0, 1)
     click(pane.close_button)
     assert window.sidebar is None
-    assert not window.step.arms.bare
+    assert not window.step.arms.charts_only
 
 
 def test_the_contents_keep_the_first_lessons_means_secret(window, press):
@@ -74,7 +74,7 @@ def test_a_click_past_the_end_can_be_taken_back(window, press, own):
     press("PgDown", "PgDown")
     assert not pane.reading
     press("PgUp")
-    assert (pane.reading, pane.place) == (True, Place(10, 0, 1))
+    assert (pane.reading, pane.place) == (True, LessonPosition(10, 0, 1))
 
 
 def test_a_game_outlives_clicks_to_the_pages_around_it(window, press, own):
@@ -112,11 +112,11 @@ def test_going_back_retraces_every_click(window, press, own):
 
 def test_an_answer_is_neither_painted_nor_spoken_before_its_click(window, press, own):
     pane = own(HEAD + 'question = "Well?"\n[[page.click]]\ntext = "Forty-two"')
-    before = pane.sheet.grab().toImage()
-    assert "Forty" not in pane.sheet.accessibleDescription()
+    before = pane.page_text.grab().toImage()
+    assert "Forty" not in pane.page_text.accessibleDescription()
     press("PgDown")
-    assert "Forty" in pane.sheet.accessibleDescription()
-    assert pane.sheet.grab().toImage() != before
+    assert "Forty" in pane.page_text.accessibleDescription()
+    assert pane.page_text.grab().toImage() != before
 
 
 def test_wandering_off_and_coming_back(window, press, own):
@@ -156,7 +156,7 @@ def test_unsaved_work_is_asked_about(window, press, answer):
     document = window.workspace.document
     document.edit(edited := preset().but(horizon=77), "Horizon")
     press("Ctrl+5")
-    QTimer.singleShot(0, lambda: window.findChild(Message).buttons[answer].click())
+    QTimer.singleShot(0, lambda: window.findChild(MessageDialog).buttons[answer].click())
     window.commands["next"].trigger()
     assert (document.experiment == edited) == (answer == "Cancel")
     assert window.sidebar.reading == (answer != "Cancel")
@@ -170,16 +170,16 @@ def test_a_guess_is_answered_before_the_next_round(window, press, own):
     playback, seen = window.workspace.playback, []
     for key in ("PgDown", "PgDown", "4", "PgDown"):
         press(key)
-        seen.append((playback.frame.round, playback.frame.concealed))
+        seen.append((playback.frame.round, playback.frame.choice_hidden))
     assert seen == [(12, False), (13, True), (13, False), (14, True)]
 
 
 def test_the_last_guess_is_answered_too(window, press, own):
-    asking = "round = 12\nswitches = { predict = true }\n"
-    own(HEAD + asking + "[[page.click]]\nround = 13\nswitches = { predict = false }")
+    is_question = "round = 12\nswitches = { predict = true }\n"
+    own(HEAD + is_question + "[[page.click]]\nround = 13\nswitches = { predict = false }")
     press("PgDown")
     frame = window.workspace.playback.frame
-    assert (frame.round, frame.concealed) == (12, False)
+    assert (frame.round, frame.choice_hidden) == (12, False)
 
 
 @pytest.mark.parametrize("t", [1, 2])
@@ -189,7 +189,7 @@ def test_a_short_move_starts_at_once(window, own, t):
     window.commands["animate"].setChecked(True)
     pane.forward()
     assert (playback.frame.round, playback.frame.phase.name) == (t, "UPDATE")
-    assert pane.sheet.accessibleDescription() == "Paid"
+    assert pane.page_text.accessibleDescription() == "Paid"
 
 
 def test_a_click_plays_the_run_and_the_next_cuts_it_short(window, qtbot, own):
@@ -198,10 +198,10 @@ def test_a_click_plays_the_run_and_the_next_cuts_it_short(window, qtbot, own):
     window.commands["animate"].setChecked(True)
     pane.forward()
     qtbot.waitUntil(lambda: 1 < playback.frame.round < 300, timeout=30_000)
-    assert pane.sheet.accessibleDescription() == ""
+    assert pane.page_text.accessibleDescription() == ""
     pane.forward()
-    playback.settle()
-    assert (playback.frame.round, pane.sheet.accessibleDescription()) == (300, "End")
+    playback.finish_pending()
+    assert (playback.frame.round, pane.page_text.accessibleDescription()) == (300, "End")
 
 
 def test_a_played_run_stops_where_the_page_says(window, qtbot, own):
@@ -230,16 +230,16 @@ def test_a_played_run_stops_where_the_page_says(window, qtbot, own):
 )
 def test_a_bad_page_is_refused_on_opening(window, own, lines, message):
     assert own(f'{HEAD}[[page]]\ntitle = "Two"\n{lines}') is None
-    text = window.findChild(Message).text.text()
+    text = window.findChild(MessageDialog).text.text()
     assert "page 2 (Two)" in text
     assert message in text
     assert not window.workspace.document.scratch
 
 
 def test_markup_stays_text(window, own):
-    plain = own(HEAD + "text = 'a'").sheet.height()
+    plain = own(HEAD + "text = 'a'").page_text.height()
     pane = own(HEAD + "text = '" + '<img src="a.png" height=0> ' * 12 + "'")
-    assert pane.sheet.height() > 2 * plain
+    assert pane.page_text.height() > 2 * plain
     assert len(pane.lessons) == 11  # opened again, it took its old place
 
 

@@ -19,8 +19,8 @@ def show(window, document, qapp):
         if experiment is not None:
             document.open(Work(experiment))
         window.show_view("compare")
-        window.view.set_up(settings)
-        window.view.settle()
+        window.view.apply_settings(settings)
+        window.view.finish_pending()
         qapp.processEvents()
         return window.view
 

@@ -14,7 +14,7 @@ from bandit_gui.model.errors import InputError
 from bandit_gui.model.settings.stochastic.environment import Change
 from bandit_gui.model.simulation.sweep import Sweep
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.views.compare.lines_chart import spread
+from bandit_gui.ui.views.compare.lines_chart import spread_labels
 from bandit_gui.ui.views.compare.settings import AXES, CHARTS, CompareSettings
 
 
@@ -54,10 +54,10 @@ def test_the_clicker_walks_through_every_chart_and_stops_at_the_ends(show, exper
 
 
 def test_settings_left_out_return_to_their_defaults_and_bad_ones_change_nothing(view):
-    view.set_up({"chart": "Reward", "axes": "log"})
-    view.set_up({"theory": True})
+    view.apply_settings({"chart": "Reward", "axes": "log"})
+    view.apply_settings({"theory": True})
     with pytest.raises(InputError, match="did you mean 'log-log'"):
-        view.set_up({"axes": "loglog"})
+        view.apply_settings({"axes": "loglog"})
     assert view.panel.settings == CompareSettings(theory=True)
 
 
@@ -78,9 +78,9 @@ def test_theory_gives_sources_reasons_end_markers_and_a_slope(show, experiment):
     assert np.diff(slope.ys) / np.diff(np.log(slope.xs)) == pytest.approx(1.3444, abs=1e-4)
     for words in ("σ = 0.2 is under the environment's 0.5", "Theorem 9.1"):
         assert words in texts(view.theory)
-        view.set_bare(True)
+        view.set_charts_only(True)
         assert words in view.panel.sources.text()
-        view.set_bare(False)
+        view.set_charts_only(False)
 
 
 def test_changes_are_marked_and_no_bound_is_drawn(show, experiment):
@@ -168,6 +168,6 @@ def test_odd_experiments_draw_every_chart_within_the_window(show, experiment, wi
 
 @pytest.mark.parametrize("wanted", [[50, 50, 50], [-900, 0, 3, 99, 100], [10, 45, 46, 90]])
 def test_labels_never_overlap_or_leave_the_chart(wanted):
-    places = spread(wanted, 10, 0, 100)
+    places = spread_labels(wanted, 10, 0, 100)
     assert places[0] >= 0 and places[-1] <= 100
     assert all(b - a >= 10 - 1e-9 for a, b in pairwise(places))

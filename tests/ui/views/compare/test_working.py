@@ -10,7 +10,7 @@ from bandit_gui.model.formats.saving import Work
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.model.simulation.sweep import Sweep
-from bandit_gui.ui.views.compare.sweeps import SweepDialog
+from bandit_gui.ui.views.compare.sweep_bar import SweepDialog
 
 FIXED_ARM = """
 class Fixed:
@@ -26,8 +26,8 @@ class Fixed:
 
 
 def results(view):
-    view.settle()
-    return view.comparer.comparison().results
+    view.finish_pending()
+    return view.comparison_runner.comparison().results
 
 
 def pick(picker, text):
@@ -42,7 +42,7 @@ def answer(window, text):
 
 
 def stepped_regret(window):
-    window.view.settle()
+    window.view.finish_pending()
     run = window.workspace.playback.run
     return float(run.history.regrets_after(run.experiment.horizon)[0])
 
@@ -78,18 +78,18 @@ def test_only_what_an_edit_can_change_is_played_again(view, document):
     e = document.experiment
     renamed = e.with_arm(0, e.arms[0].but(name="Old")).with_policy(1, policy("greedy", label="G"))
     document.edit(renamed.but(title="New", interventions=[Intervention(3, arm=1)]), "Rename")
-    assert view.comparer.job is None
+    assert view.comparison_runner.job is None
     document.edit(document.experiment.with_policy(0, policy("ucb", sigma=2)), "Tune")
-    assert view.comparer.job.experiment.policies == (policy("ucb", sigma=2),)
+    assert view.comparison_runner.job.experiment.policies == (policy("ucb", sigma=2),)
 
 
 def test_nothing_is_played_while_the_view_is_hidden(view, document, window):
     results(view)
     window.show_view("step")
     document.edit(document.experiment.but(seed=9), "Seed")
-    assert view.comparer.job is None
+    assert view.comparison_runner.job is None
     window.show_view("compare")
-    assert view.comparer.job.experiment.seed == 9
+    assert view.comparison_runner.job.experiment.seed == 9
 
 
 def test_a_long_job_fills_in_tells_its_time_and_can_be_cancelled(view, document, window, qtbot):
@@ -98,20 +98,20 @@ def test_a_long_job_fills_in_tells_its_time_and_can_be_cancelled(view, document,
     assert "300,000,000,000 pulls" in view.progress.size_line.text()
     view.progress.cancel.click()
     view.panel.tabs["per-round"].click()
-    assert not view.comparer.running and view.progress.status.text() == "Cancelled at 0%"
+    assert not view.comparison_runner.running and view.progress.status.text() == "Cancelled at 0%"
     assert len(view.panel.lines.plot_shown.traces) == 3
     view.progress.again.click()
     window.appearance.present(True, full_screen=False)
     qtbot.keyClick(window, Qt.Key.Key_Escape)  # ends the presentation, and nothing else
-    assert view.comparer.running
+    assert view.comparison_runner.running
     qtbot.keyClick(window, Qt.Key.Key_Escape)
-    assert view.comparer.cancelled
+    assert view.comparison_runner.cancelled
 
 
 def test_the_worst_run_opens_with_its_regret(view, window, document):
     greedy = results(view)[1]
     view.summary.rows[1].links["worst"].click()
-    assert (window.view_name, document.subject.policy) == ("step", 1)
+    assert (window.view_name, document.selection.policy) == ("step", 1)
     assert stepped_regret(window) == greedy.final_pseudo_regret.max()
     answer(window, "Back to Compare")
     assert window.view is view

@@ -15,7 +15,7 @@ from bandit_gui.ui.views.concentration import wording
 @pytest.fixture
 def view(window, qapp):
     window.show_view("concentration")
-    window.view.settle()
+    window.view.finish_pending()
     qapp.processEvents()
     return window.view
 
@@ -30,12 +30,12 @@ def pick(view, data):
     picker = view.controls.picker
     picker.choose(data)
     picker.activated.emit(picker.currentIndex())
-    view.settle()
+    view.finish_pending()
 
 
 def test_the_red_intervals_are_the_misses_that_are_counted(view, qapp):
     QTest.mouseClick(view.controls.examples["σ too small: it fails"], Qt.MouseButton.LeftButton)
-    view.settle()
+    view.finish_pending()
     qapp.processEvents()
     lab, chart = view.lab, view.charts()["intervals"]
     image = chart.grab().toImage()
@@ -84,7 +84,7 @@ def test_every_kind_of_arm_is_drawn_and_explained(view, kind):
 def test_an_arm_without_noise_can_be_drawn(view):
     pick(view, "gaussian")
     enter(view.controls.form.fields["sd"], "0")
-    view.settle()
+    view.finish_pending()
     view.grab()
     assert view.cards["intervals"].title.text().startswith("0 of 100")
 
@@ -98,7 +98,7 @@ def test_the_experiments_arms_go_when_the_true_means_are_hidden(window, view):
 
 
 def test_the_clicker_draws_fresh_samples_and_goes_back(view, press):
-    view.set_bare(True)
+    view.set_charts_only(True)
     first = list(view.lab.means)
     press("PgDown")
     assert list(view.charts()["intervals"].lab.means) != first
@@ -107,17 +107,17 @@ def test_the_clicker_draws_fresh_samples_and_goes_back(view, press):
 
 
 def test_a_lesson_sets_it_up(view):
-    view.set_bare(True)
-    view.set_up({"s": 80, "chart": "width"})
-    view.settle()
+    view.set_charts_only(True)
+    view.apply_settings({"s": 80, "chart": "width"})
+    view.finish_pending()
     assert [name for name, card in view.cards.items() if card.isVisible()] == ["width"]
     assert "s = 80" in view.setting.text()
     with pytest.raises(InputError):
-        view.set_up({"s": 0})
+        view.apply_settings({"s": 0})
     assert view.lab.s == 80
-    view.set_bare(False)
+    view.set_charts_only(False)
     assert (view.lab.s, len(view.charts())) == (80, 3)
-    view.set_up({})
+    view.apply_settings({})
     assert (view.lab, len(view.charts())) == (Lab(), 3)
 
 

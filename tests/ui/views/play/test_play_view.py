@@ -23,7 +23,7 @@ def click(widget):
 
 def test_arms_are_pulled_by_key_and_by_click(window, view, press):
     load(window, [Bernoulli(0), Bernoulli(1)])
-    view.set_up({"shuffle": False, "rounds": 5})
+    view.apply_settings({"shuffle": False, "rounds": 5})
     press("2", "9")
     assert (view.headline.text(), view.status.text()) == ("Arm 2 paid 1", "4 pulls left · total 1")
     click(view.board.tiles[0])
@@ -35,10 +35,10 @@ def test_arms_are_pulled_by_key_and_by_click(window, view, press):
 
 def test_the_last_pull_reveals_and_back_undoes_it(window, view, press):
     load(window, [Bernoulli(0), Bernoulli(1)])
-    view.set_up({"shuffle": False, "rounds": 3})
+    view.apply_settings({"shuffle": False, "rounds": 3})
     press("2", "2", "2", "1")
     assert view.results.isVisible()
-    assert view.standings.accessibleDescription().startswith("You 0, UCB 1, Greedy 1, Thompson")
+    assert view.ranking.accessibleDescription().startswith("You 0, UCB 1, Greedy 1, Thompson")
     assert view.board.tiles[1].accessibleDescription().endswith("true mean 1.00, the best")
     assert set(view.charts()) == {"standings", "regret"}
     press("PgUp")
@@ -49,14 +49,14 @@ def test_the_standings_name_their_colours_where_there_is_room(window, view, pres
     load(window, [Bernoulli(0, name="Dud"), Bernoulli(1, name="Sure")])
     press("1", "2", "PgDown")
     for height, names in ((400, ["Dud"]), (80, [])):
-        view.standings.setFixedHeight(height)
+        view.ranking.setFixedHeight(height)
         qapp.processEvents()
-        assert [key.text for key in view.standings.legend_keys] == names
+        assert [key.text for key in view.ranking.legend_keys] == names
 
 
 def test_an_early_reveal_can_be_taken_back_without_losing_a_pull(view, press):
     press("1", "PgDown", "PgDown")
-    assert {tile.face.name for tile in view.board.tiles} == {f"Drug {c}" for c in "ABCD"}
+    assert {tile.content.name for tile in view.board.tiles} == {f"Drug {c}" for c in "ABCD"}
     press("PgUp")
     assert (view.game.pulls, view.revealed) == ([0], False)
 
@@ -65,7 +65,7 @@ def test_nothing_on_screen_depends_on_the_means_before_the_reveal(window, view, 
     pictures = []
     for mean in (0.001, 5000):
         load(window, [Gaussian(1, 0, name="Known"), Gaussian(mean, 1)])
-        view.set_up({"shuffle": False})
+        view.apply_settings({"shuffle": False})
         press("1")
         pictures.append(view.grab().toImage())
     assert pictures[0] == pictures[1]

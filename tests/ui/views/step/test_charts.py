@@ -40,7 +40,7 @@ def test_the_painted_axes_agree_with_pyqtgraphs(window, show):
 def test_an_update_tightens_one_interval_and_raises_the_idle_ones(window, show):
     before = show(preset(), 87).choice
     show(preset(), 87, "update")
-    low, high = window.step.arms.chart.picture.interval
+    low, high = window.step.arms.chart.marks.interval
     growth = (high - low) - (before.upper - before.lower)
     assert growth[before.arm] < 0 < np.delete(growth, before.arm).min()
 
@@ -88,8 +88,8 @@ def test_realised_regret_and_the_bound_come_on_request(window, show, press):
 
 def test_a_what_if_keeps_the_original_as_a_ghost(window, show):
     show(preset().but(interventions=[Intervention(10, arm=0)]), 100)
-    ghost = window.step.regret.chart.curves[1]
-    assert ghost.values[-1] == play(preset()).history.pseudo_regret[98]
+    original = window.step.regret.chart.curves[1]
+    assert original.values[-1] == play(preset()).history.pseudo_regret[98]
 
 
 def test_a_missed_mean_is_marked(window, show, pixels):
@@ -102,7 +102,7 @@ def test_a_missed_mean_is_marked(window, show, pixels):
 def test_a_borrowed_interval_says_so(window, show, press):
     show(preset().but(policies=[policy("greedy")]), 20)
     chart = window.step.arms.chart
-    assert chart.picture.interval is None
+    assert chart.marks.interval is None
     press("I")
     assert "UCB's interval, for reference" in [key.text for key in chart.legend_keys]
 
@@ -155,11 +155,11 @@ def test_a_prediction_hides_the_choice_until_a_guess(window, show, press):
     arm = show(preset(), 87).arm
     press("G")
     assert window.step.why.title.text() == "Which arm?"
-    assert not any(window.step.why.terms.row(each).stressed for each in range(4))
+    assert not any(window.step.why.terms.row(each).highlighted for each in range(4))
     press(str(arm + 1))
     assert window.step.why.reason.text().startswith("✓ Right (1 of 1)")
     press("PgDown")
-    assert window.workspace.playback.frame.concealed
+    assert window.workspace.playback.frame.choice_hidden
     press("PgDown")  # passing reveals the choice, and stays in the round
     assert (window.step.arms.heading.text(), window.step.why.motive.isVisible()) == (
         "Round 88",

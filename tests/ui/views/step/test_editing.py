@@ -97,7 +97,7 @@ def test_a_change_is_added_at_the_current_round(window, document, show, enter):
 def test_dragging_a_true_mean_is_one_edit(window, document, show):
     show(preset(), 87)
     chart = window.step.arms.chart
-    held = chart.y_axis
+    previous = chart.y_axis
 
     def at(mean):
         return QPoint(round(chart.px(0.5)), round(chart.py(mean)))
@@ -105,7 +105,7 @@ def test_dragging_a_true_mean_is_one_edit(window, document, show):
     QTest.mousePress(chart.viewport(), LEFT, pos=at(0.35))
     for mean in (0.5, 0.7, 0.9):
         QTest.mouseMove(chart.viewport(), at(mean))
-    assert chart.y_axis == held
+    assert chart.y_axis == previous
     QTest.mouseRelease(chart.viewport(), LEFT, pos=at(0.9))
     assert document.experiment.arms[0].p == pytest.approx(0.9, abs=0.011)
     assert document.undo_stack.count() == 1
@@ -116,7 +116,7 @@ def test_too_small_a_sigma_is_warned_of_and_mended(window, document, enter):
     assert not panel.warning.isVisible()
     enter(panel.form.fields["sigma"], "0.1")
     assert "under the environment's 0.5" in panel.warning.text()
-    QTest.mouseClick(panel.remedy, LEFT)
+    QTest.mouseClick(panel.use_sigma_button, LEFT)
     assert document.policy.sigma == 0.5
     assert not panel.warning.isVisible()
 
@@ -155,10 +155,9 @@ def test_browsing_keeps_the_policies_of_the_next_experiment(window, document, sh
 
 def test_a_form_closes_with_its_document(window, show):
     choose_from(window.step.environment.rows[0].menu, "Script")
-    dialog = window.findChild(FormDialog)
-    with_form = dialog.isVisible()
+    assert window.findChild(FormDialog).isVisible()
     show(preset("greedy-trap"))
-    assert with_form and not any(each.isVisible() for each in window.findChildren(FormDialog))
+    assert not any(each.isVisible() for each in window.findChildren(FormDialog))
 
 
 def test_an_unfit_policy_is_refused_by_name(window, document, show):
@@ -184,5 +183,5 @@ def test_a_stray_wheel_changes_nothing(window, document, qapp):
         qapp.sendEvent(
             target, QWheelEvent(point, point, *turn, Qt.ScrollPhase.NoScrollPhase, False)
         )
-    assert (document.experiment, document.subject.policy) == (preset(), 0)
+    assert (document.experiment, document.selection.policy) == (preset(), 0)
     assert step.arms.chart.plotItem.vb.viewRange() == axis

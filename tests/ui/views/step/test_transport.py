@@ -118,7 +118,7 @@ def test_the_timeline_scrubs_both_ways(window):
     timeline = window.step.transport.timeline
     for t in (250, 40):
         QTest.mouseClick(timeline, LEFT, pos=QPoint(int(timeline.x_of(t)), 20))
-        window.view.settle()
+        window.view.finish_pending()
         assert abs(place(window)[0] - t) <= 1
 
 

@@ -1,4 +1,4 @@
-"""The table of contents."""
+"""The list of lessons."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QPushButton, QScrollArea
 from bandit_gui.model.teaching.lessons.lesson import Lesson
 from bandit_gui.ui.charts.marks import draw_text, elided
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.widgets.basics import Line, boxed, clear, column
+from bandit_gui.ui.widgets.basics import ElidedLabel, as_widget, clear, column
 
 
 class LessonButton(QPushButton):
@@ -47,7 +47,7 @@ class LessonButton(QPushButton):
                 draw_text(painter, left, y, text, theme.colour(role), anchor=0)
 
 
-class Contents(QScrollArea):
+class LessonList(QScrollArea):
     picked = Signal(int)
 
     def __init__(self) -> None:
@@ -57,8 +57,8 @@ class Contents(QScrollArea):
         self.entries: list[LessonButton] = []
         self._headings = 0
         self._list = column(spacing=0)
-        self.setWidget(boxed(self._list))
-        theme.changed.connect(self._share_out)
+        self.setWidget(as_widget(self._list))
+        theme.changed.connect(self._fit_heights)
 
     def show_lessons(self, lessons: Sequence[Lesson]) -> None:
         clear(self._list)
@@ -66,12 +66,14 @@ class Contents(QScrollArea):
         for index, lesson in enumerate(lessons):
             if lesson.lecture != lecture:
                 lecture, self._headings = lesson.lecture, self._headings + 1
-                self._list.addWidget(Line(lecture or "Your lessons", 1.0, "accent", bold=True))
+                self._list.addWidget(
+                    ElidedLabel(lecture or "Your lessons", 1.0, "accent", bold=True)
+                )
             self.entries.append(entry := LessonButton(index + 1, lesson))
             entry.clicked.connect(lambda _=False, index=index: self.picked.emit(index))
             self._list.addWidget(entry)
         self._list.addStretch(1)
-        self._share_out()
+        self._fit_heights()
 
     def mark(self, index: int) -> None:
         for place, entry in enumerate(self.entries):
@@ -81,13 +83,13 @@ class Contents(QScrollArea):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._share_out()
+        self._fit_heights()
 
-    def _share_out(self) -> None:
-        """Summaries give way before the list has to scroll."""
+    def _fit_heights(self) -> None:
+        """Hide the summaries before the list has to scroll."""
         headings = self._headings * theme.px(2)
         share = (self.height() - headings) // max(len(self.entries), 1)
         for entry in self.entries:
             entry.setFixedHeight(min(max(share, theme.px(2.1)), theme.px(3.8)))
-        for heading in self.findChildren(Line):
+        for heading in self.findChildren(ElidedLabel):
             heading.setFixedHeight(theme.px(2))

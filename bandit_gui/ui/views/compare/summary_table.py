@@ -1,4 +1,4 @@
-"""The table of final regrets, with a way into each policy's median and worst run."""
+"""The table of final regrets, with links to each policy's median and worst run."""
 
 from dataclasses import replace
 from functools import partial
@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QSizePolicy, QWi
 
 from bandit_gui.model.comparison.results import QUANTILES, Comparison
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.views.compare.plots import earnings
+from bandit_gui.ui.views.compare.plots import total_rewards
 from bandit_gui.ui.views.compare.wording import (
     decimals,
-    figure,
+    format_number,
     policy_name,
     regret_name,
     with_error,
@@ -20,24 +20,24 @@ from bandit_gui.ui.views.compare.wording import (
 from bandit_gui.ui.widgets.basics import (
     STRETCH,
     Card,
-    Line,
+    ElidedLabel,
     Marker,
     button,
     column,
     label,
-    scrolling,
+    scroll_area,
 )
 
 _QUANTILES = ["median" if q == 0.5 else f"{q:.0%}" for q in QUANTILES]
 COLUMNS = ("mean ± error", "behind the best", *_QUANTILES, "realised")
-_FIRST_TO_GO = ("realised", "25%", "75%", "5%", "95%", "median")  # when the table is narrow
+_HIDING_ORDER = ("realised", "25%", "75%", "5%", "95%", "median")  # when the table is narrow
 _RUNS = ("median", "worst")
 MOST_ROWS = 6  # in sight at once
 
 
 class _Row:
     def __init__(self, index: int) -> None:
-        self.marker, self.name = Marker(index), Line(role="ink")
+        self.marker, self.name = Marker(index), ElidedLabel(role="ink")
         self.cells = {key: _cell() for key in COLUMNS}
         self.links: dict[str, QPushButton] = {
             which: button(f"{which} run", None, "link") for which in _RUNS
@@ -55,13 +55,13 @@ def _cell(text: str = "", role: str = "") -> QLabel:
     return cell
 
 
-def _by_earnings(comparison: Comparison) -> Comparison:
-    """Ranked by what was earned: on the same luck, realised regrets differ by just that."""
+def _by_total_reward(comparison: Comparison) -> Comparison:
+    """Ranked by total reward. With the same seed, realised regrets differ by exactly that."""
     results = (replace(r, final_pseudo_regret=r.final_realised_regret) for r in comparison.results)
     return replace(comparison, results=tuple(results))
 
 
-class Summary(Card):
+class SummaryTable(Card):
     run_picked = Signal(int, int)  # policy, run
 
     def __init__(self) -> None:
@@ -70,7 +70,7 @@ class Summary(Card):
         self.rows: list[_Row] = []
         self._comparison: Comparison | None = None
         self._revealed = True
-        self.heading = Line(role="ink", bold=True)
+        self.heading = ElidedLabel(role="ink", bold=True)
         self.headings = {key: _cell(key, "muted") for key in COLUMNS}
         self._grid = QGridLayout()
         self._grid.setVerticalSpacing(1)
@@ -80,7 +80,7 @@ class Summary(Card):
             self._grid.addWidget(heading, 0, place)
         self._grid.setColumnMinimumWidth(2 + len(COLUMNS), 12)
         self._grid.addWidget(_cell("step through its", "muted"), 0, 3 + len(COLUMNS), 1, 2)
-        self._area = scrolling(column(self._grid, STRETCH))
+        self._area = scroll_area(column(self._grid, STRETCH))
         self.body.addWidget(self._area)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         theme.changed.connect(self.updateGeometry)
@@ -94,7 +94,7 @@ class Summary(Card):
 
     def show_comparison(self, comparison: Comparison, revealed: bool) -> None:
         self._comparison, self._revealed = comparison, revealed
-        comparison = comparison if revealed else _by_earnings(comparison)
+        comparison = comparison if revealed else _by_total_reward(comparison)
         self._set_rows(len(comparison.results))
         experiment = comparison.experiment
         total = f"Total {experiment.reward_name or 'reward'}"
@@ -117,8 +117,12 @@ class Summary(Card):
         digits = decimals(comparison.results[index if best is None else best].pseudo_regret.mean)
         behind = "best" if index == best else with_error(comparison.difference(index), digits)
         if not self._revealed:
-            return [figure(earnings(result)[1][-1], digits), behind, *[""] * (len(COLUMNS) - 2)]
-        spread = (figure(value, digits) for value in result.quantiles)
+            return [
+                format_number(total_rewards(result)[1][-1], digits),
+                behind,
+                *[""] * (len(COLUMNS) - 2),
+            ]
+        spread = (format_number(value, digits) for value in result.quantiles)
         regrets = result.pseudo_regret, result.realised_regret
         return [with_error(regrets[0], digits), behind, *spread, with_error(regrets[1], digits)]
 
@@ -143,7 +147,7 @@ class Summary(Card):
         self.run_picked.emit(policy, result.worst_run if which == "worst" else result.median_run)
 
     def _fit_columns(self) -> None:
-        """The lesser columns give way before the names do."""
+        """Hide the less important columns before shortening the names."""
         if not self.rows:
             return
         metrics = QFontMetrics(theme.font(bold=True))
@@ -156,7 +160,7 @@ class Summary(Card):
         widths = {
             k: max(cell.sizeHint().width() + 4 for cell in cells) for k, cells in columns.items()
         }
-        for key in _FIRST_TO_GO:
+        for key in _HIDING_ORDER:
             if sum(widths.values()) > room or not self._revealed:
                 del widths[key]
         # Spare room is shared out, so that the eye need not jump from a name to its numbers.

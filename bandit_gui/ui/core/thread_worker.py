@@ -14,61 +14,61 @@ T = TypeVar("T")
 POLL_MS = 10
 
 
-class Worker(QObject):
-    """Does jobs in order. They must not touch Qt; their callbacks run on the UI thread."""
+class ThreadWorker(QObject):
+    """Runs functions in order. They must not touch Qt; their callbacks run on the UI thread."""
 
     busy_changed = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._jobs: deque[tuple[Future[Any], Callable[..., object], Callable[..., object]]] = (
+        self._tasks: deque[tuple[Future[Any], Callable[..., object], Callable[..., object]]] = (
             deque()
         )
         self._timer = QTimer(self, interval=POLL_MS)
-        self._timer.timeout.connect(self._deliver)
+        self._timer.timeout.connect(self._run_callbacks)
 
     @property
     def busy(self) -> bool:
-        return bool(self._jobs)
+        return bool(self._tasks)
 
     def submit(
         self,
-        job: Callable[[], T],
+        task: Callable[[], T],
         done: Callable[[T], object] = lambda _: None,
         failed: Callable[[InputError], object] = lambda _: None,
     ) -> None:
-        earlier = [self._jobs[-1][0]] if self._jobs else []
+        earlier = [self._tasks[-1][0]] if self._tasks else []
         future: Future[T] = Future()
 
         def work() -> None:
             wait(earlier)
             try:
-                future.set_result(job())
+                future.set_result(task())
             except Exception as error:
                 future.set_exception(error)
 
-        self._jobs.append((future, done, failed))
+        self._tasks.append((future, done, failed))
         # An executor's threads would hold up the exit until an abandoned job ended.
         threading.Thread(target=work, daemon=True).start()
         self._timer.start()
         self.busy_changed.emit()
 
     def abandon(self) -> None:
-        self._jobs.clear()
+        self._tasks.clear()
         self._timer.stop()
         self.busy_changed.emit()
 
     def finish(self) -> None:
-        """Wait for every job. The window goes on painting, and keys and clicks wait their turn."""
-        while self._jobs:
-            if not wait([self._jobs[0][0]], 0.03).done:
+        """Wait for every task. The window goes on painting, and keys and clicks are queued."""
+        while self._tasks:
+            if not wait([self._tasks[0][0]], 0.03).done:
                 QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
-            self._deliver()
+            self._run_callbacks()
 
-    def _deliver(self) -> None:
-        while self._jobs and self._jobs[0][0].done():
-            future, done, failed = self._jobs.popleft()
-            if not self._jobs:
+    def _run_callbacks(self) -> None:
+        while self._tasks and self._tasks[0][0].done():
+            future, done, failed = self._tasks.popleft()
+            if not self._tasks:
                 self._timer.stop()
             self.busy_changed.emit()
             try:

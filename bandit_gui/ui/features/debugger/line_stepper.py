@@ -1,4 +1,4 @@
-"""A cursor over the lines that a round ran, kept in step with the playback's over the rounds."""
+"""Steps through the lines of code that a round ran, and keeps playback at the same moment."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
@@ -10,11 +10,11 @@ from bandit_gui.model.debugging.lines import RecordRound, RoundTrace
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.user_code.remote_run import RemoteRun
 from bandit_gui.model.user_code.tracing import MAX_EVENTS, Place
-from bandit_gui.ui.core.current_run import WithheldRun
+from bandit_gui.ui.core.current_run import UnapprovedRun
 from bandit_gui.ui.core.frame import Phase
 from bandit_gui.ui.core.playback import FASTEST_ANIMATED, Playback
 
-Aim = Callable[[RoundTrace], int]  # picks an event, once the round is recorded
+EventPicker = Callable[[RoundTrace], int]  # picks an event, once the round is recorded
 
 
 @dataclass(frozen=True)
@@ -28,18 +28,18 @@ class CodePosition:
     failed: bool = False
 
 
-class Stepper(QObject):
+class LineStepper(QObject):
     changed = Signal()
 
     def __init__(self, playback: Playback, parent: QObject) -> None:
         super().__init__(parent)
         self._playback = playback
-        self.active = False  # nothing is recorded while nobody looks
+        self.active = False  # lines are recorded only while the debugger is shown
         self.position = CodePosition("")
         self.index = 0
-        self.replayed = False  # the spot was reached by a new run, not by the user's moving
+        self.replayed = False  # the position comes from a new run, not from a move by the user
         self._job: RecordRound | None = None
-        self._aim: tuple[int, Aim] | None = None
+        self._target: tuple[int, EventPicker] | None = None
         self._runner = playback.background_runner(self)
         self._runner.advanced.connect(self._recorded)
         playback.moved.connect(self.follow)
@@ -60,9 +60,9 @@ class Stepper(QObject):
         t = playback.frame.round
         if trace is None:
             if self._job is None and self._failure is not None and self._failure.round and by < 0:
-                self.aim(t, lambda trace: len(trace.events) - 1)
+                self.go_to_event(t, lambda trace: len(trace.events) - 1)
             elif self._job is not None and self._job.done:  # a round with nothing to show
-                self._cross(t + by, by)
+                self._enter_round(t + by, by)
             return
         events, index = trace.events, self.index + by
         while over and 0 <= index < len(events) and events[index].depth > events[self.index].depth:
@@ -70,7 +70,7 @@ class Stepper(QObject):
         if 0 <= index < len(events):
             self.go_to(index)
         else:
-            self._cross(t + by, by)
+            self._enter_round(t + by, by)
 
     def step_to(self, places: Collection[Place], by: int) -> bool:
         """Go to the next of these lines within the round, if there is one."""
@@ -89,30 +89,30 @@ class Stepper(QObject):
         if self._failure is None and frame.phase is not _phase_of(trace, index):
             self._playback.go_to(frame.round, _phase_of(trace, index))
 
-    def aim(self, t: int, aim: Aim, phase: Phase = Phase.CHOOSE) -> None:
-        """Go to a round, and there to the event that `aim` picks."""
-        self._aim = t, aim
+    def go_to_event(self, t: int, pick_event: EventPicker, phase: Phase = Phase.CHOOSE) -> None:
+        """Go to a round, and there to the event that `go_to_event` picks."""
+        self._target = t, pick_event
         self._playback.go_to(t, phase)
 
     def follow(self) -> None:
         playback, job = self._playback, self._job
         frame, failure = playback.frame, self._failure
         fatal = isinstance(frame.run, RemoteRun) and frame.run.fatal
-        if self._aim is not None and self._aim[0] != frame.round:
-            self._aim = None
+        if self._target is not None and self._target[0] != frame.round:
+            self._target = None
         if not self.active or frame.run is not playback.run:
             return
-        if isinstance(frame.run, WithheldRun):
-            self._rest("This code has not been allowed to run.")
-        elif frame.concealed:
-            self._rest("The lines would give the next pull away.")
+        if isinstance(frame.run, UnapprovedRun):
+            self._show_idle("This code has not been allowed to run.")
+        elif frame.choice_hidden:
+            self._show_idle("The lines would give the next pull away.")
         elif playback.playing and playback.speed > FASTEST_ANIMATED:
-            self._rest("Pause to see the lines.")
+            self._show_idle("Pause to see the lines.")
         elif job is not None and job.round == frame.round:
             self._recorded()
-        elif failure and not self._aim and (fatal or not failure.round):
+        elif failure and not self._target and (fatal or not failure.round):
             # Replaying a hang or a crash could cost another wait, so it is left until asked for.
-            self._rest("", _failed(failure))
+            self._show_idle("", _failed(failure))
         else:
             self.replayed = self.replayed and job is None
             self._job = RecordRound(frame.run, frame.round)
@@ -125,22 +125,22 @@ class Stepper(QObject):
         frame = self._playback.frame
         return frame.run.failure if frame.round == frame.run.last_round else None
 
-    def _cross(self, t: int, by: int) -> None:
+    def _enter_round(self, t: int, by: int) -> None:
         if 1 <= t <= self._playback.run.last_round:
             if by > 0:
-                self.aim(t, lambda trace: 0)
+                self.go_to_event(t, lambda trace: 0)
             else:
-                self.aim(t, lambda trace: len(trace.events) - 1, Phase.UPDATE)
+                self.go_to_event(t, lambda trace: len(trace.events) - 1, Phase.UPDATE)
 
     def _restart(self) -> None:
         self.replayed = True
-        self._rest("Starting…")
+        self._show_idle("Starting…")
 
     def _resume(self) -> None:
         if self._job is None and not self._playback.playing and not self._playback.seeking:
             self.follow()
 
-    def _rest(self, text: str, position: CodePosition | None = None) -> None:
+    def _show_idle(self, text: str, position: CodePosition | None = None) -> None:
         self._job = None
         self._runner.clear()
         self._set(position or CodePosition(text))
@@ -156,9 +156,9 @@ class Stepper(QObject):
         if trace is None:
             failure = self._failure
             self._set(_failed(failure) if failure else CodePosition(job.problem or "No line ran."))
-        elif self._aim is not None and self._aim[0] == job.round:
-            (_, aim), self._aim = self._aim, None
-            self.go_to(aim(trace))
+        elif self._target is not None and self._target[0] == job.round:
+            (_, pick_event), self._target = self._target, None
+            self.go_to(pick_event(trace))
         elif self.index < 0 or (self._failure is None and _phase_of(trace, self.index) != phase):
             self.index = self._first_in(trace, phase)
             self._show(trace)
@@ -173,8 +173,8 @@ class Stepper(QObject):
             )
         within = [i for i in range(last + 1) if _phase_of(trace, i) is phase] or [last]
         # Every policy starts in the same few lines of its base, which say little about it.
-        telling = (i for i in within if not events[i].file.endswith("base.py"))
-        return next(telling, within[0])
+        specific = (i for i in within if not events[i].file.endswith("base.py"))
+        return next(specific, within[0])
 
     def _show(self, trace: RoundTrace) -> None:
         event, failure = trace.events[self.index], self._failure

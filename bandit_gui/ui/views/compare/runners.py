@@ -1,4 +1,4 @@
-"""Keeping a comparison and a sweep in step with the document, playing only what is new.
+"""Runs the document's comparison and sweep, and caches results so that only new ones are run.
 
 A policy's result does not depend on the others, so editing one of them replays that one alone.
 """
@@ -20,8 +20,8 @@ from bandit_gui.model.simulation.sweep import Sweep
 from bandit_gui.ui.core.document import Document
 from bandit_gui.ui.core.job_runner import JobRunner
 
-SPARE_RESULTS = 12  # kept beyond those on show, for undo; each holds a few megabytes
-SPARE_SWEEPS = 8
+CACHED_RESULTS = 12  # kept beyond those on show, for undo; each holds a few megabytes
+CACHED_SWEEPS = 8
 AT_ONCE_SECONDS = 0.05  # work before the first drawing, so that a small edit does not flicker
 REDRAW_SECONDS = 0.12  # between two drawings of unfinished work
 
@@ -29,7 +29,7 @@ REDRAW_SECONDS = 0.12  # between two drawings of unfinished work
 class ResultKey(NamedTuple):
     """All that one policy's result depends on. Names and labels are no part of it."""
 
-    world: object
+    environment: object
     policy: object
     is_user_code: bool
 
@@ -39,12 +39,19 @@ def _unnamed(record: Any) -> object:
     return type(record), [getattr(record, key) for key in keys]
 
 
-def _entries(e: Experiment) -> list[ResultKey]:
-    world = ([_unnamed(arm) for arm in e.arms], e.changes, e.testbed, e.horizon, e.runs, e.seed)
-    return [ResultKey(world, _unnamed(policy), policy.is_user_code) for policy in e.policies]
+def _result_keys(e: Experiment) -> list[ResultKey]:
+    environment = (
+        [_unnamed(arm) for arm in e.arms],
+        e.changes,
+        e.testbed,
+        e.horizon,
+        e.runs,
+        e.seed,
+    )
+    return [ResultKey(environment, _unnamed(policy), policy.is_user_code) for policy in e.policies]
 
 
-def _only(experiment: Experiment, indices: list[int]) -> Experiment:
+def _with_policies(experiment: Experiment, indices: list[int]) -> Experiment:
     return experiment.with_only(*(experiment.policies[index] for index in indices))
 
 
@@ -59,38 +66,40 @@ def _start(runner: JobRunner[Any], job: ComparisonJob | SweepJob) -> None:
         runner.run_slice(AT_ONCE_SECONDS)
 
 
-class Comparer(JobRunner[ComparisonJob]):
+class ComparisonRunner(JobRunner[ComparisonJob]):
     def __init__(self, document: Document, parent: QObject) -> None:
         super().__init__(parent, report_seconds=REDRAW_SECONDS)
         self._document = document
         self._experiment = document.experiment
         self._wanted: list[ResultKey | None] = [None] * len(self._experiment.policies)
         self._playing: list[ResultKey] = []
-        self._kept: list[tuple[ResultKey, PolicyResult]] = []  # the most recently wanted come first
+        self._cache: list[
+            tuple[ResultKey, PolicyResult]
+        ] = []  # the most recently wanted come first
 
     def follow(self) -> None:
-        """Start on whatever the document now lacks. Cancelled work stays cancelled."""
+        """Start on the results that are missing. Cancelled work stays cancelled."""
         if self.finished:
-            self._kept = self._known()
+            self._cache = self._known()
             self.clear()
         self._experiment, allowed = self._document.experiment, _allowed(self._document)
-        entries = _entries(self._experiment)
+        entries = _result_keys(self._experiment)
         self._wanted = [entry if i in allowed else None for i, entry in enumerate(entries)]
-        self._kept.sort(key=lambda pair: pair[0] not in self._wanted)
-        del self._kept[len(entries) + SPARE_RESULTS :]
-        kept = [entry for entry, _ in self._kept]
+        self._cache.sort(key=lambda pair: pair[0] not in self._wanted)
+        del self._cache[len(entries) + CACHED_RESULTS :]
+        kept = [entry for entry, _ in self._cache]
         missing = [index for index in allowed if entries[index] not in kept]
         playing = [entries[index] for index in missing]
         if not missing:
             self.clear()
         elif self.job is None or playing != self._playing:
             self._playing = playing
-            _start(self, ComparisonJob(_only(self._experiment, missing)))
+            _start(self, ComparisonJob(_with_policies(self._experiment, missing)))
         self.resume()
 
     def forget_code(self) -> None:
-        """Users' files may have changed."""
-        self._kept = [pair for pair in self._kept if not pair[0].is_user_code]
+        """Forget the results of users' code, whose files may have changed."""
+        self._cache = [pair for pair in self._cache if not pair[0].is_user_code]
         if any(entry.is_user_code for entry in self._playing):
             self.clear()
 
@@ -111,11 +120,11 @@ class Comparer(JobRunner[ComparisonJob]):
 
     def _known(self) -> list[tuple[ResultKey, PolicyResult]]:
         if self.job is None:
-            return self._kept
-        return [*zip(self._playing, self.job.result().results, strict=True), *self._kept]
+            return self._cache
+        return [*zip(self._playing, self.job.result().results, strict=True), *self._cache]
 
 
-class Sweeper(JobRunner[SweepJob]):
+class SweepRunner(JobRunner[SweepJob]):
     def __init__(self, document: Document, parent: QObject) -> None:
         super().__init__(parent, report_seconds=REDRAW_SECONDS)
         self._document = document
@@ -123,12 +132,12 @@ class Sweeper(JobRunner[SweepJob]):
         self.policies: list[int] = []  # the policy of each line of the result
         self._asked: tuple[Experiment, Sweep] | None = None
         self._playing: tuple[list[ResultKey], Sweep] | None = None
-        self._kept: deque[tuple[Any, SweepResult]] = deque(maxlen=SPARE_SWEEPS)
+        self._cache: deque[tuple[Any, SweepResult]] = deque(maxlen=CACHED_SWEEPS)
 
     def follow(self, index: int) -> None:
         """Start on that sweep of the document, unless it is known or under way."""
         if self.job is not None and self.finished:
-            self._kept.append((self._playing, self.job.result()))
+            self._cache.append((self._playing, self.job.result()))
             self.clear()
         try:
             self._begin(index)
@@ -147,11 +156,11 @@ class Sweeper(JobRunner[SweepJob]):
         if sweep.policy is not None:
             played = sweep.but(policy=self.policies.index(sweep.policy))
         self._asked, self.problem = (experiment, sweep), ""
-        field = _only(experiment, self.policies)
+        field = _with_policies(experiment, self.policies)
         try:
             # The swept parameter's own value in the document plays no part.
-            playing = _entries(variant(field, played, played.values[0])), played
-            if any(playing == key for key, _ in self._kept):
+            playing = _result_keys(variant(field, played, played.values[0])), played
+            if any(playing == key for key, _ in self._cache):
                 self.clear()
             elif self.job is None or playing != self._playing:
                 _start(self, SweepJob(field, played))
@@ -160,12 +169,12 @@ class Sweeper(JobRunner[SweepJob]):
         self._playing = playing
 
     def forget_code(self) -> None:
-        self._kept.clear()
+        self._cache.clear()
         if self._playing and any(entry.is_user_code for entry in self._playing[0]):
             self.clear()
 
     def result(self) -> SweepResult | None:
-        kept = (result for key, result in self._kept if key == self._playing)
+        kept = (result for key, result in self._cache if key == self._playing)
         found: SweepResult | None = self.job.result() if self.job else next(kept, None)
         if self._asked is None or found is None:
             return None

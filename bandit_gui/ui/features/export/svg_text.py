@@ -1,4 +1,4 @@
-"""Making Qt's SVG look the same everywhere: its text names a font that readers do not have."""
+"""Turns the text of Qt's SVG into outlines, since readers may not have its font."""
 
 import re
 from xml.etree import ElementTree
@@ -17,7 +17,7 @@ _COMMANDS = {
 }
 
 
-def portable(svg: bytes) -> bytes:
+def outline_text(svg: bytes) -> bytes:
     """The drawing with its text as outlines, each labelled with its words."""
     ElementTree.register_namespace("", _SVG)
     root = ElementTree.fromstring(re.sub("[\ufffe\uffff]", "", svg.decode()))  # not allowed in XML

@@ -1,4 +1,4 @@
-"""How large the comparison is, how far it has come, and a way to stop it."""
+"""The size and the progress of the comparison, with a Cancel button."""
 
 from typing import Any
 
@@ -10,14 +10,14 @@ from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.ui.core.document import Document
 from bandit_gui.ui.core.job_runner import JobRunner
 from bandit_gui.ui.views.compare.wording import duration
-from bandit_gui.ui.widgets.basics import Card, Line, boxed, button, label, row
+from bandit_gui.ui.widgets.basics import Card, ElidedLabel, as_widget, button, label, row
 from bandit_gui.ui.widgets.forms import Field, error_label
 
 STEPS = 1_000
 NOTICEABLE_SECONDS = 0.5  # shorter work shows no progress
 
 
-class ProgressBar(Card):
+class ProgressPanel(Card):
     cancelled = Signal()
     restarted = Signal()
 
@@ -26,8 +26,8 @@ class ProgressBar(Card):
         self._document = document
         error_text = error_label()
         self.runs = Field(Experiment.parameters()["runs"], self._set_runs, error_text, ems=5)
-        self.size_line = Line()
-        self.sizing = boxed(row(label("Runs"), self.runs, self.size_line))
+        self.size_line = ElidedLabel()
+        self.sizing = as_widget(row(label("Runs"), self.runs, self.size_line))
         self.runs.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.bar = QProgressBar(maximum=STEPS, textVisible=False)
         self.bar.setAccessibleName("Progress")
@@ -40,7 +40,7 @@ class ProgressBar(Card):
         self.body.addLayout(line)
         self.body.addWidget(error_text)
         self.body.setContentsMargins(12, 6, 12, 6)
-        self.has_news = False  # of work that is long or was cancelled
+        self.needs_attention = False  # the work is long, or was cancelled
 
     def refresh(self) -> None:
         experiment = self._document.experiment
@@ -51,21 +51,21 @@ class ProgressBar(Card):
             f" = {plural(experiment.runs * experiment.horizon * count, 'pull')}"
         )
 
-    def show_task(self, task: JobRunner[Any]) -> None:
-        slow = task.running and task.seconds >= NOTICEABLE_SECONDS
-        self.has_news = slow or task.cancelled
-        share, left = task.job.progress if task.job else 1.0, task.seconds_left
+    def show_runner(self, runner: JobRunner[Any]) -> None:
+        slow = runner.running and runner.seconds >= NOTICEABLE_SECONDS
+        self.needs_attention = slow or runner.cancelled
+        share, left = runner.job.progress if runner.job else 1.0, runner.seconds_left
         self.bar.setValue(int(share * STEPS))
         text = f"{int(100 * share)}%"
-        if task.cancelled:
+        if runner.cancelled:
             text = f"Cancelled at {text}"
         elif left is not None:
             text += f", about {duration(left)} left"
         self.status.setText(text)
         for widget in (self.bar, self.status):
-            widget.setVisible(task.running or task.cancelled)
-        self.cancel.setVisible(task.running)
-        self.again.setVisible(task.cancelled)
+            widget.setVisible(runner.running or runner.cancelled)
+        self.cancel.setVisible(runner.running)
+        self.again.setVisible(runner.cancelled)
 
     def _set_runs(self, runs: int) -> None:
         self._document.edit(self._document.experiment.but(runs=runs), "Change runs")

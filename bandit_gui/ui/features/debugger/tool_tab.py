@@ -1,4 +1,4 @@
-"""What the debugger's tools share."""
+"""The base class of the debugger's tabs, and their list of records."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,11 +13,11 @@ from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.widgets.basics import tooltip
 
 MOST_ENTRIES = 200
-_CROSS = 2  # the column that removes an entry
+_REMOVE_COLUMN = 2  # the column that removes an entry
 
 
-class Tab(QWidget):
-    """A tool that is refreshed for each frame, but only while it is in sight."""
+class ToolTab(QWidget):
+    """A tab that is refreshed for each frame, but only while it is visible."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -74,11 +74,11 @@ class RecordList(QTreeWidget):
         self.itemClicked.connect(self._clicked)
 
     def _clicked(self, item: QTreeWidgetItem, column: int) -> None:
-        if column == _CROSS:
+        if column == _REMOVE_COLUMN:
             self._emit(self.removed, item)
 
     def _double_clicked(self, item: QTreeWidgetItem, column: int) -> None:
-        if column != _CROSS:
+        if column != _REMOVE_COLUMN:
             self._emit(self.opened, item)
 
     def show_entries(self, entries: Sequence[ListItem]) -> None:
@@ -92,7 +92,7 @@ class RecordList(QTreeWidget):
                     item.setText(column, text)
                     item.setToolTip(column, tooltip(text))
                 item.setForeground(1, theme.colour(entry.role))
-                item.setForeground(_CROSS, theme.colour("muted"))
+                item.setForeground(_REMOVE_COLUMN, theme.colour("muted"))
                 state = {True: Qt.CheckState.Checked, False: Qt.CheckState.Unchecked}
                 ticked = None if entry.checked is None else state[entry.checked]
                 item.setData(0, Qt.ItemDataRole.CheckStateRole, ticked)
@@ -102,7 +102,7 @@ class RecordList(QTreeWidget):
         room = self.viewport().width() - theme.px(2)
         most = max(room // 2, room - self.sizeHintForColumn(0) - theme.em)
         self.setColumnWidth(1, min(self.sizeHintForColumn(1) + theme.px(0.5), most))
-        self.setColumnWidth(_CROSS, theme.px(2))
+        self.setColumnWidth(_REMOVE_COLUMN, theme.px(2))
 
     def resizeEvent(self, event: Any) -> None:
         super().resizeEvent(event)

@@ -13,8 +13,8 @@ from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.simulation.sweep import Sweep
 from bandit_gui.ui.core.document import Document
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.widgets.basics import STRETCH, Picker, button, row, say
-from bandit_gui.ui.widgets.forms import FormDialog, sentence
+from bandit_gui.ui.widgets.basics import STRETCH, Picker, button, row, set_message
+from bandit_gui.ui.widgets.forms import FormDialog, as_sentence
 
 MOST_ARMS_LISTED = 50
 
@@ -36,7 +36,7 @@ class SweepBar(QWidget):
 
     @property
     def index(self) -> int:
-        """Of the sweep on show."""
+        """The index of the sweep that is shown."""
         return max(0, min(self._wanted, len(self._document.experiment.sweeps) - 1))
 
     def choose(self, index: int) -> None:
@@ -124,13 +124,13 @@ class SweepDialog(FormDialog):
 
     def _suggest(self) -> None:
         target = self.targets[self.picker.currentIndex()]
-        say(self.error_text, "")
+        set_message(self.error_text, "")
         try:
             sweep = suggested(
                 self._experiment, target.parameter, policy=target.policy, arm=target.arm
             )
         except InputError as error:
-            say(self.error_text, sentence(error))
+            set_message(self.error_text, as_sentence(error))
             return
         field = self.form.fields["values"]
         field.show_value(sweep.values)

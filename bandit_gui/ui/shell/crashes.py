@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit
 from bandit_gui import __version__
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.shell.main_window import MainWindow
-from bandit_gui.ui.widgets.basics import button
+from bandit_gui.ui.widgets.controls import button
 from bandit_gui.ui.widgets.dialogs import MessageDialog
 
 MAX_LOG_BYTES = 1_000_000  # past this, the next start begins a new log

@@ -25,8 +25,9 @@ from bandit_gui.ui.shell.notice_bar import NoticeBar
 from bandit_gui.ui.shell.run_notices import RunNotices
 from bandit_gui.ui.views.step.view import StepView
 from bandit_gui.ui.views.view import View
-from bandit_gui.ui.widgets.basics import STRETCH, as_widget, button, column, row, switch
+from bandit_gui.ui.widgets.controls import button, switch
 from bandit_gui.ui.widgets.forms import FormDialog
+from bandit_gui.ui.widgets.layouts import STRETCH, as_widget, column, row
 
 # Each is the class `<Name>View` in `<name>/view.py`, imported when first shown for a quick start.
 VIEWS = {

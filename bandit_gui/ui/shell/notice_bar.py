@@ -3,7 +3,8 @@
 from PySide6.QtWidgets import QFrame, QWidget
 
 from bandit_gui.ui.core.notices import Answers, Notices
-from bandit_gui.ui.widgets.basics import button, column, label, row
+from bandit_gui.ui.widgets.controls import button, label
+from bandit_gui.ui.widgets.layouts import column, row
 
 
 class NoticeBar(QWidget):

@@ -8,7 +8,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QFrame, QProgressBar, QPushButton, QWidget
 
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.widgets.basics import STRETCH, button, column, label, row
+from bandit_gui.ui.widgets.controls import button, label
+from bandit_gui.ui.widgets.layouts import STRETCH, column, row
 
 SUFFIX = ".bandit"
 DELAY_MS = 200  # quicker work shows no progress, which would only flicker

@@ -11,16 +11,8 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLabel, QLineEdit
 from bandit_gui.model.errors import InputError, quote
 from bandit_gui.model.records import Parameter
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.widgets.basics import (
-    STRETCH,
-    Slider,
-    button,
-    column,
-    label,
-    row,
-    set_message,
-    tooltip,
-)
+from bandit_gui.ui.widgets.controls import Slider, button, label, set_message, tooltip
+from bandit_gui.ui.widgets.layouts import STRETCH, column, row
 
 LONGEST_LIST = 200  # longer lists come from data, and are not edited by hand
 SLIDER_STEPS = 200

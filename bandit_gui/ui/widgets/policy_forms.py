@@ -1,10 +1,18 @@
-"""Fits a policy's form and its default σ to the environment."""
+"""Lists the built-in policies, and fits a policy's σ to the environment."""
 
 from dataclasses import replace
 
-from bandit_gui.model.policies import POLICY_KINDS, Policy
+from bandit_gui.model.policies import POLICY_KINDS, Policy, policy_groups
 from bandit_gui.model.records import Parameter
 from bandit_gui.ui.charts.scales import round_up
+from bandit_gui.ui.widgets.controls import Picker
+
+
+def add_policy_kinds(picker: Picker) -> None:
+    for group, kinds in policy_groups().items():
+        picker.add_heading(group)
+        for kind in kinds:
+            picker.addItem(kind.title, kind.kind)
 
 
 def fitted_parameters(policy: Policy, sigma: float | None) -> dict[str, Parameter]:

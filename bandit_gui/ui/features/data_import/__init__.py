@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bandit_gui.model.formats.tables import SUFFIXES
 from bandit_gui.ui.shell.main_window import MainWindow
-from bandit_gui.ui.widgets.basics import button
+from bandit_gui.ui.widgets.controls import button
 
 
 def install(window: MainWindow) -> None:

@@ -22,19 +22,9 @@ from bandit_gui.ui.features.data_import.column_detection import (
     find_arms,
 )
 from bandit_gui.ui.shell.main_window import MainWindow
-from bandit_gui.ui.widgets.basics import (
-    STRETCH,
-    Card,
-    ElidedLabel,
-    Picker,
-    as_widget,
-    button,
-    column,
-    label,
-    row,
-    set_message,
-)
+from bandit_gui.ui.widgets.controls import Card, ElidedLabel, Picker, button, label, set_message
 from bandit_gui.ui.widgets.forms import as_sentence, error_label
+from bandit_gui.ui.widgets.layouts import STRETCH, as_widget, column, row
 from bandit_gui.ui.widgets.number_table import NumberTable, TableRow
 
 _ROLES = {"arm": "Arms", "reward": "Rewards", "trials": "Trials"}
@@ -211,11 +201,8 @@ class DataDialog(QDialog):
 
     def _set_options(self, key: str, options: dict[Any, str]) -> None:
         """A picker with no options is hidden."""
-        picker = self.pickers[key]
-        picker.clear()
-        for value, text in options.items():
-            picker.addItem(text, value)
-        self._form.setRowVisible(picker, bool(options))
+        self.pickers[key].set_items(options.items())
+        self._form.setRowVisible(self.pickers[key], bool(options))
 
     def _picked(self, key: str, _: int) -> None:
         value = self.pickers[key].currentData()

@@ -14,8 +14,9 @@ from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.features.debugger import edits
 from bandit_gui.ui.features.debugger.breakpoint_controller import BreakpointController
 from bandit_gui.ui.features.debugger.tool_tab import MOST_ENTRIES, ListItem, RecordList, ToolTab
-from bandit_gui.ui.widgets.basics import STRETCH, Picker, button, column, label, row, set_message
+from bandit_gui.ui.widgets.controls import Picker, button, label, set_message
 from bandit_gui.ui.widgets.forms import error_label, format_value, parse
+from bandit_gui.ui.widgets.layouts import STRETCH, column, row
 
 WATCH = "watch"
 _TYPED = {
@@ -130,16 +131,11 @@ class BreakpointsTab(ToolTab):
         self._validate()
 
     def _list_arms(self) -> None:
-        self._names, about = (
-            self.document.experiment.names,
-            BREAKPOINT_KINDS.get(self.kind.currentData()),
-        )
+        self._names = self.document.experiment.names
+        about = BREAKPOINT_KINDS.get(self.kind.currentData())
         self.arm.setVisible(about is not None and "arm" in about.required + about.optional)
-        self.arm.clear()
-        if about is not None and "arm" in about.optional:
-            self.arm.addItem("any arm", None)
-        for arm, name in enumerate(self._names):
-            self.arm.addItem(name, arm)
+        optional = about is not None and "arm" in about.optional
+        self.arm.set_items([(None, "any arm")] * optional + [*enumerate(self._names)])
 
     def _insert(self, name: str) -> None:
         self.field.insert(name)
@@ -171,11 +167,8 @@ class BreakpointsTab(ToolTab):
         return record
 
     def add(self) -> None:
-        record, experiment, old = (
-            self._validate(submitting=True),
-            self.document.experiment,
-            self._editing,
-        )
+        record = self._validate(submitting=True)
+        experiment, old = self.document.experiment, self._editing
         try:
             if record is None:
                 return

@@ -9,27 +9,18 @@ from bandit_gui.model.choice import fixed
 from bandit_gui.model.debugging.check import Departure
 from bandit_gui.model.debugging.diagnosis import DiagnosisJob
 from bandit_gui.model.errors import InputError
-from bandit_gui.model.policies import POLICY_KINDS, Policy, policy_groups
+from bandit_gui.model.policies import POLICY_KINDS, Policy
 from bandit_gui.ui.core.current_run import UnapprovedRun
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.features.debugger.line_stepper import LineStepper
 from bandit_gui.ui.features.debugger.tool_tab import ToolTab
-from bandit_gui.ui.widgets.basics import (
-    STRETCH,
-    Picker,
-    button,
-    clear,
-    column,
-    label,
-    row,
-    scroll_area,
-    set_message,
-)
+from bandit_gui.ui.widgets.controls import Picker, button, label, set_message
 from bandit_gui.ui.widgets.forms import Form, as_sentence, error_label
 from bandit_gui.ui.widgets.formula import Formula
+from bandit_gui.ui.widgets.layouts import STRETCH, clear, column, row, scroll_area
 from bandit_gui.ui.widgets.number_table import NumberTable, TableRow
-from bandit_gui.ui.widgets.policy_forms import fitted_parameters
+from bandit_gui.ui.widgets.policy_forms import add_policy_kinds, fitted_parameters
 
 SHOWN_ARMS = 12
 _INTRODUCTION = (
@@ -46,19 +37,14 @@ class CheckTab(ToolTab):
         self._stale = False  # a check was made, of a run that has since been replaced
         self._suggestion: Policy | None = None
         self.picker, self.error_text = Picker("Reference"), error_label()
-        for group, kinds in policy_groups().items():
-            self.picker.add_heading(group)
-            for kind in kinds:
-                self.picker.addItem(kind.title, kind.kind)
+        add_policy_kinds(self.picker)
         self.picker.activated.connect(
             lambda _: self.set_reference(POLICY_KINDS[self.picker.currentData()]())
         )
         self._form_place, self.formula = column(), Formula()
         self.verdict, self.hint = label("", wrap=True), label("", "error", wrap=True)
-        self.note, self.offer = (
-            label("", "warning", wrap=True),
-            button("", self._use_suggestion, "link"),
-        )
+        self.note = label("", "warning", wrap=True)
+        self.offer = button("", self._use_suggestion, "link")
         self.back = button("", self._show_departure, "link")
         self.table = NumberTable("Both sides' numbers")
         self.check_button = button("Check", self.start, "primary")

@@ -17,7 +17,8 @@ from bandit_gui.ui.features.debugger.code_files import CodeFiles
 from bandit_gui.ui.features.debugger.editor import Editor
 from bandit_gui.ui.features.debugger.line_stepper import LineStepper
 from bandit_gui.ui.features.debugger.own_policy import open_in_editor
-from bandit_gui.ui.widgets.basics import Card, ElidedLabel, Picker, Slider, button, row, tooltip
+from bandit_gui.ui.widgets.controls import Card, ElidedLabel, Picker, Slider, button, tooltip
+from bandit_gui.ui.widgets.layouts import row
 
 
 class CodePane(Card):
@@ -133,8 +134,7 @@ class CodePane(Card):
         }
 
     def _follow_document(self) -> None:
-        self.policies.clear()
-        self.policies.addItems([policy.name for policy in self._document.experiment.policies])
+        self.policies.set_items(enumerate(p.name for p in self._document.experiment.policies))
         self.policies.setCurrentIndex(self._document.selection.policy)
         self._list_files()
         self._show_file(self._path)
@@ -145,9 +145,7 @@ class CodePane(Card):
         for file, text in ({} if isinstance(run, UnapprovedRun) else sources(run)).items():
             texts.setdefault(file, text)
         if list(texts) != list(self._texts):
-            self.paths.clear()
-            for path in texts:
-                self.paths.addItem(file_name(path), path)
+            self.paths.set_items((path, file_name(path)) for path in texts)
         self._texts = texts
         self.paths.setVisible(len(texts) > 1)
 

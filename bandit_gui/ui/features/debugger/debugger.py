@@ -15,7 +15,7 @@ from bandit_gui.ui.core.frame import Phase
 from bandit_gui.ui.features.debugger.failure_notices import FailureNotices
 from bandit_gui.ui.features.debugger.what_if_menu import WhatIfMenu
 from bandit_gui.ui.shell.main_window import MainWindow
-from bandit_gui.ui.widgets.basics import button, escape_ampersands, switch
+from bandit_gui.ui.widgets.controls import button, escape_ampersands, switch
 from bandit_gui.ui.widgets.forms import as_sentence
 
 if TYPE_CHECKING:
@@ -113,11 +113,9 @@ class Debugger(QObject):
     def breakpoint_controller(self) -> "BreakpointController":
         from bandit_gui.ui.features.debugger.breakpoint_controller import BreakpointController
 
-        breakpoint_controller = BreakpointController(
-            self._workspace, self._window.step.transport.timeline
-        )
-        breakpoint_controller.arrived.connect(self._arrived)
-        return breakpoint_controller
+        controller = BreakpointController(self._workspace, self._window.step.transport.timeline)
+        controller.arrived.connect(self._arrived)
+        return controller
 
     @cached_property
     def files(self) -> "CodeFiles":
@@ -201,11 +199,8 @@ class Debugger(QObject):
             side = "before" if search.backwards else "after"
             self._show_message(f"No breakpoint hits {side} round {self._playback.frame.round:,}.")
             return
-        t, points, places = (
-            search.hit.round,
-            search.hit.breakpoints,
-            self.breakpoint_controller.places,
-        )
+        t, points = search.hit.round, search.hit.breakpoints
+        places = self.breakpoint_controller.places
         if any(point.kind == "line" for point in points) and not self._window.step.arms.charts_only:
             self.open().stepper.go_to_event(
                 t, lambda trace: (visits(trace, places) or [0])[-search.backwards], Phase.CHOOSE

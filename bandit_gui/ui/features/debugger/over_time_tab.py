@@ -14,7 +14,8 @@ from bandit_gui.ui.core.frame import Frame
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.features.debugger.tool_tab import ToolTab
-from bandit_gui.ui.widgets.basics import Picker, column, row
+from bandit_gui.ui.widgets.controls import Picker
+from bandit_gui.ui.widgets.layouts import column, row
 
 MOST_ARMS = 6
 POINTS = 300
@@ -144,11 +145,9 @@ class OverTimeTab(ToolTab):
             return
         if frame.names != self._names:
             self._names = frame.names
-            self.arm.clear()
             many = len(frame.names) > MOST_ARMS
-            self.arm.addItem(f"The {MOST_ARMS} most pulled arms" if many else "All arms", None)
-            for arm, name in enumerate(frame.names):
-                self.arm.addItem(name, arm)
+            several = f"The {MOST_ARMS} most pulled arms" if many else "All arms"
+            self.arm.set_items([(None, several), *enumerate(frame.names)])
         # A user's policy is always played a round ahead; a guess must not be given away.
         last = frame.done if frame.choice_hidden else len(run.history)
         first, stop = 1, int(round_up(max(last - 1, frame.round, 20)))

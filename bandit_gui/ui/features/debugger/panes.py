@@ -18,7 +18,8 @@ from bandit_gui.ui.features.debugger.what_if_tab import WhatIfTab
 from bandit_gui.ui.features.debugger.why_tab import WhyTab
 from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.views.step.slots import Arrangement
-from bandit_gui.ui.widgets.basics import STRETCH, Card, button, label, row, set_message, splitter
+from bandit_gui.ui.widgets.controls import Card, button, label, set_message
+from bandit_gui.ui.widgets.layouts import STRETCH, row, splitter
 
 
 class DebuggerPanes(QObject):
@@ -33,23 +34,17 @@ class DebuggerPanes(QObject):
         workspace, self._step = window.workspace, window.step
         self.stepper = LineStepper(workspace.playback, self)
         self.code = CodePane(workspace, files, self.stepper, menu)
-        self.variables, self.prints = (
-            VariablesPane(self.stepper),
-            PrintsPane(workspace.playback, self.stepper),
-        )
+        self.variables = VariablesPane(self.stepper)
+        self.prints = PrintsPane(workspace.playback, self.stepper)
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
         below = splitter("debugger-values", across, (self.variables, 60), (self.prints, 40))
         self.column = splitter("debugger-code", down, (self.code, 72), (below, 28))
         self.prints.hide()
 
-        self.breakpoints, self.check = (
-            BreakpointsTab(workspace, breakpoint_controller),
-            CheckTab(workspace, self.stepper),
-        )
-        self.what_if, self.over_time = (
-            WhatIfTab(workspace),
-            OverTimeTab(workspace, self._step.extra_charts),
-        )
+        self.breakpoints = BreakpointsTab(workspace, breakpoint_controller)
+        self.check = CheckTab(workspace, self.stepper)
+        self.what_if = WhatIfTab(workspace)
+        self.over_time = OverTimeTab(workspace, self._step.extra_charts)
         self.tabs: dict[str, ToolTab] = {
             "Breakpoints": self.breakpoints,
             "Check": self.check,

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
-from bandit_gui.ui.widgets.basics import tooltip
+from bandit_gui.ui.widgets.controls import tooltip
 
 MOST_ENTRIES = 200
 _REMOVE_COLUMN = 2  # the column that removes an entry

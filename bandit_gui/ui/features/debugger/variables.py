@@ -17,7 +17,7 @@ from bandit_gui.ui.core.playback import Playback
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.features.debugger.highlighting import code_font
 from bandit_gui.ui.features.debugger.line_stepper import LineStepper
-from bandit_gui.ui.widgets.basics import Card
+from bandit_gui.ui.widgets.controls import Card
 
 SHOWN_ROUNDS = 60
 SHOWN_CHARACTERS = 20_000

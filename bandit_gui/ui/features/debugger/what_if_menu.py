@@ -13,7 +13,7 @@ from bandit_gui.model.simulation.breakpoints import Breakpoint
 from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.ui.features.debugger import edits
 from bandit_gui.ui.shell.main_window import MainWindow
-from bandit_gui.ui.widgets.basics import escape_ampersands
+from bandit_gui.ui.widgets.controls import escape_ampersands
 from bandit_gui.ui.widgets.forms import FormDialog
 
 LISTED = 10  # arms, and what-ifs

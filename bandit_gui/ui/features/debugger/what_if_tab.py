@@ -7,8 +7,9 @@ from bandit_gui.ui.features.debugger import edits
 from bandit_gui.ui.features.debugger.tool_tab import MOST_ENTRIES, ListItem, RecordList, ToolTab
 from bandit_gui.ui.features.debugger.what_if_menu import REWARD, describe
 from bandit_gui.ui.settings.stochastic.regret_chart import RegretChart, RegretOptions
-from bandit_gui.ui.widgets.basics import Picker, as_widget, button, column, label, row, set_message
+from bandit_gui.ui.widgets.controls import Picker, button, label, set_message
 from bandit_gui.ui.widgets.forms import Field, as_sentence, error_label, parse
+from bandit_gui.ui.widgets.layouts import as_widget, column, row
 
 
 class WhatIfTab(ToolTab):
@@ -61,10 +62,7 @@ class WhatIfTab(ToolTab):
         truth = self.workspace.is_on("true-means")
         if names != self._names:
             self._names = names
-            self.arm.clear()
-            self.arm.addItem("the policy's choice", None)
-            for arm, name in enumerate(names):
-                self.arm.addItem(name, arm)
+            self.arm.set_items([(None, "the policy's choice"), *enumerate(names)])
         self.round_label.setText(f"In round {frame.round:,}, pull")
         self.chart.show_frame(frame, RegretOptions(true_means=truth))
         forced = edits.current_what_ifs(self.document)[:MOST_ENTRIES]

@@ -3,7 +3,7 @@
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.features.debugger.tool_tab import ToolTab
 from bandit_gui.ui.views.step.why_panel import WhyPanel
-from bandit_gui.ui.widgets.basics import STRETCH, as_widget, column, row
+from bandit_gui.ui.widgets.layouts import STRETCH, as_widget, column, row
 
 
 class WhyTab(ToolTab):

@@ -31,7 +31,8 @@ from bandit_gui.ui.views.step.arms_chart import ArmsChart, ArmsOptions
 from bandit_gui.ui.views.step.arms_panel import RoundHeading
 from bandit_gui.ui.views.step.view import StepView
 from bandit_gui.ui.views.step.why_panel import FixedHeightText, describe_frame
-from bandit_gui.ui.widgets.basics import ElidedLabel, column
+from bandit_gui.ui.widgets.controls import ElidedLabel
+from bandit_gui.ui.widgets.layouts import column
 
 USUAL_ROUNDS = 15
 LONGEST_SECONDS = 300

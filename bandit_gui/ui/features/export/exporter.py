@@ -20,7 +20,7 @@ from bandit_gui.ui.features.export.captions import figure_of
 from bandit_gui.ui.features.export.figure import FORMATS
 from bandit_gui.ui.features.export.jobs import ExportJob, TableJob
 from bandit_gui.ui.shell.main_window import MainWindow
-from bandit_gui.ui.widgets.basics import label
+from bandit_gui.ui.widgets.controls import label
 from bandit_gui.ui.widgets.dialogs import MessageDialog, ProgressOverlay
 from bandit_gui.ui.widgets.forms import FormDialog, as_sentence
 

@@ -114,11 +114,8 @@ class Figure:
         page, margin = QRect(0, 0, *self._page.toSize().toTuple()), theme.px(1.1)
         painter.fillRect(page.adjusted(0, 0, 2, 2), theme.colour("card"))
         room = page.adjusted(margin, theme.px(0.9), -margin, -theme.px(0.8))
-        caption, top, bottom = (
-            self._caption,
-            Qt.AlignmentFlag.AlignTop,
-            Qt.AlignmentFlag.AlignBottom,
-        )
+        caption = self._caption
+        top, bottom = Qt.AlignmentFlag.AlignTop, Qt.AlignmentFlag.AlignBottom
         title = _write(painter, room, caption.title, theme.font(1.3, bold=True), "ink", top)
         room.setTop(room.top() + title + theme.px(0.1))
         detail = _write(painter, room, caption.detail, theme.font(), "muted", top)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QCursor
 from PySide6.QtWidgets import QMenu
 
 from bandit_gui.ui.shell.main_window import MainWindow
-from bandit_gui.ui.widgets.basics import button, escape_ampersands
+from bandit_gui.ui.widgets.controls import button, escape_ampersands
 
 if TYPE_CHECKING:
     from bandit_gui.ui.features.export.exporter import Exporter

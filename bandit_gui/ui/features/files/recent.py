@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QMenu, QWidget
 
 from bandit_gui.ui.shell.file_actions import FileActions
-from bandit_gui.ui.widgets.basics import escape_ampersands
+from bandit_gui.ui.widgets.controls import escape_ampersands
 
 
 class RecentMenu(QMenu):

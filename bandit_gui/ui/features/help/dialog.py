@@ -12,7 +12,8 @@ from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.features.help import topics
 from bandit_gui.ui.features.help.topics import HelpRow
 from bandit_gui.ui.shell.main_window import MainWindow
-from bandit_gui.ui.widgets.basics import STRETCH, button, column, row
+from bandit_gui.ui.widgets.controls import button
+from bandit_gui.ui.widgets.layouts import STRETCH, column, row
 
 TITLES = {
     "getting-started": "Getting started",

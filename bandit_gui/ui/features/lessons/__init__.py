@@ -4,7 +4,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from bandit_gui.ui.shell.main_window import MainWindow
-from bandit_gui.ui.widgets.basics import button
+from bandit_gui.ui.widgets.controls import button
 
 if TYPE_CHECKING:
     from bandit_gui.ui.features.lessons.pane import LessonPane

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QPushButton, QScrollArea
 from bandit_gui.model.teaching.lessons.lesson import Lesson
 from bandit_gui.ui.charts.marks import draw_text, elided
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.widgets.basics import ElidedLabel, as_widget, clear, column
+from bandit_gui.ui.widgets.controls import ElidedLabel
+from bandit_gui.ui.widgets.layouts import as_widget, clear, column
 
 
 class LessonButton(QPushButton):

@@ -5,13 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import (
-    QAbstractButton,
-    QScrollArea,
-    QSizePolicy,
-    QStackedWidget,
-    QWidget,
-)
+from PySide6.QtWidgets import QAbstractButton, QScrollArea, QSizePolicy, QStackedWidget, QWidget
 
 from bandit_gui.model import Bernoulli
 from bandit_gui.model.errors import within
@@ -26,8 +20,9 @@ from bandit_gui.ui.features.lessons.scene_loader import SceneLoader
 from bandit_gui.ui.features.lessons.validation import check_lesson
 from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.views.view import View
-from bandit_gui.ui.widgets.basics import Card, ElidedLabel, button, column, row
+from bandit_gui.ui.widgets.controls import Card, ElidedLabel, button
 from bandit_gui.ui.widgets.dialogs import ask_file_to_open
+from bandit_gui.ui.widgets.layouts import column, row
 
 # Beside the contents, in place of the opening example, whose means are the first lesson's secret.
 COVER_SCENE = Scene(

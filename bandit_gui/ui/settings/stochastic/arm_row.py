@@ -11,18 +11,9 @@ from bandit_gui.model.errors import InputError
 from bandit_gui.model.records import Parameter
 from bandit_gui.model.settings.stochastic.arms import ARM_KINDS, Arm
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.widgets.basics import (
-    Marker,
-    Picker,
-    as_widget,
-    button,
-    clear,
-    column,
-    label,
-    row,
-    set_message,
-)
+from bandit_gui.ui.widgets.controls import Marker, Picker, button, label, set_message
 from bandit_gui.ui.widgets.forms import LONGEST_LIST, Field, as_sentence, error_label, format_value
+from bandit_gui.ui.widgets.layouts import as_widget, clear, column, row
 
 
 class ArmRow(QWidget):
@@ -41,8 +32,7 @@ class ArmRow(QWidget):
         self.name = Field(about, lambda text: self._set("name", text), self.error_text)
         for widget in (self.name, self.kind):
             widget.setProperty("role", "quiet")
-        for kind in ARM_KINDS.values():
-            self.kind.addItem(kind.title, kind.kind)
+        self.kind.set_items((kind.kind, kind.title) for kind in ARM_KINDS.values())
         self.kind.activated.connect(self._change_kind)
         self.more, self.menu = button("⋯", None, "link"), QMenu(self)
         self.more.setAccessibleName("More for this arm")

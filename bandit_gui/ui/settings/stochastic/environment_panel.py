@@ -12,20 +12,9 @@ from bandit_gui.model.simulation.experiment import MAX_ARMS, Experiment
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.settings.stochastic import environment_dialogs
 from bandit_gui.ui.settings.stochastic.arm_row import ArmRow
-from bandit_gui.ui.widgets.basics import (
-    STRETCH,
-    Card,
-    Picker,
-    as_widget,
-    button,
-    clear,
-    column,
-    label,
-    row,
-    scroll_area,
-    set_message,
-)
+from bandit_gui.ui.widgets.controls import Card, Picker, button, label, set_message
 from bandit_gui.ui.widgets.forms import Field, error_label, format_value
+from bandit_gui.ui.widgets.layouts import STRETCH, as_widget, clear, column, row, scroll_area
 
 PAGE = 12  # arms with a line at a time; a thousand lines would take seconds to build
 MOST_CHANGES_LISTED = 12
@@ -117,29 +106,18 @@ class EnvironmentPanel(Card):
         set_message(self.source, experiment.source if revealed else "")
         for key, field in self.fields.items():
             field.show_value(getattr(experiment, key))
-        long = (
-            experiment.horizon > 99_999 or experiment.seed > 999
-        )  # side by side they would be cut
+        long = experiment.horizon > 99_999 or experiment.seed > 999  # too long for one row
         direction = QBoxLayout.Direction
         self._numbers.setDirection(direction.TopToBottom if long else direction.LeftToRight)
 
     def _show_presets(self, experiment: Experiment) -> None:
-        self.presets.clear()
-        current = next(
-            (
-                n
-                for n, p in presets().items()
-                if (p.title, p.arms) == (experiment.title, experiment.arms)
-            ),
-            "",
-        )
+        titles = {name: preset.title for name, preset in presets().items()}
+        named = [name for name, title in titles.items() if title == experiment.title]
+        current = next((name for name in named if presets()[name].arms == experiment.arms), "")
         if not current:
-            edited = any(experiment.title == preset.title for preset in presets().values())
-            self.presets.addItem(
-                f"{experiment.title} (edited)" if edited else experiment.title or "Untitled", ""
-            )
-        for name, preset in presets().items():
-            self.presets.addItem(preset.title, name)
+            own = f"{experiment.title} (edited)" if named else experiment.title or "Untitled"
+            titles = {"": own} | titles
+        self.presets.set_items(titles.items())
         self.presets.choose(current)
 
     def _show_events(self, experiment: Experiment, revealed: bool) -> None:

@@ -13,15 +13,8 @@ from bandit_gui.ui.settings.stochastic.regret_chart import (
     RegretOptions,
     tightest_bound,
 )
-from bandit_gui.ui.widgets.basics import (
-    Card,
-    ElidedLabel,
-    as_widget,
-    label,
-    row,
-    set_message,
-    switch,
-)
+from bandit_gui.ui.widgets.controls import Card, ElidedLabel, label, set_message, switch
+from bandit_gui.ui.widgets.layouts import as_widget, row
 
 _SWITCHES = {"by-arm": "By arm", "realised": "Realised", "per-round": "Per round", "bound": "Bound"}
 

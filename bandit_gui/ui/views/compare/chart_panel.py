@@ -15,17 +15,8 @@ from bandit_gui.ui.views.compare.rows_charts import DecompositionChart, Distribu
 from bandit_gui.ui.views.compare.runners import SweepRunner
 from bandit_gui.ui.views.compare.settings import AXES, BANDS, CHARTS, CompareSettings
 from bandit_gui.ui.views.compare.sweep_bar import SweepBar
-from bandit_gui.ui.widgets.basics import (
-    STRETCH,
-    Card,
-    ElidedLabel,
-    Picker,
-    as_widget,
-    button,
-    label,
-    row,
-    set_message,
-)
+from bandit_gui.ui.widgets.controls import Card, ElidedLabel, Picker, button, label, set_message
+from bandit_gui.ui.widgets.layouts import STRETCH, as_widget, row
 
 # For each chart: its tab, its title and how to read it.
 _WORDS = {
@@ -100,8 +91,7 @@ class ChartPanel(Card):
     def _picker(self, key: str, choices: tuple[str, ...], titles: tuple[str, ...]) -> Picker:
         picker = Picker(key.title())
         picker.setSizeAdjustPolicy(Picker.SizeAdjustPolicy.AdjustToContents)
-        for choice, title in zip(choices, titles, strict=True):
-            picker.addItem(title, choice)
+        picker.set_items(zip(choices, titles, strict=True))
         picker.activated.connect(lambda place: self.change(**{key: choices[place]}))
         return picker
 

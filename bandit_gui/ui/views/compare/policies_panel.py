@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from bandit_gui.model.comparison.sweep_variants import sweepable, variant
 from bandit_gui.model.errors import InputError
-from bandit_gui.model.policies import Policy, policy_groups
+from bandit_gui.model.policies import Policy
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.records import Parameter
 from bandit_gui.model.simulation.experiment import MAX_POLICIES, Experiment
@@ -18,21 +18,10 @@ from bandit_gui.model.simulation.sweep import Sweep
 from bandit_gui.ui.core.document import Document
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
-from bandit_gui.ui.widgets.basics import (
-    STRETCH,
-    Card,
-    Marker,
-    Picker,
-    button,
-    clear,
-    column,
-    row,
-    scroll_area,
-    set_message,
-    tooltip,
-)
+from bandit_gui.ui.widgets.controls import Card, Marker, Picker, button, set_message, tooltip
 from bandit_gui.ui.widgets.forms import Field, Form, as_sentence, error_label
-from bandit_gui.ui.widgets.policy_forms import fitted_parameters, fitted_policy
+from bandit_gui.ui.widgets.layouts import STRETCH, clear, column, row, scroll_area
+from bandit_gui.ui.widgets.policy_forms import add_policy_kinds, fitted_parameters, fitted_policy
 
 _LABEL = Parameter("Label", "what the charts call this policy", "text")
 
@@ -112,10 +101,7 @@ class PoliciesPanel(Card):
         self._rows, self.error_text = column(spacing=5), error_label()
         self.picker = Picker("Add a policy")
         self.picker.setPlaceholderText("Add a policy…")
-        for group, kinds in policy_groups().items():
-            self.picker.add_heading(group)
-            for kind in kinds:
-                self.picker.addItem(kind.title, kind.kind)
+        add_policy_kinds(self.picker)
         self.picker.add_heading(PythonPolicy.group)
         self.picker.addItem("From a Python file…", PythonPolicy.kind)
         self.picker.setCurrentIndex(-1)

@@ -10,8 +10,9 @@ from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.ui.core.document import Document
 from bandit_gui.ui.core.job_runner import JobRunner
 from bandit_gui.ui.views.compare.wording import duration
-from bandit_gui.ui.widgets.basics import Card, ElidedLabel, as_widget, button, label, row
+from bandit_gui.ui.widgets.controls import Card, ElidedLabel, button, label
 from bandit_gui.ui.widgets.forms import Field, error_label
+from bandit_gui.ui.widgets.layouts import as_widget, row
 
 STEPS = 1_000
 NOTICEABLE_SECONDS = 0.5  # shorter work shows no progress

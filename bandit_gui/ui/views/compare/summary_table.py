@@ -17,16 +17,8 @@ from bandit_gui.ui.views.compare.wording import (
     regret_name,
     with_error,
 )
-from bandit_gui.ui.widgets.basics import (
-    STRETCH,
-    Card,
-    ElidedLabel,
-    Marker,
-    button,
-    column,
-    label,
-    scroll_area,
-)
+from bandit_gui.ui.widgets.controls import Card, ElidedLabel, Marker, button, label
+from bandit_gui.ui.widgets.layouts import STRETCH, column, scroll_area
 
 _QUANTILES = ["median" if q == 0.5 else f"{q:.0%}" for q in QUANTILES]
 COLUMNS = ("mean ± error", "behind the best", *_QUANTILES, "realised")

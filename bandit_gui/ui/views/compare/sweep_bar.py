@@ -13,8 +13,9 @@ from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.simulation.sweep import Sweep
 from bandit_gui.ui.core.document import Document
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.widgets.basics import STRETCH, Picker, button, row, set_message
+from bandit_gui.ui.widgets.controls import Picker, button, set_message
 from bandit_gui.ui.widgets.forms import FormDialog, as_sentence
+from bandit_gui.ui.widgets.layouts import STRETCH, row
 
 MOST_ARMS_LISTED = 50
 

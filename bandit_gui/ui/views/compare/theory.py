@@ -8,16 +8,8 @@ from bandit_gui.model.comparison.results import labels
 from bandit_gui.model.settings.stochastic.lai_robbins import lai_robbins
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.ui.views.compare.wording import format_number
-from bandit_gui.ui.widgets.basics import (
-    STRETCH,
-    Card,
-    Marker,
-    clear,
-    column,
-    label,
-    row,
-    scroll_area,
-)
+from bandit_gui.ui.widgets.controls import Card, Marker, label
+from bandit_gui.ui.widgets.layouts import STRETCH, clear, column, row, scroll_area
 
 MAX_SOURCES = 4
 

@@ -20,7 +20,8 @@ from bandit_gui.ui.views.compare.settings import CHARTS, CompareSettings
 from bandit_gui.ui.views.compare.summary_table import SummaryTable
 from bandit_gui.ui.views.compare.theory import TheoryPanel, sources_summary
 from bandit_gui.ui.views.view import View
-from bandit_gui.ui.widgets.basics import as_widget, column, set_message, splitter
+from bandit_gui.ui.widgets.controls import set_message
+from bandit_gui.ui.widgets.layouts import as_widget, column, splitter
 
 
 class CompareView(View):

@@ -12,19 +12,10 @@ from bandit_gui.model.choice import brief
 from bandit_gui.model.settings.stochastic.arms import ARM_KINDS, Arm
 from bandit_gui.model.teaching.concentration import EXAMPLES, MAX_PULLS, Lab
 from bandit_gui.ui.core.workspace import Workspace
-from bandit_gui.ui.widgets.basics import (
-    STRETCH,
-    Card,
-    Picker,
-    Slider,
-    button,
-    clear,
-    column,
-    label,
-    scroll_area,
-)
+from bandit_gui.ui.widgets.controls import Card, Picker, Slider, button, label
 from bandit_gui.ui.widgets.forms import Field, Form, error_label
 from bandit_gui.ui.widgets.formula import Formula
+from bandit_gui.ui.widgets.layouts import STRETCH, clear, column, scroll_area
 
 # The stops of the sliders. s and δ matter by their ratios, so they run geometrically.
 _PULLS = sorted({round(float(f"{s:.2g}")) for s in np.geomspace(1, MAX_PULLS, 121)})
@@ -125,9 +116,7 @@ class LabControls(Card):
         if self._from_experiment and not arms:  # the means have just been hidden
             self.load(self.lab.but(arm=Lab().arm, sigma=None))
             return
-        self.picker.clear()
-        for kind in ARM_KINDS.values():
-            self.picker.addItem(kind.title, kind.kind)
+        self.picker.set_items((kind.kind, kind.title) for kind in ARM_KINDS.values())
         if arms:
             self.picker.add_heading("This experiment's arms")
         for index, name in enumerate(self._workspace.document.experiment.names[: len(arms)]):

@@ -16,7 +16,8 @@ from bandit_gui.ui.views.concentration import wording
 from bandit_gui.ui.views.concentration.charts import IntervalsChart, LabChart, TailChart, WidthChart
 from bandit_gui.ui.views.concentration.controls import LabControls
 from bandit_gui.ui.views.view import View
-from bandit_gui.ui.widgets.basics import Card, as_widget, column, label, row, splitter
+from bandit_gui.ui.widgets.controls import Card, label
+from bandit_gui.ui.widgets.layouts import as_widget, column, row, splitter
 
 _CAPTIONS = {
     "tail": f"The share of {SAMPLES:,} sample means that are off by ε or more.",

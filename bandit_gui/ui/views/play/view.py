@@ -19,8 +19,9 @@ from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.views.play.board import Board, TileContent, format_reward
 from bandit_gui.ui.views.play.results import RankingChart, RegretCurvesChart
 from bandit_gui.ui.views.view import View
-from bandit_gui.ui.widgets.basics import Card, ElidedLabel, button, column, label, row, set_message
+from bandit_gui.ui.widgets.controls import Card, ElidedLabel, button, label, set_message
 from bandit_gui.ui.widgets.forms import Field, error_label
+from bandit_gui.ui.widgets.layouts import column, row
 
 
 class RoundsStrip(QWidget):

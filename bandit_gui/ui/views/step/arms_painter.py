@@ -140,8 +140,7 @@ class ArmsPainter:
         if math.isnan(low) or math.isnan(high):
             return
         box = QRectF(
-            QPointF(x - self.bar / 2, self._y(high)),
-            QPointF(x + self.bar / 2, self._y(low)),
+            QPointF(x - self.bar / 2, self._y(high)), QPointF(x + self.bar / 2, self._y(low))
         )
         untried = math.isinf(high)
         if marks.choice.density is None:

@@ -10,7 +10,7 @@ from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.views.step.arms_chart import ArmsChart, ArmsOptions
 from bandit_gui.ui.views.step.why_panel import FixedHeightText, describe_frame
-from bandit_gui.ui.widgets.basics import Card, switch
+from bandit_gui.ui.widgets.controls import Card, switch
 
 
 class RoundHeading(QWidget):

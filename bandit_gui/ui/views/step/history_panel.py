@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, Signal
 
 from bandit_gui.model.choice import brief, fixed
 from bandit_gui.ui.core.frame import Frame
-from bandit_gui.ui.widgets.basics import Card, label
+from bandit_gui.ui.widgets.controls import Card, label
 from bandit_gui.ui.widgets.number_table import NumberTable, TableRow
 
 

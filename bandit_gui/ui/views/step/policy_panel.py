@@ -4,24 +4,14 @@ from typing import Any
 
 from bandit_gui.model.choice import brief
 from bandit_gui.model.errors import InputError
-from bandit_gui.model.policies import Policy, policy_groups
+from bandit_gui.model.policies import Policy
 from bandit_gui.model.simulation.experiment import MAX_POLICIES
 from bandit_gui.ui.core.workspace import Workspace
-from bandit_gui.ui.widgets.basics import (
-    STRETCH,
-    Card,
-    Picker,
-    button,
-    clear,
-    column,
-    label,
-    row,
-    scroll_area,
-    set_message,
-)
+from bandit_gui.ui.widgets.controls import Card, Picker, button, label, set_message
 from bandit_gui.ui.widgets.forms import Form, as_sentence, error_label
 from bandit_gui.ui.widgets.formula import Formula
-from bandit_gui.ui.widgets.policy_forms import fitted_parameters, fitted_policy
+from bandit_gui.ui.widgets.layouts import STRETCH, clear, column, row, scroll_area
+from bandit_gui.ui.widgets.policy_forms import add_policy_kinds, fitted_parameters, fitted_policy
 
 
 class PolicyPanel(Card):
@@ -63,10 +53,7 @@ class PolicyPanel(Card):
         self.picker.add_heading("In this experiment")
         for index, each in enumerate(document.experiment.policies):
             self.picker.addItem(each.name, index)
-        for group, kinds in policy_groups().items():
-            self.picker.add_heading(group)
-            for kind in kinds:
-                self.picker.addItem(kind.title, kind.kind)
+        add_policy_kinds(self.picker)
         self.picker.choose(document.selection.policy)
         set_message(self.error_text, "")
         self.formula.set_latex(policy.formula)

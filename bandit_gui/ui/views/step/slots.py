@@ -6,7 +6,7 @@ from typing import Literal
 
 from PySide6.QtWidgets import QWidget
 
-from bandit_gui.ui.widgets.basics import column
+from bandit_gui.ui.widgets.layouts import column
 
 # "left" holds "environment" above the policy. "upper" and "lower" form the middle column.
 SlotName = Literal["left", "environment", "upper", "lower", "right"]

@@ -12,17 +12,9 @@ from bandit_gui.ui.core.playback import SPEEDS
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.views.step.timeline import Timeline
-from bandit_gui.ui.widgets.basics import (
-    Card,
-    ElidedLabel,
-    Slider,
-    as_widget,
-    button,
-    column,
-    label,
-    row,
-)
+from bandit_gui.ui.widgets.controls import Card, ElidedLabel, Slider, button, label
 from bandit_gui.ui.widgets.forms import Field, error_label
+from bandit_gui.ui.widgets.layouts import as_widget, column, row
 
 
 class TransportBar(Card):

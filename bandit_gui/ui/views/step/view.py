@@ -24,7 +24,7 @@ from bandit_gui.ui.views.step.slots import Arrangement, Slot, SlotName
 from bandit_gui.ui.views.step.transport import TransportBar
 from bandit_gui.ui.views.step.why_panel import WhyPanel
 from bandit_gui.ui.views.view import View
-from bandit_gui.ui.widgets.basics import column, splitter
+from bandit_gui.ui.widgets.layouts import column, splitter
 
 FASTEST_READABLE = 10  # rounds a second
 WIDTHS, HEIGHTS = (22, 53, 25), (60, 40)  # shares, as in an `Arrangement`

@@ -7,7 +7,7 @@ from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
 from bandit_gui.model.choice import brief, fixed
 from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.widgets.basics import Card, ElidedLabel, label, set_message
+from bandit_gui.ui.widgets.controls import Card, ElidedLabel, label, set_message
 from bandit_gui.ui.widgets.formula import Formula
 from bandit_gui.ui.widgets.number_table import NumberTable, TableRow
 

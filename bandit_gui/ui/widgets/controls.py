@@ -1,35 +1,28 @@
-"""Labels, buttons, cards and layouts in the app's style. All text is plain text."""
+"""Labels, buttons, pickers and cards in the app's style. All text is plain text."""
 
 import html
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent, QStandardItemModel, QWheelEvent
 from PySide6.QtWidgets import (
-    QBoxLayout,
     QCheckBox,
     QComboBox,
     QFrame,
-    QHBoxLayout,
     QLabel,
-    QLayout,
     QListView,
     QPushButton,
-    QScrollArea,
     QSizePolicy,
     QSlider,
-    QSplitter,
     QStyle,
     QStyleOptionComboBox,
-    QVBoxLayout,
     QWidget,
 )
 
 from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided
 from bandit_gui.ui.core.theme import theme
-
-STRETCH = None
-Item = QWidget | QLayout | None
+from bandit_gui.ui.widgets.layouts import column, row
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
@@ -84,67 +77,6 @@ def switch(text: str, action: QAction) -> QCheckBox:
     action.toggled.connect(box.setChecked)
     action.enabledChanged.connect(box.setEnabled)
     return box
-
-
-def row(*items: Item, spacing: int = 6) -> QHBoxLayout:
-    layout = QHBoxLayout()
-    _fill(layout, items, spacing)
-    return layout
-
-
-def column(*items: Item, spacing: int = 6) -> QVBoxLayout:
-    layout = QVBoxLayout()
-    _fill(layout, items, spacing)
-    return layout
-
-
-def _fill(layout: QBoxLayout, items: Iterable[Item], spacing: int) -> None:
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(spacing)
-    for item in items:
-        if item is STRETCH:
-            layout.addStretch(1)
-        elif isinstance(item, QWidget):
-            layout.addWidget(item)
-        else:
-            layout.addLayout(item)
-
-
-def as_widget(layout: QLayout) -> QWidget:
-    widget = QWidget()
-    widget.setObjectName("body")
-    widget.setLayout(layout)
-    return widget
-
-
-def scroll_area(layout: QLayout) -> QScrollArea:
-    area = QScrollArea(widgetResizable=True)
-    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    layout.setContentsMargins(0, 0, 2, 0)  # clear of the scroll bar
-    area.setWidget(as_widget(layout))
-    return area
-
-
-def splitter(name: str, orientation: Qt.Orientation, *parts: tuple[QWidget, int]) -> QSplitter:
-    """Widgets with their shares of the space. `name` is its key in the saved preferences."""
-    panes = QSplitter(orientation, childrenCollapsible=False, handleWidth=8)
-    panes.setObjectName(name)
-    for place, (widget, share) in enumerate(parts):
-        panes.addWidget(widget)
-        panes.setStretchFactor(place, share)
-    panes.setSizes([100 * share for _, share in parts])
-    return panes
-
-
-def clear(layout: QLayout) -> None:
-    while (item := layout.takeAt(0)) is not None:
-        if (widget := item.widget()) is not None:
-            widget.hide()
-            widget.deleteLater()
-        elif (inner := item.layout()) is not None:
-            clear(inner)
-            inner.deleteLater()
 
 
 class Card(QFrame):
@@ -236,6 +168,12 @@ class Picker(QComboBox):
         item.setEnabled(False)
         item.setFont(theme.font(0.9, bold=True))
         item.setForeground(theme.colour("muted"))
+
+    def set_items(self, items: Iterable[tuple[Any, str]]) -> None:
+        """Replace the entries with these pairs of data and text."""
+        self.clear()
+        for data, text in items:
+            self.addItem(text, data)
 
     def choose(self, data: object) -> None:
         self.setCurrentIndex(self.findData(data))

@@ -53,6 +53,7 @@ class Policy(Record):
     opens: ClassVar[bool] = True  # plays each arm once first
     unit_rewards: ClassVar[bool] = False  # refuses arms that can pay outside [0, 1]
     for_any_rewards: ClassVar[str] = "ucb"  # the kind to suggest when it refuses them
+    splits_evenly: ClassVar[bool] = False  # its regret is that of an even split
     is_user_code: ClassVar[bool] = False
     lockstep: ClassVar[bool] = True  # False where it can play only one run at a time
     _checks_nan: ClassVar[bool] = False

@@ -19,6 +19,7 @@ class UniformPolicy(RandomisedPolicy):
     idea = "Play any arm with the same chance, like a classic trial. It never learns."
     formula = r"P_i = \frac{1}{K}"
     opens = False
+    splits_evenly = True
 
     def probabilities(self, t: int) -> Floats:
         return np.full(self.counts.shape, 1 / self.n_arms)

@@ -15,7 +15,13 @@ from bandit_gui.model.policies.base import Policy, is_shortcut
 # A copy is about to be edited: the original's name, theorems and explanations will not hold.
 _LEFT_OUT = {"kind", "title", "group", "idea", "formula", "unit_rewards", "for_any_rewards"}
 _LEFT_OUT |= {"justify", "reason", "doubt", "working", "bonus_working", "bounds"}
-_LEFT_OUT |= {"reference_check", "posterior_draws", "value_getters", "history_bytes"}
+_LEFT_OUT |= {
+    "reference_check",
+    "posterior_draws",
+    "value_getters",
+    "history_bytes",
+    "splits_evenly",
+}
 
 _HEADER = '''"""A copy of {title}, yours to change.
 

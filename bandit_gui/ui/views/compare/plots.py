@@ -145,7 +145,7 @@ def _regret_references(
         return PlotLine(name, ts, ys, series, sign + format_number(ys[-1]), style=DASHED)
 
     traces = []
-    played = any(policy.kind == "uniform" for policy in experiment.policies)
+    played = any(policy.splits_evenly for policy in experiment.policies)
     if even_split and not played and experiment.testbed is None:
         even = even_split_regret(experiment.environment, rounds)
         traces.append(

@@ -37,6 +37,7 @@ class Score:
     regrets: Floats  # after each round, from round 0
     by_place: Floats
     earned: float
+    policy: Policy | None = None  # none for the user
 
     @property
     def regret(self) -> float:
@@ -122,7 +123,8 @@ class HandGame:
         """The user's score, if there are pulls, and then each policy's."""
         rounds = self.rounds_scored
         histories = {"You": self._history} if self.pulls else {}
-        for number, name in enumerate(opponents(self._experiment.environment)):
+        policies = opponents(self._experiment.environment)
+        for number, name in enumerate(policies):
             histories[name] = self._play(self._experiment, number, rounds)
         return [
             Score(
@@ -130,6 +132,7 @@ class HandGame:
                 history.regrets_after(np.arange(rounds + 1))[0],
                 history.by_arm(0, rounds)[1][self.order],
                 float(history.rewards[:rounds].sum()),
+                policies.get(name),
             )
             for name, history in histories.items()
         ]

@@ -24,6 +24,7 @@ from PySide6.QtGui import (
 
 from bandit_gui.ui.charts import scales
 from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided, text_width
+from bandit_gui.ui.core.policy_looks import PolicyLook
 from bandit_gui.ui.core.theme import theme
 
 
@@ -58,7 +59,7 @@ class LegendEntry:
     text: str
     pen: QPen | None = None
     fill: QColor | None = None
-    series: int | None = None
+    series: int | PolicyLook | None = None
     dot: QColor | None = None
 
 

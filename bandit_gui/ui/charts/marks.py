@@ -19,6 +19,7 @@ from PySide6.QtGui import (
 )
 
 from bandit_gui.model.arrays import Floats
+from bandit_gui.ui.core.policy_looks import PolicyLook
 from bandit_gui.ui.core.theme import theme
 
 DASHED, DOTTED = Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
@@ -52,10 +53,19 @@ def _shape(index: int, radius: float) -> QPainterPath:
 
 
 def draw_marker(
-    painter: QPainter, series: int, centre: QPointF, radius: float, *, rim: bool = False
+    painter: QPainter,
+    series: int | PolicyLook,
+    centre: QPointF,
+    radius: float,
+    *,
+    rim: bool = False,
 ) -> None:
-    """The shape and colour of an arm or a policy, so that colour is never the only cue."""
-    look = (series % (len(_SHAPES) + 1), round(radius, 1), theme.series(series).rgb())
+    """A filled shape for an arm and a hollow one for a policy: colour is never the only cue."""
+    if isinstance(series, PolicyLook):
+        shape, radius, hole = series.shape, radius * 1.2, theme.colours.card
+    else:
+        shape, hole = series % (len(_SHAPES) + 1), None
+    look = (shape, round(radius, 1), theme.series(series).rgb(), hole)
     edge = theme.colours.card if rim else None
     if painter.paintEngine().type() != QPaintEngine.Type.Raster:  # an export, in vectors
         _fill_marker(painter, centre, *look, edge)
@@ -68,23 +78,33 @@ def draw_marker(
 
 
 def _fill_marker(
-    painter: QPainter, centre: QPointF, shape: int, radius: float, rgb: int, edge: str | None
+    painter: QPainter,
+    centre: QPointF,
+    shape: int,
+    radius: float,
+    rgb: int,
+    hole: str | None,
+    edge: str | None,
 ) -> None:
     path = _shape(shape, radius).translated(centre)
     if edge is not None:
         painter.strokePath(path, QPen(QColor(edge), radius / 2.5))
     painter.fillPath(path, QColor(rgb))
+    if hole is not None:
+        painter.fillPath(_shape(shape, radius * 0.55).translated(centre), QColor(hole))
 
 
 @lru_cache(maxsize=256)
-def _marker_pixmap(shape: int, radius: float, rgb: int, edge: str | None, ratio: float) -> QPixmap:
+def _marker_pixmap(
+    shape: int, radius: float, rgb: int, hole: str | None, edge: str | None, ratio: float
+) -> QPixmap:
     reach = math.ceil(2 * radius)
     pixmap = QPixmap(math.ceil(2 * reach * ratio), math.ceil(2 * reach * ratio))
     pixmap.setDevicePixelRatio(ratio)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        _fill_marker(painter, QPointF(reach, reach), shape, radius, rgb, edge)
+        _fill_marker(painter, QPointF(reach, reach), shape, radius, rgb, hole, edge)
     return pixmap
 
 

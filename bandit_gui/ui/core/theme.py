@@ -10,12 +10,14 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette, QPen
 from PySide6.QtWidgets import QApplication
 
+from bandit_gui.ui.core.policy_looks import PolicyLook
+
 RESOURCES = Path(str(resources.files("bandit_gui.resources")))
 
 
 @dataclass(frozen=True)
 class Colours:
-    """On `card`, text colours reach 4.5:1 contrast, and `outline` and `series` 3:1."""
+    """On `card`, text colours reach 4.5:1 contrast, and `outline` and the palettes 3:1."""
 
     name: str
     window: str
@@ -31,7 +33,8 @@ class Colours:
     warning: str
     warning_fill: str
     danger: str
-    series: tuple[str, ...]
+    series: tuple[str, ...]  # of arms
+    policies: tuple[str, ...]
 
 
 # fmt: off
@@ -41,6 +44,8 @@ LIGHT = Colours(
     warning="#8a5300", warning_fill="#fff5df", danger="#c0262d",
     series=("#0072b2", "#c96a00", "#008a62", "#bb4a92", "#6b4fc8",
             "#c8372d", "#0f8494", "#837d00", "#8a5a3b", "#5b6678"),
+    policies=("#1730b8", "#e8004f", "#2f9e00", "#c400d6", "#f9560b", "#45403c",
+              "#2b8cff", "#54108a", "#6b4e00", "#00505c", "#86102e", "#14561c"),
 )
 DARK = Colours(
     "dark", window="#10141c", card="#1b212d", border="#313a4b", outline="#6b768c", ink="#e9edf5",
@@ -48,6 +53,8 @@ DARK = Colours(
     warning="#f2c069", warning_fill="#382e1a", danger="#ff8d8d",
     series=("#56b4e9", "#f0a630", "#35c79a", "#e98ac4", "#a995f5",
             "#ff7d70", "#4ed0de", "#cfca4b", "#cf9f7f", "#a6b0c3"),
+    policies=("#5f82ff", "#ff3d77", "#74e03a", "#ee5cff", "#ff6a1f", "#dcd5cc",
+              "#b5e2ff", "#e0c6ff", "#ffe78f", "#8dffe6", "#ffc0c4", "#3f9e46"),
 )
 # fmt: on
 
@@ -89,9 +96,11 @@ class Theme(QObject):
         """A colour by its name in `Colours`."""
         return _colour(getattr(self.colours, role), alpha)
 
-    def series(self, index: int, alpha: float = 1.0) -> QColor:
+    def series(self, series: int | PolicyLook, alpha: float = 1.0) -> QColor:
         """The colour of an arm or a policy. Pair it with its marker: colours repeat and fade."""
-        return _colour(self.colours.series[index % len(self.colours.series)], alpha)
+        if isinstance(series, PolicyLook):
+            return _colour(series.colour(self.colours.policies, self.colours.card), alpha)
+        return _colour(self.colours.series[series % len(self.colours.series)], alpha)
 
     def tint(self, colour: QColor, share: float) -> QColor:
         """`colour` mixed with the card's colour: opaque fills are faster than translucent ones."""

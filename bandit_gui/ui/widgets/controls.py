@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 )
 
 from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided
+from bandit_gui.ui.core.policy_looks import PolicyLook
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.widgets.layouts import column, row
 
@@ -133,13 +134,18 @@ class ElidedLabel(QWidget):
 class Marker(QWidget):
     """The shape and colour of an arm or a policy."""
 
-    def __init__(self, series: int) -> None:
+    def __init__(self, series: int | PolicyLook = 0) -> None:
         super().__init__()
         self.series = series
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
 
+    def show_series(self, series: int | PolicyLook) -> None:
+        self.series = series
+        self.updateGeometry()
+        self.update()
+
     def sizeHint(self) -> QSize:
-        return QSize(theme.px(1.1), theme.px(1.2))
+        return QSize(theme.px(1.3 if isinstance(self.series, PolicyLook) else 1.1), theme.px(1.3))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

@@ -170,7 +170,8 @@ class ChartPanel(Card):
             self.hint.setText("")
             self._report([])
             return
-        self.lines.show_plot(plots.sweep_plot(result, sweep_runner.policies, self.settings))
+        plot = plots.sweep_plot(result, sweep_runner.policies, experiment.policies, self.settings)
+        self.lines.show_plot(plot)
         self._explain(f"Regret against {result.title}", f"{plural(experiment.runs, 'run')} a value")
         failures = [
             f"{line.label} failed at the value {result.values[place]:g}. {failure}"

@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, QResizeEvent
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
 from bandit_gui.ui.charts.marks import DASHED, draw_band, draw_curve, draw_marker, draw_text
+from bandit_gui.ui.core.policy_looks import PolicyLook
 from bandit_gui.ui.core.theme import theme
 
 SOLID = Qt.PenStyle.SolidLine
@@ -26,16 +27,17 @@ class PlotLine:
     name: str
     xs: Floats | Integers
     ys: Floats
-    series: int | None = None
+    series: int | None = None  # the place of its policy
     value: str = ""  # written at its end
     band: tuple[Floats, Floats] | None = None
     style: Qt.PenStyle = SOLID
     points: bool = False  # a marker at every value
     remark: tuple[int, str] | None = None  # a point to circle, and its label
+    look: PolicyLook | None = None  # of its policy
 
     @property
     def pen(self) -> QPen:
-        colour = theme.colour("ink") if self.series is None else theme.series(self.series)
+        colour = theme.colour("ink") if self.look is None else theme.series(self.look)
         return theme.pen(colour, 2.4 if self.style == SOLID else 1.7, self.style)
 
 
@@ -100,10 +102,10 @@ class LinesChart(Chart):
             if self.named and (trace.series, trace.name) in named:
                 continue
             if trace.style == SOLID:
-                keys[trace.name] = LegendEntry(trace.name, trace.pen, series=trace.series)
+                keys[trace.name] = LegendEntry(trace.name, trace.pen, series=trace.look)
             else:  # one key serves the bounds of all policies
                 name = trace.name if trace.series is None else "bounds"
-                keys[name] = LegendEntry(name, replace(trace, series=None).pen)
+                keys[name] = LegendEntry(name, replace(trace, look=None).pen)
         listed = list(keys.values())
         if len(listed) > MOST_KEYS:
             listed[MOST_KEYS - 1 :] = [LegendEntry(f"and {len(listed) - MOST_KEYS + 1} more")]
@@ -124,8 +126,8 @@ class LinesChart(Chart):
         painter.save()
         painter.setClipRect(area.adjusted(0, -2, 2, 2))
         for trace in plot.traces:
-            if trace.band is not None and trace.series is not None:
-                self._draw_band(painter, trace, trace.band, theme.series(trace.series, 0.16))
+            if trace.band is not None and trace.look is not None:
+                self._draw_band(painter, trace, trace.band, theme.series(trace.look, 0.16))
         self._draw_changes(painter)
         for trace in sorted(plot.traces, key=lambda trace: trace.style != SOLID):
             self._draw_trace(painter, trace)
@@ -157,7 +159,7 @@ class LinesChart(Chart):
 
     def _draw_markers(self, painter: QPainter, trace: PlotLine, shift: float, end: float) -> None:
         """A few along each curve, staggered so that curves that coincide can be told apart."""
-        if trace.series is None or not len(trace.xs):
+        if trace.look is None or not len(trace.xs):
             return
         xs, ys, left = self.px(trace.xs), self.py(trace.ys), self.area.left()
         if trace.points or len(xs) == 1:
@@ -167,7 +169,7 @@ class LinesChart(Chart):
             spots = spots[(spots >= xs[0]) & (spots <= xs[-1])]
         for x, y in zip(spots, np.interp(spots, xs, ys), strict=True):
             if self.area.top() - 1 <= y <= self.area.bottom() + 1:
-                draw_marker(painter, trace.series, QPointF(x, y), theme.em * 0.33, rim=True)
+                draw_marker(painter, trace.look, QPointF(x, y), theme.em * 0.33, rim=True)
 
     def _draw_remark(self, painter: QPainter, trace: PlotLine) -> None:
         """Under its point if there is room, since the curve lies above its least value."""
@@ -207,8 +209,8 @@ class LinesChart(Chart):
             elif self.px(trace.xs[-1]) >= end - 1:
                 painter.setPen(QPen(trace.pen.color(), theme.em / 14))
                 painter.drawLine(QLineF(end, min(height, area.bottom()), x - theme.px(0.5), y))
-            if trace.series is not None:
-                draw_marker(painter, trace.series, QPointF(x, y), theme.em * 0.36)
+            if trace.look is not None:
+                draw_marker(painter, trace.look, QPointF(x, y), theme.em * 0.36)
             x += theme.px(0.7) + self._values
             painter.setFont(theme.font(bold=solid))
             draw_text(painter, x, y, trace.value, ink, anchor=1)

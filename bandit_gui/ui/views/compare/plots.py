@@ -11,12 +11,14 @@ from bandit_gui.model.choice import brief, percent
 from bandit_gui.model.comparison.batch import SAMPLED_RUNS
 from bandit_gui.model.comparison.results import Comparison, Curve, PolicyResult
 from bandit_gui.model.comparison.sweep_results import SweepResult
+from bandit_gui.model.policies import Policy
 from bandit_gui.model.settings.stochastic.even_split import even_split_regret
 from bandit_gui.model.settings.stochastic.lai_robbins import lai_robbins
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.ui.charts.chart import Axis
 from bandit_gui.ui.charts.marks import DASHED, DOTTED
 from bandit_gui.ui.charts.scales import round_up
+from bandit_gui.ui.core.policy_looks import policy_looks
 from bandit_gui.ui.views.compare.lines_chart import SOLID, PercentAxis, Plot, PlotLine
 from bandit_gui.ui.views.compare.settings import CompareSettings
 from bandit_gui.ui.views.compare.wording import format_number, policy_name, regret_name
@@ -64,6 +66,7 @@ def curves_plot(comparison: Comparison, settings: CompareSettings, even_split: b
     segments = experiment.environment.segments[1:]
     changes = [segment.start for segment in segments if segment.start <= experiment.horizon]
     sampled = "runs" if experiment.runs <= SAMPLED_RUNS else f"the first {SAMPLED_RUNS:,} runs"
+    traces = _with_looks(traces, experiment.policies)
     return Plot(x, y, traces, f"the middle 90% of {sampled}" if quantiles else _STDERR, changes)
 
 
@@ -87,10 +90,14 @@ def hidden_means_plot(comparison: Comparison, settings: CompareSettings) -> Plot
             value = format_number(means[-1]) if rounds[-1] == experiment.horizon else UNFINISHED
             traces.append(PlotLine(policy_name(result), rounds[late], means, index, value))
     label = f"Average {experiment.reward_name or 'reward'} so far"
+    traces = _with_looks(traces, experiment.policies)
     return Plot(_round_axis(experiment, settings), _reward_axis(traces, label), traces)
 
 
-def sweep_plot(result: SweepResult, policies: Sequence[int], settings: CompareSettings) -> Plot:
+def sweep_plot(
+    result: SweepResult, policies: Sequence[int], among: Sequence[Policy], settings: CompareSettings
+) -> Plot:
+    """`policies` are the places of the result's lines `among` the document's policies."""
     order, traces = result.values.argsort(), []
     values = result.values[order]
     for index, line in zip(policies, result.lines, strict=True):
@@ -120,7 +127,13 @@ def sweep_plot(result: SweepResult, policies: Sequence[int], settings: CompareSe
         start = 0.0 if 0 < low < high / 5 else low - pad
         x = Axis(start, high + pad, result.title, "linear" if (values % 1).any() else "whole")
     label = regret_name(result.experiment, "Mean final pseudo-regret")
+    traces = _with_looks(traces, among)
     return Plot(x, _regret_axis(traces, label, log=settings.axes == "log-log"), traces, _STDERR)
+
+
+def _with_looks(traces: Sequence[PlotLine], policies: Sequence[Policy]) -> list[PlotLine]:
+    looks = policy_looks(policies)
+    return [t if t.series is None else replace(t, look=looks[t.series]) for t in traces]
 
 
 def _band(curve: Curve) -> tuple[Floats, Floats]:

@@ -16,6 +16,7 @@ from bandit_gui.model.records import Parameter
 from bandit_gui.model.simulation.experiment import MAX_POLICIES, Experiment
 from bandit_gui.model.simulation.sweep import Sweep
 from bandit_gui.ui.core.document import Document
+from bandit_gui.ui.core.policy_looks import policy_looks
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.widgets.controls import Card, Marker, Picker, button, set_message, tooltip
@@ -49,7 +50,8 @@ class PolicyRow(QWidget):
         self.remove = button("✕", self._remove, "flat")
         self._form_place = column()
         self._form_place.setContentsMargins(theme.px(1.4), 0, 0, 0)
-        line = row(Marker(index), self.name, self.remove, spacing=2)
+        self.marker = Marker()
+        line = row(self.marker, self.name, self.remove, spacing=2)
         self.setLayout(column(line, error_text, self._form_place, spacing=1))
 
     @property
@@ -58,6 +60,7 @@ class PolicyRow(QWidget):
 
     def refresh(self) -> None:
         experiment, policy = self._document.experiment, self._policy
+        self.marker.show_series(policy_looks(experiment.policies)[self._index])
         self.name.show_value(policy.name)
         self.name.setToolTip(tooltip(f"{policy.idea} Type here to name it."))
         self.remove.setAccessibleName(f"Remove {policy.name}")

@@ -9,6 +9,7 @@ from bandit_gui.model.choice import brief
 from bandit_gui.model.comparison.results import Comparison, Distribution, PolicyResult
 from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
 from bandit_gui.ui.charts.marks import draw_boxes, draw_marker, draw_text, elided
+from bandit_gui.ui.core.policy_looks import policy_looks
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.views.compare.wording import format_number, policy_name, regret_name
 
@@ -161,9 +162,11 @@ class DistributionChart(RowsChart):
     def draw_row(self, painter: QPainter, index: int, result: PolicyResult, box: QRectF) -> None:
         roomy = box.height() >= theme.px(3.2)
         line, rug = (theme.px(1.5), theme.px(0.75)) if roomy else (1, 1)
-        top, floor, colour = box.top() + line, box.bottom() - rug, theme.series(index)
+        assert self.comparison is not None
+        look = policy_looks(self.comparison.experiment.policies)[index]
+        top, floor, colour = box.top() + line, box.bottom() - rug, theme.series(look)
         middle = box.top() + line / 2 if roomy else box.center().y()
-        draw_marker(painter, index, QPointF(box.left() - theme.px(1), middle), theme.em * 0.4)
+        draw_marker(painter, look, QPointF(box.left() - theme.px(1), middle), theme.em * 0.4)
         painter.fillRect(QRectF(box.left(), floor, box.width(), 1), theme.colour("outline"))
         if result.runs:
             shares, edges = self.distribution.shares[index], self.px(self.distribution.edges)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QSizePolicy, QWidget
 
 from bandit_gui.model.comparison.results import QUANTILES, Comparison
+from bandit_gui.ui.core.policy_looks import policy_looks
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.views.compare.plots import total_rewards
 from bandit_gui.ui.views.compare.wording import (
@@ -28,8 +29,8 @@ MOST_ROWS = 6  # in sight at once
 
 
 class _Row:
-    def __init__(self, index: int) -> None:
-        self.marker, self.name = Marker(index), ElidedLabel(role="ink")
+    def __init__(self) -> None:
+        self.marker, self.name = Marker(), ElidedLabel(role="ink")
         self.cells = {key: _cell() for key in COLUMNS}
         self.links: dict[str, QPushButton] = {
             which: button(f"{which} run", None, "link") for which in _RUNS
@@ -92,7 +93,9 @@ class SummaryTable(Card):
         total = f"Total {experiment.reward_name or 'reward'}"
         self.heading.setText(regret_name(experiment, "Final pseudo-regret") if revealed else total)
         self.headings["mean ± error"].setText("mean ± error" if revealed else "mean")
+        looks = policy_looks(experiment.policies)
         for index, (line, result) in enumerate(zip(self.rows, comparison.results, strict=True)):
+            line.marker.show_series(looks[index])
             line.name.setText(policy_name(result))
             for key, text in zip(COLUMNS, self._texts(comparison, index), strict=True):
                 line.cells[key].setText(text)
@@ -127,7 +130,7 @@ class SummaryTable(Card):
                 widget.hide()
                 widget.deleteLater()
         for index in range(len(self.rows), count):
-            self.rows.append(line := _Row(index))
+            self.rows.append(line := _Row())
             for place, widget in enumerate(line.widgets):
                 self._grid.addWidget(widget, index + 1, place + (place >= 2 + len(COLUMNS)))
             for which, link in line.links.items():

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from bandit_gui.model.comparison.results import labels
 from bandit_gui.model.settings.stochastic.lai_robbins import lai_robbins
 from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.ui.core.policy_looks import PolicyLook, policy_looks
 from bandit_gui.ui.views.compare.wording import format_number
 from bandit_gui.ui.widgets.controls import Card, Marker, label
 from bandit_gui.ui.widgets.layouts import STRETCH, clear, column, row, scroll_area
@@ -86,21 +87,22 @@ class TheoryPanel(Card):
 
     def show_experiment(self, experiment: Experiment, chart: str) -> None:
         found, names = bound_notes(experiment, chart), labels(experiment)
-        if (found, names) == self._shown:
+        looks = policy_looks(experiment.policies)
+        if (found, names, looks) == self._shown:
             return
-        self._shown = found, names
+        self._shown = found, names, looks
         clear(self._list)
         for note in sorted(found, key=lambda note: note.unmet is not None):
-            self._add(note)
+            self._add(note, None if note.policy is None else looks[note.policy])
         bounded = {note.policy for note in found}
         if without := [name for index, name in enumerate(names) if index not in bounded]:
             text = f"No bound is drawn for {'; '.join(without)}."
             self._list.addWidget(label(text, "muted", wrap=True))
 
-    def _add(self, note: BoundNote) -> None:
+    def _add(self, note: BoundNote, look: PolicyLook | None) -> None:
         name = label(note.name, wrap=True)
         name.setStyleSheet("font-weight: 600")
-        marker = () if note.policy is None else (Marker(note.policy),)
+        marker = () if look is None else (Marker(look),)
         heading = row(*marker, name, spacing=3)
         heading.setAlignment((*marker, name)[0], Qt.AlignmentFlag.AlignTop)
         self._list.addLayout(heading)

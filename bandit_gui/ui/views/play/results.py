@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QPainter, QPen, QResizeEvent
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from bandit_gui.model.choice import brief, fixed
 from bandit_gui.model.teaching.hand_play import Score
 from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
-from bandit_gui.ui.charts.marks import DASHED, DOTTED, draw_curve, draw_text
+from bandit_gui.ui.charts.marks import draw_curve, draw_marker, draw_text
 from bandit_gui.ui.charts.scales import round_up
+from bandit_gui.ui.core.policy_looks import policy_looks
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.views.play.board import format_reward
 
@@ -95,20 +96,26 @@ class RegretCurvesChart(ScoreChart):
     def __init__(self) -> None:
         super().__init__("Each player's pseudo-regret over the rounds")
 
-    def _pens(self) -> list[QPen]:
-        """No series colours: on this screen those mean arms."""
-        ink, muted = theme.colour("ink"), theme.colour("muted")
-        policies = [theme.pen(ink, 1.8), theme.pen(muted, 2, DASHED), theme.pen(ink, 2.2, DOTTED)]
-        return [theme.pen(theme.colour("accent"), 3.6), *policies][-len(self.scores) :]
+    def _keys(self) -> list[LegendEntry]:
+        keys = []
+        for score in self.scores:
+            if score.policy is None:
+                keys.append(LegendEntry(score.player, theme.pen(theme.colour("ink"), 3.6)))
+            else:
+                (look,) = policy_looks([score.policy])
+                keys.append(LegendEntry(score.player, theme.pen(theme.series(look)), series=look))
+        return keys
 
     def fit(self, worst: float) -> None:
         rounds, high = len(self.scores[0].regrets) - 1, round_up(worst, (1, 1.5, 2, 3, 5, 7.5))
         self.set_axes(Axis(0, rounds, "Round", "whole"), Axis(0, high, "Regret"))
-        self.set_legend(
-            [LegendEntry(s.player, p) for s, p in zip(self.scores, self._pens(), strict=True)]
-        )
+        self.set_legend(self._keys())
 
     def draw(self, painter: QPainter) -> None:
-        for score, pen in zip(self.scores, self._pens(), strict=False):
-            rounds = np.arange(len(score.regrets))
-            draw_curve(painter, self.px(rounds), self.py(score.regrets), pen)
+        for place, (score, key) in enumerate(zip(self.scores, self.legend_keys, strict=False)):
+            xs, ys = self.px(np.arange(len(score.regrets))), self.py(score.regrets)
+            assert key.pen is not None
+            draw_curve(painter, xs, ys, key.pen)
+            if key.series is not None:  # staggered, since curves often coincide
+                at = round((len(xs) - 1) * (0.95 - 0.12 * place))
+                draw_marker(painter, key.series, QPointF(xs[at], ys[at]), theme.em * 0.33, rim=True)

@@ -38,7 +38,9 @@ def test_the_curves_and_the_table_are_the_models(view, experiment):
         mean, error = result.pseudo_regret.mean, result.pseudo_regret.stderr
         assert np.array_equal(trace.ys, result.curve().mean)
         assert float(trace.value) == pytest.approx(mean, rel=0.005)
-        assert has_colour_near(chart, chart.px(198), chart.py(trace.ys[-3]), theme.series(index))
+        assert has_colour_near(
+            chart, chart.px(198), chart.py(trace.ys[-3]), theme.series(trace.look)
+        )
         assert view.summary.rows[index].cells["mean ± error"].text() == f"{mean:.2f} ± {error:.2f}"
 
 
@@ -102,7 +104,7 @@ def test_greedy_shows_two_humps(show, experiment):
     chart = show(experiment, chart="distribution").panel.distribution
     image, y = chart.grab().toImage(), int(chart.row(1).bottom()) - theme.px(1.15)
     xs = np.arange(int(chart.area.left()) + 3, int(chart.area.right()))
-    filled = np.array([image.pixelColor(x, y).blue() < 90 for x in xs.tolist()])
+    filled = np.array([image.pixelColor(x, y).green() < 90 for x in xs.tolist()])
     regrets = np.array([chart.value_at(QPointF(x, y))[0] for x in xs[filled]])
     assert (regrets < 5).any() and (regrets > 55).any() and not (abs(regrets - 30) < 15).any()
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from bandit_gui.cli import options as shared
 from bandit_gui.model.arrays import Floats
-from bandit_gui.model.choice import fixed, plural
+from bandit_gui.model.choice import decimals, fixed, plural
 from bandit_gui.model.jobs import Job
 from bandit_gui.model.simulation.experiment import Experiment
 
@@ -63,10 +63,10 @@ def heading(experiment: Experiment) -> str:
     return f"{title}{runs} of {rounds}, seed {experiment.seed}"
 
 
-def decimals(values: Sequence[float]) -> int:
+def table_digits(values: Sequence[float]) -> int:
     """Two, or as many as it takes to show three digits of the largest value."""
     top = max((abs(value) for value in values if math.isfinite(value)), default=0)
-    return min(max(2, 2 - math.floor(math.log10(top))), 12) if top else 2
+    return max(2, decimals(top, 3, most=12))
 
 
 def plus_minus(mean: float, stderr: float, digits: int) -> str:

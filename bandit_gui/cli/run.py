@@ -66,7 +66,7 @@ def _estimate(estimate: Estimate) -> dict[str, float | None]:
 
 
 def _print_summary(comparison: Comparison) -> None:
-    digits = reporting.decimals([result.pseudo_regret.mean for result in comparison.results])
+    digits = reporting.table_digits([result.pseudo_regret.mean for result in comparison.results])
     rows = [["Policy", "Pseudo-regret", "Behind best", "5%", "Median", "95%", "Realised regret"]]
     for index, result in enumerate(comparison.results):
         if result.failure:
@@ -93,5 +93,5 @@ def _print_bounds(comparison: Comparison) -> None:
     ]
     if bounds:
         print("\nBounds on the mean pseudo-regret at the horizon")
-        digits = reporting.decimals([value for _, value in bounds])
+        digits = reporting.table_digits([value for _, value in bounds])
         reporting.print_columns([[name, fixed(value, digits)] for name, value in bounds])

@@ -77,7 +77,7 @@ def _entry(result: SweepResult) -> dict[str, Any]:
 
 
 def _print_table(result: SweepResult) -> None:
-    digits = reporting.decimals([mean for line in result.lines for mean in line.mean])
+    digits = reporting.table_digits([mean for line in result.lines for mean in line.mean])
     rows = [[result.title, *(line.label for line in result.lines)]]
     for place, value in enumerate(result.values):
         cells = [plus_minus(line.mean[place], line.stderr[place], digits) for line in result.lines]

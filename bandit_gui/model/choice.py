@@ -64,7 +64,7 @@ class Choice:
         top = np.unique(scores[np.isfinite(scores)])[-2:].tolist()
         if len(top) < 2:
             return 3
-        return next((d for d in range(3, 8) if f"{top[0]:.{d}f}" != f"{top[1]:.{d}f}"), 8)
+        return next((d for d in range(3, 8) if fixed(top[0], d) != fixed(top[1], d)), 8)
 
     def show(self, value: float) -> str:
         return fixed(value, self.digits)
@@ -74,13 +74,25 @@ class Choice:
         return latex(self.show(value))
 
 
-def fixed(value: float, digits: int = 3) -> str:
-    """A number for reading, with a true minus sign and no "−0.000"."""
+def decimals(size: float, figures: int, most: int = 8) -> int:
+    """How many decimals give a number of that size so many significant digits."""
+    power = math.floor(math.log10(abs(size)) + 1e-9) if size and math.isfinite(size) else 0
+    return min(max(figures - 1 - power, 0), most)
+
+
+def fixed(value: float, digits: int = 3, *, commas: bool = False) -> str:
+    """A number with `digits` decimals, a true minus sign and no "−0.000".
+
+    A small one, such as a click rate, gets more decimals, so that it keeps two significant digits.
+    """
     if math.isnan(value):
         return "–"
     if math.isinf(value):
         return "∞" if value > 0 else "−∞"
-    text = f"{value:.3e}" if abs(value) >= 1e9 else f"{value:z.{digits}f}"
+    if abs(value) < max(0.1, 0.1**digits):
+        needed = f"{value:.{decimals(value, 2)}f}".rstrip("0").partition(".")[2]
+        digits = max(digits, len(needed))
+    text = f"{value:.3e}" if abs(value) >= 1e9 else f"{value:z{',' * commas}.{digits}f}"
     return text.replace("-", "−")
 
 

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import (
     QColor,
     QFont,
@@ -23,6 +23,7 @@ from bandit_gui.ui.core.policy_looks import PolicyLook
 from bandit_gui.ui.core.theme import theme
 
 DASHED, DOTTED = Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
+MOST_FULL_LINES = 12  # more would hide the curves behind them
 
 # Corners, the first one's angle in degrees, and the radii that alternate; a circle comes first.
 _SHAPES = (
@@ -155,6 +156,28 @@ def draw_text(
     painter.setPen(colour)
     painter.drawStaticText(left, top, static)
     return box
+
+
+def draw_events(painter: QPainter, area: QRectF, xs: Floats, noun: str) -> None:
+    """Mark the rounds at the rising `xs`: a few by dashed lines, many by ticks along the top."""
+    colour, top = theme.colour("warning"), area.top()
+    if len(xs) > MOST_FULL_LINES:
+        length = theme.px(0.6)
+        ticks = np.broadcast_arrays(np.unique(xs.round()), top, theme.em / 12, length)
+        draw_boxes(painter, np.column_stack(ticks), colour)
+        labels = [(float(xs[0]), f"{len(xs):,} {noun}s")]
+        top += length + theme.px(0.2)
+    else:
+        painter.setPen(theme.pen(colour, 1.2, DASHED))
+        for x in xs:
+            painter.drawLine(QLineF(x, top, x, area.bottom()))
+        labels = [(x, noun) for x in xs.tolist()]
+    free = area.left()
+    for x, text in labels:
+        if x >= free:
+            left = x + 4 + text_width(painter.font(), text) > area.right()
+            x += -4 if left else 4
+            free = draw_text(painter, x, top + theme.px(0.6), text, colour, anchor=left).right()
 
 
 def polygon(xs: Floats, ys: Floats) -> QPolygonF:

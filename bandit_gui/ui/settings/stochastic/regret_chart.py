@@ -17,6 +17,7 @@ from bandit_gui.ui.charts.marks import (
     DOTTED,
     draw_band,
     draw_curve,
+    draw_events,
     draw_marker,
     draw_text,
     elided,
@@ -250,19 +251,5 @@ class RegretChart(Chart):
             ("change", changes),
             ("what if", {*run.forced_arms, *run.forced_rewards}),
         ):
-            free = area.left()
-            for t in sorted(t for t in rounds if t <= self.x_axis.high)[:50]:
-                x = float(self.px(t - 1))
-                painter.setPen(theme.pen(theme.colour("warning"), 1.2, DASHED))
-                painter.drawLine(QLineF(x, area.top(), x, area.bottom()))
-                if x >= free:
-                    y, left = area.top() + theme.px(0.6), x > area.right() - theme.px(4.5)
-                    label = draw_text(
-                        painter,
-                        x + (-4 if left else 4),
-                        y,
-                        text,
-                        theme.colour("warning"),
-                        anchor=left,
-                    )
-                    free = label.right()
+            shown = np.sort(np.fromiter(rounds, float))
+            draw_events(painter, area, self.px(shown[shown <= self.x_axis.high] - 1), text)

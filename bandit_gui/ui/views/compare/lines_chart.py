@@ -9,14 +9,13 @@ from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, QResizeEvent
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
-from bandit_gui.ui.charts.marks import DASHED, draw_band, draw_curve, draw_marker, draw_text
+from bandit_gui.ui.charts.marks import draw_band, draw_curve, draw_events, draw_marker, draw_text
 from bandit_gui.ui.core.policy_looks import PolicyLook
 from bandit_gui.ui.core.theme import theme
 
 SOLID = Qt.PenStyle.SolidLine
 MARGIN_SHARE = 0.34  # of the width, at most, for the names; longer ones move to the legend
 MOST_KEYS = 10
-MOST_CHANGES = 50
 LINE_EMS = 1.3
 
 
@@ -39,6 +38,10 @@ class PlotLine:
     def pen(self) -> QPen:
         colour = theme.colour("ink") if self.look is None else theme.series(self.look)
         return theme.pen(colour, 2.4 if self.style == SOLID else 1.7, self.style)
+
+    def part(self, points: slice) -> "PlotLine":
+        band = self.band and (self.band[0][points], self.band[1][points])
+        return replace(self, xs=self.xs[points], ys=self.ys[points], band=band)
 
 
 @dataclass(frozen=True)
@@ -109,8 +112,10 @@ class LinesChart(Chart):
         listed = list(keys.values())
         if len(listed) > MOST_KEYS:
             listed[MOST_KEYS - 1 :] = [LegendEntry(f"and {len(listed) - MOST_KEYS + 1} more")]
-        if plot.band and any(trace.band for trace in plot.traces):
+        if plot.band and any(t.band and (t.band[0] < t.band[1]).any() for t in plot.traces):
             listed.append(LegendEntry(plot.band, fill=theme.colour("outline", 0.35)))
+        if plot.y.kind == "log" and any((t.ys <= 0).any() for t in plot.traces if t.style == SOLID):
+            listed.append(LegendEntry("zeros are left out"))
         return listed
 
     def draw(self, painter: QPainter) -> None:
@@ -125,19 +130,28 @@ class LinesChart(Chart):
         end = area.right()
         painter.save()
         painter.setClipRect(area.adjusted(0, -2, 2, 2))
-        for trace in plot.traces:
+        parts = [part for trace in plot.traces for part in self._drawable_parts(trace)]
+        for trace in parts:
             if trace.band is not None and trace.look is not None:
                 self._draw_band(painter, trace, trace.band, theme.series(trace.look, 0.16))
-        self._draw_changes(painter)
-        for trace in sorted(plot.traces, key=lambda trace: trace.style != SOLID):
+        draw_events(painter, area, self.px(np.array(plot.changes, dtype=float) - 1), "change")
+        for trace in sorted(parts, key=lambda trace: trace.style != SOLID):
             self._draw_trace(painter, trace)
         painter.restore()
         curves = [trace for trace in plot.traces if trace.style == SOLID]
         for place, trace in enumerate(curves):
-            self._draw_markers(painter, trace, (place + 0.5) / len(curves), end)
+            for part in self._drawable_parts(trace):
+                self._draw_markers(painter, part, (place + 0.5) / len(curves), end)
         for trace in curves:
             self._draw_remark(painter, trace)
         self._draw_labels(painter, end)
+
+    def _drawable_parts(self, trace: PlotLine) -> list[PlotLine]:
+        """The trace or, on a log scale, its stretches of positive values."""
+        if self.y_axis.kind != "log":
+            return [trace]
+        edges = np.flatnonzero(np.diff(trace.ys > 0, prepend=False, append=False))
+        return [trace.part(slice(*ends)) for ends in edges.reshape(-1, 2)]
 
     def _draw_band(
         self, painter: QPainter, trace: PlotLine, band: tuple[Floats, Floats], colour: QColor
@@ -184,16 +198,6 @@ class LinesChart(Chart):
         half = painter.fontMetrics().horizontalAdvance(text) / 2 + 4
         x = min(max(x, area.left() + half), area.right() - half)
         draw_text(painter, x, y, text, theme.colour("ink"), backed=True)
-
-    def _draw_changes(self, painter: QPainter) -> None:
-        area, free, colour = self.area, self.area.left(), theme.colour("warning")
-        for t in self.plot_shown.changes[:MOST_CHANGES]:
-            x = float(self.px(t - 1))
-            painter.setPen(theme.pen(colour, 1.2, DASHED))
-            painter.drawLine(QLineF(x, area.top(), x, area.bottom()))
-            if x >= free:
-                y = area.top() + theme.px(0.6)
-                free = draw_text(painter, x + 4, y, "change", colour, anchor=0).right()
 
     def _draw_labels(self, painter: QPainter, end: float) -> None:
         area, traces = self.area, sorted(self.labelled, key=lambda trace: -trace.ys[-1])

@@ -12,10 +12,10 @@ from bandit_gui.ui.core.policy_looks import policy_looks
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.views.compare.plots import total_rewards
 from bandit_gui.ui.views.compare.wording import (
-    decimals,
     format_number,
     policy_name,
     regret_name,
+    table_digits,
     with_error,
 )
 from bandit_gui.ui.widgets.controls import Card, ElidedLabel, Marker, button, label
@@ -109,7 +109,9 @@ class SummaryTable(Card):
         if not result.runs:
             return ["–"] * len(COLUMNS)
         # One number of decimals for all, so that the columns line up.
-        digits = decimals(comparison.results[index if best is None else best].pseudo_regret.mean)
+        digits = table_digits(
+            comparison.results[index if best is None else best].pseudo_regret.mean
+        )
         behind = "best" if index == best else with_error(comparison.difference(index), digits)
         if not self._revealed:
             return [

@@ -2,16 +2,14 @@
 
 import math
 
-from bandit_gui.model.choice import brief
+from bandit_gui.model.choice import brief, decimals, fixed
 from bandit_gui.model.comparison.results import Estimate, PolicyResult
 from bandit_gui.model.simulation.experiment import Experiment
 
 
-def decimals(value: float) -> int:
-    """Enough for three significant digits, and no more than a table can use."""
-    if not value or not math.isfinite(value):
-        return 1
-    return min(6, max(0, 2 - math.floor(math.log10(abs(value)))))
+def table_digits(value: float) -> int:
+    """Decimals for three significant digits."""
+    return decimals(value, 3) if value else 1
 
 
 def format_number(value: float, digits: int | None = None) -> str:
@@ -19,7 +17,7 @@ def format_number(value: float, digits: int | None = None) -> str:
         return "–"
     if abs(value) >= 1e9:
         return brief(value)
-    return f"{value:z,.{decimals(value) if digits is None else digits}f}".replace("-", "−")
+    return fixed(value, table_digits(value) if digits is None else digits, commas=True)
 
 
 def with_error(estimate: Estimate, digits: int) -> str:

@@ -1,6 +1,5 @@
 """The Play it yourself view: one `HandGame`, its board and its results."""
 
-import math
 import secrets
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
-from bandit_gui.model.choice import fixed, plural
+from bandit_gui.model.choice import decimals, fixed, plural
 from bandit_gui.model.simulation.experiment import MAX_SEED
 from bandit_gui.model.teaching.hand_play import HandGame, PlaySettings, Score
 from bandit_gui.ui.charts.chart import Chart
@@ -222,11 +221,11 @@ class PlayView(View):
         game = self.game
         seen = game.rewards if len(game.rewards) else [0.0]
         span = (0.0, 1.0) if game.unit_rewards else (float(min(seen)), float(max(seen)))
-        digits = 2 if game.unit_rewards else _decimals(max(map(abs, span)), 3)
+        digits = 2 if game.unit_rewards else decimals(max(map(abs, span)), 3)
         # Enough to tell small means apart, as with click rates, and the best from the next.
         means, gaps = game.segment.means, game.segment.gaps
         lead = min(gaps[gaps > 0], default=1)
-        true_digits = max(digits, _decimals(abs(means).max(), 2), _decimals(lead, 1))
+        true_digits = max(digits, decimals(abs(means).max(), 2), decimals(lead, 1))
         pulled, contents = set(game.pulls), []
         for place, arm in enumerate(game.order):
             name = game.names[place]
@@ -281,11 +280,6 @@ class PlayView(View):
 
     def shut_down(self) -> None:
         self.board.finish_pending()
-
-
-def _decimals(size: float, figures: int) -> int:
-    """How many give a number of that size so many significant figures."""
-    return min(max(figures - 1 - math.floor(math.log10(size or 1) + 1e-9), 0), 8)
 
 
 def _headline(scores: list[Score]) -> str:

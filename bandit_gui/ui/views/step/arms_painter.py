@@ -302,7 +302,9 @@ class ArmsPainter:
             painter.fillRect(track, theme.colour("border"))
             track.setWidth(width * chance)
             painter.fillRect(track, theme.series(arm))
-            text = f"{chance:.1%}" if self._fits("100.0%") else f"{chance:.0%}"
+            text = f"{fixed(100 * chance, 1)}%"
+            if not (self._fits("100.0%") and self._fits(text)):
+                text = "<1%" if 0 < chance < 0.01 else f"{chance:.0%}"
             draw_text(painter, x, top + 1.5 * em, text, self.ink)
 
     def _paint_choice_and_reward(self) -> None:

@@ -19,6 +19,7 @@ from notices import notices  # noqa: E402
 from bandit_gui import __version__  # noqa: E402
 
 NAME, IDENTIFIER = "Bandit Explorer", "org.bandit-explorer"
+FILE_TYPES = {"experiment": "bandit", "lesson": "lesson"}  # with their endings
 
 found = Analysis(
     [str(HERE / "entry.py")],
@@ -73,19 +74,23 @@ if sys.platform == "darwin":
             "NSPrincipalClass": "NSApplication",
             "UTExportedTypeDeclarations": [
                 {
-                    "UTTypeIdentifier": f"{IDENTIFIER}.experiment",
-                    "UTTypeDescription": "Bandit experiment",
+                    "UTTypeIdentifier": f"{IDENTIFIER}.{kind}",
+                    "UTTypeDescription": f"Bandit {kind}",
                     "UTTypeConformsTo": ["public.plain-text"],
-                    "UTTypeTagSpecification": {"public.filename-extension": ["bandit"]},
+                    "UTTypeTagSpecification": {"public.filename-extension": [ending]},
                 }
+                for kind, ending in FILE_TYPES.items()
             ],
             "CFBundleDocumentTypes": [
-                {
-                    "CFBundleTypeName": "Bandit experiment",
-                    "CFBundleTypeRole": "Editor",
-                    "LSHandlerRank": "Owner",
-                    "LSItemContentTypes": [f"{IDENTIFIER}.experiment"],
-                },
+                *(
+                    {
+                        "CFBundleTypeName": f"Bandit {kind}",
+                        "CFBundleTypeRole": "Editor" if kind == "experiment" else "Viewer",
+                        "LSHandlerRank": "Owner",
+                        "LSItemContentTypes": [f"{IDENTIFIER}.{kind}"],
+                    }
+                    for kind in FILE_TYPES
+                ),
                 {
                     "CFBundleTypeName": "Table of rewards",
                     "CFBundleTypeRole": "Viewer",

@@ -6,4 +6,10 @@
     <icon name="bandit-gui"/>
     <glob pattern="*.bandit"/>
   </mime-type>
+  <mime-type type="application/x-bandit-lesson">
+    <comment>Bandit lesson</comment>
+    <sub-class-of type="text/plain"/>
+    <icon name="bandit-gui"/>
+    <glob pattern="*.lesson"/>
+  </mime-type>
 </mime-info>

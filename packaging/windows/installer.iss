@@ -40,6 +40,10 @@ Root: HKA; Subkey: "Software\Classes\.bandit"; ValueType: string; ValueData: "Ba
 Root: HKA; Subkey: "Software\Classes\BanditExplorer.Experiment"; ValueType: string; ValueData: "Bandit experiment"; Flags: uninsdeletekey
 Root: HKA; Subkey: "Software\Classes\BanditExplorer.Experiment\DefaultIcon"; ValueType: string; ValueData: "{#Program},0"
 Root: HKA; Subkey: "Software\Classes\BanditExplorer.Experiment\shell\open\command"; ValueType: string; ValueData: """{#Program}"" ""%1"""
+Root: HKA; Subkey: "Software\Classes\.lesson"; ValueType: string; ValueData: "BanditExplorer.Lesson"; Flags: uninsdeletevalue uninsdeletekeyifempty
+Root: HKA; Subkey: "Software\Classes\BanditExplorer.Lesson"; ValueType: string; ValueData: "Bandit lesson"; Flags: uninsdeletekey
+Root: HKA; Subkey: "Software\Classes\BanditExplorer.Lesson\DefaultIcon"; ValueType: string; ValueData: "{#Program},0"
+Root: HKA; Subkey: "Software\Classes\BanditExplorer.Lesson\shell\open\command"; ValueType: string; ValueData: """{#Program}"" ""%1"""
 
 [Run]
 Filename: "{#Program}"; Description: "{cm:LaunchProgram,Bandit Explorer}"; Flags: nowait postinstall skipifsilent

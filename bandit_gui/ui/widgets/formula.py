@@ -12,14 +12,29 @@ from functools import cache, lru_cache
 from typing import Any
 
 from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent, QTransform
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent, QTransform
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from bandit_gui.model.errors import InputError, quote
 from bandit_gui.ui.core.theme import theme
 
 SIZE = 24.0  # of the layout; widgets scale it
 _DIGIT = re.compile("[0-9]")
 _HATS = ("^", "\u02c6", "\u0302")
+
+# These names mean the arms' colours, in order, which have contrast on light and on dark.
+_ARM_COLOURS = (
+    "blue",
+    "orange",
+    "green",
+    "magenta",
+    "purple",
+    "red",
+    "teal",
+    "olive",
+    "brown",
+    "gray",
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +43,7 @@ class _Layout:
     slots: list[QTransform]
     digits: str  # in the order of `slots`
     box: QRectF
+    coloured: dict[str, QPainterPath]  # all of it, by LaTeX's name for the colour
 
 
 @lru_cache(maxsize=32)
@@ -49,6 +65,21 @@ def typeset(latex: str) -> tuple[QPainterPath, QRectF]:
     return path, layout.box
 
 
+def coloured_parts(latex: str) -> list[tuple[QPainterPath, QColor]]:
+    """The outline that `typeset` gives, split by the colour that \\color gives it."""
+    if "color" not in latex:
+        return [(typeset(latex)[0], theme.colour("ink"))]
+    return [(path, _colour(name)) for name, path in _lay_out(latex).coloured.items()]
+
+
+def _colour(name: str) -> QColor:
+    if name in _ARM_COLOURS:
+        return theme.series(_ARM_COLOURS.index(name))
+    if not QColor.isValidColorName(name):
+        raise InputError(f"unknown colour {quote(name)}; use one of: {', '.join(_ARM_COLOURS)}")
+    return theme.colour("ink") if name == "black" else QColor(name)
+
+
 @lru_cache(maxsize=256)
 def _lay_out(latex: str) -> _Layout:
     import ziamath  # a third of a second, so not before a formula is wanted
@@ -56,24 +87,28 @@ def _lay_out(latex: str) -> _Layout:
     root = ziamath.Latex(latex, size=SIZE).node
     fixed, slots, digits = QPainterPath(), [], ""
     fixed.setFillRule(Qt.FillRule.WindingFill)
+    coloured: dict[str, QPainterPath] = {}
     for node, x, y in _leaves(root, 0, 0):
+        part = coloured.setdefault(node.style.mathcolor.lower(), QPainterPath())
+        part.setFillRule(Qt.FillRule.WindingFill)
         if hasattr(node, "glyph"):
             scale = node.funit_to_points(1)
             place = QTransform(scale, 0, 0, -scale, x, y)
             if node.char in _HATS:  # ziamath always takes the wide hat, which dwarfs a letter
                 middle = _outline(node.glyph).boundingRect().center().x()
                 place = place.translate(middle, 0).scale(0.6, 1).translate(-middle, 0)
+            part.addPath(outline := place.map(_outline(node.glyph)))
             if _DIGIT.fullmatch(node.char):
                 slots.append(place)
                 digits += node.char
             else:
-                fixed.addPath(place.map(_outline(node.glyph)))
+                fixed.addPath(outline)
         elif hasattr(node, "length"):  # the bar of a fraction or a root
-            fixed.addRect(x, y, node.length, node.lw)
+            for path in (fixed, part):
+                path.addRect(x, y, node.length, node.lw)
     box = root.bbox
-    return _Layout(
-        fixed, slots, digits, QRectF(box.xmin, -box.ymax, box.xmax - box.xmin, box.ymax - box.ymin)
-    )
+    bounds = QRectF(box.xmin, -box.ymax, box.xmax - box.xmin, box.ymax - box.ymin)
+    return _Layout(fixed, slots, digits, bounds, coloured)
 
 
 def _leaves(node: Any, x: float, y: float) -> Iterator[tuple[Any, float, float]]:

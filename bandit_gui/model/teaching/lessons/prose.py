@@ -1,4 +1,4 @@
-"""A lesson's text: paragraphs, bullets, **bold**, $formulas$ and $$displays$$, and nothing else."""
+"""A lesson's text: paragraphs, lists, **bold**, $formulas$ and $$displays$$, and nothing else."""
 
 import re
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ _MARKS = re.compile(
     r"(?P<dollar>\\\$)|\$\$(?P<display>.+?)\$\$|\$(?P<formula>[^$]+)\$|(?P<bold>\*\*)|(?P<open>\$)",
     re.DOTALL,
 )
-_BREAKS = re.compile(r"\n\s*\n|\n(?=[ \t]*- )")
+_ITEM = re.compile(r"[ \t]*(?:-|(?P<number>[0-9]{1,2}[.)])) ")
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,13 @@ class Paragraph:
 
     spans: tuple[Span, ...]
     style: Literal["text", "bullet", "display", "question"] = "text"
+    number: str = ""  # of an item in a numbered list, like "2."
 
     @property
     def plain(self) -> str:
         """For a screen reader."""
-        return (" " if self.style == "display" else "").join(span.text for span in self.spans)
+        words = (" " if self.style == "display" else "").join(span.text for span in self.spans)
+        return f"{self.number} {words}" if self.number else words
 
 
 def paragraphs(key: str, text: object) -> list[Paragraph]:
@@ -41,16 +43,28 @@ def paragraphs(key: str, text: object) -> list[Paragraph]:
         raise InputError(f"{key} must be text in quotes, not {quote(text)}")
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"{key} is over the limit of {MAX_CHARACTERS:,} characters")
-    parts = (part.strip() for part in _BREAKS.split(text.replace("\r\n", "\n")))
-    return [each for part in parts for each in _read(part, key == "question")]
+    parts = _split(text.replace("\r\n", "\n"))
+    return [each for part in parts for each in _read(part.strip(), key == "question")]
+
+
+def _split(text: str) -> list[str]:
+    """Paragraphs and items. Only 1 starts a list in a paragraph: "30." may end a sentence."""
+    parts = [""]
+    for line in text.split("\n"):
+        item = _ITEM.match(line)
+        starts = item and (item["number"] in (None, "1.", "1)") or _ITEM.match(parts[-1]))
+        if starts or not line.strip():
+            parts.append("")
+        parts[-1] += f"{line}\n" if line.strip() else ""
+    return parts
 
 
 def _read(text: str, asking: bool) -> list[Paragraph]:
     """One paragraph, or several where displays interrupt it."""
     found: list[Paragraph] = []
     spans: list[Span] = []
-    bullet = text.startswith("- ")
-    bold, end = False, 2 * bullet
+    item = _ITEM.match(text)
+    bold, end = False, item.end() if item else 0
 
     def add(words: str) -> None:
         words = re.sub(r"[\x00-\x20]+", " ", words)
@@ -59,8 +73,9 @@ def _read(text: str, asking: bool) -> list[Paragraph]:
 
     def close() -> None:
         if spans:
-            style: Literal["text", "bullet"] = "bullet" if bullet and not found else "text"
-            found.append(Paragraph(tuple(spans), "question" if asking else style))
+            style: Literal["text", "bullet"] = "bullet" if item and not found else "text"
+            number = item["number"] if item and not found else None
+            found.append(Paragraph(tuple(spans), "question" if asking else style, number or ""))
             spans.clear()
 
     for mark in _MARKS.finditer(text):

@@ -1,10 +1,12 @@
 """A page's words and formulas. They are laid out and painted here, so nothing is read as HTML."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import (
+    QColor,
     QFont,
     QFontMetricsF,
     QPainter,
@@ -20,22 +22,35 @@ from PySide6.QtWidgets import QWidget
 from bandit_gui.model.teaching.lessons.lesson import Page
 from bandit_gui.model.teaching.lessons.prose import Paragraph, Span
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.widgets.formula import SIZE, typeset
+from bandit_gui.ui.widgets.formula import SIZE, coloured_parts, typeset
 
 SCALES = (1.22, 1.17, 1.11, 1.05, 1.0)  # of the text: the first at which the whole page fits
 LEAST_COLUMNS = 17  # ems of text in a line, below which larger type reads worse
 LEADING = 1.34
 INLINE, DISPLAY = 1.14, 1.25  # the mathematical font has smaller letters than the text's
 
+Shapes = list[tuple[QPainterPath, QColor]]
+
 
 @dataclass
-class _Block:
+class Block:
     """A paragraph that is laid out on the page."""
 
     box: QRectF
     text: QTextLayout | None = None
-    shapes: list[QPainterPath] = field(default_factory=list)
+    shapes: Shapes = field(default_factory=list)
     is_question: bool = False
+
+    def draw(self, painter: QPainter) -> None:
+        if self.is_question:
+            painter.fillRect(self.box, theme.colour("selection"))
+            bar = QRectF(0, self.box.top(), theme.px(0.22), self.box.height())
+            painter.fillRect(bar, theme.colour("accent"))
+        if self.text is not None:
+            painter.setPen(theme.colour("ink"))
+            self.text.draw(painter, QPointF())
+        for path, colour in self.shapes:
+            painter.fillPath(path, colour)
 
 
 class PageText(QWidget):
@@ -44,7 +59,7 @@ class PageText(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("body")
-        self._blocks: list[_Block] = []
+        self._blocks: list[Block] = []
         self._shown = 0
 
     def lay_out(self, page: Page, width: int, room: int) -> None:
@@ -66,60 +81,62 @@ class PageText(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(theme.colour("ink"))
             for block in self._blocks[: self._shown + 1]:  # the first is the title
-                if block.is_question:
-                    painter.fillRect(block.box, theme.colour("selection"))
-                    bar = QRectF(0, block.box.top(), theme.px(0.22), block.box.height())
-                    painter.fillRect(bar, theme.colour("accent"))
-                if block.text is not None:
-                    block.text.draw(painter, QPointF())
-                for shape in block.shapes:
-                    painter.fillPath(shape, theme.colour("ink"))
+                block.draw(painter)
 
 
-def _blocks(page: Page, width: int, scale: float) -> list[_Block]:
+def _blocks(page: Page, width: int, scale: float) -> list[Block]:
     title = Paragraph((Span(page.title),))
-    blocks = [_text(title, 0, width, theme.font(1.45, bold=True), leading=1.2)]
-    font, previous = theme.font(scale), title
-    for paragraph in page.paragraphs:
-        listed = paragraph.style == previous.style == "bullet"
-        top = blocks[-1].box.bottom() + font.pixelSize() * (0.25 if listed else 0.62)
+    heading = _text(title, 0, width, theme.font(1.45, bold=True), leading=1.2)
+    return [heading, *text_blocks(page.paragraphs, heading.box.bottom(), width, theme.font(scale))]
+
+
+def text_blocks(
+    paragraphs: Sequence[Paragraph], top: float, width: int, font: QFont
+) -> list[Block]:
+    """The paragraphs, one below the other, each with a gap above it."""
+    blocks, previous = [], ""
+    for paragraph in paragraphs:
+        top += font.pixelSize() * (0.25 if paragraph.style == previous == "bullet" else 0.62)
         lay_out = _display if paragraph.style == "display" else _text
         blocks.append(lay_out(paragraph, top, width, font))
-        previous = paragraph
+        top, previous = blocks[-1].box.bottom(), paragraph.style
     return blocks
 
 
-def _formula(latex: str, size: float, room: float) -> tuple[QPainterPath, QRectF]:
+def formula_shapes(latex: str, size: float, room: float) -> tuple[Shapes, QRectF]:
     """Its outline and bounds at `size`, or smaller to fit. It starts at 0, on the baseline."""
-    path = typeset(latex)[0]
-    ink = path.boundingRect()
+    ink = typeset(latex)[0].boundingRect()
     scale = min(size / SIZE, room / max(ink.width(), 1))
     place = QTransform.fromScale(scale, scale).translate(-ink.left(), 0)
-    return place.map(path), place.mapRect(ink)
+    return [(place.map(path), colour) for path, colour in coloured_parts(latex)], place.mapRect(ink)
 
 
-def _display(paragraph: Paragraph, top: float, width: int, font: QFont) -> _Block:
+def _moved(shapes: Shapes, x: float, y: float) -> Shapes:
+    return [(path.translated(x, y), colour) for path, colour in shapes]
+
+
+def _display(paragraph: Paragraph, top: float, width: int, font: QFont) -> Block:
     em, shapes, y = font.pixelSize(), [], top
     widest = max(typeset(span.text)[0].boundingRect().width() for span in paragraph.spans)
     size = min(DISPLAY * em, SIZE * width / max(widest, 1))
     for span in paragraph.spans:
-        path, box = _formula(span.text, size, width)
-        shapes.append(path.translated((width - box.width()) / 2, y + 0.25 * em - box.top()))
+        parts, box = formula_shapes(span.text, size, width)
+        shapes += _moved(parts, (width - box.width()) / 2, y + 0.25 * em - box.top())
         y += box.height() + 0.5 * em
-    return _Block(QRectF(0, top, width, y - top), shapes=shapes)
+    return Block(QRectF(0, top, width, y - top), shapes=shapes)
 
 
 def _text(
     paragraph: Paragraph, top: float, width: int, font: QFont, leading: float = LEADING
-) -> _Block:
+) -> Block:
     em, is_question = font.pixelSize(), paragraph.style == "question"
     left = {"question": 0.8 * em, "bullet": em}.get(paragraph.style, 0)
+    left += (0.7 + is_question) * em if paragraph.number else 0
     padding = 0.4 * em * is_question
     room = width - left - padding
     layout, formulas = _spans(paragraph, font, room)
-    block, y = _Block(QRectF(), layout, is_question=is_question), top + padding
+    block, y = Block(QRectF(), layout, is_question=is_question), top + padding
     layout.beginLayout()
     while (line := layout.createLine()).isValid():
         line.setLineWidth(room)
@@ -127,20 +144,32 @@ def _text(
         here = {at: formulas[at] for at in places if at in formulas}
         y += max([0.75 * leading * em, *(0.08 * em - box.top() for _, box in here.values())])
         line.setPosition(QPointF(left, y - line.ascent()))
-        for at, (path, _) in here.items():
-            block.shapes.append(path.translated(line.cursorToX(at)[0] + 0.06 * em, y))  # type: ignore[index]
-        if paragraph.style == "bullet" and line.lineNumber() == 0:
-            block.shapes.append(dot := QPainterPath())
-            dot.addEllipse(QPointF(0.3 * em, y - 0.3 * em), 0.15 * em, 0.15 * em)
+        for at, (parts, _) in here.items():
+            block.shapes += _moved(parts, line.cursorToX(at)[0] + 0.06 * em, y)  # type: ignore[index]
+        if line.lineNumber() == 0 and (paragraph.number or paragraph.style == "bullet"):
+            block.shapes.append(
+                (_item_marker(paragraph.number, font, left, y), theme.colour("ink"))
+            )
         y += max([0.25 * leading * em, *(box.bottom() for _, box in here.values())])
     layout.endLayout()
     block.box = QRectF(0, top, width, y + padding - top)
     return block
 
 
+def _item_marker(number: str, font: QFont, left: float, baseline: float) -> QPainterPath:
+    """An item's number or bullet, before text that starts at `left`."""
+    path, em = QPainterPath(), font.pixelSize()
+    if number:
+        width = QFontMetricsF(font).horizontalAdvance(number)
+        path.addText(left - 0.3 * em - width, baseline, font, number)
+    else:
+        path.addEllipse(QPointF(left - 0.7 * em, baseline - 0.3 * em), 0.15 * em, 0.15 * em)
+    return path
+
+
 def _spans(
     paragraph: Paragraph, font: QFont, room: float
-) -> tuple[QTextLayout, dict[int, tuple[QPainterPath, QRectF]]]:
+) -> tuple[QTextLayout, dict[int, tuple[Shapes, QRectF]]]:
     """The text, and its formulas by position. An unseen letter as wide as each holds its place."""
     font = QFont(font)
     font.unsetFeature(QFont.Tag("tnum"))  # these numbers hold still anyway
@@ -150,7 +179,7 @@ def _spans(
         if span.style == "bold":
             style.setFontWeight(QFont.Weight.DemiBold)
         elif span.style == "formula":
-            formulas[start], words = _formula(span.text, INLINE * em, room - em), "x"
+            formulas[start], words = formula_shapes(span.text, INLINE * em, room - em), "x"
             extra = formulas[start][1].width() - QFontMetricsF(font).horizontalAdvance(words)
             style.setFontLetterSpacingType(QFont.SpacingType.AbsoluteSpacing)
             style.setFontLetterSpacing(extra + 0.12 * em)

@@ -14,7 +14,7 @@ from bandit_gui.model.teaching.concentration import Lab
 from bandit_gui.model.teaching.hand_play import PlaySettings
 from bandit_gui.model.teaching.lessons.lesson import Lesson, Scene, page_name
 from bandit_gui.ui.views.compare.settings import CompareSettings
-from bandit_gui.ui.widgets.formula import SIZE, typeset
+from bandit_gui.ui.widgets.formula import SIZE, coloured_parts, typeset
 
 LARGEST_FORMULA = 60 * SIZE  # a larger one would be shrunk until it is unreadable
 STEP_CHARTS = ("all", "arms", "regret")
@@ -66,5 +66,7 @@ def _check_formula(latex: str) -> None:
     # A command that it does not know, it would print letter by letter.
     if command := re.search(r"\\[A-Za-z]+", convert(latex)):
         raise InputError(f"unknown command {command[0]} in the formula {quote(latex)}")
+    with within(f"the formula {quote(latex)}"):
+        coloured_parts(latex)
     if max(box.width(), box.height()) > LARGEST_FORMULA:
         raise InputError(f"the formula {quote(latex)} is too large; split it into lines with \\\\")

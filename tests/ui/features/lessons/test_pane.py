@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 
 from bandit_gui.model import preset
+from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.features.lessons.pane import LessonPosition
 from bandit_gui.ui.widgets.dialogs import MessageDialog
 
@@ -217,6 +218,7 @@ def test_a_played_run_stops_where_the_page_says(window, qtbot, own):
     ("lines", "message"),
     [
         (r"text = '$\frac{a$'", "cannot be typeset"),
+        (r"text = '$\color{bleu} a$'", "unknown colour 'bleu'"),
         (r"text = '$\sigm$'", r"unknown command \sigm"),
         (r"text = '$a \hspace{999em} b$'", "too large"),
         ("settings = { chart = 'arm' }", "did you mean 'arms'"),
@@ -277,3 +279,11 @@ def test_the_manuals_example_plays(window, press, own):
     own(manual.split("```toml\n")[1].split("```")[0])
     press("PgDown", "PgDown")
     assert window.view_name == "compare"
+
+
+@pytest.mark.parametrize("dark", [False, True])
+def test_color_paints_a_part_of_a_formula_in_an_arms_colour(own, window, pixels, dark):
+    window.commands["dark"].setChecked(dark)
+    image = pixels(own(HEAD + r"text = '$$a + \textcolor{orange}{\frac{M}{2}} + b$$'").page_text)
+    (columns,) = (image == theme.series(1).getRgb()[:3]).all(axis=2).any(axis=0).nonzero()
+    assert len(columns) > 3 and abs(columns - image.shape[1] / 2).max() < 2 * theme.em

@@ -10,6 +10,7 @@ from bandit_gui.ui.core.document import Document
 from bandit_gui.ui.core.file_chooser import FileChooser
 from bandit_gui.ui.core.notices import Notices
 from bandit_gui.ui.core.playback import Playback
+from bandit_gui.ui.core.remembered import Remembered
 
 
 class Workspace(QObject):
@@ -20,6 +21,7 @@ class Workspace(QObject):
     def __init__(self, window: QMainWindow) -> None:
         super().__init__(window)
         self.document = Document(Work(preset()), self)
+        self.remembered = Remembered(self)
         self.playback = Playback(self.document, self)
         self.commands = Commands(window)
         self.notices = Notices(self)

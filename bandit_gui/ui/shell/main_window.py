@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.shell.appearance import Appearance
+from bandit_gui.ui.shell.blank_screen import BlankScreen
 from bandit_gui.ui.shell.file_actions import FileActions
 from bandit_gui.ui.shell.notice_bar import NoticeBar
 from bandit_gui.ui.shell.run_notices import RunNotices
@@ -56,6 +57,7 @@ class MainWindow(QMainWindow):
         self.tab_row = row(spacing=0)
         self._add_commands()
         self.appearance = Appearance(self, self.workspace)
+        self.blank_screen = BlankScreen(self, self.workspace)
         self.step = StepView(self.workspace)
         self.views: dict[str, View] = {"step": self.step}
         self._stack.addWidget(self.step)

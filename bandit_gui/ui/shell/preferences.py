@@ -30,6 +30,7 @@ class Preferences(QObject):
         self._window, self._path = window, folder / "settings.json"
         self._playback = window.workspace.playback
         self._stored = read_json(self._path)
+        self._remembered = window.workspace.remembered
         self._geometry: dict[str, Any] = {}
         self._dragged: dict[str, list[int]] = {}
         self._restore()
@@ -41,6 +42,7 @@ class Preferences(QObject):
         self._timer.timeout.connect(self._store)
         for signal in (window.files.recent_changed, self._playback.state_changed):
             signal.connect(self._store_soon)
+        self._remembered.changed.connect(self._store_soon)
         for action in window.commands.values():
             action.triggered.connect(self._store_soon)
             action.triggered.connect(self._watch_splitters)  # it may have built a pane
@@ -53,6 +55,7 @@ class Preferences(QObject):
     def _restore(self) -> None:
         stored, window = self._stored, self._window
         self._place_window()
+        self._remembered.restore(stored)
         for name in SWITCHES:
             if isinstance(stored.get(name), bool):
                 window.commands[name].setChecked(stored[name])
@@ -117,6 +120,7 @@ class Preferences(QObject):
             "recent": [str(path) for path in window.files.recent],
             **self._geometry,
             **self._dragged,
+            **self._remembered.changes,
         }
 
     def _store_soon(self) -> None:

@@ -116,3 +116,17 @@ def test_leaving_a_presentation_does_not_stretch_the_window(window, qapp):
         window.appearance.present(presenting, full_screen=False)
         qapp.processEvents()
     assert window.size().toTuple() == (1280, 720)
+
+
+@pytest.mark.parametrize("key", ["B", "."])
+def test_a_clicker_blanks_the_screen_but_typing_does_not(window, playback, press, pixels, key):
+    press("F5", key)
+    assert pixels(window).max() == 0
+    press("PgDown")
+    assert pixels(window).mean() > 200 and playback.frame.round == 1
+    press(key, key, "PgDown", "Esc")
+    assert playback.frame.round == 2
+    field = window.step.environment.rows[0].name
+    field.setFocus()
+    press("End", key)
+    assert field.text().upper().endswith(key) and pixels(window).mean() > 200

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QEvent
-from PySide6.QtWidgets import QSplitter
+from PySide6.QtWidgets import QPushButton, QSplitter
 
 from bandit_gui.ui.app import build_window
 from bandit_gui.ui.shell.preferences import Preferences
@@ -83,3 +83,43 @@ def test_damaged_settings_do_not_stop_a_start(start, tmp_path, content):
     window.commands["bound"].trigger()
     window.close()
     assert json.loads((tmp_path / "settings.json").read_text())["bound"] is True
+
+
+def test_the_hint_shows_until_the_lessons_have_been_opened(start):
+    def hinted(window):
+        buttons = window.findChildren(QPushButton)
+        return [each for each in buttons if each.isVisible() and "New to bandits" in each.text()]
+
+    start().close()
+    window = start()
+    hinted(window)[0].click()
+    assert window.sidebar is not None and not hinted(window)
+    window.close()
+    assert not hinted(start())
+
+
+def test_opened_lessons_stay_in_the_contents_until_they_are_removed(start, tmp_path):
+    def contents():
+        window = start()
+        window.commands["view-lessons"].trigger()
+        return window, [entry.lesson.title for entry in window.sidebar.contents.entries[-2:]]
+
+    window = start()
+    for name in ("one", "two", "one"):
+        path = tmp_path / f"{name}.lesson"
+        path.write_text(f'title = "{name}"\n[[page]]\ntitle = "Page of {name}"\n')
+        window.files.open(path)
+    window.close()
+    path.rename(tmp_path / "away")
+    window, titles = contents()
+    assert titles[1] == "two" and titles[0] != "one"
+    window.close()
+    (tmp_path / "away").rename(path)
+    window, titles = contents()
+    assert titles == ["one", "two"]
+    window.sidebar.contents.entries[-1].click()
+    assert window.sidebar.page_text.accessibleName() == "Page of two"
+    window.sidebar.contents_button.click()
+    window.sidebar.contents.entries[-1].parent().findChildren(QPushButton)[-1].click()
+    window.close()
+    assert contents()[1][1] == "one"

@@ -35,6 +35,7 @@ def shortcuts(commands: Commands) -> list[HelpRow]:
     entries = [
         HelpRow(_keys(commands["next"]), "Next: a round, a chart, or a lesson's click", everywhere),
         HelpRow(_keys(commands["previous"]), "Back again", everywhere),
+        HelpRow("B or .", "Blank the screen. Any key shows it again", everywhere),
         HelpRow("1 to 9, 0", "Pull that arm in a game, or guess it in a prediction", everywhere),
         HelpRow("Esc", "Pause, and stop presenting. It never resets or quits", everywhere),
     ]
@@ -44,9 +45,9 @@ def shortcuts(commands: Commands) -> list[HelpRow]:
         for each in (menu, *menu.findChildren(QMenu))
         for action in each.actions()
     }
-    others = [action for name, action in commands.items() if name not in ("next", "previous")]
-    for action in dict.fromkeys([*menus, *others]):
-        if action.shortcuts():
+    listed = [commands[name] for name in ("next", "previous", "blank")]
+    for action in dict.fromkeys([*menus, *commands.values()]):
+        if action.shortcuts() and action not in listed:
             entries.append(HelpRow(_keys(action), action.iconText(), menus.get(action, "Other")))
     return entries
 

@@ -1,7 +1,8 @@
 """Lessons: pages of text beside the live view, moved through with a clicker."""
 
-from functools import cache
 from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QAbstractButton
 
 from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.widgets.controls import button
@@ -9,29 +10,50 @@ from bandit_gui.ui.widgets.controls import button
 if TYPE_CHECKING:
     from bandit_gui.ui.features.lessons.pane import LessonPane
 
+_SEEN = "lessons seen"
+
+
+def pane_of(window: MainWindow) -> "LessonPane":
+    """It is built when it is first wanted."""
+    from bandit_gui.ui.features.lessons.pane import LessonPane
+
+    tab = window.findChild(QAbstractButton, "lessons")
+    assert tab is not None
+    return window.findChild(LessonPane) or LessonPane(window, tab)
+
 
 def install(window: MainWindow) -> None:
-    @cache
-    def pane() -> "LessonPane":
-        from bandit_gui.ui.features.lessons.pane import LessonPane  # not before it is wanted
-
-        return LessonPane(window, tab)
-
     def leave() -> None:
         """Before the preferences are stored, or a page's switches would become the user's."""
         if window.sidebar is not None:
-            pane().scene_loader.restore_switches()
+            pane_of(window).scene_loader.restore_switches()
 
     commands = window.commands
     toggle = commands.add(
-        "view-lessons", "Lessons", lambda: pane().toggle(), menu=None, keys=["Ctrl+5"]
+        "view-lessons", "Lessons", lambda: pane_of(window).toggle(), menu=None, keys=["Ctrl+5"]
     )
-    ask = commands.add("open-lesson", "Open a &lesson…", lambda: pane().ask_for_file(), menu=None)
+    ask = commands.add(
+        "open-lesson", "Open a &lesson…", lambda: pane_of(window).ask_for_file(), menu=None
+    )
     for action, menu, after in ((toggle, "View", "view-play"), (ask, "File", "open")):
         actions = commands.menus[menu].actions()
         commands.menus[menu].insertAction(actions[actions.index(commands[after]) + 1], action)
     tab = button("Lessons", toggle, "tab")
+    tab.setObjectName("lessons")
     tab.setCheckable(True)
     window.tab_row.addWidget(tab)
+    _add_hint(window, tab)
     window.closing.connect(leave)
-    window.files.openers[".lesson"] = lambda path: pane().open_file(path)
+    window.files.openers[".lesson"] = lambda path: pane_of(window).open_file(path)
+
+
+def _add_hint(window: MainWindow, tab: QAbstractButton) -> None:
+    """A link beside the tab, at every start until the lessons have been opened once."""
+    remembered = window.workspace.remembered
+    hint = button("← New to bandits? Start here", window.commands["view-lessons"], "link")
+    hint.setMinimumWidth(1)  # it must not widen a narrow window
+    window.tab_row.addWidget(hint)
+    hint.hide()
+    remembered.restored.connect(lambda: hint.setVisible(remembered.get(_SEEN) is not True))
+    tab.toggled.connect(hint.hide)
+    tab.toggled.connect(lambda: remembered.set(_SEEN, True))

@@ -1,6 +1,7 @@
 """The list of lessons."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
@@ -9,8 +10,8 @@ from PySide6.QtWidgets import QPushButton, QScrollArea
 from bandit_gui.model.teaching.lessons.lesson import Lesson
 from bandit_gui.ui.charts.marks import draw_text, elided
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.widgets.controls import ElidedLabel
-from bandit_gui.ui.widgets.layouts import as_widget, clear, column
+from bandit_gui.ui.widgets.controls import ElidedLabel, button
+from bandit_gui.ui.widgets.layouts import as_widget, clear, column, row
 
 
 class LessonButton(QPushButton):
@@ -50,6 +51,7 @@ class LessonButton(QPushButton):
 
 class LessonList(QScrollArea):
     picked = Signal(int)
+    removed = Signal(int)
 
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
@@ -61,7 +63,7 @@ class LessonList(QScrollArea):
         self.setWidget(as_widget(self._list))
         theme.changed.connect(self._fit_heights)
 
-    def show_lessons(self, lessons: Sequence[Lesson]) -> None:
+    def show_lessons(self, lessons: Sequence[Lesson], removable_from: int) -> None:
         clear(self._list)
         self.entries, self._headings, lecture = [], 0, None
         for index, lesson in enumerate(lessons):
@@ -72,7 +74,14 @@ class LessonList(QScrollArea):
                 )
             self.entries.append(entry := LessonButton(index + 1, lesson))
             entry.clicked.connect(lambda _=False, index=index: self.picked.emit(index))
-            self._list.addWidget(entry)
+            line = row(entry, spacing=0)
+            if index >= removable_from:
+                remove = button("✕", partial(self.removed.emit, index), "flat")
+                remove.setAccessibleName(f"Remove lesson {index + 1} from the list")
+                remove.setToolTip("Remove it from this list. Its file stays.")
+                line.addWidget(remove)
+                line.setStretch(0, 1)
+            self._list.addWidget(as_widget(line))
         self._list.addStretch(1)
         self._fit_heights()
 

@@ -15,6 +15,7 @@ from bandit_gui.model.teaching.lessons.lesson import Lesson, Page, Scene
 from bandit_gui.model.teaching.lessons.lesson_file import course, load_lesson
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.features.lessons.lesson_list import LessonList
+from bandit_gui.ui.features.lessons.own_lessons import OwnLessons
 from bandit_gui.ui.features.lessons.page_text import PageText
 from bandit_gui.ui.features.lessons.scene_loader import SceneLoader
 from bandit_gui.ui.features.lessons.validation import check_lesson
@@ -71,14 +72,11 @@ class LessonPane(View):
         super().__init__(window)
         self._window, self._tab = window, tab
         self.scene_loader = SceneLoader(window)
-        self.lessons = list(course())
-        self._files: dict[Path, int] = {}  # the user's own lessons, by their place in the list
+        self._own = OwnLessons(window.workspace.remembered)
         self.place, self.reading = LessonPosition(), False
-        self._ended_at: LessonPosition | None = (
-            None  # the last page, just after a click has left it
-        )
+        self._ended_at: LessonPosition | None = None  # the last page, just after leaving it
         self._build()
-        self.contents.show_lessons(self.lessons)
+        self._list_lessons()
         workspace = window.workspace
         workspace.document.changed.connect(self._update_reset_button)
         workspace.playback.state_changed.connect(self._update_reset_button)
@@ -87,10 +85,12 @@ class LessonPane(View):
         theme.changed.connect(self._fit)
         window.installEventFilter(self)
         self.scroller.installEventFilter(self)
+        self.hide()  # until it is the sidebar
 
     def _build(self) -> None:
         self.contents, self.page_text, self.progress = LessonList(), PageText(), PageIndicator()
         self.contents.picked.connect(self._pick)
+        self.contents.removed.connect(self._remove)
         self.scroller = QScrollArea()
         self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -161,7 +161,7 @@ class LessonPane(View):
         self._fit()
 
     def ask_for_file(self) -> None:
-        folder = next(reversed(self._files)).parent if self._files else Path.home()
+        folder = next(reversed(self._own.lessons)).parent if self._own.lessons else Path.home()
         if path := ask_file_to_open(self._window, folder, [".lesson"]):
             self._window.files.open(path)
 
@@ -170,18 +170,37 @@ class LessonPane(View):
         lesson = load_lesson(path)
         with within(str(path)):
             check_lesson(lesson)
-        index = self._files.setdefault(path.resolve(), len(self.lessons))
+        self._own.add(path.resolve(), lesson)
+        self._list_lessons()
+        index = self.lessons.index(lesson)
         page = min(self.place.page, len(lesson.pages) - 1) if index == self.place.lesson else 0
-        self.lessons[index : index + 1] = [lesson]
-        self.contents.show_lessons(self.lessons)
         self.place, self.reading, self._ended_at = LessonPosition(index, page), False, None
         self.scene_loader.forget()
         self._open_pane()
         self.go(self.place)
 
+    def _list_lessons(self) -> None:
+        self.lessons = [*course(), *self._own.lessons.values()]
+        self._paths = dict(enumerate(self._own.lessons, len(course())))  # by place in the list
+        self.contents.show_lessons(self.lessons, removable_from=len(course()))
+
+    def _remove(self, index: int) -> None:
+        current = self.lesson
+        self._own.remove(self._paths[index])
+        self._list_lessons()
+        if current in self.lessons:
+            self.place = replace(self.place, lesson=self.lessons.index(current))
+        else:
+            self.place = LessonPosition()
+        self._ended_at = None
+        self._refresh()
+
     # Moving
 
     def go(self, place: LessonPosition, *, onward: bool = False) -> None:
+        if (path := self._paths.get(place.lesson)) and path in self._own.unchecked:
+            self._window.files.open(path)
+            return
         scene = self.lessons[place.lesson].pages[place.page].scenes[place.scene]
         if place.lesson != self.place.lesson:
             self.scene_loader.forget()

@@ -155,7 +155,7 @@ class Experiment(Record):
 
     def _with_means(self, means: Iterable[float]) -> Environment:
         arms = [arm.with_mean(mean) for arm, mean in zip(self.arms, means, strict=False)]
-        return Environment(arms, self.changes, drawn=True)
+        return Environment(arms, self.changes, undrawn=self.environment)
 
     def interventions_in(self, policy: int, run: int) -> tuple[Intervention, ...]:
         return tuple(i for i in self.interventions if (i.policy, i.run) == (policy, run))

@@ -11,7 +11,7 @@ import numpy as np
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import brief
 from bandit_gui.model.errors import InputError
-from bandit_gui.model.records import Record, is_built_in, parameter
+from bandit_gui.model.records import LARGEST, Record, is_built_in, parameter
 from bandit_gui.model.rng import BLOCK, Noise
 
 ARM_KINDS: dict[str, type["Arm"]] = {}
@@ -99,8 +99,11 @@ class Arm(Record):
             raise InputError(f"{self.title} needs a method with_mean(mean) to move its mean")
         return self.but(mean=mean)
 
-    def changed_after_draw(self, values: Mapping[str, Any]) -> Self:
-        """A change in a run whose means a testbed drew. It must not fail for any mean."""
+    def changed_after_draw(self, values: Mapping[str, Any], undrawn: Self) -> Self:
+        """A change in a run whose means a testbed drew. It must not fail for any mean.
+
+        `undrawn` is the arm as written, after the same change.
+        """
         return self.but(**values)
 
     def sample(self, rng: np.random.Generator, size: int) -> Floats:
@@ -208,7 +211,7 @@ class Uniform(Arm):
         shift = mean - self.mean
         return self.but(low=_tidy(self.low + shift), high=_tidy(self.high + shift))
 
-    def changed_after_draw(self, values: Mapping[str, Any]) -> Self:
+    def changed_after_draw(self, values: Mapping[str, Any], undrawn: Self) -> Self:
         """The end that the change leaves out has moved with the mean, and gives way if it must."""
         low = values.get("low", min(self.low, values.get("high", self.low)))
         return self.but(low=low, high=values.get("high", max(self.high, low)))
@@ -245,6 +248,8 @@ class Beta(Arm):
 
 @dataclass(frozen=True)
 class Discrete(Arm):
+    """With another mean it shares its values and adds a shift, as a testbed makes one each run."""
+
     kind = "discrete"
     title = "Discrete"
     example: ClassVar = {"values": (0.0, 0.5, 1.0)}
@@ -253,6 +258,14 @@ class Discrete(Arm):
     weights: tuple[float, ...] = parameter(
         "weights", "how likely each value is", type="numbers", low=0, default=(), automatic="equal"
     )
+    _shift: ClassVar[tuple["Discrete", float] | None] = None  # `_plus` sets it on an instance
+
+    if not TYPE_CHECKING:  # or mypy would accept any attribute
+
+        def __getattr__(self, name):
+            if name != "values" or self._shift is None:
+                raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+            return tuple(self._shifted(np.array(self._unshifted.values)).tolist())
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -277,18 +290,48 @@ class Discrete(Arm):
 
     @cached_property
     def mean(self) -> float:
-        values, weights = self._support
-        return float(np.clip(np.average(values, weights=weights), *self.range))
+        values, weights = self._unshifted._support
+        return float(np.clip(np.average(self._shifted(values), weights=weights), *self.range))
 
     @cached_property
     def range(self) -> tuple[float, float]:
-        return (float(self._support[0].min()), float(self._support[0].max()))
+        values = self._unshifted._support[0]
+        low, high = self._shifted(np.array([values.min(), values.max()])).tolist()
+        return (low, high)
 
     def with_mean(self, mean: float) -> Self:
-        return self.but(values=np.round(np.array(self.values) + (mean - self.mean), 12))
+        shift = mean - self.mean
+        if is_built_in(type(self)) and max(abs(end + shift) for end in self.range) <= LARGEST:
+            return (self if self._shift is None else self._stored)._plus(shift)
+        return self.but(values=np.round(np.array(self.values) + shift, 12))  # with its checks
+
+    def changed_after_draw(self, values: Mapping[str, Any], undrawn: Self) -> Self:
+        if not is_built_in(type(self)):
+            return self.but(**values)
+        return undrawn if "values" in values or not self._shift else undrawn._plus(self._shift[1])
 
     def rewards(self, noise: Noise, arm: int) -> Floats:
-        return self._support[0][self._thresholds.searchsorted(noise.uniform[:, arm], side="right")]
+        source = self._unshifted
+        places = source._thresholds.searchsorted(noise.uniform[:, arm], side="right")
+        return self._shifted(source._support[0][places])
+
+    def _plus(self, shift: float) -> Self:
+        arm = object.__new__(type(self))
+        shared = {key: getattr(self, key) for key in ("name", "script", "weights")}
+        vars(arm).update(shared, _shift=(self, shift))
+        return arm
+
+    @cached_property
+    def _stored(self) -> Self:
+        """An equal arm with values of its own, so that shifts never form a chain."""
+        return self.but()
+
+    @property
+    def _unshifted(self) -> "Discrete":
+        return self if self._shift is None else self._shift[0]
+
+    def _shifted(self, values: Floats) -> Floats:
+        return values if self._shift is None else np.round(values + self._shift[1], 12)
 
 
 @dataclass(frozen=True)

@@ -30,13 +30,13 @@ class Change(Record):
             raise InputError(f'values must be like {{"p": 0.1}}, not {quote(self.values)}')
         object.__setattr__(self, "values", {k: _plain(v) for k, v in self.values.items()})
 
-    def applied_to(self, arm: Arm, *, drawn: bool = False) -> Arm:
+    def applied_to(self, arm: Arm) -> Arm:
         if not self.values:
             raise InputError(f"give a new value for {' or '.join(arm.parameters())}")
         for key in self.values:
             if key not in arm.parameters():
                 raise unknown("key", key, arm.parameters())
-        return arm.changed_after_draw(self.values) if drawn else arm.but(**self.values)
+        return arm.but(**self.values)
 
     @classmethod
     def from_table(cls, table: Mapping[str, Any]) -> Self:
@@ -74,10 +74,17 @@ class Segment:
 
 
 class Environment:
-    """Arms and their changes. Policies never see it. With `drawn`, a testbed set the means."""
+    """Arms and their changes. Policies never see it.
+
+    If a testbed drew the arms' means, `undrawn` is the environment as written.
+    """
 
     def __init__(
-        self, arms: Sequence[Arm], changes: Sequence[Change] = (), *, drawn: bool = False
+        self,
+        arms: Sequence[Arm],
+        changes: Sequence[Change] = (),
+        *,
+        undrawn: "Environment | None" = None,
     ) -> None:
         self.arms = tuple(arms)
         self.names = [arm.name or f"Arm {number}" for number, arm in enumerate(arms, 1)]
@@ -85,14 +92,18 @@ class Environment:
         self.versions = list(enumerate(arms))  # every (index, arm) that is ever in force
         for number, change in sorted(enumerate(changes, 1), key=lambda pair: pair[1].round):
             with within(f"change {number}"):
-                self._apply(change, drawn)
+                self._apply(change, undrawn)
         self._starts = [segment.start for segment in self.segments]
 
-    def _apply(self, change: Change, drawn: bool) -> None:
+    def _apply(self, change: Change, undrawn: "Environment | None") -> None:
         arms = list(self.segments[-1].arms)
         if change.arm >= len(arms):
             raise InputError(f"there is no arm {change.arm + 1}, only {len(arms)} arms")
-        arms[change.arm] = change.applied_to(arms[change.arm], drawn=drawn)
+        if undrawn is None:
+            arms[change.arm] = change.applied_to(arms[change.arm])
+        else:
+            _, written = undrawn.versions[len(self.versions)]
+            arms[change.arm] = arms[change.arm].changed_after_draw(change.values, written)
         self.versions.append((change.arm, arms[change.arm]))
         if self.segments[-1].start == change.round:
             self.segments.pop()

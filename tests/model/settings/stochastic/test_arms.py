@@ -1,6 +1,7 @@
 """Each kind of arm against SciPy's law of the same name."""
 
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -10,14 +11,17 @@ from bandit_gui.model import (
     Bernoulli,
     Beta,
     Discrete,
+    Experiment,
     Exponential,
     Gaussian,
     InputError,
     StudentT,
     Uniform,
+    policy,
 )
 from bandit_gui.model.rng import Noise, Streams
 from bandit_gui.model.settings.stochastic.arms import ARM_KINDS
+from bandit_gui.model.settings.stochastic.environment import Change
 
 RATINGS = stats.rv_discrete(values=([1, 2, 5], [0.25, 0.25, 0.5]))
 LAWS = [  # the arm, its law, its sub-Gaussian σ
@@ -88,3 +92,26 @@ def test_a_constant_arm_pays_exactly_its_mean(arm):
 def test_a_bad_value_is_named(kind, values, message):
     with pytest.raises(InputError, match=message):
         kind(*values)
+
+
+def test_a_moved_discrete_arm_is_the_arm_with_moved_values():
+    values = np.random.default_rng(1).normal(size=50)
+    arm = Discrete(values, [0, *range(49)], name="A")
+    for mean in (0.3, -7.1):
+        values = np.round(values + (mean - arm.mean), 12)
+        arm, written = arm.with_mean(mean), Discrete(values, arm.weights, name="A")
+        assert arm == written == pickle.loads(pickle.dumps(arm))
+        assert (arm.mean, arm.range) == (written.mean, written.range)
+        paid = [each.rewards(Noise(Streams(0), [0], 1, 0), 0) for each in (arm, written)]
+        assert np.array_equal(*paid)
+
+
+def test_drawn_discrete_arms_share_their_values_through_changes():
+    arm, n = Discrete(range(5_000)), 5_000
+    changes = [Change(5, 0, {"weights": [1] + [0] * (n - 1)}), Change(5, 1, {"values": range(n)})]
+    experiment = Experiment([arm, arm], [policy("ucb")], 9, changes=changes, testbed=Gaussian(0, 1))
+    runs = [experiment.environment_of(run) for run in range(20)]
+    for run in runs:
+        before, after = (segment.means for segment in run.segments)
+        assert after == pytest.approx([before[0] - (n - 1) / 2, (n - 1) / 2])
+    assert len(pickle.dumps(runs)) < 2 * len(pickle.dumps(runs[:1]))

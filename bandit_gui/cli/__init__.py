@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from bandit_gui import __version__
 from bandit_gui.cli.output import printing
-from bandit_gui.model.errors import InputError, PolicyError, unknown
+from bandit_gui.model.errors import OUT_OF_MEMORY, InputError, PolicyError, unknown
 
 # Only the chosen command's module is imported, so most commands never load Qt.
 COMMANDS = {
@@ -48,6 +48,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (InputError, PolicyError) as error:
         print(f"bandit-gui: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
+    except MemoryError:
+        print(f"bandit-gui: {OUT_OF_MEMORY}", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 130
 

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from datetime import date, time
 
+OUT_OF_MEMORY = "the computer ran out of memory; close other programs, or try a smaller experiment"
+
 
 class InputError(ValueError):
     """A file, argument or field value that cannot be used.

@@ -63,3 +63,9 @@ def test_a_wrong_flag_is_one_message(file, capsys, flags, named):
     assert main(["run", str(file), *flags.split()]) == 2
     out, err = capsys.readouterr()
     assert not out and named in err and err.count("\n") == 1
+
+
+def test_running_out_of_memory_is_a_message(file, monkeypatch, capsys):
+    monkeypatch.setattr("bandit_gui.cli.run.run", lambda options: bytearray(2**60))
+    assert main(["run", str(file)]) == 1
+    assert capsys.readouterr().err.startswith("bandit-gui: the computer ran out of memory")

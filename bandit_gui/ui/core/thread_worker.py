@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QCoreApplication, QEventLoop, QObject, QTimer, Signal
 
-from bandit_gui.model.errors import InputError
+from bandit_gui.model.errors import OUT_OF_MEMORY, InputError
 
 T = TypeVar("T")
 POLL_MS = 10
@@ -44,6 +44,8 @@ class ThreadWorker(QObject):
             wait(earlier)
             try:
                 future.set_result(task())
+            except MemoryError:
+                future.set_exception(InputError(OUT_OF_MEMORY))
             except Exception as error:
                 future.set_exception(error)
 

@@ -17,6 +17,7 @@ from PySide6.QtCore import QObject, Qt, Signal, qVersion
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 from bandit_gui import __version__
+from bandit_gui.model.errors import OUT_OF_MEMORY
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.widgets.controls import button
@@ -28,6 +29,7 @@ QUIET_SECONDS = 20  # after a dialog is closed; one fault often brings others
 
 class CrashReports(QObject):
     caught = Signal(str, bool)  # the details, and whether this fault is new
+    out_of_memory = Signal()
 
     def __init__(self, window: MainWindow, folder: Path) -> None:
         super().__init__(window)
@@ -38,6 +40,7 @@ class CrashReports(QObject):
         self.dialog: CrashDialog | None = None
         # Queued, as it may come from another thread or from the middle of a paint.
         self.caught.connect(self._show_report, Qt.ConnectionType.QueuedConnection)
+        self.out_of_memory.connect(self._show_out_of_memory, Qt.ConnectionType.QueuedConnection)
 
     def install(self) -> None:
         sys.excepthook = self.report
@@ -51,6 +54,9 @@ class CrashReports(QObject):
         # Python keeps the last traceback, and with it a failed paint's unfinished painter.
         for name in ("last_exc", "last_value", "last_traceback"):
             vars(sys).pop(name, None)
+        if issubclass(kind, MemoryError):  # no fault of the app's
+            self.out_of_memory.emit()
+            return
         places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(trace)]
         fault = (kind, *places[-1:])
         self._counts[fault] += 1
@@ -81,6 +87,11 @@ class CrashReports(QObject):
         elif self._window.workspace.notices.text("error") is None:
             text = f"Something went wrong again. The details are in {self.log_path}."
             self._window.workspace.notices.post("error", text)
+
+    def _show_out_of_memory(self) -> None:
+        notices = self._window.workspace.notices
+        if notices.text("memory") is None:
+            notices.post("memory", f"That was stopped because {OUT_OF_MEMORY}.")
 
     def _dismissed(self) -> None:
         self.dialog, self._quiet_until = None, time.monotonic() + QUIET_SECONDS

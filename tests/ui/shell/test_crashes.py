@@ -73,3 +73,10 @@ def test_a_repeating_fault_gives_one_dialog(window, reports, press, qapp, qtbot,
         window.activateWindow()
     press("Right")
     assert window.workspace.playback.frame.round == 2
+
+
+def test_running_out_of_memory_is_a_notice_and_no_fault(window, reports):
+    reports.install()
+    QTimer.singleShot(0, lambda: bytearray(2**60))
+    run_until(lambda: window.workspace.notices.text("memory"))
+    assert reports.dialog is None

@@ -7,6 +7,8 @@ import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
 
+_TOTALS_EVERY = 8_192  # rounds
+
 
 @dataclass(frozen=True)
 class Rounds:
@@ -49,6 +51,8 @@ class History:
         self._rewards = np.zeros(horizon)
         self._pseudo = np.zeros(horizon + 1)
         self._realised = np.zeros(horizon + 1)
+        self._totals: list[tuple[Integers, Floats]]  # after each multiple of _TOTALS_EVERY rounds
+        self._totals = [(np.zeros(n_arms, dtype=np.int64), np.zeros(n_arms))]
         self._binned = lru_cache(maxsize=4)(lambda width, bins: BinnedPulls(n_arms, width, bins))
 
     def __len__(self) -> int:
@@ -96,6 +100,20 @@ class History:
         gaps = self._pseudo[start + 1 : stop + 1] - self._pseudo[start:stop]
         regret: Floats = np.bincount(arms, gaps, self.n_arms).astype(float)
         return np.bincount(arms, minlength=self.n_arms), regret
+
+    def totals(self, rounds: int) -> tuple[Integers, Floats]:
+        """Each arm's pulls and total reward in the first `rounds`."""
+        index = rounds // _TOTALS_EVERY
+        while len(self._totals) <= index:
+            last = len(self._totals) - 1
+            self._totals.append(self._totals_from(last, (last + 1) * _TOTALS_EVERY))
+        return self._totals_from(index, rounds)
+
+    def _totals_from(self, index: int, stop: int) -> tuple[Integers, Floats]:
+        (counts, sums), start = self._totals[index], index * _TOTALS_EVERY
+        arms, sums = self._arms[start:stop].astype(np.intp), sums.copy()
+        np.add.at(sums, arms, self._rewards[start:stop])  # in order, as a policy adds
+        return counts + np.bincount(arms, minlength=self.n_arms), sums
 
     def binned(self, span: int, bins: int) -> BinnedPulls:
         """The first `span` rounds in at most `bins` bins. Asking again costs only what is new."""

@@ -45,19 +45,15 @@ class RunSpec:
         )
 
 
-class Simulator:
-    """Call `play`, then `collect` the rounds; they survive a policy that raised part-way."""
+class Scorer:
+    """Draws a run's rewards block by block, and works out the regrets of the arms pulled."""
 
-    def __init__(self, spec: RunSpec, policy: Policy) -> None:
-        self.policy = policy
+    def __init__(self, spec: RunSpec) -> None:
         self.played = 0
-        self.disagreement: int | None = None  # the first round that differs from the recording
         self._spec = spec
         self._environment = spec.experiment.environment_of(spec.run)
         self._streams = Streams(spec.experiment.seed)
-        self._forced_arms, self._forced_rewards = spec.forced()
         arms = self._environment.arms
-        self._scripts = {i: list(arm.script[::-1]) for i, arm in enumerate(arms) if arm.script}
         self._table = np.empty((len(arms), BLOCK))  # every arm's reward in the current block
         self._arms = np.empty(BLOCK, dtype=np.intp)
         self._collected = 0
@@ -67,41 +63,23 @@ class Simulator:
         self._arm_totals: Floats = np.zeros(len(arms))
         self._earned: Floats = np.zeros(1)
 
-    def play(self, rounds: int) -> None:
-        """Play up to `rounds` more, stopping at the horizon or at the end of a block."""
+    def follow(self, recording: Recording, rounds: int) -> None:
+        """Take up to `rounds` more from a recording, stopping at the end of a block."""
+        offset, stop = self._draw(rounds)
+        columns = np.arange(offset, offset + stop - self.played)
+        arms = self._arms[columns] = recording.arms[self.played : stop]
+        self._table[arms, columns] = recording.rewards[self.played : stop]
+        self.played = stop
+
+    def _draw(self, rounds: int) -> tuple[int, int]:
+        """Ready the table for `rounds` more. Gives the first's column and the last round it has."""
         block, offset = divmod(self.played, BLOCK)
         if offset == 0:
             self._environment.rewards(self._streams, [self._spec.run], block, self._table[None])
-        stop = min(self.played + rounds, (block + 1) * BLOCK, self._spec.experiment.horizon)
-        policy, table, recording = self.policy, self._table, self._spec.recording
-        altered = bool(self._scripts or self._forced_arms or self._forced_rewards or recording)
-        for column, t in enumerate(range(self.played + 1, stop + 1), offset):
-            arms = policy.select(t)
-            if altered:
-                arms = np.array([self._alter(t, int(arms[0]), table[:, column])])
-            arm = self._arms[column] = arms[0]
-            policy.update(t, arms, table[arm, column : column + 1])
-            self.played = t
-
-    def _alter(self, t: int, arm: int, offered: Floats) -> int:
-        """Apply forced arms and rewards, scripts and the recording. It writes into `offered`."""
-        arm = self._forced_arms.get(t, arm)
-        recording = self._spec.recording
-        recorded = recording is not None and t <= len(recording.arms)
-        replayed = arm
-        if recording is not None and recorded:
-            arm = int(recording.arms[t - 1])
-        if script := self._scripts.get(arm):
-            offered[arm] = script.pop()
-        offered[arm] = self._forced_rewards.get(t, offered[arm])
-        if recording is not None and recorded:
-            if (replayed, offered[arm]) != (arm, recording.rewards[t - 1]):
-                self.disagreement = self.disagreement or t
-            offered[arm] = recording.rewards[t - 1]
-        return arm
+        return offset, min(self.played + rounds, (block + 1) * BLOCK, self._spec.experiment.horizon)
 
     def collect(self) -> Rounds:
-        """The rounds of the last `play`."""
+        """The rounds of the last `follow` or `play`."""
         start, count = self._collected, self.played - self._collected
         self._collected = self.played
         columns = slice(start % BLOCK, start % BLOCK + count)
@@ -134,6 +112,48 @@ class Simulator:
                 sum_over_arms(self._earlier_regret[:, None] + segment.gaps[:, None] * pulls)
             )
         return np.concatenate(pieces)
+
+
+class Simulator(Scorer):
+    """Call `play`, then `collect` the rounds; they survive a policy that raised part-way."""
+
+    def __init__(self, spec: RunSpec, policy: Policy) -> None:
+        super().__init__(spec)
+        self.policy = policy
+        self.disagreement: int | None = None  # the first round that differs from the recording
+        self._forced_arms, self._forced_rewards = spec.forced()
+        arms = self._environment.arms
+        self._scripts = {i: list(arm.script[::-1]) for i, arm in enumerate(arms) if arm.script}
+
+    def play(self, rounds: int) -> None:
+        """Play up to `rounds` more, stopping at the horizon or at the end of a block."""
+        offset, stop = self._draw(rounds)
+        policy, table, recording = self.policy, self._table, self._spec.recording
+        altered = bool(self._scripts or self._forced_arms or self._forced_rewards or recording)
+        for column, t in enumerate(range(self.played + 1, stop + 1), offset):
+            arms = policy.select(t)
+            if altered:
+                arms = np.array([self._alter(t, int(arms[0]), table[:, column])])
+            arm = self._arms[column] = arms[0]
+            policy.update(t, arms, table[arm, column : column + 1])
+            self.played = t
+
+    def _alter(self, t: int, arm: int, offered: Floats) -> int:
+        """Apply forced arms and rewards, scripts and the recording. It writes into `offered`."""
+        arm = self._forced_arms.get(t, arm)
+        recording = self._spec.recording
+        recorded = recording is not None and t <= len(recording.arms)
+        replayed = arm
+        if recording is not None and recorded:
+            arm = int(recording.arms[t - 1])
+        if script := self._scripts.get(arm):
+            offered[arm] = script.pop()
+        offered[arm] = self._forced_rewards.get(t, offered[arm])
+        if recording is not None and recorded:
+            if (replayed, offered[arm]) != (arm, recording.rewards[t - 1]):
+                self.disagreement = self.disagreement or t
+            offered[arm] = recording.rewards[t - 1]
+        return arm
 
 
 def _running_sums(totals: Floats, rows: Floats) -> Floats:

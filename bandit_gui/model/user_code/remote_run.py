@@ -7,14 +7,12 @@ import queue
 import sys
 import time
 import weakref
-from bisect import bisect_right
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.choice import Choice
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.rng import BLOCK
@@ -28,7 +26,6 @@ from bandit_gui.model.user_code.server import Past, serve
 MAX_PRINTED = 5_000_000  # characters kept, counting a round as at least _ROUND_COST
 _ROUND_COST = 200
 _CHOICE_CELLS = 20_000  # arms × rounds of choices kept
-_TOTALS_EVERY = 8_192  # rounds
 _BEHIND = 7  # rounds
 _MAX_ANSWERS = 32  # kept for jobs that have yet to collect them, or were dropped
 
@@ -61,8 +58,6 @@ class RemoteRun(Run):
         self._choices: OrderedDict[int, AnyChoice] = OrderedDict()
         self._room = max(64, min(1_024, _CHOICE_CELLS // n_arms))
         self._window = range(0)  # the rounds last asked for
-        self._totals: list[tuple[int, Integers, Floats]]  # pulls and rewards after some rounds
-        self._totals = [(0, np.zeros(n_arms, dtype=np.int64), np.zeros(n_arms))]
         self._asked: dict[str, Request] = {}  # one request of each kind may be under way
         self._answers: dict[Request, Any] = {}
         self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -188,18 +183,11 @@ class RemoteRun(Run):
             self._request_until(lambda: self._request_for(t, t), math.inf)
         if (stored := self._choices.get(t)) is None:
             arm = int(self.history.arms[t - 1]) if t <= len(self.history) else None
-            counts, sums = self._totals_after(min(t - 1, len(self.history)))
+            counts, sums = self.history.totals(min(t - 1, len(self.history)))
             stored = ChoiceData(t, arm, counts.tolist(), sums.tolist())
         if isinstance(stored, ChoiceData):
             return stored.choice(self.environment.names)
         return copy.copy(stored)  # `choice` may mark it as forced
-
-    def _totals_after(self, rounds: int) -> tuple[Integers, Floats]:
-        index = bisect_right(self._totals, rounds, key=lambda totals: totals[0]) - 1
-        start, counts, sums = self._totals[index]
-        arms, sums = self.history.arms[start:rounds].astype(np.intp), sums.copy()
-        np.add.at(sums, arms, self.history.rewards[start:rounds])  # in order, as a policy adds
-        return counts + np.bincount(arms, minlength=len(counts)), sums
 
     # Talking to the child
 
@@ -277,8 +265,6 @@ class RemoteRun(Run):
     def _extend(self, rounds: Rounds) -> None:
         self.history.extend(rounds)
         played = len(self.history)
-        if played >= self._totals[-1][0] + _TOTALS_EVERY:
-            self._totals.append((played, *self._totals_after(played)))
         if self._held_failure is not None and played + 1 == self._held_failure.round:
             if played < self.experiment.horizon:  # else it was lost with nothing left to play
                 self.failure = self._held_failure

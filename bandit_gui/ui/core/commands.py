@@ -28,9 +28,13 @@ class Commands(dict[str, QAction]):
         menu: str | None,
         keys: Keys = (),
         checked: bool | None = None,
+        repeats: bool = False,
     ) -> QAction:
-        """Declare a command; with `checked` it is a switch, and `run` follows every change."""
-        action = self[name] = QAction(title, self._window)
+        """Declare a command; with `checked` it is a switch, and `run` follows every change.
+
+        A key that is held down runs it once, unless it `repeats`.
+        """
+        action = self[name] = QAction(title, self._window, autoRepeat=repeats)
         shortcuts = [
             sequence
             for key in keys

@@ -9,9 +9,10 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from bandit_gui.model.formats.saving import Bookmark, Work
 from bandit_gui.model.jobs import Job
+from bandit_gui.model.simulation.recorded_run import RecordedRun
 from bandit_gui.model.simulation.run import Run
 from bandit_gui.model.simulation.simulator import Recording
-from bandit_gui.ui.core.current_run import CurrentRun, UnapprovedRun
+from bandit_gui.ui.core.current_run import CurrentRun
 from bandit_gui.ui.core.document import Document
 from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.job_runner import JobRunner
@@ -47,7 +48,7 @@ class Playback(QObject):
         self.blend = 1.0  # how far the transition into this phase has come
         self.hides_choice: Callable[[Run, int], bool] = lambda run, t: False
         self.play_limit: Callable[[int], int] = lambda t: t  # how far Play may go towards a round
-        self._current = CurrentRun(document, self)
+        self.current = CurrentRun(document, self)
         self.frame = Frame.of(self.run, 1)
         self._goal = 0  # the position that the cursor is moving to
         self._seeking = False  # jumping there, rather than stepping
@@ -62,14 +63,15 @@ class Playback(QObject):
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         document.opened.connect(self._opened)
-        self._current.replaced.connect(self._run_replaced)
-        self._current.reload()
+        self.current.replaced.connect(self._run_replaced)
+        self.current.replay_advanced.connect(self.refresh)
+        self.current.reload()
 
     # State
 
     @property
     def run(self) -> Run:
-        return self._current.run
+        return self.current.run
 
     @property
     def busy(self) -> bool:
@@ -80,9 +82,11 @@ class Playback(QObject):
         """The share done of the way to a round that is not played yet, or of a search."""
         if self._search.job is not None:
             return self._search.job.progress
-        if not self._seeking or (self.run.policy.is_user_code and not self._current.is_slow):
+        if not self._seeking or (self.run.policy.is_user_code and not self.current.is_slow):
             return None
-        return min(1.0, len(self.run.history) / (self._goal // 3 + 1))
+        t = self._goal // 3 + 1
+        run = self.run if t <= self.run.last_round else self.current.playing_run
+        return min(1.0, len(run.history) / t)
 
     @property
     def seeking(self) -> bool:
@@ -145,7 +149,7 @@ class Playback(QObject):
         """Stop playing, running ahead or searching, and break out of an endless loop."""
         searching = self._searching
         interrupt = getattr(self.run, "interrupt", None)  # only a run in a child process can be
-        if interrupt and (self._current.is_slow or searching) and self.run.failure is None:
+        if interrupt and (self.current.is_slow or searching) and self.run.failure is None:
             interrupt()
             self._interrupted = True
         self._stop_moving()
@@ -186,13 +190,14 @@ class Playback(QObject):
 
     def reload(self) -> None:
         """Compute the run again up to the same round, after the user's code was edited."""
-        self._current.reload()
+        self.current.reload()
 
     def finish_pending(self) -> None:
         """Finish the current movement without the event loop; for pictures and tests."""
         self.playing = False
         self._search.finish()
         self._seek(self._goal)
+        self.current.finish_replay()
         while self._seeking:
             self._approach_goal(SLICE_SECONDS)
         self._stop_timer_if_idle()
@@ -200,7 +205,7 @@ class Playback(QObject):
     def close(self) -> None:
         self._timer.stop()
         self._drop_search()
-        self._current.close()
+        self.current.close()
 
     # Following the document
 
@@ -238,9 +243,9 @@ class Playback(QObject):
 
     @property
     def _end(self) -> int:
-        last = self.run.last_round
-        complete = self.run.failure is None and not isinstance(self.run, UnapprovedRun)
-        return position(last, Phase.UPDATE if complete else Phase.CHOOSE)
+        run = self.current.playing_run
+        complete = run.length > 0 if isinstance(run, RecordedRun) else run.failure is None
+        return position(run.last_round, Phase.UPDATE if complete else Phase.CHOOSE)
 
     def _stop_moving(self) -> None:
         was_playing, self.playing = self.playing, False
@@ -304,7 +309,7 @@ class Playback(QObject):
         self._stop_timer_if_idle()
 
     def _reach(self, goal: int, seconds: float) -> bool:
-        return self._current.reach(goal // 3 + 1, seconds)
+        return self.current.reach(goal // 3 + 1, seconds)
 
     def _approach_goal(
         self, seconds: float, stepped: bool = False, show_progress: bool = True
@@ -321,7 +326,8 @@ class Playback(QObject):
             self._show(min(self._goal, self._end), stepped)
         elif show_progress and not self.run.policy.is_user_code:
             self.blend = 1.0
-            self._show(min(self._goal, position(len(self.run.history) + 1), self._end - 2), False)
+            latest = min(len(self.run.history) + 1, self.run.last_round)
+            self._show(min(self._goal, position(latest)), False)
 
     def _play_fast(self, elapsed: float) -> None:
         """Play without animation, skipping rounds on screen to keep up the speed."""
@@ -332,7 +338,7 @@ class Playback(QObject):
         if wanted == self.frame.round:
             return
         self._rounds_due %= 1
-        if not self._reach(position(min(wanted, self.run.last_round)), SLICE_SECONDS / 2):
+        if not self._reach(position(min(wanted, self._end // 3 + 1)), SLICE_SECONDS / 2):
             wanted = max(self.frame.round, min(wanted, len(self.run.history)))
         self._goal, self._seeking = min(position(wanted), self._end), True
         self._approach_goal(SLICE_SECONDS / 2, show_progress=False)
@@ -350,7 +356,7 @@ class Playback(QObject):
             self.blend = min(blend - 1, 0.5) if self.blend < 1 else 0.0
             self._show(following, stepped=True)
             return
-        self._seeking = due and self._current.is_slow  # which shows progress, and offers Stop
+        self._seeking = due and self.current.is_slow  # which shows progress, and offers Stop
         self.blend = min(blend, 1.0)
         self.animated.emit()
 
@@ -360,7 +366,7 @@ class Playback(QObject):
         frame = Frame.of(self.run, t, phase)
         self.frame = replace(
             frame,
-            original_run=self._current.original_run,
+            original_run=self.current.original_run,
             choice_hidden=choice_hidden,
             stepped=stepped,
         )

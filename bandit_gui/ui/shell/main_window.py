@@ -61,7 +61,7 @@ class MainWindow(QMainWindow):
         self.step = StepView(self.workspace)
         self.views: dict[str, View] = {"step": self.step}
         self._stack.addWidget(self.step)
-        RunNotices(self.workspace)
+        RunNotices(self, self.workspace)
 
         self.tools = row(switch("True means", self.commands["true-means"]), spacing=10)
         self.tools.addWidget(button("Present", self.commands["present"], "flat"))
@@ -83,9 +83,16 @@ class MainWindow(QMainWindow):
     def _add_commands(self) -> None:
         commands, undo_stack = self.commands, self.workspace.document.undo_stack
         standard = QKeySequence.StandardKey
-        undo = commands.add("undo", "&Undo", undo_stack.undo, menu="Edit", keys=[standard.Undo])
+        undo = commands.add(
+            "undo", "&Undo", undo_stack.undo, menu="Edit", keys=[standard.Undo], repeats=True
+        )
         redo = commands.add(
-            "redo", "&Redo", undo_stack.redo, menu="Edit", keys=[standard.Redo, "Ctrl+Y"]
+            "redo",
+            "&Redo",
+            undo_stack.redo,
+            menu="Edit",
+            keys=[standard.Redo, "Ctrl+Y"],
+            repeats=True,
         )
         for action, word, possible, renamed in (
             (undo, "&Undo", undo_stack.canUndoChanged, undo_stack.undoTextChanged),
@@ -112,6 +119,7 @@ class MainWindow(QMainWindow):
             lambda: self._clicker_target().forward(),
             menu=None,
             keys=["PgDown"],
+            repeats=True,
         )
         commands.add(
             "previous",
@@ -119,6 +127,7 @@ class MainWindow(QMainWindow):
             lambda: self._clicker_target().back(),
             menu=None,
             keys=["PgUp"],
+            repeats=True,
         )
 
     @property

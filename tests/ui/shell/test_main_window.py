@@ -1,10 +1,12 @@
 from collections import Counter
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractSlider,
+    QApplication,
     QComboBox,
     QLabel,
     QLineEdit,
@@ -130,3 +132,14 @@ def test_a_clicker_blanks_the_screen_but_typing_does_not(window, playback, press
     field.setFocus()
     press("End", key)
     assert field.text().upper().endswith(key) and pixels(window).mean() > 200
+
+
+@pytest.mark.parametrize("key", ["F5", "Ctrl+Shift+D", "T", "Space", "F12", "Ctrl+R", "Right"])
+def test_a_held_key_repeats_only_steps(window, key):
+    (action,) = (a for a in window.commands.values() if QKeySequence(key) in a.shortcuts())
+    runs, keys = [], QKeySequence(key)[0]
+    action.triggered.connect(lambda: runs.append(key))
+    for repeated in (False, True, True):
+        event = QKeyEvent(QEvent.Type.KeyPress, keys.key(), keys.keyboardModifiers(), "", repeated)
+        QApplication.sendEvent(window, event)
+    assert len(runs) == (3 if key == "Right" else 1)

@@ -10,8 +10,8 @@ from bandit_gui.model.debugging.expressions import watch
 from bandit_gui.model.debugging.history_search import Marks, problem, reveals_truth
 from bandit_gui.model.debugging.lines import LineMarks, sources
 from bandit_gui.model.simulation.breakpoints import Breakpoint
+from bandit_gui.model.simulation.recorded_run import RecordedRun
 from bandit_gui.model.user_code.tracing import Place
-from bandit_gui.ui.core.current_run import UnapprovedRun
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.views.step.timeline import BINS, Timeline
 
@@ -101,7 +101,7 @@ class BreakpointController(QObject):
         active = [
             p for p in points if p.applies_to(run.spec.policy) and not self._reveals_hidden_means(p)
         ]
-        if isinstance(run, UnapprovedRun):
+        if isinstance(run, RecordedRun):
             active = []
         if active == self.active and self._marks is not None and self._marks.run is run:
             return

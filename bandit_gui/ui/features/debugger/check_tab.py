@@ -10,7 +10,7 @@ from bandit_gui.model.debugging.check import Departure
 from bandit_gui.model.debugging.diagnosis import DiagnosisJob
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.policies import POLICY_KINDS, Policy
-from bandit_gui.ui.core.current_run import UnapprovedRun
+from bandit_gui.model.simulation.recorded_run import RecordedRun
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.features.debugger.line_stepper import LineStepper
@@ -106,8 +106,8 @@ class CheckTab(ToolTab):
         if any(field.property("invalid") for field in self.form.fields.values()):
             return
         try:
-            if isinstance(self.playback.run, UnapprovedRun):
-                raise InputError("Allow the code to run first")
+            if isinstance(self.playback.run, RecordedRun):
+                raise InputError(self.playback.run.reason)
             diagnosis_job = DiagnosisJob(self.playback.run, self.reference)
         except InputError as error:
             set_message(self.error_text, as_sentence(error))

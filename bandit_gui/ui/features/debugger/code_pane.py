@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu
 from bandit_gui.model.debugging.breakpoint_search import file_name, moved_line, place_of
 from bandit_gui.model.debugging.lines import has_code, sources
 from bandit_gui.model.simulation.breakpoints import Breakpoint
-from bandit_gui.ui.core.current_run import UnapprovedRun
+from bandit_gui.model.simulation.recorded_run import RecordedRun
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.features.debugger import edits
 from bandit_gui.ui.features.debugger.code_file import CodeBuffer, CodeFile
@@ -142,7 +142,8 @@ class CodePane(Card):
     def _list_files(self) -> None:
         texts: dict[str, str | None] = dict.fromkeys(self._files.in_use)
         run = self._workspace.playback.run
-        for file, text in ({} if isinstance(run, UnapprovedRun) else sources(run)).items():
+        unloaded = isinstance(run, RecordedRun) and run.policy.is_user_code
+        for file, text in ({} if unloaded else sources(run)).items():
             texts.setdefault(file, text)
         if list(texts) != list(self._texts):
             self.paths.set_items((path, file_name(path)) for path in texts)

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMenu
 
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.policies import Policy, policy_groups
+from bandit_gui.model.simulation.recorded_run import RecordedRun
 from bandit_gui.ui.core.frame import Phase
 from bandit_gui.ui.features.debugger.failure_notices import FailureNotices
 from bandit_gui.ui.features.debugger.what_if_menu import WhatIfMenu
@@ -72,7 +73,7 @@ class Debugger(QObject):
             ("step-over", "Step &over calls", 1, True, "F6"),
             ("back-over", "Step back o&ver calls", -1, True, "Shift+F6"),
         ):
-            add(name, title, partial(self._step_line, by, over), keys=[key])
+            add(name, title, partial(self._step_line, by, over), keys=[key], repeats=True)
         add("line-breakpoint", "Breakpoint on &this line", self._break_on_line, keys=["F9"])
         commands.separate("Debug")
         self.what_if = WhatIfMenu(window)
@@ -184,7 +185,9 @@ class Debugger(QObject):
     def run_to_hit(self, by: int) -> None:
         if self._window.view_name != "step":
             self._window.show_view("step")
-        if not self.breakpoint_controller.active:
+        if isinstance(run := self._playback.run, RecordedRun):
+            self._show_message(run.reason)
+        elif not self.breakpoint_controller.active:
             self.open("Breakpoints", focus=True)
             self._show_message("No breakpoint is on. Add one here, or click a line's number.")
         elif not (

@@ -8,9 +8,9 @@ from PySide6.QtCore import QObject, Signal
 from bandit_gui.model.choice import Motive
 from bandit_gui.model.debugging.lines import RecordRound, RoundTrace
 from bandit_gui.model.errors import PolicyError
+from bandit_gui.model.simulation.recorded_run import RecordedRun
 from bandit_gui.model.user_code.remote_run import RemoteRun
 from bandit_gui.model.user_code.tracing import MAX_EVENTS, Place
-from bandit_gui.ui.core.current_run import UnapprovedRun
 from bandit_gui.ui.core.frame import Phase
 from bandit_gui.ui.core.playback import FASTEST_ANIMATED, Playback
 
@@ -102,8 +102,8 @@ class LineStepper(QObject):
             self._target = None
         if not self.active or frame.run is not playback.run:
             return
-        if isinstance(frame.run, UnapprovedRun):
-            self._show_idle("This code has not been allowed to run.")
+        if isinstance(frame.run, RecordedRun):
+            self._show_idle(frame.run.reason)
         elif frame.choice_hidden:
             self._show_idle("The lines would give the next pull away.")
         elif playback.playing and playback.speed > FASTEST_ANIMATED:

@@ -16,10 +16,10 @@ from bandit_gui.model.errors import InputError
 from bandit_gui.model.formats.files import replacing
 from bandit_gui.model.jobs import Steps
 from bandit_gui.model.records import Record, parameter
+from bandit_gui.model.simulation.recorded_run import RecordedRun
 from bandit_gui.model.simulation.run import LocalRun, Run
 from bandit_gui.model.simulation.simulator import Recording
 from bandit_gui.model.user_code.dispatch import start
-from bandit_gui.ui.core.current_run import UnapprovedRun
 from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.playback import FASTEST_ANIMATED, PHASE_SHARES
 from bandit_gui.ui.core.theme import theme
@@ -74,8 +74,8 @@ class Clip(Record):
         return cls(max(1, last - USUAL_ROUNDS + 1), last)
 
     def check_against(self, run: Run) -> None:
-        if isinstance(run, UnapprovedRun):
-            raise InputError("this policy is Python code, which has not been allowed to run")
+        if isinstance(run, RecordedRun):
+            raise InputError(run.reason)
         if self.last > run.experiment.horizon:
             raise InputError(f"the run ends at round {run.experiment.horizon:,}, not {self.last:,}")
 

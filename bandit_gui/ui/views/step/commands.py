@@ -6,6 +6,8 @@ from collections.abc import Callable
 from bandit_gui.ui.core.playback import SPEEDS
 from bandit_gui.ui.core.workspace import Workspace
 
+_REPEATING = ("step", "step-phase", "back", "back-phase", "faster", "slower")
+
 
 def add_step_commands(
     workspace: Workspace,
@@ -40,7 +42,7 @@ def add_step_commands(
     ):
         if name in ("play", "end"):
             commands.separate("Run")
-        commands.add(name, title, run, menu="Run", keys=keys)
+        commands.add(name, title, run, menu="Run", keys=keys, repeats=name in _REPEATING)
     commands.separate("Run")
     workspace.add_switch("predict", "Pre&dict the next pull", keys=["G"], menu="Run")
 

@@ -1,0 +1,43 @@
+"""A saved run's history, without its policy."""
+
+import math
+import time
+
+import numpy as np
+
+from bandit_gui.model.choice import Choice
+from bandit_gui.model.simulation.run import Run
+from bandit_gui.model.simulation.simulator import RunSpec, Scorer
+
+
+class RecordedRun(Run):
+    """Stands in for a policy that cannot play, or not yet. `reason` says why, in a sentence.
+
+    It has the pulls, rewards and regrets of the spec's recording, if there is one.
+    """
+
+    def __init__(self, spec: RunSpec, reason: str) -> None:
+        super().__init__(spec)
+        self.reason = reason
+        self.length = 0 if spec.recording is None else len(spec.recording.arms)
+        self._scorer = Scorer(spec)
+
+    @property
+    def last_round(self) -> int:
+        return max(1, self.length)
+
+    def advance(self, rounds: int, seconds: float = math.inf) -> bool:
+        scorer, deadline = self._scorer, time.perf_counter() + seconds
+        rounds = min(rounds, self.length)
+        while self.spec.recording is not None and scorer.played < rounds:
+            scorer.follow(self.spec.recording, rounds - scorer.played)
+            self.history.extend(scorer.collect())
+            if time.perf_counter() > deadline:
+                break
+        return scorer.played >= rounds
+
+    def choice(self, t: int) -> Choice:
+        counts, sums = self.history.totals(min(t - 1, len(self.history)))
+        means = np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
+        arm = int(self.history.arms[t - 1]) if t <= len(self.history) else None
+        return Choice(t, arm, counts, means, reason=self.reason)

@@ -169,6 +169,13 @@ def check_exports(app: App) -> None:
         assert mark in (app.folder / name).read_bytes()[:300], name
 
 
+def check_handouts(app: App) -> None:
+    file = app.write("leçon.lesson", 'title = "Thé"\n[[page]]\ntitle = "Un"\ntext = "$x^2$"\n')
+    for suffix, mark in (("html", b"data:image/svg+xml"), ("pdf", b"/FontFile")):
+        app.run("export", file, "--output", name := f"é.{suffix}")
+        assert mark in (app.folder / name).read_bytes(), name
+
+
 def step_and_watch(window: Window) -> None:
     before = arm_pixels(window.picture(), 2)
     window.press(*["Right"] * 4)

@@ -21,7 +21,7 @@ COMMANDS = {
     "sweep": ("sweep", "run the file's parameter sweeps"),
     "check": ("check", "find the first round where your policy departs from a built-in"),
     "import": ("import_data", "turn a table of data into an experiment file"),
-    "export": ("export", "save a chart, a table or an animation"),
+    "export": ("export", "save a chart, a table, an animation or a lesson's handout"),
     "screenshot": ("screenshot", "save a picture of the window; needs no display"),
 }
 

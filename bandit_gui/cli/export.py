@@ -1,4 +1,4 @@
-"""`bandit-gui export`: a chart, a table or an animation. Tables need no Qt."""
+"""`bandit-gui export`: a chart, a table, an animation or a handout. Tables need no Qt."""
 
 import argparse
 import codecs
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TextIO, cast
 
 from bandit_gui.cli import options as shared
 from bandit_gui.cli import reporting
+from bandit_gui.cli.lessons import make_handout, names_lessons
 from bandit_gui.cli.offscreen import offscreen_window, work_from
 from bandit_gui.cli.qt_check import require_qt
 from bandit_gui.model.comparison import tables
@@ -28,21 +29,25 @@ if TYPE_CHECKING:
     from bandit_gui.ui.shell.main_window import MainWindow
 
 KINDS = {".png": "chart", ".svg": "chart", ".pdf": "chart", ".csv": "table", ".gif": "animation"}
+HANDOUTS = (".html", ".pdf")
 VIEWS = ("step", "compare", "concentration")
 OVER_TIME = "over-time"  # the debugger's chart, which the Step view offers only while it is open
 TABLES = {"step": ("history", "terms"), "compare": (*tables.COMPARISON_TABLES, "sweep")}
 
 # The flags that go with each thing to export. Any other is refused rather than ignored.
 _PICTURE, _RUN = ("size", "dark"), ("policy", "run")
+_CHART = ("chart", "no_title", *_PICTURE)
 _FLAGS = {
-    "a step chart": ("chart", "round", *_PICTURE, *_RUN),
-    "a compare chart": ("chart", "axes", "band", "theory", "sweep", *_PICTURE),
-    "a concentration chart": ("chart", *_PICTURE),
+    "a step chart": (*_CHART, "round", *_RUN),
+    "a compare chart": (*_CHART, "axes", "band", "theory", "sweep"),
+    "a concentration chart": _CHART,
     "a step animation": ("rounds", "speed", *_PICTURE, *_RUN),
     "the history table": ("table", "rounds", *_RUN),
     "the terms table": ("table", "round", *_RUN),
     "a compare table": ("table",),
+    "a handout": (),
 }
+_FILE = "a .bandit file; for a handout, a .lesson file, a lesson's number, or course"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -52,7 +57,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=Path,
         required=True,
         metavar="X",
-        help="a chart (.png, .svg, .pdf), a table (.csv) or an animation (.gif)",
+        help="a chart (.png, .svg, .pdf), a table (.csv) or an animation (.gif); "
+        "of a lesson, a handout (.html, .pdf)",
     )
     add("--view", type=str.lower, choices=VIEWS, default="step", help="default: step")
     add("--chart", type=str.lower, metavar="NAME", help="default: the view's first")
@@ -62,17 +68,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--speed", type=float, metavar="X", help="an animation's rounds a second (default: 0.5)")
     add("--size", metavar="WxH", help="in pixels (default: 2100x1260; an animation, 900x680)")
     add("--dark", action="store_true", help="in dark colours")
+    add("--no-title", action="store_true", help="a chart without its title and details")
     add("--axes", type=str.lower, metavar="NAME", help="compare: linear, log or log-log")
     add("--band", type=str.lower, metavar="NAME", help="compare: stderr, quantiles or none")
     add("--theory", action="store_true", help="compare: draw the bounds")
     add("--sweep", type=int, metavar="N", help="compare: chart this sweep of the file")
-    shared.add_experiment(parser, optional=True)
+    shared.add_experiment(parser, optional=True, about=_FILE)
     shared.add_run(parser)
 
 
 def run(options: argparse.Namespace) -> int:
-    kind = KINDS[_named("ending for --output", options.output.suffix.lower(), KINDS)]
-    subject = f"a {options.view} {kind}"
+    kind = _kind(options)
+    subject = "a handout" if kind == "handout" else f"a {options.view} {kind}"
     if subject not in _FLAGS and kind == "table" and options.view in TABLES:
         options.table = _named("table of the step view", options.table, TABLES["step"])
         subject = f"the {options.table} table"
@@ -80,11 +87,24 @@ def run(options: argparse.Namespace) -> int:
         raise InputError(f"the {options.view} view has no {kind}")
     for flag in sorted(set().union(*_FLAGS.values()) - set(_FLAGS[subject])):
         if getattr(options, flag) is not None and getattr(options, flag) is not False:
-            raise InputError(f"--{flag} does not apply to {subject}; see --view and --output")
+            name = flag.replace("_", "-")
+            raise InputError(f"--{name} does not apply to {subject}; see --view and --output")
     if kind != "table":
         require_qt(display=False)
-    failures = {"chart": _chart, "table": _table, "animation": _animation}[kind](options)
-    return reporting.report_failures(failures)
+    make = {"chart": _chart, "table": _table, "animation": _animation, "handout": make_handout}
+    return reporting.report_failures(make[kind](options))
+
+
+def _kind(options: argparse.Namespace) -> str:
+    suffix = options.output.suffix.lower()
+    if names_lessons(options.file):
+        _named("ending for a handout", suffix, HANDOUTS)
+        if options.view != "step":
+            raise InputError("--view does not apply to a handout")
+        return "handout"
+    if suffix == ".html":
+        raise InputError("a handout needs a .lesson file, a lesson's number, or the word course")
+    return KINDS[_named("ending for --output", suffix, KINDS)]
 
 
 def _named(what: str, name: str | None, valid: Collection[str]) -> str:
@@ -189,6 +209,7 @@ def _chart(options: argparse.Namespace) -> list[str]:
         if options.view == "step":
             _play_to(window, options.round)
         chart = _over_time(window) if name == OVER_TIME else window.view.charts()[name]
+        window.commands["chart-titles"].setChecked(not options.no_title)
         file.write(figure_of(window, chart, figure_size).encoded(options.output.suffix))
     return failures
 

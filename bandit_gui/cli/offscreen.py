@@ -22,7 +22,8 @@ VIEWS = ("step", "compare", "concentration", "play", "lessons")
 
 
 def add_window_options(parser: argparse.ArgumentParser) -> None:
-    shared.add_experiment(parser, optional=True)
+    about = "a .bandit file, a .lesson file, or a built-in lesson's number"
+    shared.add_experiment(parser, optional=True, about=about)
     shared.add_run(parser)
     parser.add_argument("--round", type=int, metavar="N", help="show the choice of this round")
     parser.add_argument("--size", default="1600x900", metavar="WxH", help="default: 1600x900")

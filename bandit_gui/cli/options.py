@@ -10,12 +10,16 @@ from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.simulation.experiment import Experiment
 
 
-def add_experiment(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:
+def add_experiment(
+    parser: argparse.ArgumentParser, *, optional: bool = False, about: str = "a .bandit file"
+) -> None:
     parser.add_argument(
-        "file", type=Path, nargs="?" if optional else None, metavar="FILE", help="a .bandit file"
+        "file", type=Path, nargs="?" if optional else None, metavar="FILE", help=about
     )
-    for key, about in Experiment.parameters().items():
-        parser.add_argument(f"--{key}", type=int, metavar="N", help=f"override: {about.meaning}")
+    for key, parameter in Experiment.parameters().items():
+        parser.add_argument(
+            f"--{key}", type=int, metavar="N", help=f"override: {parameter.meaning}"
+        )
     parser.add_argument(
         "--allow-code", action="store_true", help="run the Python files that FILE names"
     )

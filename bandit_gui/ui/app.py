@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 from bandit_gui import __version__
 from bandit_gui.ui.core.theme import RESOURCES
-from bandit_gui.ui.features import data_import, debugger, export, files, help, lessons
+from bandit_gui.ui.features import data_import, debugger, export, files, handouts, help, lessons
 from bandit_gui.ui.shell.main_window import MainWindow
 
 
@@ -26,6 +26,7 @@ def build_window() -> MainWindow:
     window = MainWindow()
     for feature in (files, data_import, export, debugger, lessons, help):
         feature.install(window)
+    handouts.install(window, build_window)
     files.install_quit(window)
     window.resize(1440, 860)
     return window

@@ -19,7 +19,16 @@ from bandit_gui.ui.shell.folders import read_json, write_json
 from bandit_gui.ui.shell.main_window import MainWindow
 
 # "true-means" and "predict" are left out: a start without regret or a choice would look broken.
-SWITCHES = ("dark", "animate", "by-arm", "realised", "per-round", "bound", "even-split")
+SWITCHES = (
+    "dark",
+    "animate",
+    "by-arm",
+    "realised",
+    "per-round",
+    "bound",
+    "even-split",
+    "chart-titles",
+)
 SCREEN_SHARE = 0.92  # leaves room for the title bar, whose height is not known yet
 DELAY_MS = 1_000
 

@@ -55,6 +55,12 @@ class Lesson:
     lecture: str
     pages: tuple[Page, ...]
 
+    @property
+    def experiments(self) -> list[Experiment]:
+        """Those that its pages show, each once."""
+        scenes = (scene for page in self.pages for scene in page.scenes)
+        return list({id(scene.experiment): scene.experiment for scene in scenes}.values())
+
 
 def page_name(number: int, title: object) -> str:
     """How a message names a page."""

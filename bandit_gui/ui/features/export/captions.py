@@ -17,8 +17,9 @@ LONGEST_FACT = 90  # characters
 
 
 def figure_of(window: MainWindow, chart: Chart, figure_size: FigureSize | None = None) -> Figure:
-    """One of the current view's charts, with its caption."""
-    return Figure(chart, caption_of(window, chart), figure_size or FigureSize())
+    """One of the current view's charts, with its caption unless that is switched off."""
+    caption = caption_of(window, chart) if window.workspace.is_on("chart-titles") else Caption("")
+    return Figure(chart, caption, figure_size or FigureSize())
 
 
 def caption_of(window: MainWindow, chart: Chart) -> Caption:

@@ -59,13 +59,13 @@ class Exporter(QObject):
             write_atomically(path, figure_of(self._window, chart).encoded(path.suffix))
             self._confirm(f"Saved {path.name}")
 
-        self._ask_path("Save the chart", name, FORMATS, save)
+        self.ask_path("Save the chart", name, FORMATS, save)
 
     def ask_table(self, name: str) -> None:
         def save(path: Path) -> None:
-            self._start(TableJob(path, _look_up(self._window.view.tables(), name, "table")))
+            self.start(TableJob(path, _look_up(self._window.view.tables(), name, "table")))
 
-        self._ask_path("Save the table", name, {".csv": "Table"}, save)
+        self.ask_path("Save the table", name, {".csv": "Table"}, save)
 
     def ask_animation(self) -> None:
         step, clips = self._window.step, []
@@ -77,11 +77,11 @@ class Exporter(QObject):
         def ask_path() -> None:
             clip = clips[-1]
             self._last_clip = {"speed": clip.speed, "width": clip.width, "height": clip.height}
-            self._ask_path(
+            self.ask_path(
                 "Save the animation",
                 f"rounds-{clip.first}-{clip.last}",
                 {".gif": "Animation"},
-                lambda path: self._start(AnimationJob(path, clip, step)),
+                lambda path: self.start(AnimationJob(path, clip, step)),
             )
 
         values = asdict(Clip.up_to(self._window.workspace.playback.frame)) | self._last_clip
@@ -93,12 +93,18 @@ class Exporter(QObject):
         dialog.accepted.connect(ask_path)
         dialog.open()
 
-    def _ask_path(
-        self, title: str, name: str, kinds: Mapping[str, str], save: Callable[[Path], None]
+    def ask_path(
+        self,
+        title: str,
+        name: str,
+        kinds: Mapping[str, str],
+        save: Callable[[Path], None],
+        subject: str = "",
     ) -> None:
+        """The suggested file is named after `subject`, or else the experiment, and `name`."""
         document = self._window.workspace.document
         folder = self._folder or self._window.workspace.file_chooser.start_folder()
-        subject = document.path.stem if document.path else document.experiment.title
+        subject = subject or (document.path.stem if document.path else document.experiment.title)
         stem = "-".join(re.findall(r"\w+", f"{subject[:40]} {name}".lower()))
         suffixes = {f"{kind} (*{suffix})": suffix for suffix, kind in kinds.items()}
         dialog = QFileDialog(self._window, title, str(folder), ";;".join(suffixes))
@@ -130,7 +136,7 @@ class Exporter(QObject):
     def job(self) -> ExportJob | None:
         return self._runner.job
 
-    def _start(self, job: ExportJob) -> None:
+    def start(self, job: ExportJob) -> None:
         self._runner.start(job)
         self.progress.show_text(f"Saving {job.path.name}", cancellable=True)
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QBuffer, QMarginsF, QRect, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QImage, QPageSize, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QStyleOptionGraphicsItem
+from PySide6.QtWidgets import QStyleOptionGraphicsItem, QWidget
 
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.records import Record, parameter
@@ -120,16 +120,20 @@ class Figure:
         room.setTop(room.top() + title + theme.px(0.1))
         detail = _write(painter, room, caption.detail, theme.font(), "muted", top)
         note = _write(painter, room, caption.note, theme.font(0.85), "muted", bottom)
-        room.adjust(0, detail + theme.px(0.5), 0, -note - theme.px(0.4) * bool(note))
+        room.adjust(0, detail + theme.px(0.5) * bool(title), 0, -note - theme.px(0.4) * bool(note))
         painter.translate(room.topLeft())
-        with _resized(self._chart, room.size()):
-            # The scene's own `render` nests clips, which Qt's SVG gets wrong.
-            for item in self._chart.scene().items(Qt.SortOrder.AscendingOrder):
-                if item.isVisible():
-                    painter.save()
-                    painter.setTransform(item.sceneTransform(), combine=True)
-                    item.paint(painter, QStyleOptionGraphicsItem(), None)
-                    painter.restore()
+        paint_chart(painter, self._chart, room.size())
+
+
+def paint_chart(painter: QPainter, chart: Chart, size: QSize) -> None:
+    with resized(chart, size):
+        # The scene's own `render` nests clips, which Qt's SVG gets wrong.
+        for item in chart.scene().items(Qt.SortOrder.AscendingOrder):
+            if item.isVisible():
+                painter.save()
+                painter.setTransform(item.sceneTransform(), combine=True)
+                item.paint(painter, QStyleOptionGraphicsItem(), None)
+                painter.restore()
 
 
 def _write(
@@ -148,7 +152,7 @@ def _write(
 
 
 @contextmanager
-def _resized(chart: Chart, size: QSize) -> Iterator[None]:
+def resized(chart: QWidget, size: QSize) -> Iterator[None]:
     """The live chart at another size. It is back before the screen can show it."""
 
     def resize(size: QSize) -> None:

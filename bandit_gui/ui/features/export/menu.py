@@ -1,9 +1,10 @@
 """The Export button, its commands, and the charts' context menu."""
 
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QAction, QCursor
 from PySide6.QtWidgets import QMenu
 
@@ -17,11 +18,14 @@ if TYPE_CHECKING:
 class ExportMenu(QMenu):
     """Offers whatever the current view has at the moment it opens."""
 
+    filling = Signal()  # other features may add actions
+
     def __init__(self, window: MainWindow) -> None:
         super().__init__("&Export", window)
         self._window, add = window, window.commands.add
         add("export", "Export…", self._pop_up, menu=None, keys=["Ctrl+E"])
         add("copy-chart", "Copy the c&hart", self._copy, menu="Edit", keys=["Ctrl+Shift+C"])
+        add("chart-titles", "With the chart's title", menu=None, checked=True)
         self.aboutToShow.connect(self._fill)
         files = window.commands.menus["File"]
         last_separator = [action for action in files.actions() if action.isSeparator()][-1:]
@@ -46,22 +50,26 @@ class ExportMenu(QMenu):
         self.addSeparator()
         for name in view.charts():
             self.addAction(f"Copy the {_words(name)} chart", partial(exporter.copy_chart, name))
+        if view.charts():
+            self.addAction(self._window.commands["chart-titles"])
         self.addSeparator()
-        slow = [
-            self.addAction(f"Save the {_words(name)} table…", partial(exporter.ask_table, name))
-            for name in view.tables()
-        ]
+        for name in view.tables():
+            self.add_slow_action(
+                f"Save the {_words(name)} table…", partial(exporter.ask_table, name)
+            )
         if view is self._window.step:
             self.addSeparator()
-            slow.append(self.addAction("Save rounds as an animated GIF…", exporter.ask_animation))
-        if exporter.job is not None:  # one at a time
-            for action in slow:
-                action.setEnabled(False)
+            self.add_slow_action("Save rounds as an animated GIF…", exporter.ask_animation)
+        self.addSeparator()
+        self.filling.emit()
+        if exporter.job is not None:
             self.addAction(
                 f"Stop saving {escape_ampersands(exporter.job.path.name)}", exporter.cancel
             )
-        if self.isEmpty():
-            self.addAction("Nothing to export here yet").setEnabled(False)
+
+    def add_slow_action(self, text: str, run: Callable[[], object]) -> None:
+        """An export that is a job. Only one runs at a time."""
+        self.addAction(text, run).setEnabled(self.exporter.job is None)
 
     def _pop_up(self) -> None:
         self._fill()
@@ -91,6 +99,7 @@ class ExportMenu(QMenu):
     def _add_chart_actions(self, menu: QMenu, name: str) -> None:
         menu.addAction("&Copy the chart", lambda: self.exporter.copy_chart(name))
         menu.addAction("&Save the chart…", lambda: self.exporter.ask_chart(name))
+        menu.addAction(self._window.commands["chart-titles"])
 
 
 def _words(name: str) -> str:

@@ -17,10 +17,20 @@ _COMMANDS = {
 }
 
 
+def parse_svg(svg: bytes) -> ElementTree.Element:
+    return ElementTree.fromstring(re.sub("[\ufffe\uffff]", "", svg.decode()))  # not allowed in XML
+
+
+def path_data(path: QPainterPath) -> str:
+    """As SVG's `d` attribute, in whole numbers."""
+    points = (path.elementAt(index) for index in range(path.elementCount()))
+    return "".join(f"{_COMMANDS[p.type]}{p.x:.0f} {p.y:.0f}" for p in points)
+
+
 def outline_text(svg: bytes) -> bytes:
     """The drawing with its text as outlines, each labelled with its words."""
     ElementTree.register_namespace("", _SVG)
-    root = ElementTree.fromstring(re.sub("[\ufffe\uffff]", "", svg.decode()))  # not allowed in XML
+    root = parse_svg(svg)
     for text in list(root.iter(f"{{{_SVG}}}text")):
         _outline(text)
     for group in list(root.iter(f"{{{_SVG}}}g")):
@@ -36,7 +46,6 @@ def _outline(text: ElementTree.Element) -> None:
     font = theme.font(_GLYPH_PIXELS / theme.em, bold=int(about["font-weight"]) > 400)
     path = QPainterPath()
     path.addText(0, 0, font, words)
-    points = (path.elementAt(index) for index in range(path.elementCount()))
     scale = float(about["font-size"]) / font.pixelSize()
     text.tag, text.text = f"{{{_SVG}}}path", None
     text.attrib = {
@@ -46,5 +55,5 @@ def _outline(text: ElementTree.Element) -> None:
         "fill-rule": "nonzero",
         "stroke": "none",
         "transform": f"translate({about['x']} {about['y']}) scale({scale:g})",
-        "d": "".join(f"{_COMMANDS[p.type]}{p.x:.0f} {p.y:.0f}" for p in points),
+        "d": path_data(path),
     }

@@ -1,5 +1,6 @@
 """The pane beside the live view: the contents, or one page of a lesson."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -178,6 +179,12 @@ class LessonPane(View):
         self.scene_loader.forget()
         self._open_pane()
         self.go(self.place)
+
+    def open_only(self, lessons: Sequence[Lesson]) -> None:
+        """Open the pane with these lessons in place of the course: for pictures and handouts."""
+        self.lessons, self._paths = list(lessons), dict[int, Path]()
+        self.contents.show_lessons(self.lessons, removable_from=len(lessons))
+        self._open_pane()
 
     def _list_lessons(self) -> None:
         self.lessons = [*course(), *self._own.lessons.values()]

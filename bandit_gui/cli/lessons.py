@@ -1,0 +1,54 @@
+"""Lessons on the command line: naming them, and making a handout."""
+
+import argparse
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from bandit_gui.cli import options as shared
+from bandit_gui.cli import reporting
+from bandit_gui.model.errors import InputError, within
+from bandit_gui.model.formats.files import replacing
+from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.model.teaching.lessons.lesson import Lesson
+from bandit_gui.model.teaching.lessons.lesson_file import course, load_lesson
+
+
+def names_lessons(file: Path | None) -> bool:
+    """A lesson's file, or else a number or "course" that is not the name of a file."""
+    if file is None or file.suffix.lower() == ".lesson":
+        return file is not None
+    return (str(file).isdecimal() or str(file).lower() == "course") and not file.is_file()
+
+
+def lessons_from(options: argparse.Namespace) -> Sequence[Lesson]:
+    """What FILE names. Its formulas and settings are checked, which needs Qt."""
+    from bandit_gui.ui.features.lessons.validation import check_lesson
+
+    for key in (*Experiment.parameters(), "policy", "run", "round"):
+        if getattr(options, key) is not None:
+            raise InputError(f"--{key} does not apply to a lesson, whose pages set it")
+    name = str(options.file)
+    if name.lower() == "course":
+        return course()
+    if name.isdecimal():
+        return [course()[shared.index_from(int(name[:9]), "a lesson's number", len(course()))]]
+    lesson = load_lesson(options.file)
+    with within(name):
+        check_lesson(lesson)
+        for experiment in lesson.experiments:
+            shared.require_consent(options, experiment)
+    return [lesson]
+
+
+def make_handout(options: argparse.Namespace) -> list[str]:
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    from bandit_gui.ui.app import application, build_window
+    from bandit_gui.ui.features.handouts.jobs import HandoutJob, numbered
+
+    lessons = numbered(lessons_from(options))
+    with replacing(options.output) as file:
+        application()
+        job = HandoutJob(lessons, options.output.suffix, build_window)
+        file.write(reporting.finish(job, "Drawing").data)
+    return []

@@ -1,0 +1,49 @@
+"""Handouts: lessons as a PDF to print, or as one HTML file to tap through."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from bandit_gui.model.teaching.lessons.lesson import Lesson
+from bandit_gui.ui.features.export.menu import ExportMenu
+from bandit_gui.ui.features.lessons import pane_of
+from bandit_gui.ui.shell.main_window import MainWindow
+from bandit_gui.ui.widgets.dialogs import MessageDialog
+
+FORMATS = {".html": "Web page for phones and laptops", ".pdf": "PDF to print"}
+
+
+def install(window: MainWindow, new_window: Callable[[], MainWindow]) -> None:
+    """`new_window` is called in another process, so it must be a module's function."""
+    menu = window.findChild(ExportMenu)
+    assert menu is not None
+
+    def ask(lesson: Lesson | None) -> None:
+        from bandit_gui.model.teaching.lessons.lesson_file import course
+        from bandit_gui.ui.features.handouts.jobs import BackgroundHandoutJob, numbered
+
+        lessons = numbered(course() if lesson is None else [lesson])
+        if _may_run_code(window, lessons):
+            menu.exporter.ask_path(
+                "Save the handout",
+                "handout",
+                FORMATS,
+                lambda path: menu.exporter.start(BackgroundHandoutJob(path, lessons, new_window)),
+                subject="Bandit course" if lesson is None else lessons[0].title,
+            )
+
+    def add_actions() -> None:
+        if window.sidebar is not None and (pane := pane_of(window)).reading:
+            menu.add_slow_action("Save this lesson as a handout…", partial(ask, pane.lesson))
+        menu.add_slow_action("Save the whole course as a handout…", partial(ask, None))
+
+    menu.filling.connect(add_actions)
+
+
+def _may_run_code(window: MainWindow, lessons: Sequence[Lesson]) -> bool:
+    experiments = (each for lesson in lessons for each in lesson.experiments)
+    policies = (policy for each in experiments for policy in each.policies)
+    if not (files := {str(each.to_table()["file"]) for each in policies if each.is_user_code}):
+        return True
+    text = f"The handout needs {', '.join(sorted(files))}. Code can do anything that you can do."
+    dialog = MessageDialog(window, "Run this lesson's Python code?", text, "Run it", "Cancel")
+    return dialog.ask() == "Run it"

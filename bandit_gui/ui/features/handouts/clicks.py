@@ -1,0 +1,112 @@
+"""Goes through a lesson's page in a real window, and reports what each click shows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from PySide6.QtCore import QCoreApplication, QPoint, QSize
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QWidget
+
+from bandit_gui.model.teaching.lessons.prose import Paragraph
+from bandit_gui.ui.charts.chart import Chart
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.features.export.captions import caption_of
+from bandit_gui.ui.features.export.figure import Caption, paint_chart, resized
+from bandit_gui.ui.features.lessons import pane_of
+from bandit_gui.ui.features.lessons.pane import LessonPosition
+from bandit_gui.ui.shell.main_window import MainWindow
+from bandit_gui.ui.views.concentration.view import ConcentrationView
+from bandit_gui.ui.views.play.view import PlayView
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Use it at once: it paints whatever the widget shows at that moment."""
+
+    widget: QWidget
+    caption: Caption
+    remark: str = ""  # the window's sentence about it
+    height_share: float = 1.0  # less where several are shown together
+
+    def paint(self, painter: QPainter, size: QSize) -> None:
+        if isinstance(self.widget, Chart):
+            paint_chart(painter, self.widget, size)
+        else:
+            with resized(self.widget, size):
+                self.widget.render(painter, QPoint(), renderFlags=QWidget.RenderFlag.DrawChildren)
+
+
+@dataclass(frozen=True)
+class Guess:
+    """The choice is hidden, and the next click shows it."""
+
+    round: int
+    arms: list[str]
+    chosen: int
+    right: set[int]  # among tied arms, any is a sound prediction
+
+
+@dataclass(frozen=True)
+class Click:
+    """The page as it opens, or after a click."""
+
+    paragraphs: tuple[Paragraph, ...]  # only the new ones
+    pictures: list[Picture]
+    guess: Guess | None
+    last: bool  # of its page
+
+    @property
+    def asks(self) -> bool:
+        return any(paragraph.style == "question" for paragraph in self.paragraphs)
+
+
+def clicks(window: MainWindow, lesson: int, page: int) -> Iterator[Click]:
+    """The caller must have the user's consent to any code that the lesson names."""
+    pane, document, shown = pane_of(window), window.workspace.document, 0
+    pane.go(LessonPosition(lesson, page))
+    while True:
+        if not all(map(document.may_run, document.experiment.policies)):
+            document.trust(document.experiment.policies)
+        for _ in range(2):  # a view may start its work only once it is laid out
+            pane.finish_pending()
+            window.view.finish_pending()
+            QCoreApplication.processEvents()
+        frame, stepping = window.workspace.playback.frame, window.view is window.step
+        if stepping and frame.run.failure and len(frame.run.history) < pane.scene.place.round:
+            raise frame.run.failure
+        last, choice, guess = pane.place.scene + 1 == len(pane.page.scenes), frame.choice, None
+        if stepping and frame.choice_hidden and choice.arm is not None and not last:
+            guess = Guess(frame.round, frame.names, choice.arm, {choice.arm, *choice.tied})
+        yield Click(pane.page.paragraphs[shown : pane.scene.shown], _pictures(window), guess, last)
+        if last:
+            return
+        shown = pane.scene.shown
+        pane.forward()
+
+
+def _pictures(window: MainWindow) -> list[Picture]:
+    view, pictures = window.view, []
+    if isinstance(view, PlayView):
+        title = "The true means" if view.revealed else "The game"
+        detail = "" if view.revealed else "To pull these arms, open this page in Bandit Explorer."
+        pictures.append(Picture(view.board, Caption(title, detail)))
+    for chart in view.charts().values():
+        if chart.isVisible():
+            pictures.append(Picture(chart, caption_of(window, chart), _remark(window, chart)))
+    if len(pictures) < 2:
+        return pictures
+    shares = (0.5 if at else 0.7 for at in range(len(pictures)))
+    return [replace(each, height_share=share) for each, share in zip(pictures, shares, strict=True)]
+
+
+def _remark(window: MainWindow, chart: Chart) -> str:
+    view, arms = window.view, window.step.arms
+    if chart is arms.chart and not window.workspace.playback.frame.choice_hidden:
+        return arms.reason.text() if arms.reason.isVisible() else ""
+    if isinstance(view, ConcentrationView) and chart is view.charts().get("intervals"):
+        return view.verdict.text()
+    return ""
+
+
+def size_in_ems(width: float, height: float) -> QSize:
+    return QSize(theme.px(width), theme.px(height))

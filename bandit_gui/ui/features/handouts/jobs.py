@@ -1,0 +1,120 @@
+"""Making a handout: in a window that nobody uses, and from the user's window."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication
+
+from bandit_gui.model.errors import InputError, PolicyError, within
+from bandit_gui.model.formats.files import replacing
+from bandit_gui.model.jobs import Job, Steps
+from bandit_gui.model.teaching.lessons.lesson import Lesson, page_name
+from bandit_gui.model.teaching.lessons.lesson_file import course
+from bandit_gui.model.user_code.process.spawn import SPAWN, main_module_left_out
+from bandit_gui.ui.features.export.jobs import ExportJob
+from bandit_gui.ui.features.handouts.clicks import clicks
+from bandit_gui.ui.features.handouts.html_handout import HtmlHandout
+from bandit_gui.ui.features.handouts.pdf_handout import PdfHandout
+from bandit_gui.ui.features.lessons import pane_of
+from bandit_gui.ui.shell.main_window import MainWindow
+
+COURSE_TITLE = "Multi-armed bandits"
+WINDOW_SIZE = 1920, 1080  # it sets the size of text, and so how finely charts are laid out
+
+
+def numbered(lessons: Sequence[Lesson]) -> list[Lesson]:
+    """With its number in the title of each built-in lesson, since lessons refer to each other."""
+    numbers = {lesson: number for number, lesson in enumerate(course(), 1)}
+    return [replace(x, title=f"{numbers[x]}. {x.title}") if x in numbers else x for x in lessons]
+
+
+class HandoutJob(Job):
+    """Makes `data`. It runs the lessons' code, and changes the colours of this process."""
+
+    def __init__(
+        self, lessons: Sequence[Lesson], suffix: str, new_window: Callable[[], MainWindow]
+    ) -> None:
+        super().__init__()
+        self._lessons, self._suffix, self._new_window = lessons, suffix.lower(), new_window
+        self.status, self.data = "", b""
+
+    def _work(self) -> Steps[None]:
+        lessons, window = self._lessons, self._new_window()
+        try:
+            window.commands["animate"].setChecked(False)
+            window.setFixedSize(*WINDOW_SIZE)
+            window.show()
+            pane_of(window).open_only(lessons)
+            title = lessons[0].title if len(lessons) == 1 else COURSE_TITLE
+            handout = (PdfHandout if self._suffix == ".pdf" else HtmlHandout)(title, lessons)
+            pages = [(at, page) for at, x in enumerate(lessons) for page in range(len(x.pages))]
+            try:
+                for done, (at, number) in enumerate(pages):
+                    self.status = f"page {done + 1} of {len(pages)}"
+                    self.progress = done / len(pages)
+                    yield
+                    page = lessons[at].pages[number]
+                    with within(page_name(number + 1, page.title)):
+                        handout.add_page(lessons[at], page, clicks(window, at, number))
+            finally:
+                self.data = handout.finish()  # Qt crashes on a PDF that is dropped while open
+        finally:
+            window.close()
+
+
+class BackgroundHandoutJob(ExportJob):
+    """Runs a `HandoutJob` in another process, so the user's window neither changes nor stalls."""
+
+    def __init__(
+        self, path: Path, lessons: Sequence[Lesson], new_window: Callable[[], MainWindow]
+    ) -> None:
+        super().__init__(path)
+        self._lessons, self._new_window = lessons, new_window
+        self.status = "starting"
+
+    def _work(self) -> Steps[None]:
+        with replacing(self.path) as file:
+            ours, theirs = SPAWN.Pipe()
+            process = SPAWN.Process(target=_serve, args=(theirs, self._new_window))
+            with main_module_left_out():
+                process.start()
+            theirs.close()
+            try:
+                yield from self._wait_for(ours)  # sending would block until it has started
+                ours.send((self._lessons, self.path.suffix))
+                while isinstance(message := (yield from self._wait_for(ours)), tuple):
+                    self.progress, self.status = message
+            except (EOFError, ConnectionError):
+                raise InputError("the process that draws the handout has stopped") from None
+            finally:
+                process.kill()
+                process.join()
+                ours.close()
+            if not isinstance(message, bytes):
+                raise InputError(str(message))
+            file.write(message)
+
+    def _wait_for(self, connection: Connection) -> Steps[object]:
+        while not connection.poll(min(self._seconds_left(), 1)):
+            yield
+        return connection.recv()
+
+
+def _serve(connection: Connection, new_window: Callable[[], MainWindow]) -> None:
+    """Sends its progress, and then the handout or the text of an error."""
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    QApplication([])
+    with suppress(EOFError, ConnectionError):  # the user's window is gone
+        connection.send(None)
+        lessons, suffix = connection.recv()
+        job = HandoutJob(lessons, suffix, new_window)
+        try:
+            job.finish(lambda progress: connection.send((progress, job.status)))
+        except (InputError, PolicyError) as error:
+            connection.send(str(error))
+        else:
+            connection.send(job.data)

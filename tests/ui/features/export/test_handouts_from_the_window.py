@@ -1,0 +1,30 @@
+import psutil
+
+LESSON = 'title = "Mine"\n[[page]]\ntitle = "One"\nround = 7\n[[page.click]]\nround = 9\n'
+
+
+def test_a_handout_is_saved_with_progress_and_leaves_the_window_alone(
+    window, playback, choose, save_as, menu, tmp_path
+):
+    (tmp_path / "a.lesson").write_text(LESSON)
+    window.files.open(tmp_path / "a.lesson")
+    window.commands["dark"].setChecked(True)
+    choose("this lesson as a handout")
+    text = save_as(tmp_path / "a.html").read_text("utf-8")
+    assert "knows in round 9" in text and playback.frame.round == 7
+    assert menu.exporter.confirmation.text() == "✓ Saved a.html"
+
+
+def test_cancelling_ends_the_process_and_keeps_the_old_file(choose, save_as, menu, tmp_path, qtbot):
+    def drawing():
+        return {p for p in psutil.Process().children() if "spawn_main" in " ".join(p.cmdline())}
+
+    (path := tmp_path / "course.pdf").write_text("old")
+    before = drawing()
+    choose("whole course")
+    save_as(path, wait=False)
+    qtbot.waitUntil(lambda: bool(drawing() - before))
+    assert "course.pdf: starting" in menu.exporter.progress.text.text()
+    choose("Stop saving")
+    assert not drawing() - before
+    assert [each.read_text() for each in tmp_path.iterdir() if each.is_file()] == ["old"]

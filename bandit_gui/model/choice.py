@@ -35,6 +35,8 @@ class Choice:
     estimates: Floats | None = None  # the policy's own, where they are not the sample means
     terms: dict[str, Floats] = field(default_factory=dict)  # the columns behind the decision
     density: tuple[Floats, Floats] | None = None  # a belief: values and heights, (arms, points)
+    beta: tuple[Floats, Floats] | None = None  # a and b, where it draws from Beta(a, b) beliefs
+    remembered: Floats | None = None  # the pulls that still count, where old ones are forgotten
     dropped: Flags | None = None
     tied: tuple[int, ...] = ()
     motive: Motive | None = None

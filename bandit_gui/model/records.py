@@ -34,6 +34,7 @@ class Parameter:
     slider: tuple[float, float] | None = None
     is_noise: bool = False  # it is the σ that a policy assumes of the rewards
     automatic: str | None = None  # what leaving it out means, where that depends on the experiment
+    since: int = 1  # the first format of file that has it
 
     def check(self, key: str, value: object) -> Any:
         """The value in its plain Python type, or an `InputError` that says what is wrong."""
@@ -144,6 +145,13 @@ class Record:
             if field.default is MISSING and key not in values:
                 raise InputError(f"{key} is missing ({field.metadata['parameter'].meaning})")
         return values
+
+    @property
+    def file_format(self) -> int:
+        """The first format of file that has all the keys which it would be written with."""
+        fields = _fields(type(self))
+        used = (fields[key].metadata["parameter"] for key in Record.to_table(self))
+        return max((about.since for about in used), default=1)
 
     def to_table(self) -> dict[str, Any]:
         table = {}

@@ -43,3 +43,12 @@ def test_format_1_opens_whole_with_the_same_pulls_and_rewards():
     run = start(RunSpec(experiment, 1, 2, recording=work.recording))
     run.advance(len(ARMS))
     assert (run.history.arms.tolist(), run.history.rewards.tolist()) == (ARMS, REWARDS)
+
+
+def test_format_2_opens_with_its_prior_and_the_same_pulls():
+    work = open_work(HERE / "format-2.bandit")
+    [thompson] = work.experiment.policies
+    assert (work.notice, thompson.prior_a, thompson.prior_b) == ("", (1, 2), (3,))
+    run = start(RunSpec(work.experiment))
+    run.advance(12)
+    assert run.history.arms.tolist() == [1, 1, 0, 1, 1, 1, 1, 1, 0, 1, 1, 1]

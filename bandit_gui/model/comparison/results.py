@@ -178,11 +178,12 @@ class Comparison:
         """A policy's bounds whose conditions hold. `Experiment.bounds` has the others too."""
         return [bound for bound in self.experiment.bounds(policy) if not bound.unmet]
 
-    def distribution(self, bins: int = 40) -> Distribution:
+    def distribution(self, bins: int = 40, top: float | None = None) -> Distribution:
+        """Runs above `top` are in no bin."""
         finals = [result.final_pseudo_regret for result in self.results]
-        top = max(float(values.max(initial=0)) for values in finals) or 1.0
+        top = top or max(float(values.max(initial=0)) for values in finals) or 1.0
         counts = [np.histogram(values, bins, (0, top))[0] for values in finals]
-        shares = [count / max(1, count.sum()) for count in counts]
+        shares = [count / max(1, len(values)) for count, values in zip(counts, finals, strict=True)]
         return Distribution(np.linspace(0, top, bins + 1), np.array(shares))
 
 

@@ -20,7 +20,7 @@ from bandit_gui.model.simulation.breakpoints import Breakpoint, Watch
 from bandit_gui.model.simulation.experiment import Experiment, Intervention, check_count
 from bandit_gui.model.simulation.sweep import Sweep
 
-FORMAT = 1
+FORMAT = 2  # the newest; a file is written in the oldest that can hold it
 # Ten million saved rounds of continuous rewards take about 130 MB.
 MAX_FILE_BYTES = 200_000_000
 # Parsing costs by the value, not by the byte. The largest import holds two million.
@@ -41,7 +41,8 @@ def loads(text: str) -> Experiment:
 
 def dumps(experiment: Experiment, folder: Path | None = None) -> str:
     """The text of a file for `experiment`. Paths in it are relative to `folder`."""
-    sections = [tomli_w.dumps({"format": FORMAT} | experiment.to_table())]
+    version = max(policy.file_format for policy in experiment.policies)
+    sections = [tomli_w.dumps({"format": version} | experiment.to_table())]
     if experiment.testbed is not None:
         sections.append(_section("[testbed]", experiment.testbed, folder))
     for key, (field, _) in _LISTS.items():

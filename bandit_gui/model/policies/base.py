@@ -37,6 +37,12 @@ def is_shortcut(method: object) -> bool:
     return hasattr(method, "is_shortcut")
 
 
+def _spelled(about: Parameter, value: Any) -> str:
+    if about.type == "numbers":
+        return f"[{', '.join(f'{item:g}' for item in value)}]"
+    return f"{value:g}" if about.type == "number" else str(value).lower()
+
+
 @dataclass
 class Policy(Record):
     """A rule for choosing arms. An instance holds settings; `start` makes a copy that plays.
@@ -76,7 +82,7 @@ class Policy(Record):
     def name(self) -> str:
         """Its label, or else its title with its settings."""
         settings = (
-            f"{about.symbol} = {f'{value:g}' if about.type == 'number' else str(value).lower()}"
+            f"{about.symbol} = {_spelled(about, value)}"
             for about, value in self.described_settings().values()
             if value is not None
         )

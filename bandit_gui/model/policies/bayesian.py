@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from bandit_gui.model.policies.base import IndexPolicy, Policy, RoundsOfARun, sh
 from bandit_gui.model.policies.beta import CURVE_POINTS, beta_curves, beta_draws
 from bandit_gui.model.policies.reference_check import IndexCheck, ReferenceCheck
 from bandit_gui.model.policies.ucb import UpperBoundPolicy, sigma_parameter
+from bandit_gui.model.records import parameter
 from bandit_gui.model.rng import Dice
 
 
@@ -87,7 +88,8 @@ def _quantile(a: Floats, b: Floats, level: float) -> Floats:
 
 
 def _beta_working(choice: Choice, arm: int) -> str:
-    a, b = (latex(brief(1 + choice.terms[term][arm])) for term in ("wins", "losses"))
+    shapes = choice.beta or [1 + choice.terms[term] for term in ("wins", "losses")]
+    a, b = (latex(brief(shape[arm])) for shape in shapes)
     return rf"\mathrm{{Beta}}({a}, \, {b})"
 
 
@@ -109,7 +111,7 @@ class PosteriorSampling(IndexPolicy):
         assert choice.index is not None
         name, draw = names[arm], f"the highest draw ({choice.show(choice.index[arm])})"
         if len(choice.leaders) == 0:
-            return f"Nothing is known yet, and {name} happened to get {draw}."
+            return f"No arm has been tried yet, and {name} happened to get {draw}."
         leader = choice.leaders[0]
         best = f"the best estimate ({choice.show(choice.means[leader])})"
         if choice.motive is Motive.EXPLOITING:
@@ -117,22 +119,51 @@ class PosteriorSampling(IndexPolicy):
         return f"{names[leader]} has {best}, but {name} could still be better, and got {draw}."
 
 
+def _prior_parameter(symbol: str, outcomes: str) -> Any:
+    meaning = f"the prior: 1 + the {outcomes} that it assumes, for all arms or a list by arm"
+    return parameter(
+        symbol, meaning, type="numbers", default=None, low=1, high=1e9, automatic="1", since=2
+    )
+
+
+def _prior_by_arm(values: tuple[float, ...] | None, n_arms: int) -> Floats | float:
+    """A column. The last value also holds for the arms after it."""
+    if not values:
+        return 1.0
+    return np.take(values, np.arange(n_arms)[:, None], mode="clip")
+
+
 @dataclass
 class Thompson(PosteriorSampling):
     kind = "thompson"
     title = "Thompson sampling"
     idea = "Draw a plausible mean for each arm from its posterior, and play the highest draw."
-    formula = r"\theta_i \sim \mathrm{Beta}(1 + S_i, \, 1 + F_i)" "\n" r"\arg\max_i \; \theta_i"
+    formula = r"\theta_i \sim \mathrm{Beta}(a + S_i, \, b + F_i)" "\n" r"\arg\max_i \; \theta_i"
     opens = False
     unit_rewards = True
     for_any_rewards = "gaussian-thompson"
+
+    prior_a: tuple[float, ...] | None = _prior_parameter("a", "wins")
+    prior_b: tuple[float, ...] | None = _prior_parameter("b", "losses")
+
+    def __post_init__(self) -> None:
+        for key in ("prior_a", "prior_b"):
+            if isinstance(value := getattr(self, key), int | float):
+                setattr(self, key, (value,))
+        super().__post_init__()
+        self.prior_a, self.prior_b = self.prior_a or None, self.prior_b or None
 
     def reset(self) -> None:
         self.wins = np.zeros_like(self.counts)
         self.losses = np.zeros_like(self.counts)
 
+    def posterior(self) -> tuple[Floats, Floats]:
+        """The a and b of each arm's Beta(a, b)."""
+        a, b = _prior_by_arm(self.prior_a, self.n_arms), _prior_by_arm(self.prior_b, self.n_arms)
+        return a + self.wins, b + self.losses
+
     def index(self, t: int) -> Floats:
-        return beta_draws(1 + self.wins, 1 + self.losses, self.dice, t)
+        return beta_draws(*self.posterior(), self.dice, t)
 
     def update(self, t: int, arms: Integers, rewards: Floats) -> None:
         super().update(t, arms, rewards)
@@ -142,7 +173,7 @@ class Thompson(PosteriorSampling):
         self.losses.ravel()[cells] += ~won
 
     def posterior_draws(self, rng: np.random.Generator, size: tuple[int, int]) -> Floats:
-        return rng.beta(1 + self.wins, 1 + self.losses, size)
+        return rng.beta(*self.posterior(), size)
 
     def reference_check(self) -> ReferenceCheck:
         return BetaCheck(self)
@@ -158,9 +189,10 @@ class Thompson(PosteriorSampling):
         return cast(Policy, twin)
 
     def measure(self, t: int, choice: Choice) -> None:
-        wins, losses = self.per_arm(self.wins), self.per_arm(self.losses)
-        choice.terms = {"wins": wins, "losses": losses}
-        choice.density = beta_curves(1 + wins, 1 + losses)
+        a, b = self.posterior()
+        choice.terms = {"wins": self.per_arm(self.wins), "losses": self.per_arm(self.losses)}
+        choice.beta = self.per_arm(a), self.per_arm(b)
+        choice.density = beta_curves(*choice.beta)
         super().measure(t, choice)
 
     def working(self, choice: Choice, arm: int) -> str:

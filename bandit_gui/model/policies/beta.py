@@ -1,4 +1,4 @@
-"""The Beta distribution for many arms and runs: draws from a policy's dice, and its curve."""
+"""The Beta distribution for many arms and runs: draws, its curve, and which arm is best."""
 
 import numpy as np
 
@@ -78,3 +78,18 @@ def beta_curves(a: Floats, b: Floats) -> tuple[Floats, Floats]:
     values = np.linspace(low, high, CURVE_POINTS, axis=1)
     a, b = a[:, None], b[:, None]
     return values, np.exp(xlogy(a - 1, values) + xlog1py(b - 1, -values) - betaln(a, b))
+
+
+def chances_of_best(a: Floats, b: Floats) -> Floats:
+    """Each arm's chance of the highest draw from Beta(a, b), to about 0.001. Time grows as arms².
+
+    The grid holds every arm's own stretch, so that a narrow belief beside a wide one is resolved.
+    """
+    from scipy.special import betainc
+
+    grid = np.unique(np.append(beta_curves(a, b)[0], np.linspace(0, 1, CURVE_POINTS)))
+    under = betainc(a[:, None], b[:, None], grid)
+    between = np.maximum((under[:, 1:] + under[:, :-1]) / 2, 1e-30)
+    chances = (np.diff(under) * between.prod(axis=0) / between).sum(axis=1)
+    normalised: Floats = np.clip(chances / chances.sum(), 1e-9, 1 - 1e-9)  # none is certain
+    return normalised

@@ -40,7 +40,7 @@ class ForgettingUCB(UpperBoundPolicy):
         return self.recent_means
 
     def measure(self, t: int, choice: Choice) -> None:
-        choice.terms["recent"] = self.per_arm(self.recent_counts, 0)
+        choice.remembered = choice.terms["recent"] = self.per_arm(self.recent_counts, 0)
         super().measure(t, choice)
 
 

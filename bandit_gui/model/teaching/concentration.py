@@ -28,7 +28,7 @@ from bandit_gui.model.simulation.experiment import MAX_SEED
 SAMPLES = 5_000  # enough to see a tail down to one in a thousand
 INTERVALS = 100  # the samples that are drawn one by one, so that a count is also a percentage
 MAX_PULLS = 1_000
-CHARTS = ("all", "intervals", "tail", "width")
+CHARTS = ("all", "intervals", "tail", "width", "envelope")
 BEYOND_CHANCE = 1e-4  # small, since a class draws new samples many times
 _STRIDE = 10  # pulls drawn at a time
 

@@ -4,7 +4,7 @@ An item for each arm or label costs ten times as much, and automatic ranges pain
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -22,8 +22,11 @@ from PySide6.QtGui import (
     QWheelEvent,
 )
 
+from bandit_gui.model.choice import brief
+from bandit_gui.model.teaching.lessons.annotations import Annotations, Range
 from bandit_gui.ui.charts import scales
 from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided, text_width
+from bandit_gui.ui.charts.pointers import draw_level, draw_upright
 from bandit_gui.ui.core.policy_looks import PolicyLook
 from bandit_gui.ui.core.theme import theme
 
@@ -43,6 +46,12 @@ class Axis:
         """0 at the low end and 1 at the high end."""
         low, high = self.scaled(self.low), self.scaled(self.high)
         return (self.scaled(values) - low) / (high - low)
+
+    def held(self, ends: Range | None) -> "Axis":
+        """With these ends, if it can have them."""
+        if ends is None or self.kind == "blank" or (self.kind == "log" and ends[0] <= 0):
+            return self
+        return replace(self, low=ends[0], high=ends[1])
 
     def ticks(self, most: int) -> list[tuple[float, str]]:
         if self.kind == "log":
@@ -93,6 +102,7 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         self.plotItem.layout.setSpacing(0)
         self.x_axis, self.y_axis = Axis(), Axis()
         self.legend_keys: Sequence[LegendEntry] = ()
+        self.annotations = Annotations()
         self._margins = (0.0, 0.0, 0.0)
         self._fitted: object = None
         self._axes_pixmap: QPixmap | None = None
@@ -109,6 +119,13 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         """The theme changed. Extend this to rebuild whatever holds colours."""
         self._fit()
 
+    def annotate(self, annotations: Annotations) -> None:
+        """Take a lesson's marks. Lines and held axes are handled here, and the rest in `draw`."""
+        if annotations != self.annotations:
+            self.annotations = annotations
+            self.restyle()
+            self.redraw()
+
     def redraw(self) -> None:
         self.viewport().update()  # through the scene, it would cost the window a second pass
 
@@ -116,7 +133,8 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         self, x: Axis, y: Axis, below: float = 0.0, above: float = 0.0, beside: float = 0.0
     ) -> None:
         """Keeps ems free for own labels: `below` a blank x axis, `above` and `beside` the plot."""
-        self.x_axis, self.y_axis, self._margins = x, y, (below, above, beside)
+        self.x_axis, self.y_axis = x.held(self.annotations.x), y.held(self.annotations.y)
+        self._margins = below, above, beside
         self._fit()
 
     def set_legend(self, keys: Sequence[LegendEntry]) -> None:
@@ -267,6 +285,25 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         painter.save()
         self.draw(painter)
         painter.restore()
+        if self.annotations.marks:
+            painter.save()
+            self._paint_marked_lines(painter)
+            painter.restore()
+
+    def _paint_marked_lines(self, painter: QPainter) -> None:
+        row, heading = 0, theme.px(1.6) * (self.y_axis.kind == "blank")  # of a chart of rows
+        area = self._area.adjusted(0, heading, 0, 0)
+        for mark in self.annotations.marks:
+            if mark.at is None:
+                continue
+            text = mark.label or (
+                f"round {mark.at:,.0f}" if mark.kind == "round" else brief(mark.at)
+            )
+            if mark.kind == "level":
+                draw_level(painter, area, float(self.py(mark.at)), text)
+            else:
+                draw_upright(painter, area, float(self.px(mark.at)), text, row)
+                row += 1
 
     def _paint_legend_entry(self, painter: QPainter, key: LegendEntry, x: float, y: float) -> None:
         width = theme.px(1.6)

@@ -1,6 +1,7 @@
 """Painting in pixels: markers, text and curves."""
 
 import math
+from collections.abc import Sequence
 from functools import cache, lru_cache
 
 import numpy as np
@@ -226,3 +227,16 @@ def draw_boxes(painter: QPainter, boxes: Floats, colour: QColor) -> None:
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(colour)
         painter.drawRects(*rectangles.drawargs())
+
+
+def spread_labels(wanted: Sequence[float], gap: float, top: float, bottom: float) -> list[float]:
+    """Places at least `gap` apart, as near as they can be to the rising `wanted` ones."""
+    groups: list[list[float]] = []  # of labels that touch: where each would have the first stand
+    for rank, place in enumerate(wanted):
+        groups.append([min(max(place, top), bottom) - rank * gap])
+        while len(groups) > 1 and np.mean(groups[-2]) > np.mean(groups[-1]):
+            last = groups.pop()
+            groups[-1] += last
+    firsts = [float(np.mean(group)) for group in groups for _ in group]
+    lowest = bottom - (len(wanted) - 1) * gap
+    return [max(min(first, lowest), top) + rank * gap for rank, first in enumerate(firsts)]

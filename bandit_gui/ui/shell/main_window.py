@@ -145,8 +145,19 @@ class MainWindow(QMainWindow):
         self._tabs.button(list(VIEWS).index(name) + 1).setChecked(True)
         self._arrange()
         self._stack.setCurrentWidget(self.view)
+        self._stack.show()
         self.view.setFocus()
         self.view_changed.emit()
+
+    @property
+    def view_hidden(self) -> bool:
+        return self._stack.isHidden()
+
+    def hide_view(self, hidden: bool) -> None:
+        """Leave the whole width to the sidebar, until a view is asked for."""
+        if hidden != self.view_hidden:
+            self._stack.setHidden(hidden)
+            self.view_changed.emit()
 
     def set_sidebar(self, sidebar: View | None) -> None:
         """Show a lesson beside the views. It then receives the clicker's keys."""

@@ -5,6 +5,7 @@ from typing import Any, TextIO
 
 from PySide6.QtWidgets import QWidget
 
+from bandit_gui.model.teaching.lessons.annotations import Annotations
 from bandit_gui.ui.charts.chart import Chart
 
 
@@ -17,6 +18,11 @@ class View(QWidget):
 
         Raises `InputError` for a key or a value that the view does not know.
         """
+
+    def annotate(self, annotations: Annotations) -> None:
+        """Take a lesson page's marks. Each chart draws those that it knows."""
+        for chart in self.findChildren(Chart):
+            chart.annotate(annotations)
 
     def forward(self) -> None:
         """The clicker's next button."""

@@ -114,7 +114,7 @@ def test_other_spellings_give_the_same_experiment(text, tmp_path):
         ("1000", "9" * 5000, "line 3 is not valid TOML"),
         ("500", "100001", "runs must be at most 100,000"),
         ("seed = 0", "seed = -1", "seed must be at least 0, not -1"),
-        ("format = 1", "format = 2\nnovelty = 1", "format 2 is newer than this app's 1"),
+        ("format = 1", "format = 3\nnovelty = 1", "format 3 is newer than this app's 2"),
         ("arm = 2", "arm = 3", "change 1: there is no arm 3"),
         ("arm = 2", "arm = 0", "change 1: arm counts from 1, so it cannot be 0"),
         ("p = 0.1", "p = -inf", "change 1: p must be a finite number"),

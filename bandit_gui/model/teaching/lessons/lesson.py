@@ -6,9 +6,11 @@ from typing import Any
 
 from bandit_gui.model.formats.saving import Bookmark
 from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.model.teaching.lessons.annotations import Annotations
 from bandit_gui.model.teaching.lessons.prose import Paragraph
 
 VIEWS = ("step", "compare", "concentration", "play")
+TEXT_VIEW = "text"  # no view: the words take the whole width
 # A page's default switches. They ignore the user's preferences, so it looks the same to everyone.
 SWITCHES = {
     "true-means": True,
@@ -34,6 +36,12 @@ class Scene:
     revealed: bool = False  # the game of Play it yourself is over
     shown: int = 0  # how many of the page's paragraphs
     seconds: float = 0.0  # to run here from the scene before
+    annotations: Annotations = field(default_factory=Annotations)
+
+    @property
+    def window_view(self) -> str:
+        """The window's view. Behind a page of text alone, it is the Step view with no chart."""
+        return "step" if self.view == TEXT_VIEW else self.view
 
 
 @dataclass(frozen=True)

@@ -14,20 +14,31 @@ from bandit_gui.model.formats.presets import preset, presets
 from bandit_gui.model.formats.saving import PHASES, Bookmark
 from bandit_gui.model.records import Parameter, fold_keys
 from bandit_gui.model.simulation.experiment import Experiment
-from bandit_gui.model.teaching.lessons.lesson import SWITCHES, VIEWS, Lesson, Page, Scene, page_name
+from bandit_gui.model.teaching.lessons.annotations import PARTS, Annotations, Ghost, Mark, Range
+from bandit_gui.model.teaching.lessons.lesson import (
+    SWITCHES,
+    TEXT_VIEW,
+    VIEWS,
+    Lesson,
+    Page,
+    Scene,
+    page_name,
+)
 from bandit_gui.model.teaching.lessons.prose import Paragraph, paragraphs
 
-FORMAT = 1
+FORMAT = 2
 MAX_FILE_BYTES = 1_000_000
 MAX_PAGES = 100
 MAX_EXPERIMENTS = 30
 MAX_CLICKS = 100  # on one page
 MAX_FORMULAS = 300  # different ones; all are typeset when the file is opened
 MAX_TITLE = 200
+MAX_MARKS = 20
 
 Table = dict[str, Any]
 _PLACE = ("policy", "run", "round", "phase")
 _SCENE = ("text", "question", "experiment", "view", *_PLACE, "switches", "settings", "reveal")
+_ANNOTATIONS = ("marks", "hide", "x_axis", "y_axis")
 _SECONDS = Parameter("", "", low=0, high=60)
 _FLAG = Parameter("", "", "flag")
 
@@ -91,12 +102,12 @@ def _preset_table(name: str) -> Table:
 
 
 def _page(table: Table, experiments: dict[str, Experiment]) -> Page:
-    _check_keys(table, ("title", *_SCENE, "click"))
+    _check_keys(table, ("title", *_SCENE, *_ANNOTATIONS, "click"))
     text: list[Paragraph] = []
     scenes = [_scene(table, Scene(next(iter(experiments.values()))), experiments, text)]
     for number, click in enumerate(_tables("page.click", table.get("click", [])), 1):
         with within(f"click {number}"):
-            _check_keys(click, (*_SCENE, "seconds", "each"))
+            _check_keys(click, (*_SCENE, *_ANNOTATIONS, "ghost", "seconds", "each"))
             scene = _scene(click, scenes[-1], experiments, text)
             if "each" in click:
                 scenes += _steps(scenes[-1], scene, click["each"])
@@ -115,7 +126,7 @@ def _scene(
     experiment = before.experiment
     if "experiment" in table:
         experiment = experiments[_choice("experiment", table["experiment"], experiments)]
-    view = _choice("view", table.get("view", before.view), VIEWS)
+    view = _choice("view", table.get("view", before.view), (*VIEWS, TEXT_VIEW))
     switches = dict(before.switches)
     for name, on in _table("switches", table.get("switches", {})).items():
         switches[_choice("switch", name, SWITCHES)] = _FLAG.check(name, on)
@@ -127,7 +138,53 @@ def _scene(
         raise InputError('reveal needs view = "play"')
     place = _place(table, before.place, experiment)
     seconds = _SECONDS.check("seconds", table.get("seconds", 2))
-    return Scene(experiment, view, place, switches, settings, revealed, len(text), seconds)
+    scene = Scene(experiment, view, place, switches, settings, revealed, len(text), seconds)
+    return replace(scene, annotations=_annotations(table, before, scene))
+
+
+def _annotations(table: Table, before: Scene, scene: Scene) -> Annotations:
+    """Those of `before` last until the table replaces them, or changes the chart."""
+    old, new = ((each.view, each.settings.get("chart")) for each in (before, scene))
+    same_chart = old == new
+    found = before.annotations if same_chart else Annotations()
+    if "marks" in table:
+        found = replace(found, marks=tuple(map(_mark, _list("marks", table["marks"]))))
+    if "hide" in table:
+        parts = (_choice("part", part, PARTS) for part in _list("hide", table["hide"]))
+        found = replace(found, hidden=frozenset(parts))
+    x, y = (
+        _range(key, table[key]) if key in table else held
+        for key, held in (("x_axis", found.x), ("y_axis", found.y))
+    )
+    same_run = scene.experiment is before.experiment and all(
+        getattr(scene.place, key) == getattr(before.place, key) for key in ("policy", "run")
+    )
+    ghost = found.ghost if same_run else None
+    if "ghost" in table:
+        wanted = _FLAG.check("ghost", table["ghost"])
+        if wanted and not (same_chart and same_run):
+            raise InputError("ghost needs the chart, experiment, policy and run to stay the same")
+        ghost = Ghost(before.place, before.settings) if wanted else None
+    return replace(found, x=x, y=y, ghost=ghost)
+
+
+def _mark(value: object) -> Mark:
+    with within("marks"):
+        return Mark.from_table(value if isinstance(value, dict) else {"kind": value})
+
+
+def _range(key: str, value: object) -> Range | None:
+    ends = Parameter("", "", "numbers").check(key, value)
+    if ends and (len(ends) != 2 or ends[1] - ends[0] <= 1e-9 * max(abs(ends[1]), 1e-9)):
+        raise InputError(f"{key} must be a low and a high end, like [0, 1], not {quote(value)}")
+    return ends or None
+
+
+def _list(key: str, value: object) -> list[object]:
+    items = value if isinstance(value, list) else [value]
+    if len(items) > MAX_MARKS:
+        raise InputError(f"{key} is over the limit of {MAX_MARKS} entries")
+    return items
 
 
 def _place(table: Table, before: Bookmark, experiment: Experiment) -> Bookmark:

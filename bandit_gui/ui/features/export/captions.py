@@ -63,7 +63,8 @@ def _compare(view: CompareView, experiment: Experiment) -> Caption:
     result = view.sweep_runner.result() if panel.name == "sweep" else None
     swept = result is not None and result.sweep.parameter == "horizon"
     rounds = "" if swept else plural(experiment.horizon, "round")
-    sources = sources_summary(experiment, panel.name) if panel.shows_theory else ""
+    hidden = panel.chart.annotations.hidden
+    sources = sources_summary(experiment, panel.name, hidden) if panel.shows_theory else ""
     detail = _listed(experiment.title, rounds, runs, f"seed {experiment.seed}")
     return Caption(panel.title.text(), detail, sources)
 

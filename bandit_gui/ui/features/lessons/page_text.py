@@ -25,6 +25,7 @@ from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.widgets.formula import SIZE, coloured_parts, typeset
 
 SCALES = (1.22, 1.17, 1.11, 1.05, 1.0)  # of the text: the first at which the whole page fits
+WIDE_SCALES, WIDE_EMS = (1.6, 1.5, 1.4, 1.3), 40  # tried first on a page that wide
 LEAST_COLUMNS = 17  # ems of text in a line, below which larger type reads worse
 LEADING = 1.34
 INLINE, DISPLAY = 1.14, 1.25  # the mathematical font has smaller letters than the text's
@@ -64,7 +65,7 @@ class PageText(QWidget):
 
     def lay_out(self, page: Page, width: int, room: int) -> None:
         roomy = (scale for scale in SCALES if width >= LEAST_COLUMNS * theme.px(scale))
-        for scale in [*roomy, 1.0]:
+        for scale in [*WIDE_SCALES * (width >= theme.px(WIDE_EMS)), *roomy, 1.0]:
             self._blocks = _blocks(page, width, scale)
             if (height := round(self._blocks[-1].box.bottom()) + 2) <= room:
                 break

@@ -12,7 +12,7 @@ from bandit_gui.model import Bernoulli
 from bandit_gui.model.errors import within
 from bandit_gui.model.formats.presets import preset
 from bandit_gui.model.formats.saving import Bookmark, Work
-from bandit_gui.model.teaching.lessons.lesson import Lesson, Page, Scene
+from bandit_gui.model.teaching.lessons.lesson import SWITCHES, Lesson, Page, Scene
 from bandit_gui.model.teaching.lessons.lesson_file import course, load_lesson
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.features.lessons.lesson_list import LessonList
@@ -26,10 +26,12 @@ from bandit_gui.ui.widgets.controls import Card, ElidedLabel, button
 from bandit_gui.ui.widgets.dialogs import ask_file_to_open
 from bandit_gui.ui.widgets.layouts import column, row
 
-# Beside the contents, in place of the opening example, whose means are the first lesson's secret.
+# Beside the contents. A class would take true means here for those that the first lesson hides.
 COVER_SCENE = Scene(
     preset().but(title="Four arms", arms=[Bernoulli(p=p) for p in (0.75, 0.3, 0.45, 0.6)]),
     place=Bookmark(round=87),
+    switches=SWITCHES | {"true-means": False},
+    settings={"chart": "arms"},
 )
 LEAST_VIEW_WIDTH = 624  # pixels left to the live view and the margins, where possible
 
@@ -81,7 +83,7 @@ class LessonPane(View):
         workspace = window.workspace
         workspace.document.changed.connect(self._update_reset_button)
         workspace.playback.state_changed.connect(self._update_reset_button)
-        window.view_changed.connect(self._update_reset_button)
+        window.view_changed.connect(self._fit)
         self.scene_loader.changed.connect(self._refresh)
         theme.changed.connect(self._fit)
         window.installEventFilter(self)
@@ -276,7 +278,9 @@ class LessonPane(View):
     def _fit(self) -> None:
         whole = self._window.width()
         wanted = min(round(0.37 * whole), whole - LEAST_VIEW_WIDTH, theme.px(32))
-        self.setFixedWidth(max(wanted, min(theme.px(22), whole // 2)))
+        width = max(wanted, min(theme.px(22), whole // 2))
+        self.setMinimumWidth(width)
+        self.setMaximumWidth(whole if self._window.view_hidden else width)
         self._refresh()
 
     def _refresh(self) -> None:

@@ -3,13 +3,12 @@
 from PySide6.QtCore import QAbstractAnimation, QObject, QVariantAnimation, Signal
 
 from bandit_gui.model.formats.saving import Bookmark, Work
-from bandit_gui.model.teaching.lessons.lesson import SWITCHES, Scene
+from bandit_gui.model.teaching.lessons.annotations import Annotations
+from bandit_gui.model.teaching.lessons.lesson import SWITCHES, TEXT_VIEW, Scene
 from bandit_gui.ui.core.document import Selection
 from bandit_gui.ui.core.frame import Phase
 from bandit_gui.ui.core.playback import position
-from bandit_gui.ui.features.lessons.validation import StepSettings
 from bandit_gui.ui.shell.main_window import MainWindow
-from bandit_gui.ui.views.step.slots import SlotName
 
 
 class SceneLoader(QObject):
@@ -41,14 +40,14 @@ class SceneLoader(QObject):
         if not same_run and not self._open(scene):
             return False
         self._scene, restored, self._restored = scene, self._restored, False
-        self.apply_switches(scene)
         window = self._window
         same_view = before is not None and window.view_name == before.view == scene.view
-        window.show_view(scene.view)
+        window.show_view(scene.window_view)
+        self.apply_switches(scene)
         same_settings = before is not None and before.settings == scene.settings and not restored
         if not (same_run and same_view and same_settings):
             before = None
-            if scene.view != "step":
+            if scene.window_view != "step":
                 window.view.apply_settings(scene.settings)
         if scene.revealed and not (before and before.revealed):
             window.view.forward()
@@ -64,17 +63,18 @@ class SceneLoader(QObject):
         return (
             self._scene is scene
             and self._document.selection == _selection_of(scene)
-            and self._window.view_name == scene.view
+            and self._window.view_name == scene.window_view
+            and self._window.view_hidden == (scene.view == TEXT_VIEW)
             and (there or moving if scene.view == "step" else not self._restored)
         )
 
     def apply_switches(self, scene: Scene) -> None:
-        """Use the scene's switches and choice of charts, until `restore_switches`."""
+        """Use the scene's switches, choice of charts and marks, until `restore_switches`."""
         if not self._users_switches:
             self._users_switches = {name: self._window.workspace.is_on(name) for name in SWITCHES}
         for name, on in scene.switches.items():
             self._window.commands[name].setChecked(on)
-        self._show_charts(StepSettings.from_table(scene.settings if scene.view == "step" else {}))
+        self._show_charts(scene)
 
     def restore_switches(self) -> None:
         """Restore the user's switches. The experiment stays open."""
@@ -82,16 +82,21 @@ class SceneLoader(QObject):
         for name, on in self._users_switches.items():
             self._window.commands[name].setChecked(on)
         self._users_switches, self._restored = {}, True
-        self._show_charts(StepSettings())
+        self._show_charts(None)
 
     def finish_pending(self) -> None:
         if self.fast_forwarding:
             self._fast_forward.stop()
             self._go_to_scene_round()
 
-    def _show_charts(self, settings: StepSettings) -> None:
-        hidden: dict[str, list[SlotName]] = {"all": [], "arms": ["lower"], "regret": ["upper"]}
-        self._window.step.hide_slots(*hidden[settings.chart])
+    def _show_charts(self, scene: Scene | None) -> None:
+        window, view = self._window, scene and scene.view
+        window.step.apply_settings(scene.settings if scene and view == "step" else {})
+        for name, each in window.views.items():
+            each.annotate(scene.annotations if scene and name == view else Annotations())
+        if scene is not None:  # a hidden chart would hand the keys to a button
+            (window.sidebar if view == TEXT_VIEW and window.sidebar else window.view).setFocus()
+        window.hide_view(view == TEXT_VIEW and window.view_name == "step")
 
     def _open(self, scene: Scene) -> bool:
         if not self._window.files.confirm_discard():

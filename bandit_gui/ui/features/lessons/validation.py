@@ -2,33 +2,21 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from latex2mathml.converter import convert
 
 from bandit_gui.model.comparison.sweep_results import variants
-from bandit_gui.model.errors import InputError, quote, unknown, within
-from bandit_gui.model.records import Record, parameter
+from bandit_gui.model.errors import InputError, quote, within
 from bandit_gui.model.teaching.concentration import Lab
 from bandit_gui.model.teaching.hand_play import PlaySettings
-from bandit_gui.model.teaching.lessons.lesson import Lesson, Scene, page_name
+from bandit_gui.model.teaching.lessons.annotations import GHOSTS, MARKS, X_AXES, Y_AXES
+from bandit_gui.model.teaching.lessons.lesson import TEXT_VIEW, Lesson, Scene, page_name
 from bandit_gui.ui.views.compare.settings import CompareSettings
+from bandit_gui.ui.views.step.settings import StepSettings
 from bandit_gui.ui.widgets.formula import SIZE, coloured_parts, typeset
 
 LARGEST_FORMULA = 60 * SIZE  # a larger one would be shrunk until it is unreadable
-STEP_CHARTS = ("all", "arms", "regret")
-
-
-@dataclass(frozen=True)
-class StepSettings(Record):
-    chart: str = parameter("Chart", "what is shown", type="text", default="all")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.chart not in STEP_CHARTS:
-            raise unknown("chart", self.chart, STEP_CHARTS)
-
 
 _SETTINGS: dict[str, Callable[[Mapping[str, Any]], object]] = {
     "step": StepSettings.from_table,
@@ -43,17 +31,54 @@ def check_lesson(lesson: Lesson) -> None:
         with within(page_name(number, page.title)):
             for scene in page.scenes:
                 with within(f"settings of the {scene.view} view"):
-                    _check_settings(scene)
+                    chart = _check_settings(scene)
+                _check_annotations(scene, chart)
             for latex in dict.fromkeys(page.formulas):
                 _check_formula(latex)
 
 
-def _check_settings(scene: Scene) -> None:
+def _check_settings(scene: Scene) -> str:
+    """Returns the name of its chart."""
+    if scene.view == TEXT_VIEW:
+        if scene.settings:
+            raise InputError("it has none")
+        return ""
     settings = _SETTINGS[scene.view](scene.settings)
     if isinstance(settings, CompareSettings) and settings.chart == "sweep":
         if not scene.experiment.sweeps:
             raise InputError("the sweep chart needs an experiment that has a sweep")
         variants(scene.experiment, scene.experiment.sweeps[0])
+    if isinstance(settings, StepSettings):
+        settings.check(scene.experiment, scene.place.policy)
+    return getattr(settings, "chart", "")
+
+
+def _check_annotations(scene: Scene, chart: str) -> None:
+    notes, experiment = scene.annotations, scene.experiment
+    shown = {f"{scene.view} {chart}"}
+    # With both usual charts on show, a height or an axis would not say which one it is for.
+    both = {"step arms", "step regret"} if shown == {"step all"} else shown
+    uses = [
+        (f"the mark {m.kind}", MARKS[m.kind].charts, shown if m.kind == "level" else both)
+        for m in notes.marks
+    ]
+    for key, used, charts in (("x_axis", notes.x, X_AXES), ("y_axis", notes.y, Y_AXES)):
+        uses += [(key, charts, shown)] * (used is not None)
+    uses += [("ghost", GHOSTS, both)] * (notes.ghost is not None)
+    for what, charts, among in uses:
+        if among.isdisjoint(charts):
+            raise InputError(f"{what} needs one of these views and charts: {', '.join(charts)}")
+    for mark in notes.marks:
+        for noun, index, count in (
+            ("arm", mark.arm, len(experiment.arms)),
+            ("policy", mark.policy, len(experiment.policies)),
+        ):
+            if index is not None and index >= count:
+                raise InputError(f"the mark {mark.kind} names {noun} {index + 1} of only {count}")
+        if mark.kind == "curve" and (mark.arm if scene.view == "step" else mark.policy) is None:
+            raise InputError("the mark curve names an arm in the step view, and else a policy")
+        if mark.kind == "window" and not hasattr(experiment.policies[scene.place.policy], "window"):
+            raise InputError("the mark window needs a policy that has a window")
 
 
 def _check_formula(latex: str) -> None:

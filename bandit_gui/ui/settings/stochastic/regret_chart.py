@@ -21,14 +21,16 @@ from bandit_gui.ui.charts.marks import (
     draw_marker,
     draw_text,
     elided,
+    spread_labels,
 )
+from bandit_gui.ui.charts.pointers import draw_window
 from bandit_gui.ui.charts.scales import round_up
 from bandit_gui.ui.core.frame import Frame
 from bandit_gui.ui.core.theme import theme
 
 BINS = 250
 MOST_LAYERS = 10
-NAME_EMS = 5.2  # kept free beside the plot, for the bands' names
+NAME_EMS = 5.4  # kept free beside the plot, for the bands' names
 
 
 @dataclass(frozen=True)
@@ -209,16 +211,18 @@ class RegretChart(Chart):
         levels = np.array([np.zeros(len(rounds)), *(tops for _, tops in self._layers)])
         xs, heights = self._pixels(rounds, levels, True)
         bands = []
+        painter.setClipRect(area.adjusted(-4, -2, 4, 4))
         for (arm, _), (floor, ceiling) in zip(
             self._layers if len(xs) else (), pairwise(heights), strict=False
         ):
             colour = theme.colour("outline") if arm is None else theme.series(arm)
             draw_band(painter, xs, floor, ceiling, theme.tint(colour, 0.5))
             bands.append((arm, float(floor[-1]), float(ceiling[-1])))
+        if self.annotations.of("window"):
+            draw_window(painter, area, self.px, self.frame)
         self._draw_changes(painter, self.frame)
         now = float(self.px(self.frame.done))
         painter.fillRect(QRectF(now, area.top(), 1.5, area.height()), theme.colour("outline"))
-        painter.setClipRect(area.adjusted(-4, -2, 4, 4))
         for curve in reversed(self.curves):
             xs, ys = self._pixels(curve.rounds, curve.values, curve.stepped)
             draw_curve(painter, xs, ys, curve.pen)
@@ -226,14 +230,29 @@ class RegretChart(Chart):
                 painter.setPen(curve.pen)
                 painter.drawLine(QLineF(xs[0] - theme.px(3), ys[0], xs[0], ys[0]))
         painter.setClipping(False)
-        for arm, bottom, top in bands:
-            if bottom - top >= theme.px(1.05):
-                self._name_band(painter, self.frame, arm, now, (bottom + top) / 2)
+        self._name_bands(painter, self.frame, bands, min(now, area.right()))
+
+    def _name_bands(
+        self,
+        painter: QPainter,
+        frame: Frame,
+        bands: list[tuple[int | None, float, float]],
+        now: float,
+    ) -> None:
+        """Thin bands push their names apart. Where there is no room for all, the thickest win."""
+        area, line = self.area, theme.px(1.1)
+        thickest = sorted(bands, key=lambda band: band[2] - band[1])[: int(area.height() / line)]
+        named = [band for band in reversed(bands) if band in thickest]
+        middles = [(bottom + top) / 2 for _, bottom, top in named]
+        places = spread_labels(middles, line, area.top() + line / 2, area.bottom() - line / 2)
+        for (arm, _, _), middle, y in zip(named, middles, places, strict=True):
+            painter.setPen(theme.colour("outline") if arm is None else theme.series(arm))
+            painter.drawLine(QLineF(now, max(middle, area.top()), now + theme.px(0.6), y))
+            self._name_band(painter, frame, arm, now + theme.px(0.4), y)
 
     def _name_band(
-        self, painter: QPainter, frame: Frame, arm: int | None, now: float, y: float
+        self, painter: QPainter, frame: Frame, arm: int | None, x: float, y: float
     ) -> None:
-        x = now + theme.px(0.3)
         room = self.width() - x - theme.px(1.15)
         text = "others" if arm is None else elided(painter, frame.names[arm], room, middle=True)
         if arm is not None:

@@ -63,7 +63,8 @@ class RegretPanel(Card):
         else:
             self.title.setText(f"Total reward {brief(total)}")
             self.sum.setText("Regret is hidden with the true means.")
-        set_message(self.remark, remark)
+        self.sum.setVisible("sum" not in self.chart.annotations.hidden)
+        set_message(self.remark, remark if self.sum.isVisibleTo(self) else "")
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.chart.frame is not None:  # the sum has another width to fit

@@ -9,7 +9,15 @@ from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen, QResizeEvent
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
-from bandit_gui.ui.charts.marks import draw_band, draw_curve, draw_events, draw_marker, draw_text
+from bandit_gui.ui.charts.marks import (
+    draw_band,
+    draw_curve,
+    draw_events,
+    draw_marker,
+    draw_text,
+    spread_labels,
+)
+from bandit_gui.ui.charts.pointers import FADED
 from bandit_gui.ui.core.policy_looks import PolicyLook
 from bandit_gui.ui.core.theme import theme
 
@@ -33,10 +41,13 @@ class PlotLine:
     points: bool = False  # a marker at every value
     remark: tuple[int, str] | None = None  # a point to circle, and its label
     look: PolicyLook | None = None  # of its policy
+    hidden_by: str = ""  # the part that a lesson names to leave it out
+    faded: bool = False  # a lesson marks another curve
 
     @property
     def pen(self) -> QPen:
         colour = theme.colour("ink") if self.look is None else theme.series(self.look)
+        colour = theme.tint(colour, FADED if self.faded else 1)
         return theme.pen(colour, 2.4 if self.style == SOLID else 1.7, self.style)
 
     def part(self, points: slice) -> "PlotLine":
@@ -63,12 +74,12 @@ class Plot:
 class LinesChart(Chart):
     def __init__(self) -> None:
         super().__init__("Comparison")
-        self.plot_shown = Plot(Axis(), Axis())
+        self.plot_shown = self._plot = Plot(Axis(), Axis())  # with and without the annotations
         self.labelled: list[PlotLine] = []
         self.named = True  # whether the margin has names as well as values
 
     def show_plot(self, plot: Plot) -> None:
-        self.plot_shown = plot
+        self._plot = plot
         self.setAccessibleName(f"{plot.y.label} against {plot.x.label}")
         ends = (f"{trace.name}: {trace.value}" for trace in plot.traces if trace.value)
         self.setAccessibleDescription(plot.message or "; ".join(ends))
@@ -84,6 +95,13 @@ class LinesChart(Chart):
             self._arrange()
 
     def _arrange(self) -> None:
+        marked = {mark.policy for mark in self.annotations.of("curve")}
+        traces = [
+            replace(trace, faded=bool(marked) and trace.series not in {*marked, None})
+            for trace in self._plot.traces
+            if trace.hidden_by not in self.annotations.hidden
+        ]
+        self.plot_shown = replace(self._plot, traces=traces)
         plot, room = self.plot_shown, int(self.height() / theme.px(LINE_EMS)) - 6
         # Two bounds of one policy often share their cap, and then their label.
         valued = {(t.series, t.name, t.value): t for t in plot.traces if t.value}.values()
@@ -132,7 +150,7 @@ class LinesChart(Chart):
         painter.setClipRect(area.adjusted(0, -2, 2, 2))
         parts = [part for trace in plot.traces for part in self._drawable_parts(trace)]
         for trace in parts:
-            if trace.band is not None and trace.look is not None:
+            if trace.band is not None and trace.look is not None and not trace.faded:
                 self._draw_band(painter, trace, trace.band, theme.series(trace.look, 0.16))
         draw_events(painter, area, self.px(np.array(plot.changes, dtype=float) - 1), "change")
         for trace in sorted(parts, key=lambda trace: trace.style != SOLID):
@@ -173,7 +191,7 @@ class LinesChart(Chart):
 
     def _draw_markers(self, painter: QPainter, trace: PlotLine, shift: float, end: float) -> None:
         """A few along each curve, staggered so that curves that coincide can be told apart."""
-        if trace.look is None or not len(trace.xs):
+        if trace.look is None or trace.faded or not len(trace.xs):
             return
         xs, ys, left = self.px(trace.xs), self.py(trace.ys), self.area.left()
         if trace.points or len(xs) == 1:
@@ -206,7 +224,7 @@ class LinesChart(Chart):
             heights, theme.px(LINE_EMS), area.top() + theme.px(0.2), area.bottom()
         )
         for trace, height, y in zip(traces, heights, places, strict=True):
-            solid, x = trace.style == SOLID, end + theme.px(1.25)
+            solid, x = trace.style == SOLID and not trace.faded, end + theme.px(1.25)
             ink = theme.colour("ink" if solid else "muted")
             if height < area.top() - 1:
                 draw_text(painter, end + theme.px(0.3), y, "↑", ink)
@@ -221,16 +239,3 @@ class LinesChart(Chart):
             painter.setFont(theme.font())
             if self.named:
                 draw_text(painter, x + theme.px(0.3), y, f"| {trace.name}", ink, anchor=0)
-
-
-def spread_labels(wanted: Sequence[float], gap: float, top: float, bottom: float) -> list[float]:
-    """Places at least `gap` apart, as near as they can be to the rising `wanted` ones."""
-    groups: list[list[float]] = []  # of labels that touch: where each would have the first stand
-    for rank, place in enumerate(wanted):
-        groups.append([min(max(place, top), bottom) - rank * gap])
-        while len(groups) > 1 and np.mean(groups[-2]) > np.mean(groups[-1]):
-            last = groups.pop()
-            groups[-1] += last
-    firsts = [float(np.mean(group)) for group in groups for _ in group]
-    lowest = bottom - (len(wanted) - 1) * gap
-    return [max(min(first, lowest), top) + rank * gap for rank, first in enumerate(firsts)]

@@ -31,6 +31,7 @@ METRIC_OF = {
 }
 STRETCH = 1.6  # how far a line of reference may stretch the axis beyond the curves
 LOG_STRETCH = 30.0
+UNDER_CURVES = 0.75  # of a curve's height, the most that the Lai-Robbins slope reaches
 UNFINISHED = "…"  # in place of the value of a curve that stops short of the end
 _STEPS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
 _STDERR = "± 1 standard error"
@@ -116,9 +117,8 @@ def sweep_plot(
             traces.append(trace)
         if settings.theory and holds.any():
             end = f"≤ {format_number(bound[holds][-1])}"
-            traces.append(
-                PlotLine("upper bound", values[holds], bound[holds], index, end, None, DASHED)
-            )
+            trace = PlotLine("upper bound", values[holds], bound[holds], index, end, None, DASHED)
+            traces.append(replace(trace, hidden_by="bounds"))
     low, high = float(values[0]), float(values[-1])
     if settings.axes != "linear" and 0 < low < high:
         x = Axis(low, high, result.title, "log")
@@ -171,15 +171,17 @@ def _regret_references(
             ts = rounds[-1:] if bound.at_horizon else rounds
             name = f"{bound.side} bound" + (", at n" if bound.at_horizon else "")
             sign = "≤ " if bound.side == "upper" else "≥ "
-            traces.append(line(name, ts, bound.at(ts), index, sign))
+            traces.append(replace(line(name, ts, bound.at(ts), index, sign), hidden_by="bounds"))
     slope = lai_robbins(experiment.bound_context())
     if slope.constant and comparison.best is not None and not per_round:
-        # Only its slope has a meaning, so it is drawn through the end of the best curve.
-        end = horizon, comparison.results[comparison.best].pseudo_regret.mean
-        ts = np.geomspace(max(1, horizon / 10), horizon, 60)
-        ys = slope.at(ts, through=end)
+        # Only its slope has a meaning. It rises from 0 so late that it stays under every curve.
+        curves = [result.curve(quantiles=False) for result in comparison.results]
+        latest = (c.rounds * np.exp(-UNDER_CURVES * c.mean / slope.constant) for c in curves)
+        start = max(1, horizon / 10, *(each.max(initial=1) for each in latest))
+        ts = np.geomspace(start, horizon, 60)
+        ys = slope.at(ts, through=(start, 0))
         name = f"{slope.name}: {format_number(slope.constant)} per unit of ln t"
-        traces.append(PlotLine(name, ts[ys > 0], ys[ys > 0], style=DOTTED))
+        traces.append(PlotLine(name, ts, ys, style=DOTTED, hidden_by="slope"))
     return traces
 
 

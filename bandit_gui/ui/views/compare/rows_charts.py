@@ -5,7 +5,7 @@ from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 
 from bandit_gui.model.arrays import Floats, Integers
-from bandit_gui.model.choice import brief
+from bandit_gui.model.choice import brief, plural
 from bandit_gui.model.comparison.results import Comparison, Distribution, PolicyResult
 from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
 from bandit_gui.ui.charts.marks import draw_boxes, draw_marker, draw_text, elided
@@ -154,7 +154,8 @@ class DistributionChart(RowsChart):
     def show_comparison(self, comparison: Comparison) -> None:
         if self.comparison is None or self.comparison.experiment is not comparison.experiment:
             self.pointed = None
-        self.distribution = comparison.distribution(BINS)
+        held = self.annotations.x
+        self.distribution = comparison.distribution(BINS, max(held[1], 0) if held else None)
         label = regret_name(comparison.experiment, "Final pseudo-regret") + " in one run"
         self.set_axes(Axis(0, self.distribution.edges[-1] * 1.02, label), Axis(kind="blank"))
         super().show_comparison(comparison)
@@ -171,10 +172,11 @@ class DistributionChart(RowsChart):
         if result.runs:
             shares, edges = self.distribution.shares[index], self.px(self.distribution.edges)
             # Each row has its own scale, and a single run stays visible.
-            heights = np.maximum(shares / shares.max() * (floor - top), theme.px(0.15))
+            heights = np.maximum(shares / (shares.max() or 1) * (floor - top), theme.px(0.15))
             bars = np.column_stack([edges[:-1] + 0.5, floor - heights, np.diff(edges) - 1, heights])
             draw_boxes(painter, bars[shares > 0], theme.tint(colour, 0.8))
             ticks = np.unique(self.px(result.final_pseudo_regret).round())
+            ticks = ticks[ticks <= box.right() + 1]
             shape = np.tile([floor + rug * 0.25, 1, rug * 0.5], (len(ticks), 1))
             draw_boxes(painter, np.column_stack([ticks, shape]), colour)
             if box.height() >= theme.px(4.5):
@@ -183,6 +185,9 @@ class DistributionChart(RowsChart):
             mean = f"mean {format_number(result.pseudo_regret.mean)}"
             worst = format_number(result.final_pseudo_regret.max()) if result.runs else "–"
             more = f"{mean}, median {format_number(result.quantiles[2])}, worst {worst}"
+            for mark in self.annotations.of("value")[:1]:
+                over = np.count_nonzero(result.final_pseudo_regret > (mark.at or 0))
+                more = f"{mean}, {plural(int(over), 'run')} past the line, worst {worst}"
             self.draw_heading(painter, middle, policy_name(result), more, mean)
         else:
             self.draw_crowded_heading(painter, result, box)
@@ -192,6 +197,8 @@ class DistributionChart(RowsChart):
     def _label_clusters(self, painter: QPainter, shares: Floats, bars: Floats, top: float) -> None:
         """Where the runs fall into separate groups, say how many are in each."""
         filled = np.flatnonzero(shares >= MIN_BIN_SHARE)
+        if not len(filled):
+            return
         groups = np.split(filled, np.flatnonzero(np.diff(filled) > 4) + 1)
         spans = (np.arange(group[0], group[-1] + 1) for group in groups)
         clusters = [span for span in spans if shares[span].sum() >= MIN_CLUSTER_SHARE]

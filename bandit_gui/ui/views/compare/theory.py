@@ -1,5 +1,6 @@
 """The Theory panel: each bound with its source and conditions, or why it does not apply."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
@@ -55,9 +56,10 @@ def bound_notes(experiment: Experiment, chart: str) -> list[BoundNote]:
     return found
 
 
-def sources_summary(experiment: Experiment, chart: str) -> str:
+def sources_summary(experiment: Experiment, chart: str, hidden: Container[str] = ()) -> str:
     """The sources of the bounds drawn, or why there are none, for a chart shown alone."""
-    found = bound_notes(experiment, chart)
+    notes = bound_notes(experiment, chart)
+    found = [note for note in notes if ("slope" if note.policy is None else "bounds") not in hidden]
     reasons = {note.unmet for note in found}
     if not found:
         return "No bound is drawn for these policies."

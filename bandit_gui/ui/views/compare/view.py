@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 
 from bandit_gui.model.comparison.tables import COMPARISON_TABLES, sweep_table
+from bandit_gui.model.teaching.lessons.annotations import Annotations
 from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
@@ -74,6 +75,10 @@ class CompareView(View):
         self.panel.settings = CompareSettings.from_table(settings)
         self.panel.sweeps.choose(0)
 
+    def annotate(self, annotations: Annotations) -> None:
+        super().annotate(annotations)
+        self._follow()
+
     def forward(self) -> None:
         self._change_chart(1)
 
@@ -140,7 +145,12 @@ class CompareView(View):
         self.theory.setVisible(panel.shows_theory and not panel.charts_only)
         if not self.theory.isHidden():
             self.theory.show_experiment(experiment, panel.name)
-        set_message(panel.sources, sources_summary(experiment, panel.name) if shows_sources else "")
+        sources = (
+            sources_summary(experiment, panel.name, panel.chart.annotations.hidden)
+            if shows_sources
+            else ""
+        )
+        set_message(panel.sources, sources)
         self._show_results()
 
     def _ask_consent(self) -> None:

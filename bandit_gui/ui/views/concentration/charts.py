@@ -1,14 +1,14 @@
-"""The lab's three charts: the intervals, the tail and the width."""
+"""The lab's charts: the intervals, the tail, the width and the envelope."""
 
 import math
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QSizePolicy
 
-from bandit_gui.model.choice import brief
-from bandit_gui.model.teaching.concentration import Lab
+from bandit_gui.model.choice import brief, percent
+from bandit_gui.model.teaching.concentration import SAMPLES, Lab
 from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
 from bandit_gui.ui.charts.marks import (
     DASHED,
@@ -19,21 +19,26 @@ from bandit_gui.ui.charts.marks import (
     draw_text,
     polygon,
 )
+from bandit_gui.ui.charts.pointers import draw_cross, draw_label
 from bandit_gui.ui.charts.scales import round_up
 from bandit_gui.ui.core.theme import theme
 
 _FINE = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
+ENVELOPE_BINS = 33
 
 
 class LabChart(Chart):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.lab: Lab | None = None
+        self.ghost: Lab | None = None  # the lab before a lesson's click
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
 
     def show_lab(self, lab: Lab) -> None:
         self.lab = lab
         self.fit(lab)
+        if self.ghost is not None:
+            self.set_legend([*self.legend_keys, LegendEntry("before", _ghost_pen())])
         self.redraw()
 
     def restyle(self) -> None:
@@ -56,6 +61,10 @@ class LabChart(Chart):
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(colour)
         painter.drawEllipse(QPointF(x, y), radius, radius)
+
+
+def _ghost_pen() -> QPen:
+    return theme.pen(theme.colour("outline"), 1.2)
 
 
 def _scale(lab: Lab) -> float:
@@ -100,6 +109,11 @@ class IntervalsChart(LabChart):
         width = max(3.0, 0.58 * area.width() / lab.intervals)
         boxes = np.column_stack([xs - width / 2, tops, np.full(len(xs), width), bottoms - tops])
         danger = theme.colour("danger")
+        if (ghost := self.ghost) is not None:
+            ends = (self.py(ghost.means + side * ghost.radius) for side in (1, -1))
+            high, low = (np.clip(end, area.top(), area.bottom()) for end in ends)
+            before = np.column_stack([boxes[:, 0], high, boxes[:, 2], low - high])
+            draw_boxes(painter, before, theme.tint(theme.colour("outline"), 0.45))
         draw_boxes(painter, boxes[~missed], self._fill())
         draw_boxes(painter, boxes[missed], danger)
         level = float(self.py(lab.arm.mean))
@@ -114,9 +128,7 @@ class IntervalsChart(LabChart):
             end = (top if y < level else bottom) + outward * 2.2 * size
             end = min(max(end, area.top() + size), area.bottom() - size)
             if area.top() <= y <= area.bottom():
-                painter.setPen(theme.pen(danger, 1.6))
-                for slope in (size, -size):
-                    painter.drawLine(QLineF(x - size, end - slope, x + size, end + slope))
+                draw_cross(painter, x, end, size)
             else:  # off the scale: an arrowhead points the way
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(danger)
@@ -133,7 +145,7 @@ class TailChart(LabChart):
     def fit(self, lab: Lab) -> None:
         room = 4.3 if lab.arm.sigma is not None else 7
         reach = round_up(max(room * _scale(lab) / math.sqrt(lab.s), 1.1 * lab.radius), _FINE)
-        self.set_axes(Axis(0, reach, "Error ε"), Axis(1e-4, 1, "Share", "log"))
+        self.set_axes(Axis(0, reach, "Error ε"), Axis(1e-4, 1, "Probability", "log"))
         self._pens = (
             theme.pen(theme.colour("ink"), 2, DASHED),
             theme.pen(theme.series(0), 2.2),
@@ -151,18 +163,34 @@ class TailChart(LabChart):
         xs, floor = self.px(epsilons), np.full(len(epsilons), area.bottom() + theme.em)
         bound = np.minimum(self.py(lab.tail_bound(epsilons)), floor)
         draw_band(painter, xs, floor, bound, theme.colour("accent", 0.09))
+        if self.ghost is not None:
+            before = np.minimum(self.py(self.ghost.tail_bound(epsilons)), floor)
+            draw_curve(painter, xs, before, _ghost_pen())
         for below in (False, True):
             ys = np.minimum(self.py(lab.observed_tail(epsilons, below=below)), floor)
             draw_curve(painter, xs, ys, self._pens[1 + below])
         draw_curve(painter, xs, bound, self._pens[0])
         painter.setClipping(False)
-        if lab.delta >= self.y_axis.low and lab.radius:  # where the bound falls to δ is the radius
+        for mark in self.annotations.of("value"):
+            self._read_off(painter, lab, mark.at or 0.0)
+        wanted = "delta" not in self.annotations.hidden and lab.radius <= self.x_axis.high
+        if wanted and lab.delta >= self.y_axis.low and lab.radius:  # there the bound falls to δ
             x, y, ink = float(self.px(lab.radius)), float(self.py(lab.delta)), theme.colour("ink")
             self._dot(painter, x, y, ink, theme.em * 0.33)
             text, x = f"δ at ε = {brief(lab.radius)}", x + theme.px(0.5)
             if x + painter.fontMetrics().horizontalAdvance(text) > self.width():
                 text = "δ"
             draw_text(painter, x, y - theme.px(0.7), text, ink, anchor=0, backed=True)
+
+    def _read_off(self, painter: QPainter, lab: Lab, epsilon: float) -> None:
+        """The bound at a marked ε on its right, and how often the mean is too high on its left."""
+        x = float(self.px(epsilon))
+        for chance, side in ((lab.tail_bound(epsilon), 1), (lab.observed_tail(epsilon), -1)):
+            if chance >= self.y_axis.low:
+                y, text = float(self.py(chance)), percent(float(chance))
+                self._dot(painter, x, y, theme.colour("accent"), theme.em * 0.33)
+                shift = side * theme.px(0.7)
+                draw_label(painter, self.area, x + shift, y - shift, text, float(side < 0))
 
 
 class WidthChart(LabChart):
@@ -179,6 +207,8 @@ class WidthChart(LabChart):
         area, ink = self.area, theme.colour("ink")
         pulls = np.geomspace(1, self.x_axis.high, 120)
         painter.setClipRect(area)
+        if self.ghost is not None:
+            draw_curve(painter, self.px(pulls), self.py(self.ghost.radius_at(pulls)), _ghost_pen())
         pen = theme.pen(theme.colour("accent"), 2.4)
         draw_curve(painter, self.px(pulls), self.py(lab.radius_at(pulls)), pen)
         painter.setClipping(False)
@@ -194,3 +224,43 @@ class WidthChart(LabChart):
                 continue  # no room for both labels
             left = min(x + theme.px(0.3), self.width() - length - 2)
             draw_text(painter, left, y - theme.px(0.95), text, ink, anchor=0, backed=True)
+
+
+class EnvelopeChart(LabChart):
+    """σ limits the tails and not the density, so the tails are what must stay under the bell."""
+
+    def __init__(self) -> None:
+        super().__init__("The distribution under its sub-Gaussian envelope")
+
+    def fit(self, lab: Lab) -> None:
+        reach, mean = 4 * _scale(lab) / math.sqrt(lab.s), lab.arm.mean
+        label = "Reward x" if lab.s == 1 else f"Average x of {lab.s:,} rewards"
+        self.set_axes(Axis(mean - reach, mean + reach, label), Axis(0, 1.08, "Probability"))
+        self._pen = theme.pen(theme.colour("ink"), 2, DASHED)
+        self.set_legend(
+            [
+                LegendEntry("near x", fill=theme.series(0)),
+                LegendEntry("x or further out", fill=theme.tint(theme.series(0), 0.3)),
+                LegendEntry("envelope", self._pen),
+            ]
+        )
+
+    def draw_lab(self, painter: QPainter, lab: Lab) -> None:
+        axis, mean = self.x_axis, lab.arm.mean
+        painter.setClipRect(self.area)
+        errors = np.linspace(axis.low, axis.high, 481) - mean
+        above, below = lab.observed_tail(errors), lab.observed_tail(-errors, below=True)
+        tail, bound = np.where(errors > 0, above, below), lab.tail_bound(np.abs(errors))
+        xs, floor = self.px(mean + errors), np.full(len(errors), self.area.bottom())
+        draw_band(painter, xs, floor, self.py(tail), theme.tint(theme.series(0), 0.3))
+        counts, edges = np.histogram(mean + lab.errors, ENVELOPE_BINS, (axis.low, axis.high))
+        lefts, tops = self.px(edges), self.py(counts / SAMPLES)
+        bars = np.column_stack([lefts[:-1] + 1, tops, np.diff(lefts) - 2, floor[0] - tops])
+        draw_boxes(painter, bars[counts > 0], theme.series(0))
+        if not lab.guaranteed:
+            over = self.py(np.maximum(tail, bound))
+            draw_band(painter, xs, self.py(bound), over, theme.colour("danger"))
+        if (ghost := self.ghost) is not None:
+            before = ghost.tail_bound(np.abs(mean + errors - ghost.arm.mean))
+            draw_curve(painter, xs, self.py(before), _ghost_pen())
+        draw_curve(painter, xs, self.py(bound), self._pen)

@@ -1,4 +1,4 @@
-"""The Concentration view: the controls and three charts of one `Lab`."""
+"""The Concentration view: the controls and the charts of one `Lab`."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TextIO
@@ -8,19 +8,27 @@ from PySide6.QtGui import QResizeEvent
 
 from bandit_gui.model.formats.result_tables import ResultTable, Row
 from bandit_gui.model.teaching.concentration import EXAMPLES, SAMPLES, Lab, SamplingJob
+from bandit_gui.model.teaching.lessons.annotations import Annotations
 from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.core.job_runner import JobRunner
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.views.concentration import wording
-from bandit_gui.ui.views.concentration.charts import IntervalsChart, LabChart, TailChart, WidthChart
+from bandit_gui.ui.views.concentration.charts import (
+    EnvelopeChart,
+    IntervalsChart,
+    LabChart,
+    TailChart,
+    WidthChart,
+)
 from bandit_gui.ui.views.concentration.controls import LabControls
 from bandit_gui.ui.views.view import View
 from bandit_gui.ui.widgets.controls import Card, label
 from bandit_gui.ui.widgets.layouts import as_widget, column, row, splitter
 
 _CAPTIONS = {
-    "tail": f"The share of {SAMPLES:,} sample means that are off by ε or more.",
+    "tail": f"How often {SAMPLES:,} sample means are off by ε or more.",
+    "envelope": f"From {SAMPLES:,} samples. Red is where a tail breaks the envelope.",
     "width": "Four times the pulls, half the width.",
 }
 
@@ -35,11 +43,13 @@ class ConcentrationView(View):
             "intervals": IntervalsChart(),
             "tail": TailChart(),
             "width": WidthChart(),
+            "envelope": EnvelopeChart(),
         }
         titles = {
             "intervals": "",
             "tail": "The tail and its bound",
             "width": "The width falls as 1/√s",
+            "envelope": "The distribution and its envelope",
         }
         self.cards = {name: Card(title) for name, title in titles.items()}
         self.setting, self.verdict = label(wrap=True), label(wrap=True)
@@ -58,6 +68,7 @@ class ConcentrationView(View):
         self._pair = as_widget(pair)
         chart_column = column(self._summary_card, spacing=8)
         chart_column.addWidget(self.cards["intervals"], 1)
+        chart_column.addWidget(self.cards["envelope"], 1)
         chart_column.addWidget(self._pair, 1)
         self.controls = LabControls(workspace, self._show)
         parts = (self.controls, 24), (as_widget(chart_column), 76)
@@ -87,7 +98,7 @@ class ConcentrationView(View):
         self._arrange()
 
     def _is_shown(self, name: str) -> bool:
-        return self.lab.chart in ("all", name)
+        return self.lab.chart == name or (self.lab.chart == "all" and name != "envelope")
 
     def _arrange(self) -> None:
         self.controls.setVisible(not self._charts_only)
@@ -112,6 +123,12 @@ class ConcentrationView(View):
 
     def apply_settings(self, settings: Mapping[str, Any]) -> None:
         self.controls.load(Lab.from_table(settings))
+
+    def annotate(self, annotations: Annotations) -> None:
+        ghost = Lab.from_table(annotations.ghost.settings) if annotations.ghost else None
+        for chart in self._charts.values():
+            chart.ghost = ghost
+        super().annotate(annotations)
 
     def forward(self) -> None:
         self.controls.shift_seed(1)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import Choice
+from bandit_gui.model.policies.beta import chances_of_best
 from bandit_gui.model.policies.ucb import reference_interval
 from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
 from bandit_gui.ui.charts.marks import DASHED
@@ -15,8 +16,9 @@ from bandit_gui.ui.charts.scales import round_up
 from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.views.step.arms_axis import Range, arms_range
-from bandit_gui.ui.views.step.arms_painter import ArmMarks, ArmsPainter
+from bandit_gui.ui.views.step.arms_painter import ArmMarks, ArmsPainter, has_braces
 
+MOST_BELIEFS = 10  # whose chances of being best are worked out for every frame
 _EASE = QEasingCurve(QEasingCurve.Type.InOutCubic)
 
 
@@ -38,6 +40,8 @@ class ArmsChart(Chart):
         self.draggable = True
         self.marks: ArmMarks | None = None  # at the end of the phase's animation
         self._before: ArmMarks | None = None
+        self.ghost: ArmMarks | None = None
+        self._ghost_of: tuple[object, int, Choice] | None = None  # a run, a round and its choice
         self._blend = 1.0
         self._range: Range | None = None
         self._dragging: int | None = None
@@ -49,16 +53,16 @@ class ArmsChart(Chart):
         choice = frame.after or frame.choice
         self._before = self._marks_of(frame, frame.choice)
         self.marks = self._marks_of(frame, choice) if frame.after else self._before
-        below = 3.0 + (2.6 if choice.probabilities is not None else 0)
+        self.ghost = self._ghost_marks(frame)
+        below = 3.0 + (2.6 if self.marks.chances is not None else 0)
         if self._dragging is None or self._range is None:
             interval = self.marks.interval
             headroom = 2 / max(self.height() / theme.em - below - 3, 6)
             self._range = arms_range(
                 self._range, frame, choice, interval, options.true_means, headroom
             )
-        self.set_axes(
-            Axis(0, len(choice.counts), kind="blank"), Axis(*self._range, "Mean reward"), below, 1.0
-        )
+        x, y = Axis(0, len(choice.counts), kind="blank"), Axis(*self._range, "Mean reward")
+        self.set_axes(x, y, below, above=1.0, beside=0.8 * has_braces(self))
         self.set_legend(self._keys(frame, self.marks))
         self.redraw()
 
@@ -99,13 +103,35 @@ class ArmsChart(Chart):
         )
         scores = choice.upper if choice.upper is not None else None if plain else choice.index
         truth = frame.true_means if self.options.true_means else None
+        hidden, chances = self.annotations.hidden, choice.probabilities
+        if "chances" in hidden:
+            chances = None
+        elif choice.beta is not None and len(choice.counts) <= MOST_BELIEFS:
+            chances = chances_of_best(*choice.beta)
         return ArmMarks(
-            choice, choice.beliefs, interval, is_reference, scores, choice.probabilities, truth
+            choice,
+            choice.beliefs * (np.nan if "estimates" in hidden else 1),
+            None if "intervals" in hidden else interval,
+            is_reference,
+            None if "index" in hidden else scores,
+            chances,
+            truth,
         )
+
+    def _ghost_marks(self, frame: Frame) -> ArmMarks | None:
+        if self.annotations.ghost is None:
+            return None
+        place = self.annotations.ghost.place
+        t = place.round + (place.phase == "update")
+        if self._ghost_of is None or self._ghost_of[:2] != (frame.run, t):
+            if frame.run.policy.is_user_code or t > len(frame.run.history) + 1:
+                return None
+            self._ghost_of = frame.run, t, frame.run.choice(t)
+        return self._marks_of(frame, self._ghost_of[2])
 
     def _keys(self, frame: Frame, marks: ArmMarks) -> list[LegendEntry]:
         ink, muted = theme.colour("ink"), theme.colour("muted")
-        keys = [LegendEntry("estimate", dot=muted)]
+        keys = [LegendEntry("estimate", dot=muted)] * ("estimates" not in self.annotations.hidden)
         if marks.scores is not None:
             name = getattr(frame.run.policy, "index_name", "score")
             keys.append(
@@ -120,6 +146,10 @@ class ArmsChart(Chart):
             keys.append(LegendEntry(text, fill=theme.tint(muted, 0.3)))
         if marks.truth is not None:
             keys.append(LegendEntry("true mean", theme.pen(ink, 2, DASHED)))
+        if self.ghost is not None and (ghost := self.annotations.ghost) is not None:
+            keys.append(
+                LegendEntry(f"round {ghost.place.round:,}", theme.pen(theme.colour("outline"), 1))
+            )
         return keys
 
     def draw(self, painter: QPainter) -> None:
@@ -128,7 +158,7 @@ class ArmsChart(Chart):
         marks, eased = self.marks, _EASE.valueForProgress(self._blend)
         if self.frame.phase is Phase.UPDATE and eased < 1:
             marks = self._between(self._before, marks, eased)
-        ArmsPainter(self, painter, self.frame, marks, eased).paint()
+        ArmsPainter(self, painter, self.frame, marks, eased).paint(self.ghost)
 
     def _between(self, start: ArmMarks, end: ArmMarks, share: float) -> ArmMarks:
         axis = self.y_axis

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QPainter, QPolygonF
 
 from bandit_gui.model.arrays import Flags, Floats
-from bandit_gui.model.choice import Choice, Motive, brief, fixed, plural
+from bandit_gui.model.choice import Choice, Motive, brief, fixed
 from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.charts.marks import (
     DASHED,
@@ -16,13 +16,13 @@ from bandit_gui.ui.charts.marks import (
     draw_boxes,
     draw_marker,
     draw_text,
-    elided,
     polygon,
     text_width,
 )
-from bandit_gui.ui.charts.scales import ticks
 from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.views.step.arms_labels import paint_chances, paint_labels
+from bandit_gui.ui.views.step.arms_pointers import paint_best_mean, paint_braces, paint_ghost
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,10 @@ class ArmMarks:
         return missed
 
 
+def has_braces(chart: Chart) -> bool:
+    return bool(chart.annotations.of("gap") or chart.annotations.of("bonus"))
+
+
 class ArmsPainter:
     """Paints one frame, `progress` of the way through its phase."""
 
@@ -59,7 +63,8 @@ class ArmsPainter:
         self.n_arms = len(marks.estimates)
         self.slot = self.area.width() / self.n_arms
         self.centres: Floats = chart.px(np.arange(self.n_arms) + 0.5)
-        self.bar = min(self.slot * 0.42, 3.4 * self.em)
+        self.bar = min(self.slot * (0.2 if has_braces(chart) else 0.42), 3.4 * self.em)
+        self.chosen = None if "choice" in chart.annotations.hidden else frame.arm
         self.ink = theme.colour("ink")
         self._winning_y = math.inf
         self._top, self._bottom, axis = self.area.top(), self.area.bottom(), chart.y_axis
@@ -67,34 +72,41 @@ class ArmsPainter:
         self._zero = self._bottom - axis.low * self._unit
         self._misses = marks.misses
 
-    def paint(self) -> None:
+    def paint(self, ghost: ArmMarks | None) -> None:
         self._paint_highlight()
         if self.slot >= 1.1 * self.em:
             for arm in range(self.n_arms):
                 self._paint_belief(arm)
+                if ghost is not None:
+                    paint_ghost(self, ghost, arm)
             self._paint_winning_line()
+            paint_best_mean(self)
             for arm in range(self.n_arms):
+                paint_braces(self, arm)
                 self._paint_marks(arm)
         else:
             self._paint_many_arms()
             self._paint_winning_line()
-        self._paint_labels()
+            paint_best_mean(self)
+        paint_labels(self)
         if self.marks.chances is not None:
-            self._paint_chances(self.marks.chances)
-        self._paint_choice_and_reward()
+            paint_chances(self, self.marks.chances)
+        if "choice" not in self.chart.annotations.hidden:
+            self._paint_last_reward(self._paint_choice())
+            self._paint_reward()
 
-    def _y(self, value: float) -> float:
+    def y(self, value: float) -> float:
         """The height in pixels, held inside the plot."""
         return min(max(self._zero + float(value) * self._unit, self._top), self._bottom)
 
     def _ys(self, values: Floats) -> Floats:
         return np.clip(self._zero + values * self._unit, self._top, self._bottom)
 
-    def _fits(self, text: str) -> bool:
+    def fits(self, text: str) -> bool:
         return text_width(self.painter.font(), text) <= self.slot - 4
 
     def _paint_highlight(self) -> None:
-        arm = self.frame.arm
+        arm = self.chosen
         if arm is not None:
             strength = self.progress if self.frame.phase is Phase.CHOOSE else 1.0
             width = max(self.slot * 0.94, 5)
@@ -106,41 +118,40 @@ class ArmsPainter:
 
     def _paint_winning_line(self) -> None:
         """A line at the winning score: no other arm reaches above it."""
-        arm, scores = self.frame.arm, self.marks.scores
+        arm, scores = self.chosen, self.marks.scores
         if arm is None or scores is None or self.frame.phase is Phase.UPDATE:
             return
         if math.isfinite(scores[arm]) and scores[arm] == np.nanmax(scores):
-            y = self._winning_y = round(self._y(scores[arm])) + 0.5
+            y = self._winning_y = round(self.y(scores[arm])) + 0.5
             self.painter.setPen(theme.pen(theme.colour("muted"), 1, DOTTED))
             self.painter.drawLine(QLineF(self.area.left(), y, self.area.right(), y))
 
     # A few arms
 
+    def belief_outline(self, density: tuple[Floats, Floats], arm: int) -> QPolygonF | None:
+        values, heights = (part[arm] for part in density)
+        if not (np.isfinite(values).all() and 0 < heights.max() < math.inf):
+            return None
+        x, ys = self.centres[arm], self._ys(values)
+        reach = heights / heights.max() * min(self.slot * 0.33, 3 * self.em)
+        return polygon(np.concatenate([x - reach, x + reach[::-1]]), np.concatenate([ys, ys[::-1]]))
+
     def _paint_belief(self, arm: int) -> None:
         marks, painter, x = self.marks, self.painter, float(self.centres[arm])
         dropped = marks.choice.dropped is not None and marks.choice.dropped[arm]
         colour = theme.colour("outline") if dropped else theme.series(arm)
-        if marks.choice.density is not None:
-            values, heights = (part[arm] for part in marks.choice.density)
-            if np.isfinite(values).all() and 0 < heights.max() < math.inf:
-                reach, ys = (
-                    heights / heights.max() * min(self.slot * 0.33, 3 * self.em),
-                    self._ys(values),
-                )
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(theme.tint(colour, 0.33))
-                painter.drawPolygon(
-                    polygon(
-                        np.concatenate([x - reach, x + reach[::-1]]), np.concatenate([ys, ys[::-1]])
-                    )
-                )
+        density = marks.choice.density
+        if density is not None and (outline := self.belief_outline(density, arm)) is not None:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme.tint(colour, 0.33))
+            painter.drawPolygon(outline)
         if marks.interval is None:
             return
         low, high = (ends[arm] for ends in marks.interval)
         if math.isnan(low) or math.isnan(high):
             return
         box = QRectF(
-            QPointF(x - self.bar / 2, self._y(high)), QPointF(x + self.bar / 2, self._y(low))
+            QPointF(x - self.bar / 2, self.y(high)), QPointF(x + self.bar / 2, self.y(low))
         )
         untried = math.isinf(high)
         if marks.choice.density is None:
@@ -162,53 +173,53 @@ class ArmsPainter:
 
     def _paint_marks(self, arm: int) -> None:
         marks, painter, x, em = self.marks, self.painter, float(self.centres[arm]), self.em
-        chosen, missed = arm == self.frame.arm, self._misses[arm]
+        chosen, missed = arm == self.chosen, self._misses[arm]
         painter.setFont(theme.font(bold=chosen))
         if marks.truth is not None:
-            y, reach = self._y(marks.truth[arm]), min(self.slot * 0.42, self.bar)
+            y, reach = self.y(marks.truth[arm]), min(self.slot * 0.42, max(self.bar, 1.6 * em))
             colour = theme.colour("danger") if missed else self.ink
             painter.setPen(theme.pen(colour, 2, DASHED))
             painter.drawLine(QLineF(x - reach, y, x + reach, y))
             if missed and marks.interval is not None:
                 low, high = (ends[arm] for ends in marks.interval)
-                clear = min(y - 0.8 * em, self._y(high) - 2.3 * em)  # of the bound's own number
+                clear = min(y - 0.8 * em, self.y(high) - 2.3 * em)  # of the bound's own number
                 y = y + 1.1 * em if marks.truth[arm] < low else clear
-                text = "✗ missed" if self._fits("✗ missed") else "✗"
+                text = "✗ missed" if self.fits("✗ missed") else "✗"
                 draw_text(painter, x, self._inside(y), text, colour, backed=True)
         written = marks.goal or marks
         estimate, radius = marks.estimates[arm], min(0.58 * em, self.slot * 0.2)
         scored = marks.scores is not None and not math.isnan(marks.scores[arm])
         if scored and marks.scores is not None and written.scores is not None:
             score = marks.scores[arm]
-            y = self._y(score)
+            y = self.y(score)
             if math.isfinite(score):
                 painter.setPen(theme.pen(theme.series(arm), 5))
                 painter.drawLine(QLineF(x - self.bar / 2 - 0.5, y, x + self.bar / 2 + 0.5, y))
-            near = abs(self._y(estimate) - y + 0.6 * em) < 0.9 * em
-            top = min(y, self._y(estimate) - radius) if near else y
+            near = abs(self.y(estimate) - y + 0.6 * em) < 0.9 * em
+            top = min(y, self.y(estimate) - radius) if near else y
             if score < estimate:  # a low draw: its number goes under it, clear of the estimate
-                top = max(y, self._y(estimate) + radius) + 1.9 * em
+                top = max(y, self.y(estimate) + radius) + 1.9 * em
             if math.isinf(score):
                 painter.setFont(theme.font(1.5))
             self._paint_value(
                 arm, top - 0.95 * em if math.isfinite(score) else y + em, written.scores[arm]
             )
         elif not math.isnan(estimate):
-            y, clearance = self._y(estimate), radius + 0.9 * em
-            line = math.inf if marks.truth is None else self._y(marks.truth[arm])
+            y, clearance = self.y(estimate), radius + 0.9 * em
+            line = math.inf if marks.truth is None else self.y(marks.truth[arm])
             blocked = abs(y - clearance - line) < 0.7 * em or y - clearance < self._top + 0.5 * em
             below = blocked and y + clearance < self._bottom - 0.6 * em
             self._paint_value(
                 arm, y + clearance if below else y - clearance, written.estimates[arm]
             )
         if not math.isnan(estimate):
-            draw_marker(painter, arm, QPointF(x, self._y(estimate)), radius, rim=True)
+            draw_marker(painter, arm, QPointF(x, self.y(estimate)), radius, rim=True)
 
     def _paint_value(self, arm: int, y: float, value: float) -> None:
         x, truth = self.centres[arm], self.marks.truth
-        lines = [self._winning_y, math.inf if truth is None else self._y(truth[arm])]
+        lines = [self._winning_y, math.inf if truth is None else self.y(truth[arm])]
         for text in (self.marks.choice.show(value), fixed(value, 2)):
-            if self._fits(text):
+            if self.fits(text):
                 y = self._inside(y)
                 crossed = any(abs(y - line) < 0.62 * self.em for line in lines)
                 draw_text(self.painter, x, y, text, self.ink, backed=crossed)
@@ -245,87 +256,55 @@ class ArmsPainter:
             boxes(self._ys(marks.truth) - 4, 8, theme.colour("danger"), marks.misses)
         self.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
-    # Under and over the plot
+    # Over the plot
 
-    def _paint_labels(self) -> None:
-        painter, choice, names = self.painter, self.marks.choice, self.frame.names
-        y, muted = self.area.bottom() + 0.95 * self.em, theme.colour("muted")
-        painter.setFont(theme.font())
-        if self.slot < 2.4 * self.em:
-            for value, text in ticks(
-                1, self.n_arms, int(self.area.width() / (4 * self.em)), whole=True
-            ):
-                half = text_width(painter.font(), text) / 2
-                x = min(self.centres[int(value) - 1], self.area.right() - half)
-                draw_text(painter, x, y, text, muted)
-            arm = self.frame.arm
-            caption = (
-                "Arm" if arm is None else f"{names[arm]}: {plural(choice.counts[arm], 'pull')}"
-            )
-            draw_text(painter, self.area.center().x(), y + 1.3 * self.em, caption, self.ink)
-            return
-        spelled = self._fits(plural(choice.counts.max(), "pull"))
-        for arm, x in enumerate(self.centres):
-            count = choice.counts[arm]
-            painter.setFont(theme.font(bold=arm == self.frame.arm))
-            name = names[arm]
-            if not self._fits(name):
-                name = (
-                    str(arm + 1)
-                    if self.slot < 4 * self.em
-                    else elided(painter, name, self.slot - 6, middle=True)
-                )
-            draw_text(painter, x, y, name, self.ink)
-            painter.setFont(theme.font())
-            options = [plural(count, "pull")] * spelled + [f"{count:,}", f"{count / 1000:.0f}k"]
-            if count == 0:
-                options = ["not tried", "0"]
-            elif choice.dropped is not None and choice.dropped[arm]:
-                options = [f"dropped at {count:,}", "dropped", "out"]
-            draw_text(painter, x, y + 1.3 * self.em, next(filter(self._fits, options), ""), muted)
+    def _over(self, arm: int, text: str) -> QRectF:
+        """The place of a word over an arm, in the painter's font."""
+        width = text_width(self.painter.font(), text)
+        left = min(max(self.centres[arm] - width / 2, self.area.left()), self.area.right() - width)
+        return QRectF(left, self.area.top() - 1.15 * self.em, width, self.em)
 
-    def _paint_chances(self, chances: Floats) -> None:
-        painter, em = self.painter, self.em
-        top = self.area.bottom() + 3.2 * em
-        painter.setFont(theme.font())
-        draw_text(painter, 0, top + 0.9 * em, "Chance", theme.colour("muted"), anchor=0)
-        if self.slot < 2.4 * em:
-            heights, width = 2.2 * em * chances / chances.max(), max(self.slot * 0.7, 1.0)
-            rows = np.broadcast_arrays(
-                self.centres - width / 2, top + 2.2 * em - heights, width, heights
-            )
-            draw_boxes(painter, np.column_stack(rows), theme.series(0))
-            return
-        width = min(self.slot * 0.85, 8 * em)
-        for arm, (x, chance) in enumerate(zip(self.centres, chances, strict=True)):
-            track = QRectF(x - width / 2, top, width, 0.7 * em)
-            painter.fillRect(track, theme.colour("border"))
-            track.setWidth(width * chance)
-            painter.fillRect(track, theme.series(arm))
-            text = f"{fixed(100 * chance, 1)}%"
-            if not (self._fits("100.0%") and self._fits(text)):
-                text = "<1%" if 0 < chance < 0.01 else f"{chance:.0%}"
-            draw_text(painter, x, top + 1.5 * em, text, self.ink)
-
-    def _paint_choice_and_reward(self) -> None:
-        """The word "chosen", and the reward as it falls and is taken into the estimate."""
-        frame, painter, em = self.frame, self.painter, self.em
+    def _paint_choice(self) -> QRectF:
+        frame, painter = self.frame, self.painter
         if frame.arm is None:
-            return
-        x, top = self.centres[frame.arm], self.area.top() - 0.65 * em
+            return QRectF()
         painter.setFont(theme.font(bold=True))
         word = "forced" if frame.choice.motive is Motive.FORCED else "chosen"
         text = f"▼ {word}" if frame.reward is None else f"▼ paid {brief(frame.reward)}"
-        half = text_width(painter.font(), text) / 2
-        middle = min(max(x, self.area.left() + half), self.area.right() - half)
-        draw_text(painter, middle, top, text, self.ink)
-        if frame.reward is None:
+        last, paid = self._last_pull()
+        if last == frame.arm:
+            text = f"{paid}, ▼ {word}"
+        place = self._over(frame.arm, text)
+        return draw_text(painter, place.left(), place.center().y(), text, self.ink, anchor=0)
+
+    def _last_pull(self) -> tuple[int | None, str]:
+        history, t = self.frame.run.history, self.frame.round - 1
+        if self.frame.phase is not Phase.CHOOSE or not 1 <= t <= len(history):
+            return None, ""
+        return int(history.arms[t - 1]), f"paid {brief(history.rewards[t - 1])}"
+
+    def _paint_last_reward(self, taken: QRectF) -> None:
+        """A step ends at the next choice, so the reward that it passed stays over its arm."""
+        arm, text = self._last_pull()
+        if arm is None or arm == self.frame.arm:
             return
-        rest, opacity = self._inside(self._y(frame.reward)), 1.0
+        self.painter.setFont(theme.font())
+        place = self._over(arm, text)
+        if not place.adjusted(-4, 0, 4, 0).intersects(taken):
+            draw_text(self.painter, place.left(), place.center().y(), text, self.ink, anchor=0)
+
+    def _paint_reward(self) -> None:
+        """As it falls, and is taken into the estimate."""
+        frame, painter, em = self.frame, self.painter, self.em
+        if frame.arm is None or frame.reward is None:
+            return
+        x, top = self.centres[frame.arm], self.area.top() - 0.65 * em
+        painter.setFont(theme.font(bold=True))
+        rest, opacity = self._inside(self.y(frame.reward)), 1.0
         if frame.phase is Phase.REWARD:
             y = top + (rest - top) * self.progress
         else:
-            estimate = self._y(self.marks.estimates[frame.arm])
+            estimate = self.y(self.marks.estimates[frame.arm])
             y, opacity = rest + (estimate - rest) * self.progress, 1 - self.progress**2
         if not math.isfinite(y):
             return

@@ -88,7 +88,7 @@ class ArmsPanel(Card):
         self.heading.show_frame(frame, ", ".join(which))
         has_reference = frame.choice.upper is None and run.environment.sigma is not None
         self.reference.setVisible(has_reference and not self.charts_only)
-        self.reason.setVisible(self.charts_only)
+        self.reason.setVisible(self.charts_only and "reason" not in self.chart.annotations.hidden)
         self.reason.setText(verdict + describe_frame(frame))
         self.chart.draggable = run.experiment.testbed is None and not frame.choice_hidden
         options = ArmsOptions(on("true-means"), on("reference"))

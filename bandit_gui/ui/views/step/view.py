@@ -1,8 +1,8 @@
 """The Step view: lays out its panels in named slots, and shows each frame in them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.formats.result_tables import history_table, terms_table
+from bandit_gui.model.teaching.lessons.annotations import Annotations
 from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
@@ -20,11 +21,15 @@ from bandit_gui.ui.views.step.commands import add_step_commands
 from bandit_gui.ui.views.step.history_panel import HistoryPanel
 from bandit_gui.ui.views.step.policy_panel import PolicyPanel
 from bandit_gui.ui.views.step.prediction import Prediction
+from bandit_gui.ui.views.step.settings import USUAL_CHARTS, StepSettings
 from bandit_gui.ui.views.step.slots import Arrangement, Slot, SlotName
 from bandit_gui.ui.views.step.transport import TransportBar
 from bandit_gui.ui.views.step.why_panel import WhyPanel
 from bandit_gui.ui.views.view import View
 from bandit_gui.ui.widgets.layouts import column, splitter
+
+if TYPE_CHECKING:
+    from bandit_gui.ui.views.step.run_charts.panel import RunChartPanel
 
 FASTEST_READABLE = 10  # rounds a second
 WIDTHS, HEIGHTS = (22, 53, 25), (60, 40)  # shares, as in an `Arrangement`
@@ -46,6 +51,8 @@ class StepView(View):
         self.arrangement: Arrangement | None = None  # the one on screen
         self._requested: Arrangement | None = None
         self._hidden: tuple[SlotName, ...] = ()
+        self.settings = StepSettings()
+        self._run_panels: dict[str, RunChartPanel] = {}  # built when a lesson first asks
         self._usual_sizes = [[100 * share for share in shares] for shares in (WIDTHS, HEIGHTS)]
         self._build_slots()
         layout = column(self.columns, self.transport, spacing=8)
@@ -95,6 +102,24 @@ class StepView(View):
         """Leave out the usual content of these slots, and show that of all others."""
         self._hidden = names
         self._arrange()
+
+    def apply_settings(self, settings: Mapping[str, Any]) -> None:
+        self.settings = StepSettings.from_table(settings)
+        name = self.settings.chart
+        if name not in (*USUAL_CHARTS, *self._run_panels):
+            from bandit_gui.ui.views.step.run_charts.panel import RunChartPanel
+
+            self._run_panels[name] = RunChartPanel(self._workspace, name)
+        self.fill_slot("lower", self._run_panels.get(name, self.regret))
+        hidden: dict[str, list[SlotName]] = {"all": [], "arms": ["lower"]}
+        self.hide_slots(*hidden.get(name, ["upper"]))
+        self.setFocusProxy(next(iter(self._page_charts().values())))
+
+    def annotate(self, annotations: Annotations) -> None:
+        others = (panel.chart for panel in self._run_panels.values())
+        for chart in (self.arms.chart, self.regret.chart, *others):
+            chart.annotations = annotations
+        self.show_frame()
 
     def request_arrangement(self, arrangement: Arrangement | None) -> None:
         """It is on screen except while presenting or beside a lesson, where it would not fit."""
@@ -150,7 +175,9 @@ class StepView(View):
         verdict = self.prediction.verdict(frame)
         self.arms.show_frame(frame, verdict)
         self.transport.show_frame(frame)
-        if regret:
+        if panel := self._run_panels.get(self.settings.chart):
+            panel.show_frame(frame, self.settings)
+        elif regret:
             self.regret.show_frame(frame)
             self.regret.name_policy(frame.run.policy.name if "upper" in self._hidden else "")
         if why and not self.arms.charts_only:
@@ -204,7 +231,18 @@ class StepView(View):
         self._playback.pause()
 
     def charts(self) -> dict[str, Chart]:
-        return {"arms": self.arms.chart, "regret": self.regret.chart} | self.extra_charts
+        if not self.isVisibleTo(self.window()):  # behind a page of text
+            return {}
+        return self._page_charts() | self.extra_charts
+
+    def _page_charts(self) -> dict[str, Chart]:
+        usual: dict[str, Chart] = {"arms": self.arms.chart, "regret": self.regret.chart}
+        name = self.settings.chart
+        return (
+            usual
+            if name == "all"
+            else {name: usual[name] if name in usual else self._run_panels[name].chart}
+        )
 
     def tables(self) -> dict[str, Callable[[TextIO], None]]:
         frame = self._playback.frame
@@ -215,6 +253,8 @@ class StepView(View):
 
     def finish_pending(self) -> None:
         self._playback.finish_pending()
+        if panel := self._run_panels.get(self.settings.chart):
+            panel.chart.finish_pending()
 
     def _step_phase(self) -> None:
         if not self.prediction.guess(None):

@@ -97,7 +97,7 @@ def test_a_bad_page_is_named(lines, message):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("format = 2\nnovelty = 1", "format 2 is newer"),
+        ("format = 3\nnovelty = 1", "format 3 is newer"),
         ("title = 'T'", "needs 1 to 100"),
         (HEAD + "[[page]]\n" * 99, "needs 1 to 100"),
         (HEAD + "[[page]]\n", "page 3: title is missing"),

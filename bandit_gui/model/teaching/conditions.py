@@ -1,0 +1,13 @@
+"""What the charts of the proofs ask of an experiment."""
+
+from bandit_gui.model.errors import InputError
+from bandit_gui.model.simulation.experiment import Experiment
+
+MAX_ROUNDS = 100_000  # they read the whole run again for every frame
+
+
+def check_fixed_means(experiment: Experiment) -> None:
+    if experiment.changes or experiment.testbed is not None:
+        raise InputError("this chart needs fixed means, with no change and no testbed")
+    if experiment.horizon > MAX_ROUNDS:
+        raise InputError(f"this chart needs a horizon of at most {MAX_ROUNDS:,}")

@@ -1,0 +1,41 @@
+"""The first rounds of a run as the table X: what every arm would have paid, and what was pulled."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.rng import BLOCK, Streams
+from bandit_gui.model.simulation.run import Run
+
+MAX_COLUMNS = 60
+
+
+@dataclass(frozen=True)
+class RewardRows:
+    rewards: Floats  # (arms, rounds); a scripted or forced reward stands where it was paid
+    pulled: Integers  # by round
+
+    @classmethod
+    def of(cls, run: Run, rounds: int) -> "RewardRows":
+        """Of up to `MAX_COLUMNS` rounds, as far as the run has played them."""
+        history, block = run.history, np.empty((1, run.history.n_arms, BLOCK))
+        run.environment.rewards(Streams(run.experiment.seed), [run.spec.run], 0, block)
+        pulled = history.arms[: min(rounds, MAX_COLUMNS)].astype(np.intp)
+        rewards = block[0, :, : len(pulled)]
+        rewards[pulled, np.arange(len(pulled))] = history.rewards[: len(pulled)]
+        return cls(rewards, pulled)
+
+    @property
+    def paid(self) -> Floats:
+        return self.rewards[self.pulled, np.arange(len(self.pulled))]
+
+    @property
+    def totals(self) -> Floats:
+        totals: Floats = self.rewards.sum(axis=1)
+        return totals
+
+    def first_difference(self, other: "RewardRows") -> int | None:
+        """The first round in which the policy saw something else than in `other`."""
+        differs = np.flatnonzero((self.pulled != other.pulled) | (self.paid != other.paid))
+        return int(differs[0]) + 1 if len(differs) else None

@@ -1,0 +1,84 @@
+"""What stands under the arms chart: each arm's name, its pulls and its chance."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QRectF
+
+from bandit_gui.model.arrays import Floats
+from bandit_gui.model.choice import Choice, brief, plural
+from bandit_gui.ui.charts.marks import draw_boxes, draw_text, elided, text_width
+from bandit_gui.ui.charts.scales import ticks
+from bandit_gui.ui.core.theme import theme
+
+if TYPE_CHECKING:
+    from bandit_gui.ui.views.step.arms_painter import ArmsPainter
+
+
+def paint_labels(arms: "ArmsPainter") -> None:
+    painter, choice, names, area = arms.painter, arms.marks.choice, arms.frame.names, arms.area
+    y, muted = area.bottom() + 0.95 * arms.em, theme.colour("muted")
+    painter.setFont(theme.font())
+    if arms.slot < 2.4 * arms.em:
+        for value, text in ticks(1, arms.n_arms, int(area.width() / (4 * arms.em)), whole=True):
+            half = text_width(painter.font(), text) / 2
+            x = min(arms.centres[int(value) - 1], area.right() - half)
+            draw_text(painter, x, y, text, muted)
+        arm = arms.frame.arm
+        caption = "Arm" if arm is None else f"{names[arm]}: {plural(choice.counts[arm], 'pull')}"
+        draw_text(painter, area.center().x(), y + 1.3 * arms.em, caption, arms.ink)
+        return
+    spelled = arms.fits(plural(choice.counts.max(), "pull"))
+    for arm, x in enumerate(arms.centres):
+        painter.setFont(theme.font(bold=arm == arms.chosen))
+        name = names[arm]
+        if not arms.fits(name):
+            narrow = arms.slot < 4 * arms.em
+            name = str(arm + 1) if narrow else elided(painter, name, arms.slot - 6, middle=True)
+        draw_text(painter, x, y, name, arms.ink)
+        painter.setFont(theme.font())
+        text = next(filter(arms.fits, _pulls(choice, arm, spelled)), "")
+        draw_text(painter, x, y + 1.3 * arms.em, text, muted)
+
+
+def _pulls(choice: Choice, arm: int, spelled: bool) -> list[str]:
+    """What the arm's belief rests on, from the longest wording to the shortest."""
+    count = choice.counts[arm]
+    pulls = plural(count, "pull")
+    options = [pulls] * spelled + [f"{count:,}", f"{count / 1000:.0f}k"]
+    if count == 0:
+        options = ["not tried", "0"]
+    elif choice.dropped is not None and choice.dropped[arm]:
+        return [f"dropped after {pulls}", f"out, {pulls}", "dropped", "out"]
+    elif choice.remembered is not None:
+        recent = brief(choice.remembered[arm])
+        return [f"remembers {recent} of {pulls}", f"{recent} of {pulls}", f"{recent}/{count:,}"]
+    if choice.beta is not None:
+        beta = f"Beta({brief(choice.beta[0][arm])}, {brief(choice.beta[1][arm])})"
+        return [f"{options[0]}, {beta}", beta, *options]
+    return options
+
+
+def paint_chances(arms: "ArmsPainter", chances: Floats) -> None:
+    painter, em, top = arms.painter, arms.em, arms.area.bottom() + 3.2 * arms.em
+    painter.setFont(theme.font())
+    of_what = "it is best" if arms.marks.choice.probabilities is None else "of a pull"
+    for text, down in (("Chance", 0.35), (of_what, 1.5)):
+        draw_text(painter, 0, top + down * em, text, theme.colour("muted"), anchor=0)
+    if arms.slot < 2.4 * em:
+        heights, width = 2.2 * em * chances / chances.max(), max(arms.slot * 0.7, 1.0)
+        rows = np.broadcast_arrays(
+            arms.centres - width / 2, top + 2.2 * em - heights, width, heights
+        )
+        draw_boxes(painter, np.column_stack(rows), theme.series(0))
+        return
+    width = min(arms.slot * 0.85, 8 * em)
+    for arm, (x, chance) in enumerate(zip(arms.centres, chances, strict=True)):
+        track = QRectF(x - width / 2, top, width, 0.7 * em)
+        painter.fillRect(track, theme.colour("border"))
+        track.setWidth(width * chance)
+        painter.fillRect(track, theme.series(arm))
+        text = f"{chance:.1%}" if arms.fits("100.0%") else f"{chance:.0%}"
+        if arms.fits("> 99.9%") and (0 < chance < 0.001 or 0.999 < chance < 1):
+            text = "< 0.1%" if chance < 0.5 else "> 99.9%"
+        draw_text(painter, x, top + 1.5 * em, text, arms.ink)

@@ -1,0 +1,67 @@
+"""A lesson's marks on the arms chart: μ*, gaps, bonuses, and the ghost of an earlier round."""
+
+import math
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+
+from bandit_gui.model.choice import brief
+from bandit_gui.ui.charts.marks import draw_text, text_width
+from bandit_gui.ui.charts.pointers import draw_brace, draw_level
+from bandit_gui.ui.core.theme import theme
+
+if TYPE_CHECKING:
+    from bandit_gui.ui.views.step.arms_painter import ArmMarks, ArmsPainter
+
+
+def paint_best_mean(arms: "ArmsPainter") -> None:
+    notes, truth = arms.chart.annotations, arms.marks.truth
+    if truth is not None and (notes.of("best-mean") or notes.of("gap")):
+        draw_level(arms.painter, arms.area, arms.y(truth.max()), f"μ* = {brief(truth.max())}")
+
+
+def paint_braces(arms: "ArmsPainter", arm: int) -> None:
+    """The gap on the left of the arm's bar, and the bonus on its right."""
+    notes, marks = arms.chart.annotations, arms.marks
+    if marks.truth is not None and notes.marks_arm("gap", arm):
+        mean, best = marks.truth[arm], marks.truth.max()
+        _brace(arms, arm, -1, (mean, best), "gap", brief(best - mean))
+    if marks.interval is not None and notes.marks_arm("bonus", arm):
+        estimate, upper = marks.estimates[arm], marks.interval[1][arm]
+        _brace(arms, arm, 1, (estimate, upper), "bonus", marks.choice.show(upper - estimate))
+
+
+def _brace(
+    arms: "ArmsPainter", arm: int, side: int, ends: tuple[float, float], *words: str
+) -> None:
+    low, high = ends
+    if not 0 < high - low < math.inf:
+        return
+    painter, x = arms.painter, arms.centres[arm] + side * (arms.bar / 2 + 4)
+    tip = draw_brace(painter, x, arms.y(high), arms.y(low), side)
+    painter.setFont(theme.font(bold=True))
+    if max(text_width(painter.font(), word) for word in words) < 0.6 * arms.slot:
+        for word, shift in zip(words, (-0.55, 0.55), strict=True):
+            x, y = tip.x() + 3 * side, tip.y() + shift * arms.em
+            draw_text(painter, x, y, word, theme.colour("accent"), anchor=side < 0)
+
+
+def paint_ghost(arms: "ArmsPainter", ghost: "ArmMarks", arm: int) -> None:
+    """In grey outline, a little wider than the arm's own marks."""
+    painter, x, grey = arms.painter, arms.centres[arm], theme.colour("outline")
+    painter.setPen(theme.pen(grey, 1))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    if ghost.choice.density is not None:
+        if (outline := arms.belief_outline(ghost.choice.density, arm)) is not None:
+            painter.drawPolygon(outline)
+    elif ghost.interval is not None and not math.isnan(sum(ends[arm] for ends in ghost.interval)):
+        low, high = (arms.y(ends[arm]) for ends in ghost.interval)
+        half = arms.bar / 2 + 0.35 * arms.em
+        painter.drawRect(QRectF(x - half, high, 2 * half, low - high))
+        text, muted = ghost.choice.show(ghost.interval[1][arm]), theme.colour("muted")
+        painter.setFont(theme.font())
+        if text_width(painter.font(), text) < arms.slot / 2 - half:
+            draw_text(painter, x - half - 4, high, text, muted, anchor=1)
+        painter.setPen(theme.pen(grey, 1))
+    if not math.isnan(ghost.estimates[arm]):
+        painter.drawEllipse(QPointF(x, arms.y(ghost.estimates[arm])), arms.em / 2, arms.em / 2)

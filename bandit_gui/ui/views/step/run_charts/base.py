@@ -1,0 +1,66 @@
+"""The base of these charts."""
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter
+
+from bandit_gui.model.errors import InputError
+from bandit_gui.ui.charts.chart import Chart
+from bandit_gui.ui.core.frame import Frame
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.views.step.settings import StepSettings
+
+MOST_ARMS = 6
+
+
+class RunChart(Chart):
+    """Subclasses work out a frame in `fit`, and paint it in `draw_frame`."""
+
+    title = ""
+    shows_truth = True  # so it is withheld while the true means are hidden
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(self.title)
+        self.workspace, self.settings = workspace, StepSettings()
+        self.frame: Frame | None = None
+        self.summary = ""  # the frame in a sentence
+        self.problem = ""  # why it cannot be drawn, after an edit to the experiment
+
+    def show_frame(self, frame: Frame, settings: StepSettings) -> None:
+        self.frame, self.settings, self.summary, self.problem = frame, settings, "", ""
+        try:
+            if self.shows_truth and not self.true_means:
+                raise InputError("the true means are hidden")
+            settings.check(frame.run.experiment, frame.run.spec.policy)
+            self.fit(frame)
+        except InputError as error:
+            self.problem = f"No chart: {error}."
+        self.setAccessibleDescription(self.problem or self.summary)
+        self.redraw()
+
+    @property
+    def true_means(self) -> bool:
+        return self.workspace.is_on("true-means")
+
+    def fit(self, frame: Frame) -> None:
+        raise NotImplementedError
+
+    def draw_frame(self, painter: QPainter, frame: Frame) -> None:
+        raise NotImplementedError
+
+    def finish_pending(self) -> None:
+        """Finish any long work without the event loop."""
+
+    def restyle(self) -> None:
+        super().restyle()
+        if self.frame is not None and self.isVisible():
+            self.show_frame(self.frame, self.settings)
+
+    def draw(self, painter: QPainter) -> None:
+        if self.problem:
+            painter.fillRect(QRectF(0, 0, self.width(), self.height()), theme.colour("card"))
+            painter.setPen(theme.colour("muted"))
+            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+            painter.drawText(self.area, flags, self.problem)
+        elif self.frame is not None:
+            self.draw_frame(painter, self.frame)

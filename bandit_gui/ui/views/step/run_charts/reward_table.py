@@ -1,0 +1,165 @@
+"""The reward table X: a row for each arm, a column for each round, and the cells pulled."""
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+
+from bandit_gui.model.choice import brief, fixed, plural
+from bandit_gui.model.simulation.run import Run
+from bandit_gui.model.teaching.reward_rows import RewardRows
+from bandit_gui.model.teaching.two_bandits import TwoBandits
+from bandit_gui.ui.charts.chart import Axis, LegendEntry
+from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided, text_width
+from bandit_gui.ui.charts.pointers import draw_label
+from bandit_gui.ui.core.frame import Frame, Phase
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.views.step.run_charts.base import RunChart
+
+TOTAL_EMS = 4.6
+
+
+class RewardTableChart(RunChart):
+    """With the true means hidden, it shows only the cells that the policy has seen."""
+
+    title = "The rewards of every arm"
+    shows_truth = False
+    rows: RewardRows
+
+    def fit(self, frame: Frame) -> None:
+        self._read(frame)
+        rows, totalled = self.rows, self.true_means and "totals" not in self.annotations.hidden
+        earned, best = float(rows.paid.sum()), float(rows.totals.max())
+        self.summary = f"Earned {_short(earned)} in {plural(len(rows.pulled), 'round')}."
+        if not len(rows.pulled):
+            self.summary = "No arm has been pulled yet."
+        elif totalled:
+            self.summary = (
+                f"Best row {_short(best)} − earned {_short(earned)} = "
+                f"realised regret {_short(best - earned)}."
+            )
+        self._set_table_axes(TOTAL_EMS * totalled)
+
+    def _read(self, frame: Frame) -> None:
+        self._columns = min(self.settings.rounds, frame.run.experiment.horizon)
+        seen = frame.round - (frame.phase is Phase.CHOOSE)
+        self.rows = RewardRows.of(frame.run, min(seen, self._columns))
+        self._shades = 0.0, 1.0
+        if frame.run.environment.arm_outside_unit_range is not None and len(self.rows.pulled):
+            known = self.rows.rewards if self.true_means else self.rows.paid
+            self._shades = float(known.min()), float(known.max())
+
+    def _set_table_axes(self, beside: float) -> None:
+        x = Axis(0.5, self._columns + 0.5, "Round", "whole")
+        self.set_axes(x, Axis(kind="blank"), beside=beside)
+        muted = theme.colour("muted")
+        keys = [
+            LegendEntry("pulled, and so seen", fill=muted),
+            LegendEntry("not pulled", fill=theme.tint(muted, 0.25)),
+        ]
+        self.set_legend(keys if self.true_means else [])
+
+    def draw_frame(self, painter: QPainter, frame: Frame) -> None:
+        totals = self.rows.totals
+        boxes = self._draw_rows(painter, frame, self.rows, self.area, frame.names)
+        if not self.true_means or "totals" in self.annotations.hidden or not len(self.rows.pulled):
+            return
+        for total, box in zip(totals, boxes, strict=True):
+            best = bool(total == totals.max())
+            painter.setFont(theme.font(bold=best))
+            x, ink = box.right() + theme.px(0.5), theme.colour("accent" if best else "ink")
+            draw_text(painter, x, box.center().y(), _short(total) + " best" * best, ink, anchor=0)
+
+    def _draw_rows(
+        self, painter: QPainter, frame: Frame, rows: RewardRows, room: QRectF, names: list[str]
+    ) -> list[QRectF]:
+        """Each row under its name. Returns the places of their cells."""
+        height, line, boxes = room.height() / len(names), theme.px(1.45), []
+        pitch = room.width() / self._columns
+        gap = min(pitch * 0.07, theme.px(0.2))
+        for arm, name in enumerate(names):
+            cells = min(height - line - theme.px(0.3), max(1.3 * pitch, theme.px(3)))
+            top = room.top() + arm * height + (height - line - cells) / 2
+            x, y = room.left() + theme.px(0.8), top + line / 2
+            draw_marker(painter, arm, QPointF(x, y), theme.em * 0.36)
+            painter.setFont(theme.font())
+            name = elided(painter, name, room.width() - theme.px(2))
+            draw_text(painter, x + theme.px(0.7), y, name, theme.colour("ink"), anchor=0)
+            boxes.append(QRectF(room.left(), top + line, room.width(), cells))
+            for column in range(self._columns):
+                cell = QRectF(room.left() + column * pitch, top + line, pitch, cells)
+                self._draw_cell(painter, frame, rows, arm, column, cell.adjusted(gap, 0, -gap, 0))
+        return boxes
+
+    def _draw_cell(
+        self, painter: QPainter, frame: Frame, rows: RewardRows, arm: int, column: int, cell: QRectF
+    ) -> None:
+        colour, card, past = theme.series(arm), theme.colour("card"), column < len(rows.pulled)
+        pulled = past and rows.pulled[column] == arm
+        edge: QColor | None = theme.colour("ink") if pulled else None
+        if pulled or (past and self.true_means):
+            value, (low, high) = float(rows.rewards[arm, column]), self._shades
+            strength = min(max((value - low) / (high - low or 1), 0), 1) * (1 if pulled else 0.25)
+            fill, text = theme.tint(colour, strength), _short(value)
+            ink = card if strength > 0.75 else theme.colour("ink" if pulled else "muted")
+        elif self.true_means:
+            fill, text, ink = card, "", card
+        elif past:
+            fill, text, ink = theme.colour("window"), "?", theme.colour("muted")
+        else:
+            fill, text, ink = theme.tint(colour, 0.22), "?", theme.colour("ink")
+        if (column + 1, arm) == (
+            frame.round,
+            frame.arm,
+        ) and "choice" not in self.annotations.hidden:
+            edge = edge or theme.colour("accent")
+        painter.setPen(theme.pen(edge, 1.6) if edge else theme.colour("border"))
+        painter.setBrush(fill)
+        corner = cell.width() / 8
+        painter.drawRoundedRect(cell, corner, corner, Qt.SizeMode.AbsoluteSize)
+        for scale in (1.5, 1.0):
+            font = theme.font(scale, bold=bool(pulled))
+            if text and (scale - 0.4) * text_width(font, text) / 0.6 < cell.width() - 3:
+                painter.setFont(font)
+                draw_text(painter, cell.center().x(), cell.center().y(), text, ink)
+                break
+
+
+class TwoBanditsChart(RewardTableChart):
+    """One policy on two bandits that differ in one arm, with the same luck."""
+
+    title = "Two bandits, the same luck"
+    shows_truth = True
+    _second: tuple[Run, TwoBandits, Run] | None = None  # and what it was played for
+
+    def fit(self, frame: Frame) -> None:
+        self._read(frame)
+        self.pair = self.settings.two_bandits(frame.run.experiment)
+        if self._second is None or self._second[:2] != (frame.run, self.pair):
+            self._second = frame.run, self.pair, self.pair.second_run(frame.run)
+        self.second_rows = RewardRows.of(self._second[2], len(self.rows.pulled))
+        self.first_difference = self.rows.first_difference(self.second_rows)
+        self.summary = (
+            "So far, the policy has seen the same in both."
+            if self.first_difference is None
+            else f"The policy first sees a difference in round {self.first_difference}."
+        )
+        self._set_table_axes(0)
+
+    def draw_frame(self, painter: QPainter, frame: Frame) -> None:
+        area, means = self.area, frame.true_means.copy()
+        if self.first_difference is not None:
+            left, right = (float(self.px(self.first_difference + side)) for side in (-0.6, 0.6))
+            column = QRectF(left, area.top(), right - left, area.height())
+            painter.fillRect(column, theme.colour("accent", 0.3))
+        for place, rows in enumerate((self.rows, self.second_rows)):
+            room = QRectF(area)
+            room.setHeight(area.height() / 2 - theme.px(1.3))
+            room.translate(0, place * area.height() / 2 + theme.px(1.3))
+            heading = ("First bandit", "Second bandit")[place]
+            draw_label(painter, area, 0, room.top() - theme.px(0.5), heading)
+            names = [f"{n}, mean {brief(m)}" for n, m in zip(frame.names, means, strict=True)]
+            self._draw_rows(painter, frame, rows, room, names)
+            means[self.pair.arm] = self.pair.mean
+
+
+def _short(value: float) -> str:
+    return brief(value) if value % 1 == 0 or abs(value) < 0.05 else fixed(value, 1)

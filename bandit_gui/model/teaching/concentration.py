@@ -77,6 +77,9 @@ class Lab(Record):
             distribution = read_arm(dict(arm))
         return cls(distribution, **cls.arguments(values))
 
+    def to_table(self) -> dict[str, Any]:
+        return {"arm": {"kind": self.arm.kind} | self.arm.to_table()} | super().to_table()
+
     @property
     def natural_sigma(self) -> float:
         """The arm's own σ. An arm that has none is taken at its typical spread."""

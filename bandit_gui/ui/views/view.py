@@ -5,6 +5,7 @@ from typing import Any, TextIO
 
 from PySide6.QtWidgets import QWidget
 
+from bandit_gui.model.records import Record
 from bandit_gui.model.teaching.lessons.annotations import Annotations
 from bandit_gui.ui.charts.chart import Chart
 
@@ -18,6 +19,10 @@ class View(QWidget):
 
         Raises `InputError` for a key or a value that the view does not know.
         """
+
+    def current_settings(self) -> Record:
+        """Those whose table `apply_settings` would take to show the same again."""
+        raise NotImplementedError
 
     def annotate(self, annotations: Annotations) -> None:
         """Take a lesson page's marks. Each chart draws those that it knows."""

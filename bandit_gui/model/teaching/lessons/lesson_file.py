@@ -67,7 +67,7 @@ def read_lesson(text: str, folder: Path | None = None) -> Lesson:
     tables = _tables("page", table.get("page", []))
     if not 1 <= len(tables) <= MAX_PAGES:
         raise InputError(f"a lesson needs 1 to {MAX_PAGES} [[page]] tables, not {len(tables):,}")
-    experiments = _experiments(table.get("experiment", {}), folder)
+    experiments = _experiments(table.get("experiment", {}), _take_experiments(tables), folder)
     pages = []
     for number, page in enumerate(tables, 1):
         with within(page_name(number, page.get("title"))):
@@ -77,14 +77,24 @@ def read_lesson(text: str, folder: Path | None = None) -> Lesson:
     return Lesson(title, summary, lecture, tuple(pages))
 
 
-def _experiments(value: object, folder: Path | None) -> dict[str, Experiment]:
-    """The file's own, then the presets: the first is the one that a page gets by default."""
+def _take_experiments(pages: list[Table]) -> Table:
+    """Give a name to each `[page.experiment]` table, and leave that name in its place."""
+    taken = {}
+    for number, page in enumerate(pages, 1):
+        if isinstance(page.get("experiment"), dict):
+            name = f"of page {number}"
+            taken[name], page["experiment"] = page["experiment"], name
+    return taken
+
+
+def _experiments(value: object, of_pages: Table, folder: Path | None) -> dict[str, Experiment]:
+    """The named ones, the presets, and then those of pages. The first is a page's default."""
     named = _table("experiment", value)
     if len(named) > MAX_EXPERIMENTS:
         raise InputError(f"a lesson holds at most {MAX_EXPERIMENTS} experiments")
     tables: dict[str, Table] = {}
     experiments = {}
-    for name, entries in named.items():
+    for name, entries in (named | of_pages).items():
         if not isinstance(entries, dict):
             raise InputError("give each experiment a name, like [experiment.coins]")
         with within(f"experiment {quote(name)}"):
@@ -93,7 +103,8 @@ def _experiments(value: object, folder: Path | None) -> dict[str, Experiment]:
                 base = _choice("based_on", table.pop("based_on"), [*tables, *presets()])
                 table = (tables.get(base) or _preset_table(base)) | table
             tables[name], experiments[name] = table, experiment_file.from_table(table, folder)
-    return experiments | {name: each for name, each in presets().items() if name not in named}
+    known = presets() | experiments
+    return {name: known[name] for name in (*named, *presets(), *of_pages)}
 
 
 @cache

@@ -17,6 +17,7 @@ from bandit_gui.ui.features.lessons.pane import LessonPosition
 from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.views.concentration.view import ConcentrationView
 from bandit_gui.ui.views.play.view import PlayView
+from bandit_gui.ui.views.step.run_charts.base import RunChart
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,8 @@ def _remark(window: MainWindow, chart: Chart) -> str:
     view, arms = window.view, window.step.arms
     if chart is arms.chart and not window.workspace.playback.frame.choice_hidden:
         return arms.reason.text() if arms.reason.isVisible() else ""
+    if isinstance(chart, RunChart):
+        return chart.summary
     if isinstance(view, ConcentrationView) and chart is view.charts().get("intervals"):
         return view.verdict.text()
     return ""

@@ -28,7 +28,15 @@ def install(window: MainWindow) -> None:
         if window.sidebar is not None:
             pane_of(window).scene_loader.restore_switches()
 
+    def copy_page() -> None:
+        from bandit_gui.ui.features.lessons.copy_page import copy_page
+
+        copy_page(window)
+
     commands = window.commands
+    commands.add(
+        "copy-page", "Copy this view as a &page", copy_page, menu="Edit", keys=["Ctrl+Shift+L"]
+    )
     toggle = commands.add(
         "view-lessons", "Lessons", lambda: pane_of(window).toggle(), menu=None, keys=["Ctrl+5"]
     )

@@ -89,6 +89,9 @@ class CompareView(View):
         if not theme.presenting:  # there, Esc only ends the presentation
             self._cancel()
 
+    def current_settings(self) -> CompareSettings:
+        return self.panel.settings
+
     def charts(self) -> dict[str, Chart]:
         return {self.panel.name: self.panel.chart}
 

@@ -136,6 +136,9 @@ class ConcentrationView(View):
     def back(self) -> None:
         self.controls.shift_seed(-1)
 
+    def current_settings(self) -> Lab:
+        return self.lab
+
     def charts(self) -> dict[str, Chart]:
         return {name: chart for name, chart in self._charts.items() if self._is_shown(name)}
 

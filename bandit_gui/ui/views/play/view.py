@@ -271,6 +271,9 @@ class PlayView(View):
                 self.game, self.revealed = game, not game.rounds_left
                 self._show()
 
+    def current_settings(self) -> PlaySettings:
+        return self.settings
+
     def charts(self) -> dict[str, Chart]:
         charts: dict[str, Chart] = {"standings": self.ranking, "regret": self.curves}
         return {name: chart for name, chart in charts.items() if chart.isVisibleTo(self)}

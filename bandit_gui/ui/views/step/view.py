@@ -230,6 +230,9 @@ class StepView(View):
     def stop(self) -> None:
         self._playback.pause()
 
+    def current_settings(self) -> StepSettings:
+        return self.settings
+
     def charts(self) -> dict[str, Chart]:
         if not self.isVisibleTo(self.window()):  # behind a page of text
             return {}

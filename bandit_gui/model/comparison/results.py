@@ -21,7 +21,7 @@ METRICS = {
     "realised_regret": "Realised regret",
     "regret_per_round": "Regret per round",
     "average_reward": "Average reward",
-    "best_arm_share": "Share of best-arm pulls",
+    "best_arm_share": "Probability of a best arm",
 }
 
 

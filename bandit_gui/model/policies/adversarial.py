@@ -28,7 +28,7 @@ class Exp3(RandomisedPolicy):
     kind = "exp3"
     title = "Exp3"
     group = "Adversarial"
-    idea = "Shun arms that have lost, counting a loss for more when the arm was an unlikely pick."
+    idea = "Avoid arms that have lost. A loss counts more if the arm had a low probability."
     formula = WEIGHTS + r"L \leftarrow L + \frac{1 - X}{P}"
     opens = False
     unit_rewards = True
@@ -84,7 +84,7 @@ class Exp3(RandomisedPolicy):
 class Exp3IX(Exp3):
     kind = "exp3-ix"
     title = "Exp3-IX"
-    idea = "Exp3 that softens the weight of a loss, so that one unlikely pick cannot ruin an arm."
+    idea = "Exp3 with a limit on the weight of a loss, so that no single loss counts too much."
     formula = WEIGHTS + r"L \leftarrow L + \frac{1 - X}{P + \eta/2}"
 
     eta: float | None = _eta_parameter("√(2 ln(K+1)/(nK))")

@@ -205,7 +205,7 @@ class Thompson(PosteriorSampling):
 class GaussianThompson(PosteriorSampling):
     kind = "gaussian-thompson"
     title = "Gaussian Thompson sampling"
-    idea = "Thompson sampling for any rewards: each draw comes from a bell around the estimate."
+    idea = "Thompson sampling for any rewards: each draw is Gaussian around the estimate."
     formula = (
         r"\theta_i \sim N\left(\hat\mu_i, \frac{\sigma^2}{T_i}\right)"
         "\n"

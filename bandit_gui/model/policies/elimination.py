@@ -19,7 +19,7 @@ class SuccessiveElimination(Policy):
     kind = "successive-elimination"
     title = "Successive elimination"
     group = "Elimination"
-    idea = "Let the arms take turns, and drop one for good once another is clearly better."
+    idea = "Let the arms take turns, and stop playing one when another is clearly better."
     formula = (
         r"\text{drop } i \text{ if } \hat\mu_i + w < \max_j \hat\mu_j - w"
         "\n"
@@ -80,7 +80,7 @@ class SuccessiveElimination(Policy):
             choice.reason = f"{names[arm]} is the only arm left: every other has been dropped."
         else:
             choice.motive = Motive.EXPLORING
-            choice.reason = f"{live:,} arms are still in the race, and it is {names[arm]}'s turn."
+            choice.reason = f"{live:,} arms are still active, and it is {names[arm]}'s turn."
         log_term = rf"\ln({4 * self.n_arms} \cdot {r}^2 / {latex(brief(self.delta))})"
         width = choice.tex(self.radii[arm, 0])
         choice.working = f"w = {radius_working(self.sigma, log_term, r)}\n= {width}"

@@ -111,7 +111,12 @@ class DiscountedUCB(ForgettingUCB):
     )
 
     gamma: float = parameter(
-        "γ", "the share of memory kept each round", default=0.99, above=0, high=1, slider=(0.8, 1)
+        "γ",
+        "the fraction of memory kept each round",
+        default=0.99,
+        above=0,
+        high=1,
+        slider=(0.8, 1),
     )
 
     def reset(self) -> None:

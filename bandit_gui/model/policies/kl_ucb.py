@@ -22,7 +22,7 @@ class KLUCB(UpperBoundPolicy):
     kind = "kl-ucb"
     title = "KL-UCB"
     group = "More optimism"
-    idea = "UCB with intervals shaped for 0/1 rewards: lopsided, and narrow near 0 and 1."
+    idea = "UCB with intervals shaped for 0/1 rewards: asymmetric, and narrow near 0 and 1."
     formula = (
         r"\text{largest } q \le 1 \text{ with}"
         "\n"

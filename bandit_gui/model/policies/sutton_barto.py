@@ -18,7 +18,7 @@ class ActionValue(CoinGreedy):
     kind = "action-value"
     title = "Action values"
     group = "Sutton and Barto"
-    idea = "ε-greedy on values that can start high, to invite a try, and can forget old rewards."
+    idea = "ε-greedy on values that can start high, to cause exploring, and can forget rewards."
     formula = (
         r"P_i = \frac{\varepsilon}{K} + (1-\varepsilon)\,[Q_i \text{ is best}]"
         "\n"
@@ -68,7 +68,7 @@ class Gradient(RandomisedPolicy):
     kind = "gradient"
     title = "Gradient bandit"
     group = "Sutton and Barto"
-    idea = "Learn no means, only preferences: like an arm more when it pays above the usual."
+    idea = "Learn preferences, not means: prefer an arm more when it pays above the average."
     formula = (
         r"P_i = \frac{\exp(H_i)}{\Sigma_j \exp(H_j)}"
         "\n"

@@ -67,7 +67,7 @@ class MOSS(UpperBoundPolicy):
     kind = "moss"
     title = "MOSS"
     group = "More optimism"
-    idea = "UCB that gives an arm no bonus once it has had its share, n/K, of the pulls."
+    idea = "UCB that gives an arm no bonus after it has had n/K pulls."
     formula = r"\hat\mu_i + \sqrt{\frac{4\sigma^2}{T_i} \ln \max\left(1, \frac{n}{K T_i}\right)}"
 
     sigma: float = sigma_parameter()

@@ -24,7 +24,7 @@ BREAKPOINT_KINDS = {
     "round": BreakpointKind("A round", ("round",)),
     "arm": BreakpointKind("An arm is pulled", ("arm",)),
     "suboptimal": BreakpointKind("A suboptimal arm is pulled"),
-    "leader": BreakpointKind("The best estimate changes hands", optional=("arm",)),
+    "leader": BreakpointKind("Another arm gets the best estimate", optional=("arm",)),
     "miss": BreakpointKind("An interval misses its true mean", optional=("arm",)),
     "regret": BreakpointKind("Pseudo-regret passes a value", ("value",)),
     "realised-regret": BreakpointKind("Realised regret passes a value", ("value",)),

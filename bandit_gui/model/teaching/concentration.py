@@ -56,7 +56,9 @@ class Lab(Record):
     sigma: float | None = parameter(
         "σ", "the noise that the intervals assume", above=0, default=None, automatic="the arm's own"
     )
-    seed: int = parameter("Seed", "fixes the luck", type="integer", low=0, high=MAX_SEED, default=0)
+    seed: int = parameter(
+        "Seed", "fixes the random numbers", type="integer", low=0, high=MAX_SEED, default=0
+    )
     chart: str = parameter("Chart", "what is shown", type="text", default="all", kw_only=True)
 
     def __post_init__(self) -> None:
@@ -195,7 +197,7 @@ def _running_sums(arm: Arm, seed: int) -> list[Floats]:
 
 EXAMPLES = {
     "A fair coin: it holds": Lab(delta=0.1),
-    "A bell curve: it holds": Lab(Gaussian(mean=0, sd=1), delta=0.1),
+    "A Gaussian: it holds": Lab(Gaussian(mean=0, sd=1), delta=0.1),
     "σ too small: it fails": Lab(sigma=0.2),
     "Heavy tails: it fails": Lab(StudentT(mean=0, df=1.5, scale=1)),
     "One long tail: it fails far out": Lab(Exponential(mean=1), s=2, delta=0.0001),

@@ -25,7 +25,7 @@ class PlaySettings(Record):
         "Rounds", "pulls in a game", type="integer", low=1, high=MAX_ROUNDS, default=30
     )
     shuffle: bool = parameter(
-        "Shuffle", "deal the arms in a secret order", type="flag", default=True
+        "Shuffle", "put the arms in a secret order", type="flag", default=True
     )
 
 

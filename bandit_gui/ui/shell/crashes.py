@@ -99,7 +99,7 @@ class CrashReports(QObject):
 
 class CrashDialog(MessageDialog):
     def __init__(self, window: MainWindow, details: str, log: Path | None) -> None:
-        text = "This is a fault in Bandit Explorer. Your work is still open, and you can carry on."
+        text = "This is a fault in Bandit Explorer. Your work is still open, and you can continue."
         text += f" The details are also in {log}." if log else ""
         super().__init__(window, "Something went wrong", text, "Carry on")
         self.details = QPlainTextEdit(details, readOnly=True, tabChangesFocus=True)

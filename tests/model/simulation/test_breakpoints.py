@@ -20,7 +20,7 @@ DESCRIBED = {
     Breakpoint("round", round=1200): "Round 1,200",
     Breakpoint("arm", arm=0, enabled=False): "Old is pulled",
     Breakpoint("suboptimal", policy=0): "A suboptimal arm is pulled",
-    Breakpoint("leader"): "The best estimate changes hands",
+    Breakpoint("leader"): "Another arm gets the best estimate",
     Breakpoint("leader", arm=1): "New takes over the best estimate",
     Breakpoint("miss", arm=1): "The interval of New misses its true mean",
     Breakpoint("regret", value=0): "Pseudo-regret passes 0",

@@ -15,7 +15,7 @@ from bandit_gui.model.records import LARGEST, Record, is_built_in, parameter
 from bandit_gui.model.rng import BLOCK, Noise
 
 ARM_KINDS: dict[str, type["Arm"]] = {}
-_HEAVY_TAIL = "No σ will do: its tail falls only as {}, slower than any bell curve's."
+_HEAVY_TAIL = "No σ fits: its tail falls only as {}, slower than any Gaussian's."
 
 
 @dataclass(frozen=True)
@@ -227,8 +227,8 @@ class Beta(Arm):
     example: ClassVar = {"a": 2.0, "b": 2.0}
     mean_limits = (0.01, 0.99)
 
-    a: float = parameter("a", "the shape that pulls towards 1", above=0)
-    b: float = parameter("b", "the shape that pulls towards 0", above=0)
+    a: float = parameter("a", "larger values move rewards towards 1", above=0)
+    b: float = parameter("b", "larger values move rewards towards 0", above=0)
 
     @property
     def mean(self) -> float:

@@ -18,7 +18,7 @@ class Slope:
     source: ClassVar[str] = "Lai and Robbins 1985"
     conditions: ClassVar[str] = (
         "Bernoulli arms, or Gaussian arms of one σ; a policy that learns on every such bandit; "
-        "a slope as n → ∞, not a floor"
+        "a slope as n → ∞, not a bound at a fixed n"
     )
 
     constant: float | None  # the least regret per unit of ln n; None where it does not apply

@@ -33,7 +33,9 @@ def caption_of(window: MainWindow, chart: Chart) -> Caption:
         facts = [wording.setting(view.lab).replace("  ", " ")]
         facts += [wording.count(view.lab)] * (chart is view.charts().get("intervals"))
     elif isinstance(view, PlayView):
-        facts = [f"One game of {plural(view.game.rounds_scored, 'round')}, all on the same luck"]
+        facts = [
+            f"One game of {plural(view.game.rounds_scored, 'round')}, all with the same rewards"
+        ]
         facts += ["a colour for each arm"] * (chart is view.ranking)
     return Caption(chart.accessibleName(), _listed(*facts))
 

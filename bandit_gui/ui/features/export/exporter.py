@@ -158,7 +158,10 @@ class Exporter(QObject):
     def _may_abandon(self) -> bool:
         if self.job is None:
             return True
-        heading, text = f"“{self.job.path.name}” is not saved yet", "Closing now gives it up."
+        heading, text = (
+            f"“{self.job.path.name}” is not saved yet",
+            "If you close now, it will not be saved.",
+        )
         return (
             MessageDialog(self._window, heading, text, "Close anyway", "Wait").ask()
             == "Close anyway"

@@ -23,7 +23,7 @@ def ask_script(parent: QWidget, document: Document, index: int) -> None:
         lambda values: document.edit(
             experiment.with_arm(index, arm.but(**values)), "Script rewards"
         ),
-        "What its first pulls pay, such as 1, 0, 0. After them, luck takes over.",
+        "What its first pulls pay, such as 1, 0, 0. Later rewards are random.",
     ).open()
 
 
@@ -58,7 +58,7 @@ def ask_testbed(parent: QWidget, document: Document) -> None:
     testbed = experiment.testbed or usual
     FormDialog(
         parent,
-        "Draw the means anew for each run",
+        "Draw new means for each run",
         testbed.parameters(),
         vars(testbed),
         lambda values: document.edit(experiment.but(testbed=testbed.but(**values)), "Draw means"),

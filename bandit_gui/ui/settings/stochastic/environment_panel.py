@@ -73,7 +73,7 @@ class EnvironmentPanel(Card):
             lambda: environment_dialogs.ask_description(self, self._document),
         )
         self.menu.addAction(
-            "Draw the means anew for each run…",
+            "Draw new means for each run…",
             lambda: environment_dialogs.ask_testbed(self, self._document),
         )
         more.setAccessibleName("More for the environment")

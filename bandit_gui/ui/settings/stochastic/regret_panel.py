@@ -97,7 +97,7 @@ class RegretPanel(Card):
                 return "" if theme.presenting else f"Bound: {bound.source}."
             return bound
         name = frame.run.experiment.reward_name
-        return f"In {name}: about {fixed(total, 1)} short of the best arm alone." if name else ""
+        return f"About {fixed(total, 1)} fewer {name} than with the best arm alone." if name else ""
 
 
 def _gap(gap: float) -> str:

@@ -20,15 +20,15 @@ from bandit_gui.ui.widgets.layouts import STRETCH, as_widget, row
 
 # For each chart: its tab, its title and how to read it.
 _WORDS = {
-    "regret": ("Regret", "Mean regret", "A policy that learns bends towards level."),
+    "regret": ("Regret", "Mean regret", "If a policy learns, its curve gets flatter."),
     "per-round": ("Per round", "Regret per round", "A policy learns if this falls to 0."),
     "reward": ("Reward", "Average reward", "What a round pays, on average."),
-    "best-arm": ("Best arm", "Share of best-arm pulls", "How often a round goes to a best arm."),
+    "best-arm": ("Best arm", "Probability of a best arm", "How often a round goes to a best arm."),
     "decomposition": ("By arm", "Regret by arm", "Regret = Σ gap × mean pulls."),
     "distribution": ("Distribution", "Final regret, run by run", "Click a run to step through it."),
-    "sweep": ("Sweep", "Sweep", "Every value meets the same luck."),
+    "sweep": ("Sweep", "Sweep", "Every value uses the same random numbers."),
 }
-_HIDDEN = "Regret would give the true means away."
+_HIDDEN = "Regret would show the true means."
 _NO_SWEEP = (
     "A sweep plots final regret against one parameter, such as ε, ETC's m, the gap Δ or the "
     "horizon.\nThis experiment has none yet."

@@ -63,7 +63,7 @@ def curves_plot(comparison: Comparison, settings: CompareSettings, even_split: b
         traces += _best_mean(experiment)
         y = _reward_axis(traces, f"Average {experiment.reward_name or 'reward'} in the round")
     else:
-        y = PercentAxis(0, 1, "Share of best-arm pulls")
+        y = PercentAxis(0, 1, "Probability of a best arm")
     segments = experiment.environment.segments[1:]
     changes = [segment.start for segment in segments if segment.start <= experiment.horizon]
     sampled = "runs" if experiment.runs <= SAMPLED_RUNS else f"the first {SAMPLED_RUNS:,} runs"

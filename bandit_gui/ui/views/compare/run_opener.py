@@ -34,7 +34,7 @@ class RunOpener(QObject):
             )
             answers = {"Remove the what-ifs": self._remove_interventions} | answers
         else:
-            text += ", pull for pull as in the comparison."
+            text += ", with the same pulls as in the comparison."
         workspace.notices.post(TOPIC, text, answers)
 
     def dismiss(self) -> None:

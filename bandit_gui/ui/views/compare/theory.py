@@ -39,9 +39,9 @@ def bound_notes(experiment: Experiment, chart: str) -> list[BoundNote]:
                 claim = (
                     f"Mean regret is {side} {format_number(float(bound.at(n)))} at n\xa0=\xa0{n:,}."
                 )
-                claim += " It holds at n alone." if bound.at_horizon else ""
+                claim += " It holds only at n." if bound.at_horizon else ""
                 if bound.side == "upper" and bound.at(n) >= n * bound.largest_gap > 0:
-                    claim += " That is only n\xa0×\xa0max\xa0Δ: the formula is looser still."
+                    claim += " That is only n\xa0×\xa0max\xa0Δ: the formula gives even more."
             found.append(
                 BoundNote(index, bound.name, bound.source, bound.conditions, bound.unmet, claim)
             )

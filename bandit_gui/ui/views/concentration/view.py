@@ -29,7 +29,7 @@ from bandit_gui.ui.widgets.layouts import as_widget, column, row, splitter
 _CAPTIONS = {
     "tail": f"How often {SAMPLES:,} sample means are off by ε or more.",
     "envelope": f"From {SAMPLES:,} samples. Red is where a tail breaks the envelope.",
-    "width": "Four times the pulls, half the width.",
+    "width": "Four times as many pulls give half the width.",
 }
 
 

@@ -89,7 +89,7 @@ class PlayView(View):
         self._start_game(new_seed=False)
 
     def _build_results(self) -> Card:
-        self.results = Card("Pseudo-regret on the same luck")
+        self.results = Card("Pseudo-regret with the same rewards")
         self.ranking, self.curves = RankingChart(), RegretCurvesChart()
         self.explanation = label("", "muted", wrap=True)
         charts = row(spacing=20)
@@ -107,7 +107,7 @@ class PlayView(View):
         self.rounds = Field(about, lambda rounds: self._change(rounds=rounds), error_text)
         self.rounds.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.rounds.returnPressed.connect(self.setFocus)  # so that number keys pull again
-        self.shuffle = QCheckBox("Deal the arms in a secret order")
+        self.shuffle = QCheckBox("Put the arms in a secret order")
         self.shuffle.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.shuffle.clicked.connect(lambda on: self._change(shuffle=on))
         self.source = ElidedLabel()
@@ -298,4 +298,4 @@ def _headline(scores: list[Score]) -> str:
 def _explanation(game: HandGame) -> str:
     changed = " The means changed; these are the last." if game.means_changed else ""
     rounds = plural(game.rounds_scored, "round")
-    return f"Σ gap × pulls over {rounds}. One game is partly luck.{changed}"
+    return f"Σ gap × pulls over {rounds}. One game depends on chance.{changed}"

@@ -78,7 +78,7 @@ class PolicyPanel(Card):
         if own is not None and needed is None:
             text = "No σ is large enough for these heavy tails, so its guarantees do not hold."
         elif too_small and needed is not None:
-            text = f"σ is under the environment's {brief(needed)}, so it is too sure of itself."
+            text = f"σ is under the environment's {brief(needed)}, so its intervals are too narrow."
             self.use_sigma_button.setText(f"Use σ = {brief(needed)}")
         set_message(self.warning, text)
         self.use_sigma_button.setVisible(too_small)

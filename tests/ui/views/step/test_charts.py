@@ -169,6 +169,6 @@ def test_a_prediction_hides_the_choice_until_a_guess(window, show, press):
 
 def test_a_named_reward_reads_in_its_own_terms(window, show):
     show(preset("streptomycin"), 101)
-    assert "In patients improved: about" in window.step.regret.remark.text()
+    assert "About 1.5 fewer patients improved" in window.step.regret.remark.text()
     even = 100 * (38 / 55 - 17 / 52) / 2
     assert window.step.regret.chart.legend_keys[0].text == f"even split: {even:.2f}"

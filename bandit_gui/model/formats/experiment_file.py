@@ -27,6 +27,7 @@ MAX_FILE_BYTES = 200_000_000
 MAX_FILE_VALUES = 2_500_000
 
 Table = Mapping[str, Any]
+Section = tuple[str, str]  # the name of a table ("" for the top of the file), and its text
 
 
 def load(path: str | Path) -> Experiment:
@@ -41,15 +42,19 @@ def loads(text: str) -> Experiment:
 
 def dumps(experiment: Experiment, folder: Path | None = None) -> str:
     """The text of a file for `experiment`. Paths in it are relative to `folder`."""
+    return "\n".join(text for _, text in sections(experiment, folder))
+
+
+def sections(experiment: Experiment, folder: Path | None) -> list[Section]:
     version = max(policy.file_format for policy in experiment.policies)
-    sections = [tomli_w.dumps({"format": version} | experiment.to_table())]
+    found = [("", tomli_w.dumps({"format": version} | experiment.to_table()))]
     if experiment.testbed is not None:
-        sections.append(_section("[testbed]", experiment.testbed, folder))
+        found.append(("testbed", _section("[testbed]", experiment.testbed, folder)))
     for key, (field, _) in _LISTS.items():
-        sections += [
-            _section(f"[[{key}]]", record, folder) for record in getattr(experiment, field)
+        found += [
+            (key, _section(f"[[{key}]]", each, folder)) for each in getattr(experiment, field)
         ]
-    return "\n".join(sections)
+    return found
 
 
 def _section(header: str, record: Any, folder: Path | None) -> str:
@@ -134,7 +139,7 @@ def from_table(table: Table, folder: Path | None = None) -> Experiment:
     version = Parameter("", "", "integer", low=1).check("format", values.pop("format", FORMAT))
     if version > FORMAT:  # before the keys, since a later format may have new ones
         raise InputError(f"format {version} is newer than this app's {FORMAT}; update the app")
-    known = ["format", "testbed", "bookmark", *_LISTS, *_SCALARS]
+    known = ["format", *TABLE_NAMES, *_SCALARS]
     for key in values:
         if key not in known:
             raise unknown("key", key, known)
@@ -228,3 +233,4 @@ _LISTS: dict[str, tuple[str, Callable[[Table], Any]]] = {
     "breakpoint": ("breakpoints", Breakpoint.from_table),
     "watch": ("watches", Watch.from_table),
 }
+TABLE_NAMES = ("testbed", "bookmark", *_LISTS)

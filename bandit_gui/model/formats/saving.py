@@ -184,11 +184,17 @@ def _plain(value: object) -> object:
     return value
 
 
-def save_work(path: str | Path, work: Work) -> None:
+def save_work(path: str | Path, work: Work, comments_from: Path | None = None) -> None:
     """Write `work`, or raise an `InputError` and leave any old file whole. Any thread may call."""
     experiment, bookmark = work.experiment, fitted(work.bookmark, work.experiment)
     with within(f"{path}: cannot be saved"):
-        sections = [experiment_file.dumps(experiment, Path(path).parent), "\n[bookmark]\n"]
+        if comments_from is None:
+            text = experiment_file.dumps(experiment, Path(path).parent)
+        else:
+            from bandit_gui.model.formats.comments import dumps_with_comments  # slow to import
+
+            text = dumps_with_comments(experiment, Path(path).parent, comments_from)
+        sections = [text, "\n[bookmark]\n"]
         sections.append(tomli_w.dumps(bookmark.to_table()))
         if work.recording is not None and len(_checked(work.recording, experiment).arms):
             sections.append(tomli_w.dumps(_fingerprints(experiment, bookmark)))

@@ -1,41 +1,46 @@
-"""Autosaved work. Each running copy of the app has one draft, which it keeps locked.
+"""Autosaved work. A running copy of the app keeps its drafts locked.
 
-A draft is NAME.bandit, an ordinary experiment file, and NAME.json, with the place in the run and
-the file it came from. Stepping rewrites only the second. The history is replayed from the seed.
+A draft is NAME.bandit, an ordinary experiment file, or NAME.py, the code in the editor. NAME.json
+has the file it came from and, for an experiment, the place in the run: stepping rewrites only
+that. The history is replayed from the seed.
 """
 
 import secrets
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from PySide6.QtCore import QLockFile
 
 from bandit_gui.model.errors import InputError
+from bandit_gui.model.formats.experiment_file import MAX_FILE_BYTES
+from bandit_gui.model.formats.files import read_text, write_atomically
 from bandit_gui.model.formats.saving import Bookmark, Work, fitted, open_work, save_work
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.ui.shell.folders import make_folder, read_json, write_json
 
 
 class Draft:
-    def __init__(self, path: Path) -> None:
-        self.path, self._json_path = path, path.with_suffix(".json")
-        self._lock = QLockFile(str(path.with_suffix(".lock")))
+    suffix: ClassVar[str] = ""
+
+    def __init__(self, stem: Path) -> None:
+        self.path, self._json_path = stem.with_suffix(self.suffix), stem.with_suffix(".json")
+        self._lock = QLockFile(str(stem.with_suffix(".lock")))
         self._lock.setStaleLockTime(0)  # stale when its process is gone, never by age
-        self._written: Experiment | None = None
 
     @classmethod
     def new(cls, folder: Path) -> Self:
-        return cls(folder / f"{secrets.token_hex(6)}.bandit")
+        return cls(folder / secrets.token_hex(6))
 
-    @classmethod
-    def orphans(cls, folder: Path) -> list[Self]:
+    @staticmethod
+    def orphans(folder: Path) -> list["Draft"]:
         """The drafts that no running copy has locked, newest first."""
-        found = []
+        found: list[Draft] = []
         with suppress(OSError):
-            for stem in {file.stem for file in folder.glob("[!.]*")}:
-                if (draft := cls(folder / f"{stem}.bandit")).try_lock():
+            for stem in {folder / file.stem for file in folder.glob("[!.]*")}:
+                is_code = stem.with_suffix(CodeDraft.suffix).exists()
+                if (draft := CodeDraft(stem) if is_code else ExperimentDraft(stem)).try_lock():
                     if draft.path.exists():
                         found.append(draft)
                     else:
@@ -59,6 +64,22 @@ class Draft:
     def metadata(self) -> dict[str, str]:
         return {k: v for k, v in read_json(self._json_path).items() if isinstance(v, str)}
 
+    def delete(self) -> None:
+        for path in (self.path, self._json_path):
+            with suppress(OSError):
+                path.unlink()
+        self.unlock()
+
+    def _lock_for_writing(self) -> None:
+        make_folder(self.path.parent)
+        if not self.try_lock():
+            raise InputError(f"{self.path.parent} is full or read-only")
+
+
+class ExperimentDraft(Draft):
+    suffix = ".bandit"
+    _written: Experiment | None = None
+
     def read(self) -> Work:
         work, place = open_work(self.path), read_json(self._json_path).get("bookmark")
         with suppress(InputError):
@@ -67,16 +88,38 @@ class Draft:
         return work
 
     def write(self, work: Work, about: dict[str, Any]) -> None:
-        make_folder(self.path.parent)
-        if not self.try_lock():
-            raise InputError(f"{self.path.parent} is full or read-only")
+        self._lock_for_writing()
         if work.experiment is not self._written or not self.path.exists():
             save_work(self.path, replace(work, recording=None))
             self._written = work.experiment
         write_json(self._json_path, about | {"bookmark": work.bookmark.to_table()})
 
-    def delete(self) -> None:
-        for path in (self.path, self._json_path):
-            with suppress(OSError):
-                path.unlink()
-        self.unlock()
+
+class CodeDraft(Draft):
+    suffix = ".py"
+
+    def read(self) -> str:
+        return read_text(self.path, MAX_FILE_BYTES)
+
+    def write(self, text: str, about: dict[str, Any]) -> None:
+        self._lock_for_writing()
+        write_json(self._json_path, about)  # first, since the text is of no use without it
+        write_atomically(self.path, text.encode(errors="replace"))
+
+
+class Version1CodeDraft(CodeDraft):
+    """Version 1 kept a file's unsaved text beside it, with no lock and nothing else."""
+
+    def __init__(self, file: Path, folder: Path) -> None:
+        super().__init__(folder / secrets.token_hex(6))
+        self.path, self._file = file.with_name(f".{file.name}.unsaved"), file
+
+    def try_lock(self) -> bool:
+        return True
+
+    def metadata(self) -> dict[str, str]:
+        about = {"name": self._file.name, "file": str(self._file)}
+        with suppress(OSError):
+            if self._file.stat().st_mtime > self.time:
+                about["stamp"] = "older than the file"
+        return about

@@ -165,12 +165,7 @@ class FileActions(QObject):
         if path is None or self._document.scratch:
             return self.save_as()
         if file_stamp(path) not in (self.stamp, ""):
-            answer = MessageDialog(
-                self._window,
-                f"“{path.name}” was changed outside this window",
-                "Replacing it would lose those changes.",
-                *("Replace", "Cancel", "Save as…"),
-            ).ask()
+            answer = dialogs.ask_to_replace(self._window, path.name, "Save as…")
             if answer != "Replace":
                 return answer == "Save as…" and self.save_as()
         self.save_to(path)
@@ -199,7 +194,8 @@ class FileActions(QObject):
             self.remember(path)
 
         self._writing = path
-        self._writer.submit(partial(save_work, path, work), saved, partial(self._cannot_save, path))
+        write = partial(save_work, path, work, comments_from=self._document.path)
+        self._writer.submit(write, saved, partial(self._cannot_save, path))
 
     def _await_save(self) -> bool:
         self._writer.finish()

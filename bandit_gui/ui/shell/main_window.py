@@ -3,6 +3,7 @@
 import importlib
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QKeyEvent, QKeySequence, QResizeEvent
@@ -42,6 +43,7 @@ VIEWS = {
 class MainWindow(QMainWindow):
     view_changed = Signal()
     closing = Signal()
+    code_opened = Signal(object)  # an `EditedCode`
     chart_menu_opening = Signal(QMenu, str)  # features may add actions for the chart of that name
 
     def __init__(self) -> None:
@@ -51,6 +53,8 @@ class MainWindow(QMainWindow):
         self.files = FileActions(self, self.workspace)
         self.notice_bar = NoticeBar(self.workspace.notices)
         self.may_close: Callable[[], bool] = self.files.confirm_discard
+        # Puts a draft's text in the editor, given its file and base stamp; false if called off.
+        self.restore_code: Callable[[Path, str, str | None], bool] = lambda *_: False
         self.sidebar: View | None = None
         self.view_name = "step"
         self._stack, self._tabs = QStackedWidget(), QButtonGroup(self)

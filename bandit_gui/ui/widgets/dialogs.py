@@ -59,6 +59,12 @@ def ask_to_save(parent: QWidget, name: str) -> str | None:
     return MessageDialog(parent, heading, text, "Don't save", "Cancel", "Save").ask()
 
 
+def ask_to_replace(parent: QWidget, name: str, keep_both: str) -> str | None:
+    heading = f"“{name}” was changed outside this window"
+    text = "Replacing it would lose those changes."
+    return MessageDialog(parent, heading, text, "Replace", "Cancel", keep_both).ask()
+
+
 def ask_file_to_open(parent: QWidget, folder: Path, suffixes: Iterable[str]) -> Path | None:
     patterns = " ".join(f"*{suffix}" for suffix in suffixes)
     filters = f"All that it opens ({patterns});;Experiments (*{SUFFIX});;All files (*)"

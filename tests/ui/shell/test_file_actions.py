@@ -181,3 +181,15 @@ def test_the_desktop_can_send_a_file(files, document, qapp, qtbot, trap):
     qapp.sendEvent(qapp, QFileOpenEvent(str(trap)))
     qapp.removeEventFilter(desktop)
     qtbot.waitUntil(lambda: document.path == trap)
+
+
+def test_save_and_save_as_keep_the_opened_files_comments(window, files, edit, answering, tmp_path):
+    save_work(path := tmp_path / "a.bandit", Work(preset()))
+    path.write_text("# For week 3\n\n" + path.read_text("utf-8"), "utf-8")
+    answering(lambda: files.open(path))
+    edit(11)
+    answering(window.commands["save"].trigger)
+    copy = tmp_path / "b.bandit"
+    answering(lambda: files.save_to(copy))
+    for each in (path, copy):
+        assert each.read_text("utf-8").startswith("# For week 3\n") and load(each).seed == 11

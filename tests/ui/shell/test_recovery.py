@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QPushButton
 
 from bandit_gui.model import load, preset
 from bandit_gui.model.formats.saving import Work, save_work
-from bandit_gui.ui.shell.drafts import Draft
+from bandit_gui.ui.shell.drafts import Draft, ExperimentDraft
 from bandit_gui.ui.shell.recovery import Recovery
 
 APP = """
@@ -139,7 +139,7 @@ def test_the_draft_follows_edits_moves_and_undo(window, edit, press, folder, qtb
 
 
 def test_an_offer_outlasts_a_cancel_but_not_a_discard(window, edit, answering, folder, qtbot):
-    draft = Draft.new(folder)
+    draft = ExperimentDraft.new(folder)
     draft.write(Work(preset("greedy-trap")), {})
     draft.unlock()
     draft.path.with_suffix(".json").write_text("{damaged")

@@ -2,6 +2,7 @@
 
 import io
 import tokenize
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from PySide6.QtGui import QTextCursor, QTextDocument
 from PySide6.QtWidgets import QPlainTextDocumentLayout
 
 from bandit_gui.model.errors import InputError
-from bandit_gui.model.formats.files import read_text, reading, write_atomically
+from bandit_gui.model.formats.files import reading
 from bandit_gui.model.user_code.loading import MAX_SOURCE_BYTES
 from bandit_gui.ui.features.debugger.highlighting import Highlighter
 
@@ -51,34 +52,31 @@ class CodeFile:
         self.path = Path(path)
         self.problem: str | None = None  # why it cannot be read
         self._encoding, self._newline = "utf-8", "\n"
-        self.stamp = self.seen = self.read_stamp()
+        self.stamp = self.seen = self.base_stamp = self.read_stamp()
         self.buffer = CodeBuffer(self.read() or "", parent)
-        self.draft = Path(self.path.parent, f".{self.path.name}.unsaved")
-        self._drafted: str | None = None
 
-    def keep_draft(self, *, discard: bool = False) -> None:
-        """Keep unsaved text beside the file, if its folder allows, in case the app is killed."""
-        text = self.buffer.text if self.buffer.unsaved and not discard else None
-        with suppress(OSError, InputError):
-            if text is not None and text != self._drafted:
-                write_atomically(self.draft, text.encode(errors="replace"))
-            elif text is None and self._drafted is not None:
-                self.draft.unlink()
-        self._drafted = text
+    @property
+    def unsaved_text(self) -> str | None:
+        return self.buffer.text if self.buffer.unsaved else None
 
-    def take_draft(self, *, restore: bool) -> None:
-        """Restore or discard the draft that an earlier start left behind."""
-        with suppress(InputError):
-            self._drafted = read_text(self.draft, MAX_SOURCE_BYTES)
-            if restore:
-                self.buffer.replace(self._drafted)
-        self.keep_draft()
+    @property
+    def changed_outside(self) -> bool:
+        """Whether saving would replace a version that the edits did not begin from."""
+        return self.read_stamp() not in (self.base_stamp, "")
 
-    def read_stamp(self) -> object:
+    def on_change(self, run: Callable[[], None]) -> None:
+        self.buffer.contentsChanged.connect(run)
+        self.buffer.modificationChanged.connect(lambda _: run())
+
+    def revert(self) -> None:
+        self.base_stamp = self.stamp
+        self.buffer.revert()
+
+    def read_stamp(self) -> str:
         with suppress(OSError):
             about = self.path.stat()
-            return about.st_mtime_ns, about.st_size, about.st_ino
-        return None
+            return f"{about.st_mtime_ns}:{about.st_size}:{about.st_ino}"
+        return ""
 
     def read(self) -> str | None:
         try:

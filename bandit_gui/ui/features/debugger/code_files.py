@@ -1,9 +1,9 @@
 """Users' policy files: their text while it is edited, saving it, and noticing saves elsewhere."""
 
-import os
+from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtWidgets import QWidget
 
 from bandit_gui.model.debugging.breakpoint_search import file_name, moved_line, place_of
 from bandit_gui.model.errors import InputError
@@ -11,16 +11,17 @@ from bandit_gui.model.formats.files import write_atomically
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.simulation.breakpoints import Breakpoint
-from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.core.notices import Answers
 from bandit_gui.ui.features.debugger.code_file import CodeFile
 from bandit_gui.ui.features.debugger.own_policy import write_new
-from bandit_gui.ui.widgets.dialogs import ask_to_save
+from bandit_gui.ui.shell.main_window import MainWindow
+from bandit_gui.ui.widgets.dialogs import ask_to_replace, ask_to_save
 from bandit_gui.ui.widgets.forms import as_sentence
 
 # Polling, unlike the system's notifications, survives editors that replace the file, and works on
 # network drives.
 POLL_MILLISECONDS = 150
-DRAFT_MILLISECONDS = 2_000
+SAVE_COPY = "Save a copy and use that"
 
 
 class CodeFiles(QObject):
@@ -28,32 +29,26 @@ class CodeFiles(QObject):
 
     changed = Signal()  # a file's saved text
 
-    def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace)
-        self._workspace, self._document = workspace, workspace.document
+    def __init__(
+        self,
+        window: MainWindow,
+        use_file: Callable[[Path], None],
+        show_editor: Callable[[], object],
+    ) -> None:
+        super().__init__(window.workspace)
+        self._window, self._use_file, self._show_editor = window, use_file, show_editor
+        self._workspace, self._document = window.workspace, window.workspace.document
         self._files: dict[str, CodeFile] = {}
         self._timer = QTimer(self, interval=POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
-        self._draft_timer = QTimer(self, singleShot=True, interval=DRAFT_MILLISECONDS)
-        self._draft_timer.timeout.connect(self._keep_drafts)
-        self._discarded: list[CodeFile] = []  # by the last answers about closing
         self._shown: list[str] = []
         self._document.changed.connect(self._follow)
         self._follow()
 
     def open(self, path: str) -> CodeFile:
         if path not in self._files:
-            file = self._files[path] = CodeFile(path, self)
-            file.buffer.contentsChanged.connect(self._draft_timer.start)
-            if os.path.isfile(file.draft):  # noqa: PTH113 (`is_file` can raise)
-                self._workspace.notices.post(
-                    f"draft {path}",
-                    f"{file.path.name} had unsaved changes when the app last ended.",
-                    {
-                        "Restore them": lambda: file.take_draft(restore=True),
-                        "Discard them": lambda: file.take_draft(restore=False),
-                    },
-                )
+            self._files[path] = CodeFile(path, self)
+            self._window.code_opened.emit(self._files[path])
         return self._files[path]
 
     @property
@@ -64,50 +59,60 @@ class CodeFiles(QObject):
         )
         return list(dict.fromkeys([*own, *getattr(self._workspace.playback.run, "sources", ())]))
 
+    def restore(self, path: Path, text: str, stamp: str | None) -> bool:
+        """Put a draft's text in the editor, unsaved. It asks first about text typed since."""
+        file = self.open(str(path))
+        if not self._confirm_discard(file):
+            return False
+        file.buffer.replace(text)
+        file.base_stamp = file.base_stamp if stamp is None or not file.buffer.unsaved else stamp
+        if str(path) in self.in_use:
+            self._show_editor()
+        elif file.buffer.unsaved:
+            opening = {"Run it and show them": lambda: self._use_file(path)}
+            text = "has your changes back, still unsaved. It is not the policy on show."
+            self._ask(file, text, "Discard them", opening if file.stamp else {})
+        return True
+
     def save(self, file: CodeFile) -> bool:
-        """Write the file and replay its policy, or post a notice that says why it failed."""
+        """Write the file and replay its policy. It asks before it replaces an outside edit."""
+        if file.changed_outside:
+            answer = ask_to_replace(self._window, file.path.name, SAVE_COPY)
+            if answer != "Replace":
+                return answer == SAVE_COPY and self._save_copy(file)
         try:
             write_atomically(file.path, file.encoded())
         except InputError as error:
-            answers = {"Save a copy and use that": lambda: self._save_copy(file)}
+            answers = {SAVE_COPY: lambda: self._save_copy(file)}
             self._workspace.notices.post(f"code {file.path}", as_sentence(error), answers)
             return False
-        file.stamp = file.seen = file.read_stamp()
+        file.stamp = file.seen = file.base_stamp = file.read_stamp()
         file.buffer.setModified(False)
-        file.keep_draft()
         self._workspace.notices.dismiss(f"code {file.path}")
         self._use_saved_text(file, file.buffer.text)
         return True
 
-    def _save_copy(self, file: CodeFile) -> None:
+    def _save_copy(self, file: CodeFile) -> bool:
         try:
             write_new(self._document, f"{file.path.stem}_copy", file.encoded())
         except InputError as error:
             self._workspace.notices.post(f"code {file.path}", as_sentence(error))
-        else:
-            file.buffer.revert()
-            self._workspace.notices.dismiss(f"code {file.path}")
-
-    def may_close(self, window: QWidget) -> bool:
-        self._discarded = []
-        for file in [file for file in self._files.values() if file.buffer.unsaved]:
-            answer = ask_to_save(window, file.path.name)
-            if answer == "Don't save":
-                self._discarded.append(file)
-            elif not (answer == "Save" and self.save(file)):
-                return False
+            return False
+        file.revert()
+        self._workspace.notices.dismiss(f"code {file.path}")
         return True
+
+    def may_close(self) -> bool:
+        return all(map(self._confirm_discard, list(self._files.values())))
+
+    def _confirm_discard(self, file: CodeFile) -> bool:
+        if not file.buffer.unsaved:
+            return True
+        answer = ask_to_save(self._window, file.path.name)
+        return answer == "Don't save" or (answer == "Save" and self.save(file))
 
     def shut_down(self) -> None:
         self._timer.stop()
-        self._draft_timer.stop()
-        for file in self._files.values():
-            file.keep_draft(discard=file in self._discarded)
-
-    def _keep_drafts(self) -> None:
-        self._discarded = []  # the closing was called off, and the typing goes on
-        for file in self._files.values():
-            file.keep_draft()
 
     def _follow(self) -> None:
         for policy in self._document.experiment.policies:
@@ -119,8 +124,8 @@ class CodeFiles(QObject):
             if file.buffer.unsaved and path in before and path not in self._shown:
                 self._ask(file, "has changes that are not saved yet.", "Discard them")
 
-    def _ask(self, file: CodeFile, text: str, discard: str) -> None:
-        answers = {"Save my changes": lambda: self.save(file), discard: file.buffer.revert}
+    def _ask(self, file: CodeFile, text: str, discard: str, more: Answers | None = None) -> None:
+        answers = {**(more or {}), "Save my changes": lambda: self.save(file), discard: file.revert}
         self._workspace.notices.post(f"code {file.path}", f"{file.path.name} {text}", answers)
 
     def _poll(self) -> None:
@@ -131,16 +136,18 @@ class CodeFiles(QObject):
             steady, file.seen = stamp == file.seen, stamp  # or an editor is still writing
             if not steady or stamp == file.stamp:
                 continue
+            based = file.base_stamp == file.stamp
             file.stamp, unreadable, unsaved = stamp, file.problem, file.buffer.unsaved
             text = file.read()
             if text == file.buffer.saved and not unreadable:
+                file.base_stamp = stamp if based else file.base_stamp  # it was only touched
                 continue
             self._use_saved_text(file, file.buffer.saved if text is None else text)
             if unsaved and file.buffer.text != file.buffer.saved:
                 text = "was changed by another program, and you have unsaved changes to it here."
                 self._ask(file, text, "Take the other version")
             else:
-                file.buffer.revert()
+                file.revert()
             self.changed.emit()
 
     def _use_saved_text(self, file: CodeFile, text: str) -> None:

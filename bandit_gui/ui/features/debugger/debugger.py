@@ -42,6 +42,7 @@ class Debugger(QObject):
         window.step.policy.links.insertWidget(0, self.link)
         FailureNotices(self._workspace, self._show_failure, self.ask_settings)
         self._may_close, window.may_close = window.may_close, self.may_close
+        window.restore_code = lambda *draft: self.files.restore(*draft)
         window.closing.connect(self._shut_down)
         self._document.changed.connect(self._follow_document)
         self._playback.moved.connect(self._moved)
@@ -122,7 +123,7 @@ class Debugger(QObject):
     def files(self) -> "CodeFiles":
         from bandit_gui.ui.features.debugger.code_files import CodeFiles
 
-        return CodeFiles(self._workspace)
+        return CodeFiles(self._window, self.use_file, self.open)
 
     @cached_property
     def panes(self) -> "DebuggerPanes":
@@ -161,9 +162,7 @@ class Debugger(QObject):
         self._window.step.request_arrangement(self.open().arrangement if on else None)
 
     def may_close(self) -> bool:
-        return (
-            not self._built("files") or self.files.may_close(self._window)
-        ) and self._may_close()
+        return (not self._built("files") or self.files.may_close()) and self._may_close()
 
     def _shut_down(self) -> None:
         self._window.commands["debugger"].setChecked(False)

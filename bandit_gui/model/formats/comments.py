@@ -1,0 +1,144 @@
+"""Carrying a user's comments from an experiment file into the text that replaces it.
+
+A comment belongs to a key or to a table's header, and follows that table if it moves.
+"""
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import tomlkit
+from tomlkit.container import Container
+from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import AoT, Array, Comment, Item, Table, Whitespace
+
+from bandit_gui.model.errors import InputError
+from bandit_gui.model.formats import experiment_file
+from bandit_gui.model.formats.experiment_file import TABLE_NAMES
+from bandit_gui.model.formats.files import read_text
+from bandit_gui.model.simulation.experiment import Experiment
+
+# Lists of numbers and saved histories, which tomlkit would take minutes over.
+_BULK = re.compile(r"^([ \t]*\w+[ \t]*=[ \t]*)(\[[-+\w.,\s]*\]|'''\n[A-Za-z0-9+/=\n]*''')", re.M)
+_HEADER = re.compile(rf"^[ \t]*\[\[?[ \t]*({'|'.join(TABLE_NAMES)})[ \t]*\]\]?", re.M | re.I)
+_STRING_OR_COMMENT = re.compile(r"""("(?:\\.|[^"\\])*"|'[^']*')|(#.*)""")
+_HEAD = ""  # in place of a key: the table's header, or the top of the file
+
+
+@dataclass
+class _Comments:
+    """Those of one table, by key. An empty text is a blank line."""
+
+    table: str
+    above: dict[str, list[str]] = field(default_factory=dict)
+    beside: dict[str, str] = field(default_factory=dict)
+    below: list[str] = field(default_factory=list)
+
+    def lines(self) -> list[str]:
+        keys = dict.fromkeys([*self.above, *self.beside])
+        each = (line for key in keys for line in (*self.above.get(key, ()), self.beside.get(key)))
+        return [line for line in (*each, *self.below) if line]
+
+
+def dumps_with_comments(experiment: Experiment, folder: Path, source: Path) -> str:
+    """The text of a file in `folder`, with the comments of `source` if that can be opened."""
+    sections = experiment_file.sections(experiment, folder)
+    texts = [text for _, text in sections]
+    try:
+        text = read_text(source, experiment_file.MAX_FILE_BYTES)
+        if "#" not in text:
+            return "\n".join(texts)
+        old = experiment_file.from_table(experiment_file.parse(text), source.parent)
+        found = _read_comments(text)
+    except (InputError, TOMLKitError):
+        return "\n".join(texts)
+    old_sections, last = experiment_file.sections(old, folder), []
+    for table in dict.fromkeys(each.table for each in found):
+        places = [place for place, (name, _) in enumerate(sections) if name == table]
+        before = [text for name, text in old_sections if name == table]
+        successors = _successors(before, [texts[place] for place in places])
+        for index, comments in enumerate(each for each in found if each.table == table):
+            if index in successors:
+                place = places[successors[index]]
+                texts[place] = _commented(texts[place], comments)
+            elif lines := comments.lines():
+                last += [f"# About a {table} table that was removed:"] * (table != "bookmark")
+                last += lines
+    return "\n".join([*texts, *last, ""] if last else texts)
+
+
+def _read_comments(text: str) -> list[_Comments]:
+    # With a name of its own for each table, tomlkit keeps them in the file's order.
+    numbers = itertools.count()
+    text = _HEADER.sub(lambda header: f"[{header[1]}-{next(numbers)}]", _BULK.sub(r"\g<1>0", text))
+    tables, waiting = [_Comments("")], list[str]()
+    for key, item in _items(tomlkit.parse(text + "\n")):
+        if isinstance(item, Whitespace | Comment):
+            line = item.as_string().strip()
+            waiting += [line] if line or waiting[-1:] != [""] else []
+            continue
+        current, name = tables[-1], key.rpartition("-")[0]
+        is_header = isinstance(item, Table) and name in TABLE_NAMES
+        if "" in waiting[1:] and len(tables) == 1 and not current.above:  # the file's own heading
+            end = len(waiting) - waiting[::-1].index("")
+            current.above[_HEAD], waiting = _trimmed(waiting[:end]), waiting[end:]
+        elif "" in waiting and is_header:  # what touches the table before it belongs to that
+            end = waiting.index("")
+            current.below, waiting = waiting[:end], waiting[end:]
+        if is_header:
+            tables.append(current := _Comments(name))
+            key = _HEAD
+        if isinstance(item, Array):
+            waiting += [each for _, each in _STRING_OR_COMMENT.findall(item.as_string()) if each]
+        current.above.setdefault(key, []).extend(_trimmed(waiting))
+        current.beside[key], waiting = item.trivia.comment, []
+    tables[-1].below = [line for line in waiting if line]
+    return tables
+
+
+def _trimmed(lines: list[str]) -> list[str]:
+    return lines[1:] if lines[:1] == [""] else lines
+
+
+def _items(container: Container) -> Iterator[tuple[str, Item]]:
+    """Every key, header, comment and blank line, in order."""
+    for key, item in container.body:
+        for each in item.body if isinstance(item, AoT) else [item]:
+            yield "" if key is None else key.key.lower(), each
+            if isinstance(each, Table):
+                yield from _items(each.value)
+
+
+def _successors(old: list[str], new: list[str]) -> dict[int, int]:
+    """The place in `new` of each table in `old`: an equal one, or else the most similar."""
+    free: dict[str, list[int]] = defaultdict(list)
+    for place, text in enumerate(new):
+        free[text].append(place)
+    found = {index: index for index, (a, b) in enumerate(zip(old, new, strict=False)) if a == b}
+    for index in found:
+        free[old[index]].remove(index)
+    for index, text in enumerate(old):
+        if index not in found and free[text]:
+            found[index] = free[text].pop(0)
+    edited = {index: set(text.split("\n")) for index, text in enumerate(old) if index not in found}
+    left = {place: set(text.split("\n")) for text, places in free.items() for place in places}
+    pairs = ((-len(edited[i] & left[p]), abs(i - p), i, p) for i in edited for p in left)
+    for *_, index, place in sorted(pairs):
+        if index not in found and place in left:
+            del left[place]
+            found[index] = place
+    return found
+
+
+def _commented(text: str, comments: _Comments) -> str:
+    """Comments on keys that are gone stay, at the end of the table."""
+    above, beside = comments.above, comments.beside
+    lines = [] if comments.table else above.pop(_HEAD, [])
+    for number, line in enumerate(text.removesuffix("\n").split("\n")):
+        key = _HEAD if comments.table and not number else line.partition(" = ")[0].lower()
+        lines += above.pop(key, [])
+        lines.append(f"{line}  {remark}" if (remark := beside.pop(key, "")) else line)
+    return "\n".join([*lines, *comments.lines()]) + "\n"

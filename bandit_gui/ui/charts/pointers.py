@@ -3,13 +3,17 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QLineF, QPointF, QRectF
-from PySide6.QtGui import QPainter, QPainterPath
+from PySide6.QtGui import QPainter, QPainterPath, QPen
 
 from bandit_gui.ui.charts.marks import draw_text, elided, text_width
 from bandit_gui.ui.core.frame import Frame
 from bandit_gui.ui.core.theme import theme
 
 FADED = 0.35  # what is left of a curve's colour while another is marked
+
+
+def ghost_pen() -> QPen:
+    return theme.pen(theme.colour("outline"), 1.2)
 
 
 def draw_label(

@@ -139,12 +139,12 @@ class MainWindow(QMainWindow):
         return self.views[self.view_name]
 
     def show_view(self, name: str) -> None:
+        if name != "step":  # first: laid out before `_arrange`, a new view would widen the window
+            self.workspace.playback.pause()
         if name not in self.views:
             module = importlib.import_module(f"bandit_gui.ui.views.{name}.view")
             self.views[name] = getattr(module, f"{name.title()}View")(self.workspace)
             self._stack.addWidget(self.views[name])
-        if name != "step":
-            self.workspace.playback.pause()
         self.view_name = name
         self._tabs.button(list(VIEWS).index(name) + 1).setChecked(True)
         self._arrange()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TextIO
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from bandit_gui.model.records import Record
@@ -11,6 +12,13 @@ from bandit_gui.ui.charts.chart import Chart
 
 
 class View(QWidget):
+    completed = Signal()  # it is no longer `incomplete`
+
+    @property
+    def incomplete(self) -> bool:
+        """Whether its chart is still being worked out."""
+        return False
+
     def set_charts_only(self, charts_only: bool) -> None:
         """Hide the panels and show only the charts: when presenting, or beside a lesson."""
 

@@ -24,7 +24,12 @@ def _charts(view: str, *names: str) -> tuple[str, ...]:
 
 _CURVES = _charts("compare", "regret", "per-round", "reward", "best-arm")
 _ROUNDS = (*_charts("step", "regret", "over-time", "evidence"), *_CURVES)
-_LEVELS = (*_ROUNDS, *_charts("step", "arms", "good-event"), "compare sweep")
+_LEVELS = (
+    *_ROUNDS,
+    *_charts("step", "arms", "good-event"),
+    "compare sweep",
+    *_charts("concentration", "intervals", "tail", "width"),
+)
 _VALUES = (
     *_charts("step", "good-event", "estimates"),
     *_charts("compare", "sweep", "distribution"),
@@ -55,11 +60,12 @@ PARTS = (
     "bounds",
     "slope",
     "delta",
+    "settings",
 )
 GHOSTS = ("step arms", *_charts("concentration", "intervals", "tail", "width", "envelope"))
-# The axes of other charts, and the x axis of these two, list arms, policies or samples.
+# The other axes list arms, policies or samples, and cannot be held.
 X_AXES = (*_ROUNDS, *_VALUES)
-Y_AXES = (*_LEVELS, *_charts("concentration", "intervals", "tail", "width"))
+Y_AXES = _LEVELS
 
 
 @dataclass(frozen=True)

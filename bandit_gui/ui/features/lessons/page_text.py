@@ -88,7 +88,7 @@ class PageText(QWidget):
 
 def _blocks(page: Page, width: int, scale: float) -> list[Block]:
     title = Paragraph((Span(page.title),))
-    heading = _text(title, 0, width, theme.font(1.45, bold=True), leading=1.2)
+    heading = _text(title, 0, width, theme.font(max(1.45, 1.15 * scale), bold=True), leading=1.2)
     return [heading, *text_blocks(page.paragraphs, heading.box.bottom(), width, theme.font(scale))]
 
 

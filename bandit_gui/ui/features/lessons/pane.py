@@ -303,8 +303,8 @@ class LessonPane(View):
         bar = self.scroller.verticalScrollBar()
         width = self.scroller.width() - bar.sizeHint().width()
         self.page_text.lay_out(self.page, width, self.scroller.height())
-        # The text about an outcome appears once the run has reached it.
-        told = self.page.scenes[max(place.scene - self.scene_loader.fast_forwarding, 0)]
+        # The text about an outcome appears once the chart shows it.
+        told = self.page.scenes[max(place.scene - self.scene_loader.arriving, 0)]
         newest = self.page_text.reveal(self.page, told.shown)
         bar.setValue(round(newest.bottom()) + 2 - self.scroller.height() if place.scene else 0)
 

@@ -1,6 +1,6 @@
 """Sets the window up as a scene describes it."""
 
-from PySide6.QtCore import QAbstractAnimation, QObject, QVariantAnimation, Signal
+from PySide6.QtCore import QAbstractAnimation, QObject, Qt, QVariantAnimation, Signal
 
 from bandit_gui.model.formats.saving import Bookmark, Work
 from bandit_gui.model.teaching.lessons.annotations import Annotations
@@ -12,7 +12,7 @@ from bandit_gui.ui.shell.main_window import MainWindow
 
 
 class SceneLoader(QObject):
-    changed = Signal()  # `fast_forwarding` is new
+    changed = Signal()  # `arriving` may be new
 
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
@@ -43,6 +43,7 @@ class SceneLoader(QObject):
         window = self._window
         same_view = before is not None and window.view_name == before.view == scene.view
         window.show_view(scene.window_view)
+        window.view.completed.connect(self._view_completed, Qt.ConnectionType.UniqueConnection)
         self.apply_switches(scene)
         same_settings = before is not None and before.settings == scene.settings and not restored
         if not (same_run and same_view and same_settings):
@@ -117,6 +118,14 @@ class SceneLoader(QObject):
     def forget(self) -> None:
         """Nothing of the last scene carries over, consent included."""
         self._scene = None
+
+    def _view_completed(self) -> None:
+        self.changed.emit()
+
+    @property
+    def arriving(self) -> bool:
+        """Whether the chart does not yet show what the scene's words are about."""
+        return self.fast_forwarding or self._window.view.incomplete
 
     @property
     def fast_forwarding(self) -> bool:

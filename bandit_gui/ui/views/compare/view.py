@@ -35,6 +35,9 @@ class CompareView(View):
             SweepRunner(document, self),
         )
         self._runners = self.comparison_runner, self.sweep_runner
+        self.comparison_runner.wait_while = lambda: (
+            self.panel.charts_only and self._sweeping and self.incomplete  # the sweep alone is seen
+        )
         self._asked: object = None
         self._opener = RunOpener(workspace, self)
         self.environment, self.policies = EnvironmentPanel(workspace), PoliciesPanel(workspace)
@@ -63,6 +66,10 @@ class CompareView(View):
         self.progress.restarted.connect(self._run_again)
 
     # The window's hooks
+
+    @property
+    def incomplete(self) -> bool:
+        return (self.sweep_runner if self._sweeping else self.comparison_runner).running
 
     def set_charts_only(self, charts_only: bool) -> None:
         self.panel.charts_only = charts_only
@@ -180,6 +187,8 @@ class CompareView(View):
         unfinished = self._sweeping and (self.sweep_runner.running or self.sweep_runner.cancelled)
         self.progress.show_runner(self.sweep_runner if unfinished else self.comparison_runner)
         self.progress.setVisible(self.progress.needs_attention or not self.panel.charts_only)
+        if not self.incomplete:
+            self.completed.emit()
 
     def _opened(self) -> None:
         for runner in self._runners:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QSizePolicy
 
 from bandit_gui.model.choice import brief, percent
@@ -19,7 +19,7 @@ from bandit_gui.ui.charts.marks import (
     draw_text,
     polygon,
 )
-from bandit_gui.ui.charts.pointers import draw_cross, draw_label
+from bandit_gui.ui.charts.pointers import draw_cross, draw_label, ghost_pen
 from bandit_gui.ui.charts.scales import round_up
 from bandit_gui.ui.core.theme import theme
 
@@ -38,7 +38,7 @@ class LabChart(Chart):
         self.lab = lab
         self.fit(lab)
         if self.ghost is not None:
-            self.set_legend([*self.legend_keys, LegendEntry("before", _ghost_pen())])
+            self.set_legend([*self.legend_keys, LegendEntry("before", ghost_pen())])
         self.redraw()
 
     def restyle(self) -> None:
@@ -61,10 +61,6 @@ class LabChart(Chart):
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(colour)
         painter.drawEllipse(QPointF(x, y), radius, radius)
-
-
-def _ghost_pen() -> QPen:
-    return theme.pen(theme.colour("outline"), 1.2)
 
 
 def _scale(lab: Lab) -> float:
@@ -109,13 +105,15 @@ class IntervalsChart(LabChart):
         width = max(3.0, 0.58 * area.width() / lab.intervals)
         boxes = np.column_stack([xs - width / 2, tops, np.full(len(xs), width), bottoms - tops])
         danger = theme.colour("danger")
-        if (ghost := self.ghost) is not None:
+        layers = [(boxes[~missed], self._fill()), (boxes[missed], danger)]
+        if (ghost := self.ghost) is not None:  # the shorter intervals go on top
             ends = (self.py(ghost.means + side * ghost.radius) for side in (1, -1))
             high, low = (np.clip(end, area.top(), area.bottom()) for end in ends)
             before = np.column_stack([boxes[:, 0], high, boxes[:, 2], low - high])
-            draw_boxes(painter, before, theme.tint(theme.colour("outline"), 0.45))
-        draw_boxes(painter, boxes[~missed], self._fill())
-        draw_boxes(painter, boxes[missed], danger)
+            grey = theme.tint(theme.colour("outline"), 0.45)
+            layers.insert(len(layers) if ghost.radius < lab.radius else 0, (before, grey))
+        for layer in layers:
+            draw_boxes(painter, *layer)
         level = float(self.py(lab.arm.mean))
         painter.setPen(theme.pen(theme.colour("ink"), 1.6, DASHED))
         painter.drawLine(QLineF(area.left(), level, area.right(), level))
@@ -165,7 +163,7 @@ class TailChart(LabChart):
         draw_band(painter, xs, floor, bound, theme.colour("accent", 0.09))
         if self.ghost is not None:
             before = np.minimum(self.py(self.ghost.tail_bound(epsilons)), floor)
-            draw_curve(painter, xs, before, _ghost_pen())
+            draw_curve(painter, xs, before, ghost_pen())
         for below in (False, True):
             ys = np.minimum(self.py(lab.observed_tail(epsilons, below=below)), floor)
             draw_curve(painter, xs, ys, self._pens[1 + below])
@@ -208,7 +206,7 @@ class WidthChart(LabChart):
         pulls = np.geomspace(1, self.x_axis.high, 120)
         painter.setClipRect(area)
         if self.ghost is not None:
-            draw_curve(painter, self.px(pulls), self.py(self.ghost.radius_at(pulls)), _ghost_pen())
+            draw_curve(painter, self.px(pulls), self.py(self.ghost.radius_at(pulls)), ghost_pen())
         pen = theme.pen(theme.colour("accent"), 2.4)
         draw_curve(painter, self.px(pulls), self.py(lab.radius_at(pulls)), pen)
         painter.setClipping(False)
@@ -253,14 +251,22 @@ class EnvelopeChart(LabChart):
         tail, bound = np.where(errors > 0, above, below), lab.tail_bound(np.abs(errors))
         xs, floor = self.px(mean + errors), np.full(len(errors), self.area.bottom())
         draw_band(painter, xs, floor, self.py(tail), theme.tint(theme.series(0), 0.3))
-        counts, edges = np.histogram(mean + lab.errors, ENVELOPE_BINS, (axis.low, axis.high))
-        lefts, tops = self.px(edges), self.py(counts / SAMPLES)
-        bars = np.column_stack([lefts[:-1] + 1, tops, np.diff(lefts) - 2, floor[0] - tops])
+        values, counts = np.unique(mean + lab.errors, return_counts=True)
+        width = theme.em * 0.4
+        if len(values) > ENVELOPE_BINS:  # a few values stand exactly where they are
+            counts, edges = np.histogram(
+                values, ENVELOPE_BINS, (axis.low, axis.high), weights=counts
+            )
+            values, width = (edges[1:] + edges[:-1]) / 2, self.area.width() / ENVELOPE_BINS - 2
+        tops = self.py(counts / SAMPLES)
+        bars = np.column_stack(
+            np.broadcast_arrays(self.px(values) - width / 2, tops, width, floor[0] - tops)
+        )
         draw_boxes(painter, bars[counts > 0], theme.series(0))
         if not lab.guaranteed:
             over = self.py(np.maximum(tail, bound))
             draw_band(painter, xs, self.py(bound), over, theme.colour("danger"))
         if (ghost := self.ghost) is not None:
             before = ghost.tail_bound(np.abs(mean + errors - ghost.arm.mean))
-            draw_curve(painter, xs, self.py(before), _ghost_pen())
+            draw_curve(painter, xs, self.py(before), ghost_pen())
         draw_curve(painter, xs, self.py(bound), self._pen)

@@ -37,6 +37,7 @@ class ConcentrationView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.lab, self._charts_only = next(iter(EXAMPLES.values())), False
+        self._hidden: frozenset[str] = frozenset()  # by a lesson
         self._runner: JobRunner[SamplingJob] = JobRunner(self)
         self._runner.advanced.connect(self._show_results)
         self._charts: dict[str, LabChart] = {
@@ -102,7 +103,7 @@ class ConcentrationView(View):
 
     def _arrange(self) -> None:
         self.controls.setVisible(not self._charts_only)
-        self._summary_card.setVisible(self._charts_only)
+        self._summary_card.setVisible(self._charts_only and "settings" not in self._hidden)
         for name, card in self.cards.items():
             card.setVisible(self._is_shown(name))
         self._pair.setVisible(self._is_shown("tail") or self._is_shown("width"))
@@ -129,6 +130,8 @@ class ConcentrationView(View):
         for chart in self._charts.values():
             chart.ghost = ghost
         super().annotate(annotations)
+        self._hidden = annotations.hidden
+        self._arrange()
 
     def forward(self) -> None:
         self.controls.shift_seed(1)

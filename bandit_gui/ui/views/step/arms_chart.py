@@ -12,6 +12,7 @@ from bandit_gui.model.policies.beta import chances_of_best
 from bandit_gui.model.policies.ucb import reference_interval
 from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
 from bandit_gui.ui.charts.marks import DASHED
+from bandit_gui.ui.charts.pointers import ghost_pen
 from bandit_gui.ui.charts.scales import round_up
 from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.theme import theme
@@ -58,8 +59,9 @@ class ArmsChart(Chart):
         if self._dragging is None or self._range is None:
             interval = self.marks.interval
             headroom = 2 / max(self.height() / theme.em - below - 3, 6)
+            drawn = replace(choice, index=None) if "index" in self.annotations.hidden else choice
             self._range = arms_range(
-                self._range, frame, choice, interval, options.true_means, headroom
+                self._range, frame, drawn, interval, options.true_means, headroom
             )
         x, y = Axis(0, len(choice.counts), kind="blank"), Axis(*self._range, "Mean reward")
         self.set_axes(x, y, below, above=1.0, beside=0.8 * has_braces(self))
@@ -146,10 +148,8 @@ class ArmsChart(Chart):
             keys.append(LegendEntry(text, fill=theme.tint(muted, 0.3)))
         if marks.truth is not None:
             keys.append(LegendEntry("true mean", theme.pen(ink, 2, DASHED)))
-        if self.ghost is not None and (ghost := self.annotations.ghost) is not None:
-            keys.append(
-                LegendEntry(f"round {ghost.place.round:,}", theme.pen(theme.colour("outline"), 1))
-            )
+        if self.ghost is not None:
+            keys.append(LegendEntry("before", ghost_pen()))
         return keys
 
     def draw(self, painter: QPainter) -> None:

@@ -73,6 +73,7 @@ class ArmsPainter:
         self._misses = marks.misses
 
     def paint(self, ghost: ArmMarks | None) -> None:
+        self._ghost_tops = None if ghost is None or ghost.interval is None else ghost.interval[1]
         self._paint_highlight()
         if self.slot >= 1.1 * self.em:
             for arm in range(self.n_arms):
@@ -216,8 +217,8 @@ class ArmsPainter:
             draw_marker(painter, arm, QPointF(x, self.y(estimate)), radius, rim=True)
 
     def _paint_value(self, arm: int, y: float, value: float) -> None:
-        x, truth = self.centres[arm], self.marks.truth
-        lines = [self._winning_y, math.inf if truth is None else self.y(truth[arm])]
+        x, others = self.centres[arm], (self.marks.truth, self._ghost_tops)
+        lines = [self._winning_y, *(self.y(each[arm]) for each in others if each is not None)]
         for text in (self.marks.choice.show(value), fixed(value, 2)):
             if self.fits(text):
                 y = self._inside(y)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 
 from bandit_gui.model.choice import brief
 from bandit_gui.ui.charts.marks import draw_text, text_width
-from bandit_gui.ui.charts.pointers import draw_brace, draw_level
+from bandit_gui.ui.charts.pointers import draw_brace, draw_level, ghost_pen
 from bandit_gui.ui.core.theme import theme
 
 if TYPE_CHECKING:
@@ -48,8 +48,8 @@ def _brace(
 
 def paint_ghost(arms: "ArmsPainter", ghost: "ArmMarks", arm: int) -> None:
     """In grey outline, a little wider than the arm's own marks."""
-    painter, x, grey = arms.painter, arms.centres[arm], theme.colour("outline")
-    painter.setPen(theme.pen(grey, 1))
+    painter, x = arms.painter, arms.centres[arm]
+    painter.setPen(ghost_pen())
     painter.setBrush(Qt.BrushStyle.NoBrush)
     if ghost.choice.density is not None:
         if (outline := arms.belief_outline(ghost.choice.density, arm)) is not None:
@@ -58,10 +58,5 @@ def paint_ghost(arms: "ArmsPainter", ghost: "ArmMarks", arm: int) -> None:
         low, high = (arms.y(ends[arm]) for ends in ghost.interval)
         half = arms.bar / 2 + 0.35 * arms.em
         painter.drawRect(QRectF(x - half, high, 2 * half, low - high))
-        text, muted = ghost.choice.show(ghost.interval[1][arm]), theme.colour("muted")
-        painter.setFont(theme.font())
-        if text_width(painter.font(), text) < arms.slot / 2 - half:
-            draw_text(painter, x - half - 4, high, text, muted, anchor=1)
-        painter.setPen(theme.pen(grey, 1))
     if not math.isnan(ghost.estimates[arm]):
         painter.drawEllipse(QPointF(x, arms.y(ghost.estimates[arm])), arms.em / 2, arms.em / 2)

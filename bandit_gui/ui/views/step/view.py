@@ -225,7 +225,9 @@ class StepView(View):
         self._playback.back_round()
 
     def pick(self, arm: int) -> None:
-        self.prediction.guess(arm)
+        panel = self._run_panels.get(self.settings.chart)
+        if not self.prediction.guess(arm) and panel is not None:
+            panel.chart.pick(arm)
 
     def stop(self) -> None:
         self._playback.pause()

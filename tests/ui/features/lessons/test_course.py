@@ -1,7 +1,9 @@
-"""Both lectures, given by clicker in the real window."""
+"""The lectures, given by clicker in the real window."""
 
 import re
 from fractions import Fraction
+from operator import attrgetter
+from types import SimpleNamespace
 
 import pytest
 
@@ -60,7 +62,7 @@ def look(window):
     window.step.finish_pending()
     frame = window.workspace.playback.frame
     assert (window.view_name, window.workspace.document.experiment) == (
-        scene.view,
+        scene.window_view,
         scene.experiment,
     )
     assert (frame.round, frame.phase.name.lower()) == (scene.place.round, scene.place.phase)
@@ -69,7 +71,12 @@ def look(window):
     if scene.view == "compare":
         sweeping = scene.settings.get("chart") == "sweep"
         shown = view.sweep_runner.result() if sweeping else view.comparison_runner.comparison()
-    return Seen(scene.experiment, frame, shown)
+    elif scene.view == "step":
+        name, chart = next(iter(view.charts().items()))
+        assert not getattr(chart, "problem", "")
+        data = {"arms": "marks", "table": "rows", "estimates": "job.estimates"}.get(name)
+        shown = attrgetter(data)(chart) if data else SimpleNamespace(**vars(chart))
+    return Seen(scene.experiment, frame, shown, scene.annotations.marks)
 
 
 def present(window, press, width, height):

@@ -78,6 +78,8 @@ def test_theory_gives_sources_reasons_end_markers_and_a_slope(show, experiment):
     assert (marker.series, marker.xs.tolist()) == (1, [200])
     (slope,) = traces(view, "Lai-Robbins")
     assert np.diff(slope.ys) / np.diff(np.log(slope.xs)) == pytest.approx(1.3444, abs=1e-4)
+    for result in view.comparison_runner.comparison().results:
+        assert (slope.ys < np.interp(slope.xs, result.curve().rounds, result.curve().mean)).all()
     for words in ("σ = 0.2 is under the environment's 0.5", "Theorem 9.1"):
         assert words in texts(view.theory)
         view.set_charts_only(True)

@@ -48,6 +48,9 @@ class RunChart(Chart):
     def draw_frame(self, painter: QPainter, frame: Frame) -> None:
         raise NotImplementedError
 
+    def pick(self, arm: int) -> None:
+        """The user pressed an arm's number key."""
+
     def finish_pending(self) -> None:
         """Finish any long work without the event loop."""
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QHideEvent, QMouseEvent, QPainter
+from PySide6.QtGui import QColor, QHideEvent, QMouseEvent, QPainter, QPen
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.debugging.over_time import OverTime
 from bandit_gui.ui.charts.chart import Axis, LegendEntry
-from bandit_gui.ui.charts.marks import DASHED, draw_band, draw_curve, draw_marker
+from bandit_gui.ui.charts.marks import DASHED, DOTTED, draw_band, draw_curve, draw_marker
 from bandit_gui.ui.charts.pointers import FADED, draw_window
 from bandit_gui.ui.charts.scales import round_up
 from bandit_gui.ui.core.frame import Frame
@@ -113,17 +113,18 @@ class OverTimeChart(RunChart):
 
     def _keys(self, frame: Frame) -> list[LegendEntry]:
         muted = theme.colour("muted")
-        pens = {
-            "index": (getattr(frame.run.policy, "index_name", "index"), theme.pen(muted, 2.4)),
-            "estimates": ("estimate", theme.pen(muted, self._estimate_width)),
-            "true_means": ("true mean", theme.pen(muted, 1, DASHED)),
-        }
+        index = getattr(frame.run.policy, "index_name", "index")
+        words = {"index": index, "estimates": "estimate", "true_means": "true mean"}
         keys = [LegendEntry(frame.names[arm], series=arm) for arm in self.arms]
-        return keys + [LegendEntry(*key) for name, key in pens.items() if name in self.series]
+        drawn = (name for name in words if name in self.series)
+        return keys + [LegendEntry(words[name], self._pen(name, muted)) for name in drawn]
 
-    @property
-    def _estimate_width(self) -> float:
-        return 1.1 if "index" in self.series else 2.4
+    def _pen(self, name: str, colour: QColor) -> QPen:
+        """Styles tell the curves apart, since all lines are thick on a projector."""
+        if name == "true_means":
+            return theme.pen(colour, 1, DASHED)
+        second = name == "estimates" and "index" in self.series
+        return theme.pen(colour, 1.4, DOTTED) if second else theme.pen(colour, 2.4)
 
     def _range(self) -> tuple[float, float]:
         """Fitted to the values, on round numbers so that it seldom moves."""
@@ -153,18 +154,13 @@ class OverTimeChart(RunChart):
             theme.colour("accent"),
         )
         main = "index" if "index" in series else "estimates"
-        solid = Qt.PenStyle.SolidLine
         marked = {mark.arm for mark in self.annotations.of("curve")}
-        for name, width, style in (
-            ("true_means", 1, DASHED),
-            ("estimates", self._estimate_width, solid),
-            ("index", 2.4, solid),
-        ):
+        for name in ("true_means", "estimates", "index"):
             for place, arm in enumerate(self.arms if name in series else ()):
                 known = np.isfinite(series[name][:, arm])
                 along, ys = xs[known], self.py(series[name][known, arm])
                 colour = theme.tint(theme.series(arm), FADED if marked and arm not in marked else 1)
-                draw_curve(painter, along, ys, theme.pen(colour, width, style))
+                draw_curve(painter, along, ys, self._pen(name, colour))
                 if name == main and len(along):  # staggered, since the curves often run together
                     at = (len(along) - 1) * (2 * len(self.arms) - place) // (2 * len(self.arms))
                     draw_marker(painter, arm, QPointF(along[at], ys[at]), theme.em * 0.36, rim=True)

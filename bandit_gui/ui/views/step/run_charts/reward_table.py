@@ -1,9 +1,10 @@
 """The reward table X: a row for each arm, a column for each round, and the cells pulled."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QMouseEvent, QPainter
 
 from bandit_gui.model.choice import brief, fixed, plural
+from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.model.simulation.run import Run
 from bandit_gui.model.teaching.reward_rows import RewardRows
 from bandit_gui.model.teaching.two_bandits import TwoBandits
@@ -18,7 +19,7 @@ TOTAL_EMS = 4.6
 
 
 class RewardTableChart(RunChart):
-    """With the true means hidden, it shows only the cells that the policy has seen."""
+    """With the true means hidden, it shows only the cells seen, and the class can choose them."""
 
     title = "The rewards of every arm"
     shows_truth = False
@@ -36,7 +37,7 @@ class RewardTableChart(RunChart):
                 f"Best row {_short(best)} − earned {_short(earned)} = "
                 f"realised regret {_short(best - earned)}."
             )
-        self._set_table_axes(TOTAL_EMS * totalled)
+        self._set_table_axes(TOTAL_EMS * self.true_means)
 
     def _read(self, frame: Frame) -> None:
         self._columns = min(self.settings.rounds, frame.run.experiment.horizon)
@@ -56,6 +57,28 @@ class RewardTableChart(RunChart):
             LegendEntry("not pulled", fill=theme.tint(muted, 0.25)),
         ]
         self.set_legend(keys if self.true_means else [])
+
+    def pick(self, arm: int) -> None:
+        """Pull that arm in this round, as a what-if."""
+        document, playback = self.workspace.document, self.workspace.playback
+        if self.true_means or self.problem:
+            return
+        playback.finish_pending()
+        frame, experiment, selection = playback.frame, document.experiment, document.selection
+        if frame.phase is Phase.CHOOSE and frame.round <= self._columns and arm < len(frame.names):
+            new = Intervention(frame.round, arm, None, selection.policy, selection.run)
+            old = experiment.interventions_in(selection.policy, selection.run)
+            kept = [i for i in experiment.interventions if i not in old or i.round != new.round]
+            document.edit(experiment.but(interventions=[*kept, new]), f"Pull {frame.names[arm]}")
+            playback.step_round()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        inside = self.area.adjusted(0, 1, 0, -1).contains(event.position())
+        if event.button() == Qt.MouseButton.LeftButton and inside and self.frame is not None:
+            self.pick(int((1 - self.value_at(event.position())[1]) * len(self.frame.names)))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
 
     def draw_frame(self, painter: QPainter, frame: Frame) -> None:
         totals = self.rows.totals
@@ -105,7 +128,10 @@ class RewardTableChart(RunChart):
         elif past:
             fill, text, ink = theme.colour("window"), "?", theme.colour("muted")
         else:
-            fill, text, ink = theme.tint(colour, 0.22), "?", theme.colour("ink")
+            fill = theme.tint(
+                colour, 0.5 if column == len(rows.pulled) else 0.16
+            )  # the next is darker
+            text, ink = "?", theme.colour("ink")
         if (column + 1, arm) == (
             frame.round,
             frame.arm,
@@ -117,7 +143,7 @@ class RewardTableChart(RunChart):
         painter.drawRoundedRect(cell, corner, corner, Qt.SizeMode.AbsoluteSize)
         for scale in (1.5, 1.0):
             font = theme.font(scale, bold=bool(pulled))
-            if text and (scale - 0.4) * text_width(font, text) / 0.6 < cell.width() - 3:
+            if text and text_width(font, text) + theme.px(3 * (scale - 1)) < cell.width() - 3:
                 painter.setFont(font)
                 draw_text(painter, cell.center().x(), cell.center().y(), text, ink)
                 break

@@ -15,7 +15,7 @@ SHAPES = 10
 # kinds that share a colour are from different families.
 _KINDS = (
     *("ucb", "greedy", "thompson", "epsilon-greedy", "etc", "uniform", "kl-ucb"),
-    *("decaying-epsilon-greedy", "softmax", "python", "sliding-window-ucb", "exp3"),
+    *("decaying-epsilon-greedy", "python", "softmax", "sliding-window-ucb", "exp3"),
     *("action-value", "moss", "gaussian-thompson", "ucb-asymptotic", "gradient", "ucb-v"),
     *("exp3-ix", "ucb-delta", "bayes-ucb", "successive-elimination", "ucb1-tuned"),
     "discounted-ucb",

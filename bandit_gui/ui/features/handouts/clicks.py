@@ -15,6 +15,7 @@ from bandit_gui.ui.features.export.figure import Caption, paint_chart, resized
 from bandit_gui.ui.features.lessons import pane_of
 from bandit_gui.ui.features.lessons.pane import LessonPosition
 from bandit_gui.ui.shell.main_window import MainWindow
+from bandit_gui.ui.views.compare.view import CompareView
 from bandit_gui.ui.views.concentration.view import ConcentrationView
 from bandit_gui.ui.views.play.view import PlayView
 from bandit_gui.ui.views.step.run_charts.base import RunChart
@@ -104,6 +105,8 @@ def _remark(window: MainWindow, chart: Chart) -> str:
     view, arms = window.view, window.step.arms
     if chart is arms.chart and not window.workspace.playback.frame.choice_hidden:
         return arms.reason.text() if arms.reason.isVisible() else ""
+    if isinstance(view, CompareView):
+        return view.panel.failure.text()
     if isinstance(chart, RunChart):
         return chart.summary
     if isinstance(view, ConcentrationView) and chart is view.charts().get("intervals"):

@@ -83,8 +83,8 @@ class ArmsPainter:
             self._paint_winning_line()
             paint_best_mean(self)
             for arm in range(self.n_arms):
-                paint_braces(self, arm)
                 self._paint_marks(arm)
+                paint_braces(self, arm)
         else:
             self._paint_many_arms()
             self._paint_winning_line()
@@ -177,7 +177,7 @@ class ArmsPainter:
         chosen, missed = arm == self.chosen, self._misses[arm]
         painter.setFont(theme.font(bold=chosen))
         if marks.truth is not None:
-            y, reach = self.y(marks.truth[arm]), min(self.slot * 0.42, max(self.bar, 1.6 * em))
+            y, reach = self.y(marks.truth[arm]), min(self.slot * 0.42, self.bar * (0.75 if has_braces(self.chart) else 1))
             colour = theme.colour("danger") if missed else self.ink
             painter.setPen(theme.pen(colour, 2, DASHED))
             painter.drawLine(QLineF(x - reach, y, x + reach, y))

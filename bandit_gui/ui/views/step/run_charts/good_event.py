@@ -30,7 +30,7 @@ class GoodEventChart(RunChart):
             f"it has failed: {frame.names[missed[0]]} left its band at pull "
             f"{self.misses[missed[0]][0]:,}."
             if missed
-            else "it holds: no estimate has left its band."
+            else "no estimate has left its band."
         )
         reach = float(event.width(np.array(3))) or 1.0
         self.set_axes(
@@ -56,7 +56,7 @@ class GoodEventChart(RunChart):
             draw_curve(painter, xs, (low + high) / 2, theme.pen(theme.series(arm), 1, DASHED))
         if self.annotations.of("best-mean"):
             best = float(event.means.max())
-            draw_level(painter, area, float(self.py(best)), f"μ* = {brief(best)}", along=1)
+            draw_level(painter, area, float(self.py(best)), f"μ* = {brief(best)}", along=0.4)
         for row, arm in enumerate(self.arms if self.annotations.of("enough-pulls") else ()):
             if (enough := event.enough_pulls(arm)) is not None:
                 pen = theme.pen(theme.series(arm), 2, DOTTED)

@@ -20,8 +20,17 @@ from pathlib import Path
 
 import numpy as np
 
-from bandit_gui.model import Bernoulli, Discrete, Experiment, Gaussian, Sweep, compare, play, policy
-from bandit_gui.model import sweep as run_sweep
+from bandit_gui.model import (
+    Bernoulli,
+    Discrete,
+    Experiment,
+    Gaussian,
+    Sweep,
+    compare,
+    play,
+    policy,
+    run_sweep,
+)
 from bandit_gui.model.formats.experiment_file import dumps
 from bandit_gui.model.formats.saving import Bookmark, Work, save_work
 from bandit_gui.model.simulation.simulator import Recording

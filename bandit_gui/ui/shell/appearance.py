@@ -7,6 +7,8 @@ from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
 
 ZOOMS = range(-2, 9)
+SMALLEST_TEXT = 8  # pixels
+SMALLEST_WINDOW = (640, 320)
 
 
 class Appearance(QObject):
@@ -15,6 +17,7 @@ class Appearance(QObject):
     def __init__(self, window: QMainWindow, workspace: Workspace) -> None:
         super().__init__(window)
         self._window, self._workspace = window, workspace
+        window.setMinimumSize(*SMALLEST_WINDOW)  # or its contents could push it off the screen
         self.presenting = False
         self.zoom = 0  # pixels added to the size of text
         self._state_before = Qt.WindowState.WindowNoState
@@ -65,9 +68,18 @@ class Appearance(QObject):
 
     def apply(self) -> None:
         """Text grows with the window, in a few steps because each one restyles every widget."""
-        fit = min(self._window.width() / 1920, self._window.height() / 1080)
+        width, height = self._window.width(), self._window.height()
+        fit = min(width / 1920, height / 1080)
+
+        def fitting(across: int, down: int) -> int:
+            """The largest text that leaves that many ems across and, margins aside, down."""
+            return min(width // across, (height - 80) // down)
+
+        # Only a small screen, or a large scale factor, brings text under its usual size.
         if self.presenting:
-            em = max(18, round(27 * fit)) + max(self.zoom, 0)
+            usual = min(max(18, round(27 * fit)), fitting(54, 24))
+            em = min(usual + max(self.zoom, 0), fitting(45, 22))
         else:
-            em = (13 if fit < 0.72 else 15 if fit < 0.9 else 17) + self.zoom
+            usual = min(13 if fit < 0.72 else 15 if fit < 0.9 else 17, fitting(74, 30))
+            em = max(min(usual + self.zoom, fitting(64, 29)), SMALLEST_TEXT)
         theme.apply(dark=self._workspace.is_on("dark"), em=em, presenting=self.presenting)

@@ -76,7 +76,8 @@ class Field(QLineEdit):
         return QSize(theme.px(self._ems), super().sizeHint().height())
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(theme.px(min(self._ems, 2.8)), super().sizeHint().height())
+        width = max(theme.px(min(self._ems, 2.8)), 32)  # its padding does not shrink with the text
+        return QSize(width, super().sizeHint().height())
 
     def show_value(self, value: Any) -> None:
         self.setReadOnly(self.about.type == "numbers" and len(value or ()) > LONGEST_LIST)

@@ -143,3 +143,17 @@ def test_a_held_key_repeats_only_steps(window, key):
         event = QKeyEvent(QEvent.Type.KeyPress, keys.key(), keys.keyboardModifiers(), "", repeated)
         QApplication.sendEvent(window, event)
     assert len(runs) == (3 if key == "Right" else 1)
+
+
+@pytest.mark.parametrize("debugger", [False, True])
+@pytest.mark.parametrize("size", [(1366, 700), (683, 350)], ids=["laptop", "at a scale of 2"])
+def test_the_largest_text_leaves_the_chart_and_step_on_a_small_screen(window, qapp, size, debugger):
+    window.resize(*size)
+    window.appearance.set_zoom(99)
+    window.commands["debugger"].setChecked(debugger)
+    for _ in range(3):
+        qapp.processEvents()
+    step = window.step.transport.step
+    assert window.size().toTuple() == size
+    assert step.visibleRegion().boundingRect() == step.rect()
+    assert window.step.arms.chart.area.height() > theme.px(3)

@@ -17,7 +17,7 @@ from bandit_gui.ui.features.debugger.variables import PrintsPane, VariablesPane
 from bandit_gui.ui.features.debugger.what_if_tab import WhatIfTab
 from bandit_gui.ui.features.debugger.why_tab import WhyTab
 from bandit_gui.ui.shell.main_window import MainWindow
-from bandit_gui.ui.views.step.slots import Arrangement
+from bandit_gui.ui.views.step.slots import Arrangement, Scrolling
 from bandit_gui.ui.widgets.controls import Card, button, label, set_message
 from bandit_gui.ui.widgets.layouts import STRETCH, row, splitter
 
@@ -68,13 +68,14 @@ class DebuggerPanes(QObject):
         self.tools.body.addWidget(self.message)
         self.show_tab("Breakpoints")
 
+        left, lower = Scrolling(self.column), Scrolling(self.tools)
         self.arrangement = Arrangement(
             "debugging",
-            {"left": self.column, "lower": self.tools, "right": None},
+            {"left": left, "lower": lower, "right": None},
             widths=(50, 50, 0),
             heights=(48, 52),
         )
-        for pane in (self.column, self.tools):  # so that they go with the window, shown or not
+        for pane in (left, lower):  # so that they go with the window, shown or not
             pane.setParent(self._step)
             pane.hide()
         self._step.arrangement_changed.connect(self._follow_arrangement)

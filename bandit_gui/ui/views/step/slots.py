@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QScrollArea, QWidget
 
+from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.widgets.layouts import column
 
 # "left" holds "environment" above the policy. "upper" and "lower" form the middle column.
@@ -20,6 +22,28 @@ class Arrangement:
     widgets: Mapping[SlotName, QWidget | None]
     widths: tuple[int, int, int]  # the shares of left, middle and right
     heights: tuple[int, int]  # the shares of upper and lower
+
+
+class Scrolling(QScrollArea):
+    """Scrolls a pane that has less room than it needs, as with large text on a small screen."""
+
+    def __init__(self, pane: QWidget) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._content = _Content()
+        self._content.setObjectName("body")
+        self._content.setLayout(column(pane))
+        self.setWidget(self._content)
+
+    def minimumSizeHint(self) -> QSize:
+        width = min(self._content.minimumSizeHint().width() + theme.px(1), theme.px(36))
+        return QSize(width, theme.px(5))
+
+
+class _Content(QWidget):
+    def heightForWidth(self, width: int) -> int:
+        """The least height. With wrapped text, Qt would scroll up to the preferred one."""
+        return self.minimumSizeHint().height()
 
 
 class Slot(QWidget):

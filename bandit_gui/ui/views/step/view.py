@@ -136,6 +136,10 @@ class StepView(View):
         for name, slot in self._slots.items():
             usual = None if name in hidden else slot.usual
             slot.show_widget(wanted.widgets.get(name, usual) if wanted else usual)
+        # In ems. An arrangement's panes scroll, so they can leave the chart more room.
+        upper, lower = (15.5, 5) if wanted else (13, 10)
+        self._slots["upper"].setMinimumHeight(theme.px(upper))
+        self._slots["lower"].setMinimumHeight(theme.px(lower))
         self._orient_charts()
         if changed:
             self._size_slots()

@@ -77,7 +77,7 @@ def imports(folder, rng):
     for path in sorted(folder.iterdir()):
         with timed(f"import {path.name} ({path.stat().st_size / 1e6:.0f} MB)"):
             table = tables.read_table(path)
-            found = tables.preview(table, tables.candidates(table).decided())
+            found = tables.detect(table, tables.Choices()).preview
             text = dumps(found.experiment())
         assert sum(arm.count for arm in found.arms) == ROWS
     with timed(f"open what it wrote ({len(text) / 1e6:.0f} MB)"):

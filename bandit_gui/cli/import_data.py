@@ -2,68 +2,153 @@
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from bandit_gui.model.errors import InputError, quote, within
 from bandit_gui.model.formats import tables
 from bandit_gui.model.formats.experiment_file import dumps
+from bandit_gui.model.formats.files import write_atomically
+from bandit_gui.model.formats.tables.cells import text_of
+from bandit_gui.model.formats.tables.questions import listed
+from bandit_gui.model.simulation.experiment import MAX_ARMS
 
-_USAGE = {
-    "arm": "--arm COLUMN",
-    "reward": "--reward COLUMN",
-    "trials": "--trials COLUMN (or --failures COLUMN, if it leaves out the successes)",
-    "sheet": "--sheet NAME",
-    "decimal": "--decimal point or --decimal comma",
+_ADVICE = {
+    "arm": "say which with --arm COLUMN",
+    "layout": "if so, give only --arms columns",
+    "reward": "say which with --reward COLUMN",
+    "successes": "say which with --success WORD, once for each",
+    "trials": "say which with --trials COLUMN (or --failures COLUMN, if it leaves out the "
+    "successes), or give --trials none",
+    "top": "keep the commonest with --top N",
+    "decimal": "say which with --decimal point or --decimal comma",
+    "sheet": "say which with --sheet NAME, or give --arms sheets if each is an arm",
+    "each_sheet": "if so, give --arms sheets",
+    "encoding": 'give it with --encoding NAME, such as cp1252, or save the file as "CSV UTF-8"',
 }
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", type=Path, metavar="DATA", help="a CSV, TSV or .xlsx file")
-    add("--arm", metavar="COLUMN", help="the column that names the arms (a name or a number)")
+    arms = parser.add_mutually_exclusive_group().add_argument
+    arms("--arm", metavar="COLUMN", help="the column that names the arms (a name or a number)")
+    arms("--arms", choices=("columns", "sheets"), help="each column, or each sheet, is an arm")
     add("--reward", metavar="COLUMN", help="the column of rewards, or of successes")
+    add("--success", metavar="WORD", action="append", help="an outcome that is 1; may be repeated")
     total = parser.add_mutually_exclusive_group().add_argument
-    total("--trials", metavar="COLUMN", help="the column of trials, if each row is a total")
+    total("--trials", metavar="COLUMN", help="the column of trials if each row is a total, or none")
     total("--failures", metavar="COLUMN", help="the column of failures, if none counts the trials")
+    add("--top", type=int, metavar="N", help="keep the N arms with the most rows")
     add("--sheet", metavar="NAME", help="which sheet of a workbook")
     add("--decimal", choices=("point", "comma"), help="the decimal mark, if 1,234 is ambiguous")
     add("--encoding", default="utf-8-sig", metavar="NAME", help="like cp1252 (default: UTF-8)")
+    add("--output", type=Path, metavar="FILE", help="write there, not to standard output")
 
 
 def run(options: argparse.Namespace) -> int:
-    table = tables.read_table(
-        options.data, sheet=options.sheet, encoding=options.encoding, progress=_show_progress
-    )
-    with within(str(options.data)):
-        try:
-            roles = _roles(table, options)
-            found = tables.preview(table, roles, options.decimal)
-        except tables.OpenQuestion as question:
-            flags = " and ".join(_USAGE[option] for option in question.options)
-            raise InputError(f"{question}; say which with {flags}") from None
-        text = dumps(found.experiment())
-    total = "failures" if roles.failures_only else "trials"
-    columns = {"arm": roles.arm, "reward": roles.reward, total: roles.trials}
-    used = (f"{role}: {quote(table.names[i])}" for role, i in columns.items() if i is not None)
-    print(f"Columns used ({', '.join(used)})", file=sys.stderr)
-    for arm in found.arms:
+    _check(options)
+    try:
+        table = tables.read_table(
+            options.data,
+            sheet=options.sheet,
+            each_sheet=options.arms == "sheets",
+            encoding=options.encoding,
+            progress=_show_progress,
+        )
+        with within(str(options.data)):
+            found = _detect(table, options)
+            assert found.preview is not None
+            text = dumps(found.preview.experiment())
+    except tables.OpenQuestion as problem:
+        raise InputError(f"{options.data}: {_with_advice(problem)}") from None
+    print(_columns_used(table, found), file=sys.stderr)
+    for arm in found.preview.arms:
         print(f"{arm.name}: n = {arm.count:,}, mean {arm.mean:.6g}", file=sys.stderr)
-    for note in found.notes:
+    for note in found.preview.notes:
         print(note, file=sys.stderr)
-    sys.stdout.write(text)
+    if options.output is None:
+        sys.stdout.write(text)
+    else:
+        write_atomically(options.output, text.encode())
     return 0
 
 
-def _roles(table: tables.DataTable, options: argparse.Namespace) -> tables.Roles:
-    if options.sheet is None and len(table.sheets) > 1:
-        sheets = " or ".join(map(quote, table.sheets))
-        raise tables.OpenQuestion(f"the data could be in the sheet {sheets}", "sheet")
-    chosen = {}
-    for role in ("arm", "reward", "trials", "failures"):
-        if (name := getattr(options, role)) is not None:
-            with within(f"--{role}"):
-                chosen[role] = table.find(name)
-    return tables.candidates(table, **chosen).decided()
+def _check(options: argparse.Namespace) -> None:
+    if options.top is not None and not 2 <= options.top <= MAX_ARMS:
+        raise InputError(f"--top must be from 2 to {MAX_ARMS:,}, not {options.top}")
+    unused = {"columns": ("reward", "trials", "failures"), "sheets": ("sheet",)}
+    for flag in unused.get(options.arms, ()):
+        if getattr(options, flag) is not None:
+            raise InputError(f"--{flag} does not go with --arms {options.arms}")
+    if options.success and options.failures is not None:
+        raise InputError("--failures does not go with --success")
+    if options.output is not None and options.output.suffix.lower() in tables.SUFFIXES:
+        raise InputError(
+            "--output is an experiment and must not replace a table; end it in .bandit"
+        )
+
+
+def _detect(table: tables.DataTable, options: argparse.Namespace) -> tables.Detection:
+    unsure = options.sheet is None and options.arms != "sheets" and len(table.sheets) > 1
+    sheet = tables.Question("sheet", f"the data could be in the sheet {listed(table.sheets, 'or')}")
+    try:
+        found = tables.detect(table, _choices(table, options))
+        if found.problem is not None:
+            raise found.problem
+    except InputError as problem:
+        if not unsure:
+            raise
+        later = problem.questions if isinstance(problem, tables.OpenQuestion) else ()
+        later = tuple(replace(each, given=each.given or table.sheet) for each in later)
+        raise tables.OpenQuestion(sheet, *later) from None
+    if unsure:
+        raise tables.OpenQuestion(sheet)
+    return found
+
+
+def _choices(table: tables.DataTable, options: argparse.Namespace) -> tables.Choices:
+    def column(flag: str) -> int | None:
+        name = getattr(options, flag)
+        if flag == "trials" and name == "none" and name not in map(str.casefold, table.names):
+            return tables.NO_TRIALS
+        with within(f"--{flag}"):
+            return None if name is None else table.find(name)
+
+    return tables.Choices(
+        arm=tables.EACH_COLUMN if options.arms == "columns" else column("arm"),
+        reward=column("reward"),
+        trials=column("trials" if options.failures is None else "failures"),
+        failures_only=None if options.failures is None else True,
+        successes=options.success and tuple(map(text_of, options.success)),
+        top=options.top,
+        decimal=options.decimal,
+    )
+
+
+def _with_advice(problem: tables.OpenQuestion) -> str:
+    """A line for each question, with the flag that settles it."""
+    answers: dict[str, list[str]] = {}
+    for each in problem.questions:
+        answers.setdefault(f"{each.text}; {_ADVICE[each.option]}", []).append(each.given)
+    return "\n  ".join(
+        f"with {listed(given, 'or')}, {line}" if all(given) else line
+        for line, given in answers.items()
+    )
+
+
+def _columns_used(table: tables.DataTable, found: tables.Detection) -> str:
+    roles = found.settled
+    if roles.arm == tables.EACH_COLUMN:
+        return "Each column is an arm"
+    total = "count" if found.weighted else "failures" if roles.failures_only else "trials"
+    columns = {"arm": roles.arm, "reward": roles.reward, total: roles.trials}
+    used = (
+        f"{role}: {quote(table.names[index])}"
+        for role, index in columns.items()
+        if index is not None and index != tables.NO_TRIALS
+    )
+    return f"Columns used ({', '.join(used)})"
 
 
 def _show_progress(share: float) -> None:

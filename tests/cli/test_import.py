@@ -34,7 +34,7 @@ def test_ambiguous_columns_are_named_and_flags_settle_them(run_import):
     status, out, err = run_import(text)
     assert (status, out) == (2, "")
     assert "'Page' or 'City'" in err and "'Spend' or 'Age'" in err
-    assert "--arm COLUMN and --reward COLUMN" in err
+    assert "--arm COLUMN" in err and "--reward COLUMN" in err
     assert means(run_import(text, "--arm", "city", "--reward", "4")[1]) == {"x": 30, "y": 45}
     assert "--arm: unknown column 'cty'; did you mean 'city'" in run_import(text, "--arm", "cty")[2]
 
@@ -88,6 +88,8 @@ def test_it_never_loads_qt(tmp_path):
         ("drug,alive,dead\nA,3,1\nB,1,3\n", "--failures dead", "failures: 'dead'"),
         ("arm,successes,failures,n\nA,3,0,4\nB,1,2,4\n", "", "trials: 'n'"),
         ("arm,outcome,count\nA,1,3\nA,0,1\nB,1,1\nB,0,3\n", "", "as many times as 'count'"),
+        ("arm,end,n\nA,up,3\nA,out,1\nB,out,3\nB,up,1\n", "--success up", "'out' as 0"),
+        ("arm,# of Impressions,# of Clicks\nA,2,2\nA,2,1\nB,4,1\n", "", "trials: '# of Imp"),
         ("arm,cured,Freq\nA,yes,3\nA,no,1\nB,no,3\nB,yes,1\n", "--reward cured", "'Freq' says"),
     ],
 )
@@ -106,12 +108,42 @@ def test_a_column_of_counts_that_goes_unused_is_pointed_out(run_import):
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
-        ("arm,outcome\nA,alive\nB,dead\nA,dead\n", "replace the words with numbers"),
+        ("arm,outcome\nA,alive\nB,dead\nA,dead\n", "'alive' or 'dead'; say which with --success"),
         ("arm,outcome\nA,38/55\nB,17/52\n", "give successes and trials a column each"),
-        ("Ad 1,Ad 2\n1,0\n0,1\n1,1\n", "if each column is an arm, stack them"),
+        ("Old,New\n1,0\n0,1\n1,1\n", "--arms columns"),
         ("drug,alive,dead\nA,3,1\nB,1,3\n", "--failures COLUMN"),
     ],
 )
 def test_a_table_of_another_shape_is_told_what_to_do(run_import, text, advice):
     status, out, err = run_import(text)
     assert (status, out) == (2, "") and advice in err
+
+
+def test_one_refusal_names_all_that_is_open_and_its_advice_works(run_import):
+    text = "Drug;Ward;Dose;Relief\nA;p;1.250;full\nA;q;2.500;none\nB;p;1.250;none\nB;q;1.250;none\n"
+    err = run_import(text)[2]
+    assert "--arm COLUMN" in err and "--reward COLUMN" in err
+    assert "with 'Relief', a success could be 'full' or 'none'; say which with --success" in err
+    assert "with 'Dose', row 2" in err and "--decimal" in err
+    flags = ("--arm", "Drug", "--reward", "Relief", "--success", "full")
+    assert means(run_import(text, *flags)[1]) == {"A": 0.5, "B": 0}
+
+
+def test_trials_can_be_declined_and_are_noticed_under_any_name(run_import):
+    text = "arm,attempts,gain\nA,1,5\nB,2,7\n"
+    assert "choose other trials or none" in run_import(text)[2]
+    assert means(run_import(text, "--reward", "gain", "--trials", "none")[1]) == {"A": 5, "B": 7}
+    text = "Gruppe,Besucher,Kauf\nA,10,3\nB,20,5\nA,10,1\n"
+    assert "whatever 'Besucher' says" in run_import(text, "--reward", "Kauf")[2]
+
+
+def test_output_goes_to_a_file_but_never_over_the_data(run_import, tmp_path):
+    text, target = "Old,New,Odd\n1,0,1\n0,0,\n", tmp_path / "a.bandit"
+    assert run_import(text, "--arms", "columns", "--top", "2", "--output", str(target))[:2] == (
+        0,
+        "",
+    )
+    assert means(target.read_text()) == {"Old": 0.5, "New": 0}
+    assert run_import(text, "--arms", "columns", "--output", str(tmp_path / "data.csv"))[0] == 2
+    assert (tmp_path / "data.csv").read_text() == text
+    assert "--top must be from 2" in run_import(text, "--top", "1")[2]

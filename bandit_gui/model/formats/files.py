@@ -12,6 +12,10 @@ from typing import BinaryIO
 from bandit_gui.model.errors import InputError, quote, within
 
 
+class WrongEncoding(InputError):
+    """A file's bytes are not text in the encoding that was asked for."""
+
+
 def check_bytes(size: int, limit: int) -> None:
     if size > limit:
         raise InputError(f"the file is over the limit of {limit // 10**6} MB")
@@ -44,7 +48,7 @@ def read_text(
             if isinstance(error, UnicodeDecodeError):
                 line += error.object.count(b"\n", 0, error.start)
             name = encoding.upper().removesuffix("-SIG")
-            raise InputError(f"line {line:,} is not {name} text; {advice}") from None
+            raise WrongEncoding(f"line {line:,} is not {name} text; {advice}") from None
         except LookupError:
             raise InputError(f"unknown encoding {quote(encoding)}") from None
 

@@ -1,27 +1,29 @@
 """Arms from a table of real data.
 
 table = read_table("checkout.csv")      # slow, once; or paste_table(text)
-roles = candidates(table).decided()     # or Roles(...) as the user picks columns
-found = preview(table, roles)           # names, counts, means, rows left out
-experiment = found.experiment()
+found = detect(table, Choices())        # again whenever the user makes a choice
+found.problem or found.preview.experiment()
 """
 
-from bandit_gui.model.formats.tables.preview import FoundArm, Preview, preview
+from bandit_gui.model.formats.tables.detection import Detection, detect
+from bandit_gui.model.formats.tables.preview import Preview
+from bandit_gui.model.formats.tables.questions import OpenQuestion, Question
 from bandit_gui.model.formats.tables.reading import SUFFIXES, paste_table, read_table
-from bandit_gui.model.formats.tables.roles import Candidates, Roles, candidates
-from bandit_gui.model.formats.tables.table import Column, DataTable, OpenQuestion
+from bandit_gui.model.formats.tables.roles import EACH_COLUMN, NO_TRIALS, Choices
+from bandit_gui.model.formats.tables.table import Column, DataTable
 
 __all__ = [
+    "EACH_COLUMN",
+    "NO_TRIALS",
     "SUFFIXES",
-    "Candidates",
+    "Choices",
     "Column",
     "DataTable",
-    "FoundArm",
+    "Detection",
     "OpenQuestion",
     "Preview",
-    "Roles",
-    "candidates",
+    "Question",
+    "detect",
     "paste_table",
-    "preview",
     "read_table",
 ]

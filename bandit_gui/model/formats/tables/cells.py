@@ -73,3 +73,14 @@ def is_value(cell: Cell) -> bool:
 
 def is_missing(cell: Cell) -> bool:
     return text_of(cell).lower() in _MISSING
+
+
+def is_outcome(text: str) -> bool:
+    """Among words, "None" is an outcome like any other."""
+    return text.lower() == "none" or text.lower() not in _MISSING
+
+
+def arm_name(cell: Cell) -> str:
+    """Empty if the cell marks a gap. A minus sign and sodium are treatments."""
+    text = text_of(cell)
+    return text if is_outcome(text) or text in ("-", "Na") else ""

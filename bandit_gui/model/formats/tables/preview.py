@@ -10,12 +10,13 @@ from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.choice import plural
 from bandit_gui.model.errors import InputError, quote
 from bandit_gui.model.formats.experiment_file import read_policy
-from bandit_gui.model.formats.tables.cells import Mark, text_of
-from bandit_gui.model.formats.tables.roles import Roles, unused_counts
+from bandit_gui.model.formats.tables.cells import arm_name
+from bandit_gui.model.formats.tables.questions import listed
+from bandit_gui.model.formats.tables.roles import NO_TRIALS, Choices, like_trials
 from bandit_gui.model.formats.tables.table import DataTable
 from bandit_gui.model.settings.stochastic.arms import Arm, Bernoulli, Discrete
 from bandit_gui.model.settings.stochastic.environment import Environment
-from bandit_gui.model.simulation.experiment import MAX_ARMS, Experiment
+from bandit_gui.model.simulation.experiment import Experiment
 
 # The horizon is the size of the data, within what is long enough to watch and quick to compare.
 _HORIZONS = (100, 20_000)
@@ -42,6 +43,7 @@ class Preview:
     notes: Sequence[str]  # every row that was left out or merged; show them
     origin: str
     reward_name: str
+    available: int  # arms, before only the commonest were kept
 
     def experiment(self) -> Experiment:
         """A self-contained experiment on these arms, with policies that suit their rewards."""
@@ -62,37 +64,37 @@ class Preview:
         )
 
 
-def preview(table: DataTable, roles: Roles, decimal: Mark | None = None) -> Preview:
-    """The arms in `table`. `decimal` settles what 1,234 means where the table does not."""
-    if roles.arm in (roles.reward, roles.trials) or roles.reward == roles.trials:
+def preview(table: DataTable, roles: Choices, weighted: bool) -> Preview:
+    """The arms in `table`, once each role has its column."""
+    assert roles.arm is not None and roles.reward is not None and roles.trials is not None
+    if len({roles.arm, roles.reward, roles.trials}) < 3:
         raise InputError("one column cannot fill two roles")
     notes = list(table.notes)
-    rewards = table.numbers(roles.reward, decimal, whole=roles.trials is not None)
-    trials = None if roles.trials is None else _trials(table, roles, rewards, decimal)
+    totals = roles.trials != NO_TRIALS and not weighted
+    rewards = _rewards(table, roles, totals, notes)
+    counts = _counts(table, roles, rewards, totals, notes)
     names, owners = _names(table, roles.arm, notes)
-    if trials is None:
-        rewards, trials = _with_frequencies(table, roles, rewards, owners, decimal, notes)
-    elif roles.failures_only and roles.trials is not None:
-        parts = (quote(table.names[column]) for column in (roles.reward, roles.trials))
-        notes.append(f"Took the trials to be {' plus '.join(parts)}.")
-    paid = ~np.isnan(rewards)
+    paid = ~np.isnan(rewards) & ~np.isnan(counts)
     _note_rows(table, ~paid, "no reward", notes)
     _note_rows(table, paid & (owners < 0), "no arm", notes)
-    binary = bool(np.isin(rewards[paid & (owners >= 0)], (0, 1)).all())
+    used = paid & (owners >= 0)
+    sizes = np.bincount(owners[used], counts[used], len(names)).astype(float)
+    if empty := [names[index] for index in np.flatnonzero(sizes == 0)]:
+        verb = "has" if len(empty) == 1 else "have"
+        notes.append(f"Left out {listed(empty, most=5)}, which {verb} no observations.")
+    binary = totals or bool(np.isin(rewards[used], (0, 1)).all())
     order = owners.argsort(kind="stable")
-    groups = np.split(order, owners[order].searchsorted(np.arange(len(names))))[1:]
+    starts = owners[order].searchsorted(np.arange(len(names) + 1))
     arms = []
-    for name, rows in zip(names, groups, strict=True):
-        kept = rows[paid[rows]]
-        count = len(kept) if trials is None else int(trials[kept].sum())
-        if count == 0:
-            notes.append(f"Left out {quote(name)}, which has no observations.")
-            continue
+    for index in _commonest(np.diff(starts), sizes, roles.top, notes):
+        rows = order[starts[index] : starts[index + 1]]
+        kept, count, name = rows[paid[rows]], int(sizes[index]), names[index]
         arm: Arm
-        if binary or trials is not None:
-            arm = Bernoulli(p=float(rewards[kept].sum()) / count, name=name)
+        if binary:
+            successes = rewards[kept] if totals else rewards[kept] * counts[kept]
+            arm = Bernoulli(p=float(successes.sum()) / count, name=name)
         else:
-            arm = _resampling(name, rewards[kept])
+            arm = _resampling(name, rewards[kept], counts[kept])
         arms.append(FoundArm(arm, count, len(rows) - len(kept)))
     if len(arms) < 2:
         fault = (
@@ -102,27 +104,55 @@ def preview(table: DataTable, roles: Roles, decimal: Mark | None = None) -> Prev
         raise InputError(" ".join([fault, *notes[:5]]))
     if all(found.count == 1 for found in arms):
         notes.append("Each arm has a single observation, so it will always pay the same.")
-    return Preview(arms, notes, table.name, _reward_name(table.names[roles.reward]))
+    reward_name = "" if roles.successes else _reward_name(table.names[roles.reward])
+    return Preview(arms, notes, table.name, reward_name, len(names) - len(empty))
 
 
-def _trials(table: DataTable, roles: Roles, successes: Floats, decimal: Mark | None) -> Floats:
-    assert roles.trials is not None
-    trials = table.numbers(roles.trials, decimal, whole=True)
-    _check_counts(table, roles.reward, successes)
-    _check_counts(table, roles.trials, trials)
-    if (unsized := np.isnan(trials) & ~np.isnan(successes)).any():
+def _rewards(table: DataTable, roles: Choices, totals: bool, notes: list[str]) -> Floats:
+    assert roles.reward is not None
+    if not roles.successes:
+        return table.numbers(roles.reward, roles.decimal, whole=totals)
+    rewards = table.successes(roles.reward, roles.successes)
+    wanted, outcomes = {w.casefold() for w in roles.successes}, table.columns[roles.reward].outcomes
+    if failures := [word for key, word in outcomes.items() if key not in wanted]:
+        notes.append(f"Read {listed(roles.successes)} as 1, and {listed(failures, most=6)} as 0.")
+    return rewards
+
+
+def _counts(
+    table: DataTable, roles: Choices, rewards: Floats, totals: bool, notes: list[str]
+) -> Floats:
+    """How many observations each row stands for."""
+    assert roles.arm is not None and roles.reward is not None and roles.trials is not None
+    if roles.trials == NO_TRIALS:
+        if unused := like_trials(table, roles.arm, roles.reward):
+            notes.append(
+                f"Each row is one observation, whatever {listed(unused, 'or', 5)} says. "
+                "If rows are totals, choose the column of trials."
+            )
+        return np.ones(len(table))
+    counts, name = table.numbers(roles.trials, roles.decimal, whole=True), table.names[roles.trials]
+    _check_counts(table, roles.trials, counts)
+    if not totals:
+        notes.append(f"Counted each row as many times as {quote(name)} says.")
+        return counts
+    _check_counts(table, roles.reward, rewards)
+    if (unsized := np.isnan(counts) & ~np.isnan(rewards)).any():
         place = table.cite(roles.trials, int(unsized.argmax()))
         lack = "failures" if roles.failures_only else "trials"
         raise InputError(f"{place}, but successes need their number of {lack}")
     if roles.failures_only:
-        return successes + trials
-    if (excess := successes > trials).any():
+        notes.append(
+            f"Took the trials to be {quote(table.names[roles.reward])} plus {quote(name)}."
+        )
+        return rewards + counts
+    if (excess := rewards > counts).any():
         row = int(excess.argmax())
         raise InputError(
-            f"row {table.row_numbers[row]}: more successes ({successes[row]:.0f}) "
-            f"than trials ({trials[row]:.0f})"
+            f"row {table.place(row)}: more successes ({rewards[row]:.0f}) than trials "
+            f"({counts[row]:.0f}); if {quote(name)} is something else, choose other trials or none"
         )
-    return trials
+    return counts
 
 
 def _check_counts(table: DataTable, column: int, counts: Floats) -> None:
@@ -131,30 +161,17 @@ def _check_counts(table: DataTable, column: int, counts: Floats) -> None:
         raise InputError(f"{place}, but a count must be a whole number, 0 or more")
 
 
-def _with_frequencies(
-    table: DataTable,
-    roles: Roles,
-    rewards: Floats,
-    owners: Integers,
-    decimal: Mark | None,
-    notes: list[str],
-) -> tuple[Floats, Floats | None]:
-    """Successes and trials, if a row counts one outcome of one arm. If not, just the rewards."""
-    frequencies, suspects = unused_counts(table, roles)
-    kept = ~np.isnan(rewards) & (owners >= 0)
-    if len(frequencies) == 1 and np.isin(rewards[kept], (0, 1)).all():
-        cases = 2 * owners[kept] + rewards[kept]
-        if len(np.unique(cases)) == len(cases):
-            counts = table.numbers(column := frequencies[0], decimal, whole=True)
-            _check_counts(table, column, counts)
-            notes.append(f"Counted each row as many times as {quote(table.names[column])} says.")
-            return rewards * counts, counts
-    notes += [
-        f"Each row is one observation, whatever {quote(table.names[column])} says. "
-        "If rows are totals, choose the column of trials."
-        for column in suspects[:1]
-    ]
-    return rewards, None
+def _commonest(rows: Integers, sizes: Floats, top: int | None, notes: list[str]) -> Integers:
+    """The arms to keep, in their order. Of two with as many rows, the one with more trials wins."""
+    observed = np.flatnonzero(sizes)
+    if top is None or top >= len(observed):
+        return observed
+    ranked = observed[np.lexsort((-sizes[observed], -rows[observed]))]
+    notes.append(
+        f"Kept the {top:,} arms with the most rows, and left out "
+        f"{plural(len(ranked) - top, 'arm')} with {plural(int(rows[ranked[top:]].sum()), 'row')}."
+    )
+    return np.sort(ranked[:top])
 
 
 def _names(table: DataTable, index: int, notes: list[str]) -> tuple[list[str], Integers]:
@@ -163,23 +180,21 @@ def _names(table: DataTable, index: int, notes: list[str]) -> tuple[list[str], I
     arms: dict[str, int] = {}
     names: list[str] = []
     owners, respelled = [], {}
-    for text in map(text_of, column.cells):
+    for text in map(arm_name, column.cells):
         owner = arms.setdefault(text.casefold(), len(arms)) if text else -1
         if owner == len(names):
             names.append(text)
         elif text and text != names[owner]:
             respelled[text] = f"{quote(text)} as {quote(names[owner])}"
-        if len(names) > MAX_ARMS:
-            raise InputError(f"{quote(column.name)} names more than the limit of {MAX_ARMS:,} arms")
         owners.append(owner)
     if respelled:
         notes.append(f"Ignored letter case, and read {_some(list(respelled.values()))}.")
-    return names, np.array(owners, dtype=np.int16)[column.codes]
+    return names, np.array(owners, dtype=np.intc)[column.codes]
 
 
 def _note_rows(table: DataTable, rows: Flags, lack: str, notes: list[str]) -> None:
     if count := int(rows.sum()):
-        numbers = _some([str(number) for number in table.row_numbers[rows][:6]])
+        numbers = _some([table.place(row) for row in np.flatnonzero(rows)[:6].tolist()])
         notes.append(
             f"Left out {plural(count, 'row')} with {lack}: row{'s' * (count > 1)} {numbers}."
         )
@@ -189,10 +204,11 @@ def _some(items: Sequence[str]) -> str:
     return ", ".join(items[:5]) + (" and more" if len(items) > 5 else "")
 
 
-def _resampling(name: str, rewards: Floats) -> Discrete:
-    """An arm that resamples `rewards`. It has weights only if that takes fewer numbers."""
-    values, weights = np.unique(rewards, return_counts=True)
-    if 2 * len(values) > len(rewards):
+def _resampling(name: str, rewards: Floats, counts: Floats) -> Discrete:
+    """An arm that resamples `rewards`. It has weights only if they are needed or shorter."""
+    values, places = np.unique(rewards, return_inverse=True)
+    weights = np.bincount(places, counts)
+    if 2 * len(values) > len(rewards) and (counts == 1).all():
         return Discrete(values=tuple(np.sort(rewards).tolist()), name=name)
     return Discrete(values=tuple(values.tolist()), weights=tuple(weights.tolist()), name=name)
 

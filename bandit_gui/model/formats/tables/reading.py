@@ -4,50 +4,39 @@ import csv
 import dataclasses
 import io
 import re
-import zipfile
-import zlib
 from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
-from python_calamine import (
-    CalamineError,
-    CalamineSheet,
-    CalamineWorkbook,
-    PasswordError,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+from python_calamine import CalamineSheet
 
 from bandit_gui.model.choice import plural
 from bandit_gui.model.errors import InputError, quote, unknown, within
-from bandit_gui.model.formats.files import check_bytes, reading
-from bandit_gui.model.formats.tables.cells import is_blank, text_of
+from bandit_gui.model.formats.files import WrongEncoding, check_bytes, read_text
+from bandit_gui.model.formats.tables.cells import Mark, is_blank, is_value, number_in, text_of
 from bandit_gui.model.formats.tables.layout import (
     SAMPLE_ROWS,
     Row,
     filled,
     find_header,
     find_separator,
-    has_value,
+    is_named_total,
+    is_total,
     is_units,
+    label_place,
 )
-from bandit_gui.model.formats.tables.table import ColumnBuilder, DataTable, OpenQuestion
-
-MAX_BYTES = 100_000_000
-MAX_UNZIPPED_BYTES = 400_000_000
-MAX_ROWS = 2_000_000
-MAX_COLUMNS = 1_000
-MAX_CELLS = 30_000_000
+from bandit_gui.model.formats.tables.questions import OpenQuestion, Question
+from bandit_gui.model.formats.tables.stacking import stack_sheets
+from bandit_gui.model.formats.tables.table import MAX_BYTES, ColumnBuilder, DataTable, check_shape
+from bandit_gui.model.formats.tables.workbook import open_sheets
 
 _WORKBOOKS = (".xlsx", ".xlsm")
 _UNREADABLE = (".xls", ".xlsb", ".ods", ".numbers")
 SUFFIXES = (".csv", ".tsv", ".txt", *_WORKBOOKS)
 _CHUNK = 100  # rows held at once; many more would keep waking the garbage collector
 _CHUNKS_A_REPORT = 100
-_TOTAL = re.compile(r"(grand )?(totals?|totale|sum|summe|gesamt|overall):?")
 
 # Told the share done, from 0 to 1. To cancel, raise from it.
 Progress = Callable[[float], object]
@@ -57,34 +46,32 @@ def read_table(
     path: str | Path,
     *,
     sheet: str | None = None,
+    each_sheet: bool = False,
     encoding: str = "utf-8-sig",
     progress: Progress = lambda share: None,
 ) -> DataTable:
-    """Read a file; of a workbook, the named sheet or else the first that holds a table."""
+    """Read a file; of a workbook, the named sheet or else the first that holds a table.
+
+    With `each_sheet`, all of them are stacked, and each is an arm.
+    """
     path = Path(path)
     with within(str(path)):
         if path.suffix.lower() in _UNREADABLE:
             raise InputError(f"{path.suffix} files cannot be read; save it as .xlsx or as CSV")
         if path.suffix.lower() in _WORKBOOKS:
-            table = _read_workbook(path, sheet, progress)
+            table = _read_workbook(path, sheet, each_sheet, progress)
+        elif each_sheet:
+            raise InputError("only a workbook has sheets")
         else:
-            table = paste_table(_decode(path, encoding), progress=progress)
+            table = paste_table(_text(path, encoding), progress=progress)
     return dataclasses.replace(table, name=path.name.encode(errors="replace").decode())
 
 
-def _decode(path: Path, encoding: str) -> str:
-    with reading(path, MAX_BYTES):
-        try:
-            return path.read_text(encoding)
-        except UnicodeError as error:
-            line = 1
-            if isinstance(error, UnicodeDecodeError):
-                line += error.object.count(b"\n", 0, error.start)
-            problem = f"line {line:,} is not {encoding.upper().removesuffix('-SIG')} text"
-            advice = 'save it as "CSV UTF-8" or as .xlsx, or give its encoding'
-            raise OpenQuestion(problem, "encoding", advice=advice) from None
-        except LookupError:
-            raise InputError(f"unknown encoding {quote(encoding)}") from None
+def _text(path: Path, encoding: str) -> str:
+    try:
+        return read_text(path, MAX_BYTES, encoding, "it may be in another encoding")
+    except WrongEncoding as error:
+        raise OpenQuestion(Question("encoding", error.reason)) from None
 
 
 def paste_table(text: str, *, progress: Progress = lambda share: None) -> DataTable:
@@ -94,7 +81,7 @@ def paste_table(text: str, *, progress: Progress = lambda share: None) -> DataTa
         raise InputError('this is not plain text; save it as "CSV UTF-8" or as .xlsx')
     text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     lines = text.count("\n")
-    _check_shape(lines - SAMPLE_ROWS, 1)
+    check_shape(lines - SAMPLE_ROWS, 1)
     separator = find_separator(text)
     table = _gather(_split(text, separator), lambda row: progress(min(1, row / (lines + 1))))
     progress(1)
@@ -117,70 +104,53 @@ def _split(text: str, separator: str) -> Iterator[Row]:
         ) from None
 
 
-def _read_workbook(path: Path, wanted: str | None, progress: Progress) -> DataTable:
+def _read_workbook(
+    path: Path, wanted: str | None, each_sheet: bool, progress: Progress
+) -> DataTable:
     progress(0)
-    with reading(path, MAX_BYTES):
-        try:
-            _check_unzipped(path)
-            with CalamineWorkbook.from_path(path) as book:
-                sheets = _sheets_with_tables(book)
-        except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
-            cause = "is" if isinstance(error, PasswordError) else "is damaged, of another type or"
-            raise InputError(f"the workbook {cause} protected by a password") from None
-    if not sheets:
-        raise InputError("no sheet holds a table of two columns or more")
-    names = {name.casefold(): name for name in sheets}
+    sheets = open_sheets(path)
+    wide = [name for name, sheet in sheets.items() if sheet.width > 1]
+    if each_sheet:
+        if len(sheets) < 2:
+            raise InputError("fewer than 2 sheets hold data, so they cannot be the arms")
+        # Beside tables, a sheet of one column holds notes.
+        chosen = {name: sheets[name] for name in wide} if len(wide) > 1 else sheets
+        return dataclasses.replace(stack_sheets(_read_sheets(chosen, progress)), sheets=wide)
+    if not wide:
+        problem = "no sheet holds a table of two columns or more"
+        if len(sheets) > 1:
+            raise OpenQuestion(Question("each_sheet", f"{problem}, but each could be an arm"))
+        raise InputError(problem)
+    names = {name.casefold(): name for name in wide}
     if wanted is not None and wanted.casefold() not in names:
         raise unknown("sheet", wanted, names)
-    name = next(iter(sheets)) if wanted is None else names[wanted.casefold()]
-    sheet = sheets[name]
-    last = sheet.total_height + 1
-    # The library's own pass over the file is about half the work.
-    table = _gather(sheet.iter_rows(), lambda row: progress(0.5 + min(0.5, row / last / 2)))
+    name = wide[0] if wanted is None else names[wanted.casefold()]
+    table = _read_sheets({name: sheets[name]}, progress)[name]
+    return dataclasses.replace(table, sheet=name, sheets=wide)
+
+
+def _read_sheets(sheets: Mapping[str, CalamineSheet], progress: Progress) -> dict[str, DataTable]:
+    done, rows = 0, sum(sheet.total_height + 1 for sheet in sheets.values())
+    if len(sheets) > 1:
+        check_shape(rows, max(sheet.width for sheet in sheets.values()))
+
+    def reached(row: int) -> None:  # the library's own pass over the file is about half the work
+        progress(0.5 + min(0.5, (done + row) / rows / 2))
+
+    tables = {}
+    for name, sheet in sheets.items():
+        with within(f"sheet {quote(name)}"):
+            tables[name] = _gather(sheet.iter_rows(), reached, min(2, sheet.width))
+        done += sheet.total_height + 1
     progress(1)
-    return dataclasses.replace(table, sheet=name, sheets=list(sheets))
+    return tables
 
 
-def _sheets_with_tables(book: CalamineWorkbook) -> dict[str, CalamineSheet]:
-    sheets = (
-        book.get_sheet_by_name(about.name)
-        for about in book.sheets_metadata
-        if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
-    )
-    return {sheet.name: sheet for sheet in sheets if min(sheet.height, sheet.width) > 1}
-
-
-def _check_unzipped(path: Path) -> None:
-    """A small workbook can need any amount of memory: it is zipped, and empty cells are free."""
-    with zipfile.ZipFile(path) as archive:
-        if sum(part.file_size for part in archive.infolist()) > MAX_UNZIPPED_BYTES:
-            limit = MAX_UNZIPPED_BYTES // 10**6
-            raise InputError(f"unzipped, the workbook is over the limit of {limit} MB")
-        for name in archive.namelist():
-            if name.startswith("xl/worksheets/"):
-                with archive.open(name) as part:
-                    corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
-                if corner is not None:
-                    width = sum(26**i * (c - 64) for i, c in enumerate(reversed(corner[1])))
-                    with within(f"a sheet reaches to cell {(corner[1] + corner[2]).decode()}"):
-                        _check_shape(int(corner[2]), width)
-
-
-def _check_shape(rows: int, columns: int) -> None:
-    for size, limit, what in (
-        (rows, MAX_ROWS, "rows"),
-        (columns, MAX_COLUMNS, "columns"),
-        (rows * columns, MAX_CELLS, "cells"),
-    ):
-        if size > limit:
-            raise InputError(f"the table is over the limit of {limit:,} {what}")
-
-
-def _gather(rows: Iterable[Row], reached: Callable[[int], object]) -> DataTable:
+def _gather(rows: Iterable[Row], reached: Callable[[int], object], narrowest: int = 2) -> DataTable:
     numbered = ((n, row) for n, row in enumerate(rows, 1) if not all(map(is_blank, row)))
     top = list(islice(numbered, SAMPLE_ROWS))
-    _check_shape(1, max((len(row) for _, row in top), default=0))
-    names, first, notes = _head(top)
+    check_shape(1, max((len(row) for _, row in top), default=0))
+    names, first, notes = _head(top, narrowest)
     header = top[first - 1][1] if first else None  # it comes again where files were joined
     if any(names) and first < len(top) and is_units(top[first][1]):
         notes.append(f"Skipped row {top[first][0]}, which holds no data.")
@@ -188,9 +158,9 @@ def _gather(rows: Iterable[Row], reached: Callable[[int], object]) -> DataTable:
     body = (item for item in chain(top[first:], numbered) if item[1] != header)
     builders = [ColumnBuilder() for _ in names]
     numbers = array("i")
-    for batch, chunk in enumerate(_chunks(body, notes)):
+    for batch, chunk in enumerate(_chunks(body, builders, notes)):
         numbers.extend([number for number, _ in chunk])
-        _check_shape(len(numbers), len(names))
+        check_shape(len(numbers), len(names))
         even = [row if len(row) == len(names) else _fit(n, row, len(names)) for n, row in chunk]
         for builder, cells in zip(builders, zip(*even, strict=True), strict=True):
             builder.extend(cells)
@@ -205,15 +175,15 @@ def _gather(rows: Iterable[Row], reached: Callable[[int], object]) -> DataTable:
     return DataTable("", columns, np.array(numbers), notes=notes)
 
 
-def _head(top: list[tuple[int, Row]]) -> tuple[list[str], int, list[str]]:
+def _head(top: list[tuple[int, Row]], narrowest: int) -> tuple[list[str], int, list[str]]:
     """The columns' names, the index of the first row of data, and notes on both."""
-    wide = [index for index, (_, row) in enumerate(top) if filled(row) > 1]
+    wide = [index for index, (_, row) in enumerate(top) if filled(row) >= narrowest]
     if not wide:
         raise InputError(
             "found no table: it needs a column of arms and a column of rewards, separated by "
             "commas, semicolons or tabs"
         )
-    header = find_header([row for _, row in top])
+    header = find_header([row for _, row in top], narrowest)
     start = wide[0] if header is None else header
     notes = [f"Skipped {plural(start, 'row')} above the table."] if start else []
     if header is None:
@@ -222,23 +192,39 @@ def _head(top: list[tuple[int, Row]]) -> tuple[list[str], int, list[str]]:
     return [text_of(cell) for cell in top[header][1]], header + 1, notes
 
 
-def _chunks(body: Iterator[tuple[int, Row]], notes: list[str]) -> Iterator[list[tuple[int, Row]]]:
+def _chunks(
+    body: Iterator[tuple[int, Row]], builders: Sequence[ColumnBuilder], notes: list[str]
+) -> Iterator[list[tuple[int, Row]]]:
     """The rows in batches, without the row of totals that may stand among the last."""
+
+    def earlier(index: int, mark: Mark) -> float:
+        if index >= len(builders):
+            return 0
+        column = builders[index].column("")
+        numbers = np.array([number_in(cell, mark) for cell in column.cells], dtype=float)
+        return float(np.nansum(numbers[column.codes]))
+
     chunk = list(islice(body, _CHUNK))
     while len(following := list(islice(body, _CHUNK))) == _CHUNK:
         yield chunk
         chunk = following
     chunk += following
+    rows = [row for _, row in chunk]
     for index, (number, row) in reversed(list(enumerate(chunk))):
-        label = next(text_of(cell) for cell in row if not is_blank(cell))
-        if _TOTAL.fullmatch(label.casefold()) and (
-            is_blank(row[0]) or sum(other[0] == row[0] for _, other in chunk) == 1
+        if not is_named_total(row) or (
+            not is_blank(row[0]) and sum(other[0] == row[0] for other in rows) > 1
         ):
-            # Only footnotes may follow the total, unless it heads the table.
-            end = index + 1 if any(has_value(row) for _, row in chunk[index + 1 :]) else len(chunk)
-            more = ", and the text under it" if end > index + 1 else ""
-            notes.append(f"Skipped row {number}, {quote(label)}, as a sum of the others{more}.")
-            del chunk[index:end]
+            continue
+        label = quote(text_of(row[label_place(row)]))
+        if not is_total(row, rows, earlier):
+            notes.append(f"Kept row {number}, {label}, which is not the sum of the others.")
+            continue
+        # Only footnotes may follow the total, unless it heads the table.
+        data_follows = any(is_value(cell) for _, row in chunk[index + 1 :] for cell in row)
+        end = index + 1 if data_follows else len(chunk)
+        more = ", and the text under it" if end > index + 1 else ""
+        notes.append(f"Skipped row {number}, {label}, as a sum of the others{more}.")
+        del chunk[index:end]
     if chunk:
         yield chunk
 

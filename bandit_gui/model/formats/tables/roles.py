@@ -1,188 +1,249 @@
 """Finds the columns of arms, rewards and trials, by their names or as the only candidates."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
-from bandit_gui.model.errors import quote
-from bandit_gui.model.formats.tables.cells import is_missing, is_value, number_in, text_of
-from bandit_gui.model.formats.tables.table import Column, DataTable, OpenQuestion
+import numpy as np
+
+from bandit_gui.model.formats.tables import names
+from bandit_gui.model.formats.tables.cells import Mark, number_in
+from bandit_gui.model.formats.tables.table import Column, DataTable
 from bandit_gui.model.simulation.experiment import MAX_ARMS
 
-_ARM = re.compile(
-    r"(test |treatment |ab )?(arm|variante?|variation|treatment|group|condition|version|headline)"
-    r"( name| id)?"
-)
-_REWARD = re.compile(r"rewards?|outcome|success(es)?")
-_TRIALS = re.compile(r"(n |num |number of )?(trials|impressions|pulls|attempts)")
-# These count trials in a table of totals, but could be anything beside single observations.
-_MAYBE_TRIALS = re.compile(
-    r"n|total|count|(sample )?size|(n |total )?(visitors|visits|users|patients|participants|views"
-    r"|sessions|sent)"
-)
-_FREQUENCY = re.compile(r"n|count|freq|frequency")
-_SERIAL = re.compile(
-    r"(.* )?id|index|row|no|nr|visitor|user|patient|subject|participant|customer|session|round"
-    r"|date|day|timestamp|unnamed 0"
-)
-_OPPOSITES = {"successes": "failures", "success": "failure"}
-_SAMPLE = 200  # distinct cells that are enough to tell what a column holds
+EACH_COLUMN = -1  # in place of a column of arms
+NO_TRIALS = -2  # in place of a column of trials: each row is one observation
+
+_OPPOSITES = {"successes": "failures", "success": "failure", "yes": "no"}
+_FEW_OUTCOMES = 10
 
 
 @dataclass(frozen=True)
-class Roles:
-    """Indices of columns. With `trials`, a row is a total and `reward` counts its successes.
+class Choices:
+    """What the user has settled. Columns are indices, and None leaves a choice to the table."""
 
-    With `failures_only`, that column leaves the successes out.
-    """
-
-    arm: int
-    reward: int
+    arm: int | None = None
+    reward: int | None = None
     trials: int | None = None
-    failures_only: bool = False
+    failures_only: bool | None = None  # the column of trials leaves the successes out
+    successes: tuple[str, ...] | None = None  # the outcomes that are 1
+    top: int | None = None
+    decimal: Mark | None = None
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """For each role, the columns that could fill it. No `trials` means a row per observation."""
+    """For each role, the columns that could fill it.
 
-    names: Sequence[str]
+    With a column of trials a row is a total, whose reward counts its successes. If `weighted`,
+    that column tells how often the row's outcome occurred.
+    """
+
     arm: Sequence[int]
     reward: Sequence[int]
     trials: Sequence[int]
-    may_be_totals: bool = False  # each arm has one row, but no column is named as its trials
     failures_only: bool = False
-
-    def decided(self) -> Roles:
-        """The roles, or an `OpenQuestion` that names the candidates."""
-        rewards = "successes" if self.trials or self.may_be_totals else "rewards"
-        doubts = {
-            role: self._doubt(noun, found)
-            for role, noun, found in (("arm", "arms", self.arm), ("reward", rewards, self.reward))
-            if len(found) != 1
-        }
-        if len(self.trials) > 1:
-            doubts["trials"] = self._doubt("trials", self.trials)
-        elif self.may_be_totals:
-            doubts["trials"] = "each arm has one row, so one column must count its trials"
-        if len(self.arm) > 1 and self.arm == self.reward:
-            doubts["reward"] += (
-                " (if each column is an arm, stack them into a column of names and one of rewards)"
-            )
-        if doubts:
-            raise OpenQuestion("; ".join(doubts.values()), *doubts)
-        trials = self.trials[0] if self.trials else None
-        return Roles(self.arm[0], self.reward[0], trials, self.failures_only)
-
-    def _doubt(self, noun: str, found: Sequence[int]) -> str:
-        names = [quote(self.names[index]) for index in found or range(len(self.names))]
-        if found:
-            return f"the {noun} could be in {' or '.join(names)}"
-        return f"none of {', '.join(names)} looks like the {noun}"
+    weighted: bool = False
 
 
-def candidates(
-    table: DataTable,
-    arm: int | None = None,
-    reward: int | None = None,
-    trials: int | None = None,
-    failures: int | None = None,
-) -> Candidates:
-    """What could fill each role, given the columns that are already chosen."""
-    columns = table.columns
-    trials = trials if failures is None else failures
-    free = [i for i, c in enumerate(columns) if i not in (arm, reward, trials) and _cells(c)]
-
-    def named(pattern: re.Pattern[str], among: Sequence[int]) -> list[int]:
-        return [i for i in among if pattern.fullmatch(_words(columns[i].name))]
-
-    serial = named(_SERIAL, free) + [i for i in free if _counts_rows(columns[i])]
-    numeric = [i for i in free if _is_numeric(columns[i])]
-    few = [i for i in free if i not in serial and _could_name_arms(columns[i])]
-    arms = (
-        [arm]
-        if arm is not None
-        else named(_ARM, free) or [i for i in few if i not in numeric] or few
-    )
+def candidates(table: DataTable, chosen: Choices) -> Candidates:
+    """What could fill each role, given what is already chosen."""
+    taken = (chosen.arm, chosen.reward, chosen.trials)
+    free = [i for i, column in enumerate(table.columns) if i not in taken and column.sample]
+    if chosen.reward is None and len(holders := _holding(table, free, chosen.successes)) == 1:
+        return candidates(table, replace(chosen, reward=holders[0]))
+    arms = _arms(table, free) if chosen.arm is None else [chosen.arm]
     others = [i for i in free if [i] != arms]
-    values = [i for i in others if i in numeric and i not in serial]
-    one_row_each = len(arms) == 1 and len(columns[arms[0]].cells) == len(table)
-    totals = [trials] if trials is not None else named(_TRIALS, others)
-    counted = named(re.compile("successes"), others if reward is None else [reward])
-    if not totals and (one_row_each or counted) and len(values) + (reward is not None) > 1:
-        totals = named(_MAYBE_TRIALS, values)
+    values = [i for i in others if table.columns[i].is_numeric and not _is_label(table.columns[i])]
+    one_row_each = len(arms) == 1 and len(table.columns[arms[0]].cells) == len(table)
+    trials = _trials(table, chosen, others, values, one_row_each)
     pair = _successes_and_failures(table)
-    if pair and reward in (None, pair[0]) and totals in ([], [pair[1]]):
-        return Candidates(table.names, arms, [pair[0]], [pair[1]], failures_only=True)
-    values = [i for i in values if i not in totals]
-    if totals:  # a rate often stands beside the counts
-        values = [i for i in values if _is_whole(columns[i])] or values
-    rewards = [reward] if reward is not None else named(_REWARD, others) or values
-    # A column of words is no reward, but if it is the only one left its first row can say why.
-    rewards = rewards or [i for i in others if i not in (*serial, *totals, *arms)]
-    open_totals = one_row_each and not totals and len({*values, *rewards}) > 1
-    return Candidates(table.names, arms, rewards, totals, open_totals, failures is not None)
+    if pair and chosen.reward in (None, pair[0]) and trials in ([], [pair[1]]):
+        return Candidates(arms, [pair[0]], [pair[1]], chosen.failures_only is not False)
+    values = [i for i in values if i not in trials]
+    rewards = [chosen.reward] if chosen.reward is not None else _named(table, others, names.REWARD)
+    rewards = rewards or _rewards(table, arms, others, values, trials)
+    outcomes = [table.columns[i] for i in rewards]
+    in_words = chosen.successes is not None or (
+        bool(outcomes) and all(column.in_words for column in outcomes)
+    )
+    if chosen.trials is not None:
+        counted = chosen.trials >= 0 and _named(table, trials, names.MAYBE_FREQUENCY)
+        weighted = in_words or bool(counted and all(not each.has_digits for each in outcomes))
+        return Candidates(arms, rewards, trials, bool(chosen.failures_only), weighted)
+    if in_words or not trials:
+        if len(arms) == len(rewards) == 1 and not one_row_each:
+            counts = [i for i in values if _is_frequency(table, i, arms[0], rewards[0], in_words)]
+            if len(counts) == 1:
+                return Candidates(arms, rewards, counts, weighted=True)
+        unsure = one_row_each and not in_words and len({*values, *rewards}) > 1
+        trials = [NO_TRIALS, *(i for i in values if [i] != rewards)] if unsure else [NO_TRIALS]
+    return Candidates(arms, rewards, trials, bool(chosen.failures_only))
+
+
+def _arms(table: DataTable, free: Sequence[int]) -> list[int]:
+    """The first of these that there are: named as arms, a few labels, many labels, numbers."""
+    totals = bool(_named(table, range(len(table.columns)), names.TRIALS))
+    counts = _named(table, free, names.FREQUENCY)  # beside them, a code is a label too
+    few: list[int] = []
+    many: list[int] = []
+    numbers: list[int] = []
+    for index in free:
+        column = table.columns[index]
+        identifier = names.is_named(column.name, names.IDENTIFIER)
+        if len(column.cells) < 2 or _is_serial(column) or index in counts:
+            continue
+        if identifier and not (column.repeats or totals):
+            continue
+        if names.is_named(column.name, f"{names.REWARD}|result|response|{names.TRIALS}"):
+            continue
+        is_label = identifier or not column.is_numeric or bool(counts and column.repeats)
+        if len(column.cells) <= 2 * MAX_ARMS:  # a name may have two spellings
+            (few if is_label else numbers).append(index)
+        elif is_label and column.repeats:
+            many.append(index)
+    named = _named(table, free, names.ARM)
+    if _named(table, free, "control"):  # "treatment" then heads that arm's numbers
+        named = [i for i in named if i not in numbers or len(table.columns[i].cells) == 2]
+    if many:
+        numbers = [i for i in numbers if not names.is_named(table.names[i], names.LIKE_REWARD)]
+    return named or few or many + numbers
+
+
+def _trials(
+    table: DataTable, chosen: Choices, others: list[int], values: list[int], one_row_each: bool
+) -> list[int]:
+    if chosen.trials is not None:
+        return [chosen.trials]
+    given = [] if chosen.reward is None else [chosen.reward]
+    counted = _named(table, given or others, "successes")
+    if given and not counted and not table.columns[given[0]].is_whole:
+        return []  # a rate or a sum of money counts no successes
+    totals = (one_row_each or counted) and len(values + given) > 1
+    return _named(table, others, names.TRIALS) or (
+        _named(table, values, names.MAYBE_TRIALS) if totals else []
+    )
+
+
+def _rewards(
+    table: DataTable, arms: list[int], others: list[int], values: list[int], trials: list[int]
+) -> list[int]:
+    """The columns of numbers, and those of words that could be outcomes."""
+    if values and trials not in ([], [NO_TRIALS]):  # a rate often stands beside the counts
+        return [i for i in values if table.columns[i].is_whole] or values
+    numbers = [i for i in values if not names.is_named(table.names[i], names.FREQUENCY)]
+    if len(numbers) == 1 and _named(table, numbers, names.LIKE_REWARD):
+        return numbers
+    rest = [i for i in others if i not in (*values, *trials) and not _is_label(table.columns[i])]
+    words = [
+        i
+        for i in rest
+        if 2 <= len(table.columns[i].outcomes) <= min(_FEW_OUTCOMES, len(table) - 1)
+        and not names.is_named(table.names[i], names.BACKGROUND)
+        # A second name for each arm is no outcome.
+        and (len(arms) != 1 or _combinations(table, [*arms, i]) > _combinations(table, arms))
+    ]
+    return sorted(numbers + words) or rest or values
+
+
+def _holding(table: DataTable, free: Sequence[int], words: Sequence[str] | None) -> list[int]:
+    wanted = {word.casefold() for word in words or ()}
+    return [
+        i
+        for i in free
+        if wanted
+        and wanted & table.columns[i].outcomes.keys()
+        and not names.is_named(table.names[i], names.ARM)
+    ]
+
+
+def _is_frequency(table: DataTable, index: int, arm: int, reward: int, in_words: bool) -> bool:
+    """Whether the column counts cases, in a table that has one row for each combination."""
+    binary = in_words or all(number_in(c, "point") in (0, 1) for c in table.columns[reward].sample)
+    pattern = names.MAYBE_FREQUENCY if binary else names.FREQUENCY
+    column = table.columns[index]
+    if index == reward or not column.is_whole:
+        return False
+    if not names.is_named(column.name, pattern):
+        # If every arm has every outcome just once, only a count can tell the arms apart.
+        crossed = len(table.columns[arm].cells) * len(table.columns[reward].cells)
+        return in_words and crossed == len(table) == _combinations(table, (arm, reward))
+    factors = [
+        i for i, c in enumerate(table.columns) if c.repeats and not (c.is_numeric and c.has_digits)
+    ]
+    return _combinations(table, {arm, reward, *factors}) == len(table)
+
+
+def _combinations(table: DataTable, columns: Iterable[int]) -> int:
+    """How many different rows these columns make."""
+    kinds = np.zeros(len(table), dtype=np.int64)
+    for index in columns:
+        column = table.columns[index]
+        kinds = np.unique(kinds * len(column.cells) + column.codes, return_inverse=True)[1]
+    return int(kinds.max()) + 1
 
 
 def _successes_and_failures(table: DataTable) -> tuple[int, int] | None:
     """The one pair of columns named like "successes" and "failures", or "cured" and "not cured"."""
-    names = [_words(name) for name in table.names]
+    words = [names.words(name) for name in table.names]
     pairs = [
-        (index, names.index(opposite))
-        for index, name in enumerate(names)
+        (index, words.index(opposite))
+        for index, name in enumerate(words)
         for opposite in (f"not {name}", f"non {name}", _OPPOSITES.get(name))
-        if opposite is not None and opposite in names
+        if opposite is not None and opposite in words
     ]
     return pairs[0] if len(pairs) == 1 else None
 
 
-def unused_counts(table: DataTable, roles: Roles) -> tuple[list[int], list[int]]:
-    """Columns with no role that are named like a row's frequency, and like that or its trials."""
-    free = [
-        (index, _words(column.name))
+def like_trials(table: DataTable, arm: int, reward: int) -> list[str]:
+    """Other columns of counts that are named like trials, or that no count of rewards exceeds."""
+    rewards = table.columns[reward]
+    counts = rewards.is_numeric and rewards.is_whole and len(rewards.sample) > 2
+    return [
+        column.name
         for index, column in enumerate(table.columns)
-        if index not in (roles.arm, roles.reward, roles.trials) and _is_whole(column)
+        if index not in (arm, reward) and column.sample and column.has_digits
+        if column.is_whole and not _is_label(column)
+        if names.is_named(column.name, names.LIKE_TRIALS) or (counts and _covers(column, rewards))
     ]
-    frequencies = [index for index, name in free if _FREQUENCY.fullmatch(name)]
-    return frequencies, [i for i, name in free if i in frequencies or _MAYBE_TRIALS.fullmatch(name)]
 
 
-def names_a_role(name: str) -> bool:
-    return any(pattern.fullmatch(_words(name)) for pattern in (_ARM, _REWARD, _TRIALS))
+def _covers(trials: Column, successes: Column) -> bool:
+    rows = range(min(100, len(trials.codes)))
+    pairs = ([number_in(c.text(row), "point") or 0 for c in (successes, trials)] for row in rows)
+    return not any(part < 0 or part > whole for part, whole in pairs)
 
 
-def _words(name: str) -> str:
-    """`user_id`, `User ID` and `userId` alike, and without a unit in brackets."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|\(.*\)", " ", name)
-    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+def arm_columns(table: DataTable, chosen: Choices) -> list[int]:
+    """The columns that are arms, if the user says that each is one or their names do."""
+    columns = {
+        i: column
+        for i, column in enumerate(table.columns)
+        if column.sample and not _is_label(column) and not names.is_named(column.name, names.TOTAL)
+    }
+    if chosen.arm == EACH_COLUMN:
+        numeric = [i for i, column in columns.items() if column.is_numeric]
+        return numeric if len(numeric) > 1 and chosen.successes is None else list(columns)
+    stems = {re.sub(r"\d+", "0", names.words(column.name)) for column in columns.values()}
+    numbered = len({column.name for column in columns.values()}) > 1 and len(stems) == 1
+    unchosen = chosen.arm is None and chosen.reward is None and chosen.trials is None
+    return list(columns) if numbered and unchosen and stems != {"column 0"} else []
 
 
-def _cells(column: Column) -> list[object]:
-    return [cell for cell in column.cells[:_SAMPLE] if not is_missing(cell)]
+def _named(table: DataTable, among: Iterable[int], pattern: str) -> list[int]:
+    return [i for i in among if names.is_named(table.columns[i].name, pattern)]
 
 
-def _is_numeric(column: Column) -> bool:
-    """Whether most cells are numbers. A stray word is then reported with its row."""
-    cells = _cells(column)
-    values = [text_of(cell) for cell in cells if is_value(cell)]
-    telling = [text for text in values if not (len(text) == 1 and text.isalpha())]  # x and y
-    return len(values) == len(cells) or 2 * len(telling) >= len(cells)
+def _is_serial(column: Column) -> bool:
+    """Whether it tells who was observed or when, and so is neither the arm nor the reward."""
+    row_names = column.name == "rownames" and column.is_numeric  # as R writes them
+    return (
+        row_names
+        or column.counts_rows
+        or column.is_date
+        or names.is_named(column.name, names.SERIAL)
+    )
 
 
-def _is_whole(column: Column) -> bool:
-    readings = ((number_in(cell, "point"), number_in(cell, "comma")) for cell in _cells(column))
-    return all(any(n is not None and n.is_integer() for n in pair) for pair in readings)
-
-
-def _could_name_arms(column: Column) -> bool:
-    dated = all(re.match(r"\d+[-/.]\d+[-/.]\d+", text_of(cell)) for cell in _cells(column))
-    return 2 <= len(column.cells) <= 2 * MAX_ARMS and not dated  # a name may have two spellings
-
-
-def _counts_rows(column: Column) -> bool:
-    """Whether it runs 1, 2, 3… down the table."""
-    numbers = [number_in(cell, "point") for cell in _cells(column) if is_value(cell)]
-    if len(numbers) < 5 or len(column.cells) < 0.9 * len(column.codes):
-        return False
-    return all(a is not None and b == a + 1 for a, b in pairwise(numbers))
+def _is_label(column: Column) -> bool:
+    return _is_serial(column) or names.is_named(column.name, names.IDENTIFIER)

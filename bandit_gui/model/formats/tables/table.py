@@ -6,22 +6,42 @@ from array import array
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from functools import cached_property
+from itertools import count, pairwise
 
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
-from bandit_gui.model.errors import InputError, quote, unknown
-from bandit_gui.model.formats.tables.cells import Cell, Mark, is_value, number_in, text_of
+from bandit_gui.model.errors import InputError, quote, unknown, within
+from bandit_gui.model.formats.tables.cells import (
+    Cell,
+    Mark,
+    is_missing,
+    is_outcome,
+    is_value,
+    number_in,
+    text_of,
+)
+from bandit_gui.model.formats.tables.questions import OpenQuestion, Question
 from bandit_gui.model.records import LARGEST
 
+MAX_BYTES = 100_000_000
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 1_000
+MAX_CELLS = 30_000_000
 
-class OpenQuestion(InputError):
-    """The data can be read in several ways. `options` names the arguments that would settle it."""
+_SAMPLE = 200  # distinct cells that are enough to tell what a column holds
+_FRACTION = re.compile(r"\d+ ?(/|of) ?\d+")
 
-    def __init__(self, problem: str, *options: str, advice: str = "") -> None:
-        super().__init__(f"{problem}; {advice}" if advice else problem)
-        self.problem, self.options = problem, options
+
+def check_shape(rows: int, columns: int) -> None:
+    for size, limit, what in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if size > limit:
+            raise InputError(f"the table is over the limit of {limit:,} {what}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +54,61 @@ class Column:
 
     def text(self, row: int) -> str:
         return text_of(self.cells[self.codes[row]])
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """The first different cells that are not missing."""
+        return [text_of(cell) for cell in self.cells[:_SAMPLE] if not is_missing(cell)]
+
+    @cached_property
+    def outcomes(self) -> dict[str, str]:
+        """The different outcomes by their lower case, or none if there are very many."""
+        found: dict[str, str] = {}
+        if len(self.cells) <= _SAMPLE:
+            for text in filter(is_outcome, map(text_of, self.cells)):
+                found.setdefault(text.casefold(), text)
+        return found
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether most cells are numbers. A stray word is then reported with its row."""
+        values = [text for text in self.sample if is_value(text)]
+        telling = [text for text in values if not (len(text) == 1 and text.isalpha())]  # x and y
+        return len(values) == len(self.sample) or 2 * len(telling) >= len(self.sample)
+
+    @cached_property
+    def has_digits(self) -> bool:
+        return any(re.search(r"\d", text) for text in self.sample)
+
+    @cached_property
+    def in_words(self) -> bool:
+        """Whether it holds outcomes that have no number until some are called a success."""
+        words = [text for text in self.sample if not is_value(text)]
+        if not words or not self.outcomes or any(map(_FRACTION.fullmatch, words)):
+            return False
+        return not (self.is_numeric and self.has_digits)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        readings = ((number_in(text, "point"), number_in(text, "comma")) for text in self.sample)
+        return all(any(n is not None and n.is_integer() for n in pair) for pair in readings)
+
+    @cached_property
+    def is_date(self) -> bool:
+        dated = all(re.match(r"\d+[-/.]\d+[-/.]\d+", text) for text in self.sample)
+        return dated and not self.is_numeric  # 1.234.567 is a number
+
+    @property
+    def repeats(self) -> bool:
+        return 3 * len(self.cells) <= 2 * len(self.codes)
+
+    @cached_property
+    def counts_rows(self) -> bool:
+        """Whether it runs 1, 2, 3… down the table."""
+        numbers = [number_in(text, "point") for text in self.sample if is_value(text)]
+        if len(numbers) < 5 or len(self.cells) < 0.9 * len(self.codes):
+            return False
+        return all(a is not None and b == a + 1 for a, b in pairwise(numbers))
 
 
 class ColumnBuilder:
@@ -67,12 +142,16 @@ class DataTable:
     notes: Sequence[str] = ()  # what reading left out or assumed
     sheet: str = ""
     sheets: Sequence[str] = ()  # all of the workbook's that hold a table
-    _numbers: dict[tuple[int, Mark], Floats] = field(default_factory=dict, repr=False)
+    parts: int | None = None  # if it was stacked, the column that names each row's sheet or column
+    _numbers: dict[tuple[int, Mark], Floats] = field(default_factory=dict, init=False, repr=False)
+    _marks: dict[tuple[int, bool], Mark | Question] = field(
+        default_factory=dict, init=False, repr=False
+    )
 
     def __len__(self) -> int:
         return len(self.row_numbers)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
@@ -87,14 +166,39 @@ class DataTable:
             return int(wanted) - 1
         raise unknown("column", name, folded)
 
+    def place(self, row: int) -> str:
+        """A row's number, as a message gives it."""
+        part = "" if self.parts is None else f" of {quote(self.columns[self.parts].text(row))}"
+        return f"{self.row_numbers[row]}{part}"
+
     def cite(self, column: int, row: int) -> str:
         """The start of a message about one cell."""
         about = self.columns[column]
-        return f"row {self.row_numbers[row]}: {about.name} is {quote(about.text(row))}"
+        return f"row {self.place(row)}: {about.name} is {quote(about.text(row))}"
+
+    def successes(self, column: int, words: Sequence[str]) -> Floats:
+        """1 for any of these outcomes, 0 for any other, and NaN where there is none."""
+        about, wanted = self.columns[column], {word.casefold() for word in words}
+        texts = [text_of(cell).casefold() for cell in about.cells]
+        known = dict.fromkeys(filter(is_outcome, texts))
+        for word in words:
+            if word.casefold() not in known:
+                with within(about.name):
+                    raise unknown("outcome", word, list(known)[:20])
+        values = [text in wanted if text in known else math.nan for text in texts]
+        numbers: Floats = np.array(values, dtype=float)[about.codes]
+        return numbers
+
+    def decimal_questions(self, column: int, *, whole: bool) -> list[Question]:
+        """The question of the column's decimal mark, unless its cells settle it."""
+        mark = self._mark(column, whole)
+        return [mark] if isinstance(mark, Question) else []
 
     def numbers(self, column: int, decimal: Mark | None = None, *, whole: bool = False) -> Floats:
         """A column's numbers, NaN where there is none. `whole` says that they are counts."""
-        mark = decimal or self._decimal_mark(column, whole)
+        mark = decimal or self._mark(column, whole)
+        if isinstance(mark, Question):
+            raise OpenQuestion(mark)
         if (column, mark) not in self._numbers:
             self._numbers[column, mark] = self._parse(column, mark)
         return self._numbers[column, mark]
@@ -110,10 +214,8 @@ class DataTable:
             fault = "which is not a number, a yes or a no"
             if is_value(cells[code]):
                 fault = f"but the column is read with a decimal {mark}; write its numbers one way"
-            elif re.fullmatch(r"\d+ ?(/|of) ?\d+", text_of(cells[code])):
+            elif _FRACTION.fullmatch(text_of(cells[code])):
                 fault += "; give successes and trials a column each"
-            elif all(number is None or math.isnan(number) for number in parsed):
-                fault += "; replace the words with numbers, such as 1 for a success and 0 otherwise"
             raise InputError(f"{self._cite_cell(column, code)}, {fault}")
         values = np.array(parsed, dtype=float)
         if (huge := np.abs(values) > LARGEST).any():
@@ -123,7 +225,12 @@ class DataTable:
         numbers: Floats = values[self.columns[column].codes]
         return numbers
 
-    def _decimal_mark(self, column: int, whole: bool) -> Mark:
+    def _mark(self, column: int, whole: bool) -> Mark | Question:
+        if (column, whole) not in self._marks:
+            self._marks[column, whole] = self._find_mark(column, whole)
+        return self._marks[column, whole]
+
+    def _find_mark(self, column: int, whole: bool) -> Mark | Question:
         """One cell like 12,5 settles a column. With only the likes of 1,234 it may stay open."""
         doubtful: list[tuple[int, float, float]] = []
         for code, cell in enumerate(self.columns[column].cells):
@@ -142,8 +249,8 @@ class DataTable:
         if whole and whole_with_point != all(comma.is_integer() for _, _, comma in doubtful):
             return "point" if whole_with_point else "comma"
         code, point, comma = doubtful[0]
-        raise OpenQuestion(
+        return Question(
+            "decimal",
             f"{self._cite_cell(column, code)}, which is {point:g} with a decimal point but "
             f"{comma:g} with a decimal comma",
-            "decimal",
         )

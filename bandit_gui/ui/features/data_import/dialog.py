@@ -1,26 +1,24 @@
 """The "From data…" dialog: read a table, show the arms in it, and make them the experiment."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QGuiApplication, QKeySequence, QShortcut
-from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QProgressBar
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QShortcut
+from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QProgressBar, QSpinBox
 
 from bandit_gui.model.choice import brief, plural
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.formats import tables
 from bandit_gui.model.formats.tables.cells import text_of
+from bandit_gui.model.simulation.experiment import MAX_ARMS, Experiment
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.thread_worker import ThreadWorker
-from bandit_gui.ui.features.data_import.column_detection import (
-    NO_TRIALS,
-    DetectedColumns,
-    find_arms,
-)
+from bandit_gui.ui.features.data_import.examples import examples
+from bandit_gui.ui.features.data_import.success_boxes import SuccessBoxes
 from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.widgets.controls import Card, ElidedLabel, Picker, button, label, set_message
 from bandit_gui.ui.widgets.forms import as_sentence, error_label
@@ -43,20 +41,13 @@ _ENCODINGS = {
     "cp950": "Chinese, traditional",
     "cp949": "Korean",
 }
-_EXAMPLES = {
-    "A row for each observation": (
-        ("variant", "spend"),
-        (("Blue button", "0"), ("Green button", "12.5"), ("Blue button", "8.25")),
-    ),
-    "Or totals for each arm": (
-        ("treatment", "successes", "trials"),
-        (("Drug", "38", "55"), ("Control", "17", "52")),
-    ),
+_ADVICE = {
+    "encoding": "Choose it above; the first is the usual one.",
+    "successes": "Tick each that is one.",
+    "top": "Type how many to keep.",
 }
-_HINT = (
-    "Each arm will pay what was observed for it, drawn at random. Rows with no reward are left "
-    "out and counted. The experiment keeps all that it needs, so it opens without the file."
-)
+_EACH_SHEET = ""  # no sheet has that name
+_MANY_ARMS = 10  # above this, the user may keep only the commonest
 MOST_NOTES = 5
 
 
@@ -81,8 +72,8 @@ class DataDialog(QDialog):
         self._window, self.worker, self._reading = window, ThreadWorker(self), _ReadingState()
         self._path: Path | None = None
         self._table: tables.DataTable | None = None
-        self._detected = DetectedColumns({})
-        self._chosen: dict[str, int] = {}
+        self._experiment: Experiment | None = None
+        self._chosen = self._settled = tables.Choices()
         self._progress_timer = QTimer(self, interval=50)
         self._progress_timer.timeout.connect(self._show_progress)
         self._build()
@@ -100,25 +91,12 @@ class DataDialog(QDialog):
         self.progress.setAccessibleName("Reading")
         self.stop_button = button("Stop", self._stop, "link")
         self._busy = as_widget(row(self.progress, self.stop_button, spacing=10))
-        self._form = QFormLayout()
-        self.pickers = {key: Picker(title) for key, title in (_QUESTIONS | _ROLES).items()}
-        for key, picker in self.pickers.items():
-            picker.setPlaceholderText("Choose…")
-            picker.activated.connect(partial(self._picked, key))
-            title = label(picker.accessibleName())
-            title.setMinimumWidth(theme.px(8))  # so that the pickers hold still as rows come and go
-            self._form.addRow(title, picker)
-        self.reward_name = QLineEdit(maxLength=60, placeholderText="clicks, patients improved…")
-        self.reward_name.setAccessibleName("What a reward counts")
-        self._form.addRow(label("A reward counts"), self.reward_name)
+        self._build_form()
         self.error_text, self.notes = error_label(), label("", "warning", wrap=True)
         self.arms, self._found = NumberTable("Arms found"), Card("")
         self._found.body.addWidget(self.arms, 1)
         self._found.body.addWidget(self.notes)
-        hint = label(_HINT, "muted", wrap=True)
-        self._examples = as_widget(
-            column(row(*map(_example, _EXAMPLES), spacing=10), hint, spacing=10)
-        )
+        self._examples = examples()
         self.use_button = button("Use these arms", self.accept, "primary")
         self.use_button.setDefault(True)
         self.cancel_button = button("Cancel", self.reject)
@@ -139,6 +117,46 @@ class DataDialog(QDialog):
         self.setLayout(layout)
         for each in (self.choose_button, self.paste_button, self.cancel_button, self.stop_button):
             each.setAutoDefault(True)  # Enter presses the button that has the focus
+
+    def _build_form(self) -> None:
+        self.pickers = {key: Picker(title) for key, title in (_QUESTIONS | _ROLES).items()}
+        for key, picker in self.pickers.items():
+            picker.setPlaceholderText("Choose…")
+            picker.activated.connect(partial(self._picked, key))
+        self.top = QSpinBox(minimum=1, maximum=MAX_ARMS)
+        self.top.setKeyboardTracking(False)
+        self.top.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        self.top.setSpecialValueText("all")  # in place of the minimum
+        self.top.setAccessibleName("How many of the commonest arms to keep")
+        self.top.setMinimumWidth(theme.px(4))
+        self.top.valueChanged.connect(lambda count: self._choose(top=count if count > 1 else None))
+        self._top_row = as_widget(row(self.top, label("arms with the most rows"), STRETCH))
+        self.successes = SuccessBoxes(after=self.pickers["reward"])
+        self.successes.changed.connect(  # with its column, since another may have the same words
+            lambda: self._choose(reward=self._settled.reward, successes=self.successes.ticked())
+        )
+        self.failures = QCheckBox("Failures only")
+        self.failures.setToolTip("This column leaves out the successes")
+        self.failures.clicked.connect(
+            lambda on: self._choose(trials=self._settled.trials, failures_only=on)
+        )
+        self._trials_row = as_widget(row(self.pickers["trials"], self.failures, spacing=10))
+        self.pickers["trials"].setSizePolicy(self.origin.sizePolicy())
+        self.reward_name = QLineEdit(maxLength=60, placeholderText="clicks, patients improved…")
+        self.reward_name.setAccessibleName("What a reward counts")
+        self._form = QFormLayout()
+        for text, field in (
+            *((title, self.pickers[key]) for key, title in _QUESTIONS.items()),
+            (_ROLES["arm"], self.pickers["arm"]),
+            ("Keep", self._top_row),
+            (_ROLES["reward"], self.pickers["reward"]),
+            ("A success is", self.successes),
+            (_ROLES["trials"], self._trials_row),
+            ("A reward counts", self.reward_name),
+        ):
+            title = label(text)
+            title.setMinimumWidth(theme.px(8))  # so that the fields hold still as rows come and go
+            self._form.addRow(title, field)
 
     # Reading
 
@@ -171,11 +189,11 @@ class DataDialog(QDialog):
 
     def _forget_table(self) -> None:
         self._cancel()
-        self._table, self._chosen = None, {}
+        self._table, self._chosen = None, tables.Choices()
         self.origin.setText(self._name)
         for key in (*_ROLES, "decimal"):
             self._set_options(key, {})
-        self._show_detected(DetectedColumns({}))
+        self._show_detected(tables.Detection())
 
     def _read(self, read: Callable[..., tables.DataTable]) -> None:
         self._examples.hide()
@@ -186,57 +204,78 @@ class DataDialog(QDialog):
     def _show_error(self, error: InputError) -> None:
         if self._path is not None:
             error.places = error.places[1:]  # the dialog already names the file
-        self._show_detected(DetectedColumns({}, error))
+        self._show_detected(tables.Detection(problem=error))
 
     def _table_read(self, table: tables.DataTable) -> None:
         self._table = table
         self.origin.setText(f"{self._name}: {plural(len(table), 'row')}")
-        self._set_options("sheet", {name: name for name in table.sheets if len(table.sheets) > 1})
-        self.pickers["sheet"].choose(table.sheet)
-        columns = {index: _describe(each) for index, each in enumerate(table.columns)}
-        self._set_options("arm", columns)
+        if len(table.sheets) > 1:
+            self._offer_sheets(table.sheets)
+        self.pickers["sheet"].choose(table.sheet or _EACH_SHEET)
+        columns = {i: _describe(each) for i, each in enumerate(table.columns) if i != table.parts}
+        if table.parts is None:
+            self._set_options("arm", columns | {tables.EACH_COLUMN: "Each column is an arm"})
         self._set_options("reward", columns)
-        self._set_options("trials", {NO_TRIALS: "None: each row is one observation"} | columns)
+        self._set_options(
+            "trials", {tables.NO_TRIALS: "None: each row is one observation"} | columns
+        )
         self._find()
+
+    def _offer_sheets(self, names: Sequence[str]) -> None:
+        each = {_EACH_SHEET: "Each sheet is an arm"}
+        self._set_options("sheet", {name: name for name in names} | each)
 
     def _set_options(self, key: str, options: dict[Any, str]) -> None:
         """A picker with no options is hidden."""
         self.pickers[key].set_items(options.items())
-        self._form.setRowVisible(self.pickers[key], bool(options))
+        self._show_picker(key, bool(options))
+
+    def _show_picker(self, key: str, shown: bool) -> None:
+        self._form.setRowVisible(self._trials_row if key == "trials" else self.pickers[key], shown)
 
     def _picked(self, key: str, _: int) -> None:
         value = self.pickers[key].currentData()
-        if key in _ROLES:  # a column leaves the role that it had
-            self._chosen = {r: c for r, c in self._chosen.items() if c != value} | {key: value}
         if key in ("sheet", "encoding") and self._path is not None:
+            how: dict[str, Any] = {"each_sheet": True} if value == _EACH_SHEET else {key: value}
             self._forget_table()
-            self._read(partial(tables.read_table, self._path, **{key: value}))
-        else:
-            self._find()
+            self._read(partial(tables.read_table, self._path, **how))
+        elif value != getattr(self._settled, key):
+            # A column leaves the role that it had, and ticks belong to their column.
+            changes = {role: None for role in _ROLES if getattr(self._chosen, role) == value}
+            if (
+                key == "reward"
+                or "reward" in changes
+                or tables.EACH_COLUMN in (value, self._settled.arm)
+            ):
+                changes["successes"] = None
+            if key == "trials":
+                changes["failures_only"] = None
+            self._choose(**changes | {key: value})
 
     # Finding the arms
+
+    def _choose(self, **changes: Any) -> None:
+        self._chosen = replace(self._chosen, **changes)
+        self._find()
 
     def _find(self) -> None:
         assert self._table is not None
         self._cancel()
         self._reading.share = 1  # this part cannot tell how far it is
-        decimal = self.pickers["decimal"].currentData()
-        job = partial(find_arms, self._table, dict(self._chosen), decimal)
-        self.worker.submit(job, self._show_detected)
+        job = partial(_detect, self._table, self._chosen)
+        self.worker.submit(job, lambda found: self._show_detected(*found))
 
-    def _show_detected(self, detected: DetectedColumns) -> None:
-        self._detected, problem, preview = detected, detected.problem, detected.preview
-        for role in _ROLES:
-            self.pickers[role].choose(detected.columns.get(role))
-        message = as_sentence(problem) if problem else ""
-        asked = problem.options if isinstance(problem, tables.OpenQuestion) else ()
-        for key, options in (("decimal", _DECIMALS), ("encoding", _ENCODINGS)):
-            if key in asked and not self.pickers[key].count():
-                self._set_options(key, options)
-        if isinstance(problem, tables.OpenQuestion) and "encoding" in asked:
-            message = f"{problem.problem}. Choose its encoding; the first is the usual one."
-        elif asked:
-            message += " Choose above."
+    def _show_detected(self, found: tables.Detection, experiment: Experiment | None = None) -> None:
+        self._settled, self._experiment = found.settled, experiment
+        problem, preview = found.problem, found.preview
+        questions = problem.questions if isinstance(problem, tables.OpenQuestion) else ()
+        asked = {q.option: q.text for q in questions if not q.given and q.option != "layout"}
+        self._show_choices(found, asked)
+        if asked:
+            advice = _ADVICE.get(next(iter(asked)), "Choose above.")
+            message = f"{'; '.join(asked.values())}. {advice}"
+        else:
+            message = as_sentence(problem) if problem else ""
         self.error_text.setProperty("role", "warning" if asked else "error")
         self.error_text.style().polish(self.error_text)
         set_message(self.error_text, message[:1].upper() + message[1:])
@@ -247,9 +286,44 @@ class DataDialog(QDialog):
         self._show_busy()
         untouched = self.focusWidget() in (None, self.choose_button, self.paste_button)
         if asked:
-            self.pickers[asked[0]].setFocus()
+            self._focus(next(iter(asked)))
         elif preview is not None and untouched:
             self.use_button.setFocus()
+
+    def _show_choices(self, found: tables.Detection, asked: Collection[str]) -> None:
+        """Each row of the form appears only when it matters."""
+        settled = found.settled
+        for role in _ROLES:
+            self.pickers[role].choose(getattr(settled, role))
+        for key in ("reward", "trials"):
+            self._show_picker(key, self._table is not None and settled.arm != tables.EACH_COLUMN)
+        for key, options in (("decimal", _DECIMALS), ("encoding", _ENCODINGS)):
+            if key in asked and not self.pickers[key].count():
+                self._set_options(key, options)
+        if "each_sheet" in asked:
+            self._offer_sheets(())
+        self.successes.show_outcomes(found.outcomes)
+        self._form.setRowVisible(self.successes, bool(found.outcomes))
+        self.failures.setVisible(
+            settled.trials not in (None, tables.NO_TRIALS) and not found.weighted
+        )
+        self.failures.setChecked(bool(settled.failures_only))
+        with QSignalBlocker(self.top):
+            self.top.setValue(settled.top or 1)
+        many = found.preview is not None and found.preview.available > _MANY_ARMS
+        self._form.setRowVisible(self._top_row, many or "top" in asked or settled.top is not None)
+
+    def _focus(self, option: str) -> None:
+        if option == "top":
+            self.top.setFocus()
+            self.top.selectAll()
+        elif option != "successes":
+            self.pickers["sheet" if option == "each_sheet" else option].setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter after a number of arms shows them, and does not yet use them."""
+        if not (self.top.hasFocus() and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)):
+            super().keyPressEvent(event)
 
     def _show_preview(self, preview: tables.Preview) -> None:
         revealed = self._window.workspace.is_on("true-means")
@@ -259,7 +333,7 @@ class DataDialog(QDialog):
             mean = brief(arm.mean) if revealed else "hidden"
             return TableRow((arm.name, f"{arm.count:,}", mean, f"{arm.missing:,}"), index)
 
-        counted = "observations" if self._detected.columns["trials"] == NO_TRIALS else "trials"
+        counted = "observations" if self._settled.trials == tables.NO_TRIALS else "trials"
         self._found.title.setText(f"{plural(len(preview.arms), 'arm')} found")
         headings = ("arm", counted, "mean", "rows with no reward")
         self.arms.show_rows(headings, len(preview.arms), line)
@@ -274,7 +348,7 @@ class DataDialog(QDialog):
 
     def _show_busy(self) -> None:
         busy = self.worker.busy
-        self.use_button.setEnabled(not busy and self._detected.experiment is not None)
+        self.use_button.setEnabled(not busy and self._experiment is not None)
         if busy:
             self._progress_timer.start()  # the bar appears at its first tick, so not for quick work
         else:
@@ -295,9 +369,9 @@ class DataDialog(QDialog):
         self._start_over("Stopped. Choose a file, or paste cells.")
 
     def accept(self) -> None:
-        if self._detected.experiment is None or self.worker.busy:
+        if self._experiment is None or self.worker.busy:
             return
-        experiment = self._detected.experiment.but(reward_name=self.reward_name.text().strip())
+        experiment = self._experiment.but(reward_name=self.reward_name.text().strip())
         workspace = self._window.workspace
         workspace.playback.restart()
         workspace.document.edit(experiment, "Take arms from data", policy=0, run=0)
@@ -307,8 +381,18 @@ class DataDialog(QDialog):
 
     def done(self, result: int) -> None:
         self._cancel()
-        self._table, self._detected = None, DetectedColumns({})  # they can be very large
+        self._table = self._experiment = None  # they can be very large
         super().done(result)
+
+
+def _detect(
+    table: tables.DataTable, chosen: tables.Choices
+) -> tuple[tables.Detection, Experiment | None]:
+    found = tables.detect(table, chosen)
+    try:
+        return found, found.preview.experiment() if found.preview else None
+    except InputError as error:
+        return replace(found, problem=error.with_traceback(None), preview=None), None
 
 
 def _describe(column: tables.Column) -> str:
@@ -316,13 +400,3 @@ def _describe(column: tables.Column) -> str:
     values = [text[:20] for cell in column.cells[:3] if (text := text_of(cell))]
     more = " | …" if len(column.cells) > 3 else ""
     return f"{column.name[:60]}   ({' | '.join(values)}{more})"
-
-
-def _example(title: str) -> Card:
-    headings, rows = _EXAMPLES[title]
-    card, table = Card(title), NumberTable(f"Example: {title}")
-    table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    table.show_rows(headings, len(rows), lambda index: TableRow(rows[index]))
-    table.setFixedHeight(5 * table.row_height)
-    card.body.addWidget(table)
-    return card

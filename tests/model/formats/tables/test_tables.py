@@ -1,6 +1,5 @@
 """Tables as people save them, through to the arms that they give."""
 
-import pickle
 import re
 import zipfile
 
@@ -9,15 +8,8 @@ import openpyxl
 import pytest
 
 from bandit_gui.model import Bernoulli, Discrete, InputError, dumps, loads, play
-from bandit_gui.model.formats.tables import (
-    OpenQuestion,
-    Roles,
-    candidates,
-    paste_table,
-    preview,
-    read_table,
-    reading,
-)
+from bandit_gui.model.formats import tables
+from bandit_gui.model.formats.tables import Choices, OpenQuestion, detect, paste_table, read_table
 
 CHECKOUT = """visitor,variant,spend
 1,Blue button,0
@@ -34,13 +26,15 @@ TRIAL = "treatment,successes,trials\nStreptomycin,38,55\nControl,17,52\n"
 RATES = [("Streptomycin", 55, 38 / 55), ("Control", 52, 17 / 52)]
 
 
-def found_in(table, decimal=None):
-    table = paste_table(table) if isinstance(table, str) else table
-    return preview(table, candidates(table).decided(), decimal)
+def found_in(table, **choices):
+    found = detect(paste_table(table) if isinstance(table, str) else table, Choices(**choices))
+    if found.problem:
+        raise found.problem
+    return found.preview
 
 
-def summary(table):
-    return [(arm.name, arm.count, arm.mean) for arm in found_in(table).arms]
+def summary(table, **choices):
+    return [(arm.name, arm.count, arm.mean) for arm in found_in(table, **choices).arms]
 
 
 def european(text):
@@ -95,8 +89,8 @@ def test_other_outcomes_keep_their_distribution():
 
 
 def test_names_that_look_alike_are_one_arm():
-    found = found_in("arm,reward\nCafé noir,1\nNA,1\nCafe\u0301  noir ,0\ncafé NOIR,1")
-    assert [(arm.name, arm.count) for arm in found.arms] == [("Café noir", 3), ("NA", 1)]
+    found = found_in("arm,reward\nCafé noir,1\nNa,1\nCafe\u0301  noir ,0\ncafé NOIR,1")
+    assert [(arm.name, arm.count) for arm in found.arms] == [("Café noir", 3), ("Na", 1)]
     assert found.notes == ["Ignored letter case, and read 'café NOIR' as 'Café noir'."]
 
 
@@ -113,10 +107,88 @@ def test_rows_with_no_reward_or_no_arm_are_counted_not_read_as_0():
     ]
 
 
-def test_a_table_with_no_header_loses_no_row():
-    text = "A,oops\nB,2\nA,3\nB,4"
-    assert len(paste_table(text)) == 4
-    assert summary(text.replace("oops", "1")) == [("A", 2, 2), ("B", 2, 3)]
+@pytest.mark.parametrize("rows", ["A,1 B,2 A,3", "C,1 B,2 B,3", "A,yes B,no A,no", "A,NA B,2 A,3"])
+def test_a_table_with_no_header_loses_no_row(rows):
+    assert len(paste_table(rows.replace(" ", "\n"))) == 3
+
+
+@pytest.mark.parametrize("title", ["", "Our test, March\n"])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "drug,y a,y a,n b,n",
+        "page,yes,no a,1,0 a,0,1 b,1,0",
+        "treatment,well treatment,1 treatment,0 control,1",
+        "Page,Click,Count a,Click,1 a,Miss,4 b,Click,2",
+        "drug,result a,maybe a,yes b,no",
+        ",drug,result p,a,worse q,a,better r,b,better",
+    ],
+)
+def test_the_first_full_row_is_the_header(rows, title):
+    table = paste_table(title + rows.replace(" ", "\n"))
+    assert (len(table), table.names[-1]) == (3, rows.split()[0].split(",")[-1])
+
+
+def test_a_total_is_dropped_only_if_it_sums_the_others():
+    assert summary(TRIAL + "Total,9,20")[2] == ("Total", 20, 0.45)
+    long = "arm,gain\n" + "A,1\nB,2\n" * 300
+    assert [len(summary(long + last)) for last in ("Total,900", "Total,1.5", "Total,7")] == [
+        2,
+        2,
+        3,
+    ]
+
+
+def test_marks_of_a_gap_name_no_arm_but_none_does():
+    found = found_in("arm,reward\nNone,1\nNA,1\nn/a,0\n-,0\n+,1")
+    assert [arm.name for arm in found.arms] == ["None", "-", "+"]
+    assert "Left out 2 rows with no arm: rows 3, 4." in found.notes
+
+
+def test_an_id_names_arms_if_it_repeats_and_is_never_a_reward():
+    rows = "".join(f"{900 - 7 * i},{i % 2 + 11},{i // 4}\n" for i in range(6))
+    assert summary("userid,ad_id,action\n" + rows) == [("11", 3, 1 / 3), ("12", 3, 1 / 3)]
+
+
+def test_words_are_successes_failures_or_missing():
+    text = "drug,relief\nA,Full\nA,None\nA,NA\nB,some\nB,\nB,FULL"
+    assert summary(text, successes=("full", "Some")) == [("A", 2, 0.5), ("B", 2, 1)]
+    with pytest.raises(InputError, match="unknown outcome 'ful'; did you mean 'full'"):
+        found_in(text, arm=0, reward=1, successes=("ful",))
+
+
+def test_a_number_is_preferred_to_words_only_by_its_name():
+    rows = "A,30,good\nA,40,bad\nB,50,bad\nB,60,bad"
+    with pytest.raises(OpenQuestion, match="could be in 'age' or 'state'"):
+        found_in("arm,age,state\n" + rows)
+    for header in ("arm,revenue,state\n", "arm,weight,country\n"):
+        assert summary(header + rows) == [("A", 2, 35), ("B", 2, 55)]
+
+
+def test_frequencies_weigh_their_rows_across_strata_and_for_any_reward():
+    strata = "arm,ward,end,Freq\nA,p,well,3\nA,q,well,2\nA,p,ill,5\nB,p,well,1\nB,q,ill,3"
+    assert summary(strata, successes=("well",)) == [("A", 10, 0.5), ("B", 4, 0.25)]
+    crossed = "arm,end,cases\nA,well,3\nA,ill,1\nB,well,1\nB,ill,4"
+    assert summary(crossed, successes=("well",)) == [("A", 4, 0.75), ("B", 5, 0.2)]
+    assert summary("arm,stars,freq\nA,5,3\nA,1,1\nB,2,9") == [("A", 4, 4), ("B", 9, 2)]
+
+
+def test_a_column_for_each_arm_may_be_ragged_and_names_its_faults():
+    text = "day,Ad 1,Ad 2\n1,1,0\n2,,1\n3,0,"
+    assert summary(text) == [("Ad 1", 2, 0.5), ("Ad 2", 2, 0.5)]
+    assert "Left out 1 row with no reward: row 3 of 'Ad 1'." in found_in(text).notes
+    assert summary("old,new\n1,4\n2,", arm=tables.EACH_COLUMN) == [("old", 2, 1.5), ("new", 1, 4)]
+    with pytest.raises(InputError, match="row 3 of 'Ad 2': reward is 'x1'"):
+        found_in(text.replace(",,1", ",,x1"))
+    with pytest.raises(OpenQuestion, match="'week 1' or 'week 2'"):
+        found_in("arm,week 1,week 2\nA,1,0\nB,0,1\nA,1,1")
+
+
+def test_the_commonest_arms_are_kept_in_their_order():
+    text = "item,click\n" + "".join(f"i{i},0\n" for i in range(2500)) + "i9,1\ni9,1\ni4,1\n" * 500
+    with pytest.raises(OpenQuestion, match="limit of 1,000 arms"):
+        found_in(text)
+    assert summary(text, top=2) == [("i4", 501, 500 / 501), ("i9", 1001, 1000 / 1001)]
 
 
 def test_a_rate_beside_the_counts_is_passed_over():
@@ -159,8 +231,11 @@ def test_a_column_settles_its_decimal_mark(cells, numbers):
 def test_an_ambiguous_number_is_asked_about(text, point, comma):
     with pytest.raises(OpenQuestion, match=r"row 2: .* with a decimal comma") as caught:
         found_in(text)
-    assert pickle.loads(pickle.dumps(caught.value)).options == ("decimal",)
-    assert [found_in(text, mark).arms[0].mean for mark in ("point", "comma")] == [point, comma]
+    assert [question.option for question in caught.value.questions] == ["decimal"]
+    assert [found_in(text, decimal=mark).arms[0].mean for mark in ("point", "comma")] == [
+        point,
+        comma,
+    ]
 
 
 def test_what_only_looks_ambiguous_is_read():
@@ -192,6 +267,7 @@ def test_what_only_looks_ambiguous_is_read():
         ("a," * 1001, "limit of 1,000 columns"),
         ("arm,spend,age\nA,1,30\nB,2,40\nA,3,50", "the rewards could be in 'spend' or 'age'"),
         ("page,city,spend\nA,x,1\nB,y,2\nA,y,3", "the arms could be in 'page' or 'city'"),
+        ("control,treatment\n1,4\n2,5\n3,7", "each column could also be an arm"),
         ("arm,successes,played\nA,3,4\nB,5,6", "one column must count its trials"),
     ],
     ids=lambda text: text[:25],
@@ -203,7 +279,7 @@ def test_faults_name_their_row_and_doubts_their_candidates(text, message):
 
 def test_serial_numbers_and_dates_are_no_candidates():
     rows = "".join(f"{i},{i * 77},2024-03-0{i},{'AB'[i % 2]},{i % 3}\n" for i in range(1, 7))
-    assert candidates(paste_table("k,userId,seen,page,gain\n" + rows)).decided() == Roles(3, 4)
+    assert summary("k,userId,seen,page,gain\n" + rows) == [("B", 3, 1), ("A", 3, 1)]
 
 
 def test_the_experiment_stands_alone_and_its_policies_fit(tmp_path):
@@ -222,7 +298,7 @@ def test_a_long_table_reports_progress_can_be_cancelled_and_adds_up():
     values = np.random.default_rng(0).normal(size=60_000).round(7)
     text = "arm,gain\n" + "".join(f"{'AB'[i % 2]},{v}\n" for i, v in enumerate(values.tolist()))
     shares = []
-    table = pickle.loads(pickle.dumps(paste_table(text, progress=shares.append)))
+    table = paste_table(text, progress=shares.append)
     assert len(shares) > 5 and shares == sorted(shares) and shares[-1] == 1
     assert found_in(table).arms[1].arm.values == tuple(np.sort(values[1::2]))
 
@@ -261,12 +337,31 @@ def test_a_workbook_lists_its_sheets(tmp_path):
         read_table(path, sheet="Aprl")
 
 
+def test_a_sheet_for_each_arm_is_matched_by_its_columns_names(tmp_path):
+    old, new = [["Views", "Sales"], [9, 2], [8, 4]], [["sales", "views"], [5, 7]]
+    table = read_table(workbook(tmp_path / "a.xlsx", Old=old, New=new), each_sheet=True)
+    assert summary(table, reward=1) == [("Old", 2, 3), ("New", 1, 5)]
+    path = workbook(tmp_path / "b.xlsx", Old=[["old"], [1], [2]], New=[["new"], [4]])
+    with pytest.raises(OpenQuestion, match="each could be an arm"):
+        read_table(path)
+    assert summary(read_table(path, each_sheet=True)) == [("Old", 2, 1.5), ("New", 1, 4)]
+
+
+def test_a_far_cell_that_is_only_formatted_is_no_part_of_the_table(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["arm", "reward"], ["A", 1], ["B", 0]):
+        book.active.append(row)
+    book.active["XFD1"].number_format = "0.00"
+    book.save(tmp_path / "a.xlsx")
+    assert summary(read_table(tmp_path / "a.xlsx")) == [("A", 1, 1), ("B", 1, 0)]
+
+
 def test_unreadable_and_oversized_files_are_refused(tmp_path, monkeypatch):
     (tmp_path / "text.xlsx").write_text(TRIAL)
     (tmp_path / "latin.csv").write_bytes("arm,reward\nA,1\nCafé,0".encode("cp1252"))
     with (tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(reading.MAX_BYTES + 1)
-    monkeypatch.setattr(reading, "MAX_UNZIPPED_BYTES", 1_000_000)
+        file.truncate(tables.table.MAX_BYTES + 1)
+    monkeypatch.setattr(tables.workbook, "MAX_UNZIPPED_BYTES", 1_000_000)
     with zipfile.ZipFile(tmp_path / "dense.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", bytes(1_000_001))
     workbook(tmp_path / "far.xlsx", (1_000_000, 900), Data=[["a", "b"], [1, 2]])

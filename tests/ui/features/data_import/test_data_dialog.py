@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QPushButton
 
+from bandit_gui.model.formats.tables import EACH_COLUMN, NO_TRIALS
 from bandit_gui.ui.features.data_import.dialog import DataDialog
 
 SPEND = "visitor,variant,spend\n1,Blue,0\n2,Green,12.5\n3,Blue,8\n4,Green,\n"
@@ -105,7 +106,7 @@ def test_each_doubt_brings_its_picker_and_nothing_is_guessed(opened):
 
 def test_totals_can_be_read_as_observations(opened):
     dialog = opened("arm,successes,trials\nA,3,4\nB,1,10\n")
-    pick(dialog, "trials", -1)
+    pick(dialog, "trials", NO_TRIALS)
     assert [arm[2] for arm in arms(dialog)] == ["3", "1"]
 
 
@@ -137,6 +138,50 @@ def test_a_workbook_offers_its_sheets(opened, tmp_path):
     assert dialog.pickers["sheet"].currentText() == "May"
     pick(dialog, "sheet", "June")
     assert [arm[0] for arm in arms(dialog)] == ["C", "D"]
+    pick(dialog, "sheet", "")
+    assert [arm[:3] for arm in arms(dialog)] == [("May", "2", "0.5"), ("June", "2", "0.5")]
+    assert not dialog.pickers["arm"].isVisible()
+
+
+def tick(dialog, box):
+    assert box.isVisible()
+    QTest.keyClick(box, Qt.Key.Key_Space)
+    dialog.worker.finish()
+
+
+def test_the_user_ticks_the_words_that_are_a_success(opened, qapp):
+    dialog = opened("arm,age,relief\nA,30,Full\nA,41,Some\nB,52,None\nB,47,Some\n")
+    assert not dialog.successes.isVisible()
+    pick(dialog, "reward", 2)
+    qapp.processEvents()
+    assert "Tick" in dialog.error_text.text() and not dialog.use_button.isEnabled()
+    tick(dialog, dialog.successes.boxes["Full"])
+    tick(dialog, dialog.successes.boxes["Some"])
+    assert [arm[2] for arm in arms(dialog)] == ["1", "0.5"]
+    pick(dialog, "reward", 1)
+    assert [arm[2] for arm in arms(dialog)] == ["35.5", "49.5"]
+
+
+def test_each_column_can_be_an_arm(opened):
+    dialog = opened("old,new\n1,4\n2,6\n")
+    pick(dialog, "arm", EACH_COLUMN)
+    assert [arm[:3] for arm in arms(dialog)] == [("old", "2", "1.5"), ("new", "2", "5")]
+    assert not dialog.pickers["reward"].isVisible()
+
+
+def test_a_column_can_count_only_the_failures(opened):
+    dialog = opened("drug,alive,dead\nA,3,1\nB,1,3\n")
+    pick(dialog, "trials", 2)
+    tick(dialog, dialog.failures)
+    assert [arm[:3] for arm in arms(dialog)] == [("A", "4", "0.75"), ("B", "4", "0.25")]
+
+
+def test_too_many_arms_ask_how_many_to_keep(opened):
+    dialog = opened("arm,reward\n" + "".join(f"a{i},0\n" for i in range(1001)) + "a7,1\na9,1\n")
+    assert dialog.top.isVisible() and "how many to keep" in dialog.error_text.text()
+    QTest.keyClicks(dialog.top, "2\r")
+    dialog.worker.finish()
+    assert [arm[0] for arm in arms(dialog)] == ["a7", "a9"]
 
 
 @pytest.mark.parametrize(

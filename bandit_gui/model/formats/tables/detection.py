@@ -1,0 +1,139 @@
+"""From a table and the user's choices to its arms, or to all that is still to be settled."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from bandit_gui.model.errors import InputError, quote
+from bandit_gui.model.formats.tables.cells import arm_name, number_in
+from bandit_gui.model.formats.tables.preview import Preview, preview
+from bandit_gui.model.formats.tables.questions import OpenQuestion, Question, listed
+from bandit_gui.model.formats.tables.roles import (
+    EACH_COLUMN,
+    NO_TRIALS,
+    Candidates,
+    Choices,
+    arm_columns,
+    candidates,
+)
+from bandit_gui.model.formats.tables.stacking import stack_columns
+from bandit_gui.model.formats.tables.table import Column, DataTable
+from bandit_gui.model.simulation.experiment import MAX_ARMS
+
+_MOST_FOLLOWED = 30  # candidates whose own questions are looked for
+
+
+@dataclass(frozen=True)
+class Detection:
+    """There is a `problem`, or else a `preview`."""
+
+    settled: Choices = field(default_factory=Choices)  # by the user or by the table
+    weighted: bool = False
+    outcomes: Mapping[str, bool] = field(default_factory=dict)  # whether each is a success
+    problem: InputError | None = None
+    preview: Preview | None = None
+
+
+def detect(table: DataTable, chosen: Choices) -> Detection:
+    """The user's choices are kept. Any other role is filled only if it has a single candidate."""
+    if table.parts is not None:
+        return _detect(table, replace(chosen, arm=table.parts))
+    columns = arm_columns(table, chosen)
+    if not columns and chosen.arm != EACH_COLUMN:
+        return _detect(table, chosen)
+    settled = replace(chosen, arm=EACH_COLUMN, reward=None, trials=NO_TRIALS)
+    if len(columns) < 2:
+        return Detection(settled, problem=InputError("fewer than 2 columns hold rewards"))
+    found = _detect(stack_columns(table, columns), replace(settled, arm=1, reward=0))
+    return replace(found, settled=settled)
+
+
+def _detect(table: DataTable, chosen: Choices) -> Detection:
+    found = candidates(table, chosen)
+    arm, reward, trials = (
+        options[0] if len(options) == 1 else None
+        for options in (found.arm, found.reward, found.trials)
+    )
+    settled = replace(
+        chosen, arm=arm, reward=reward, trials=trials, failures_only=found.failures_only
+    )
+    totals = trials != NO_TRIALS and not found.weighted
+    outcomes = {} if reward is None or totals else _outcomes(table.columns[reward], chosen)
+    detection = Detection(settled, found.weighted, outcomes)
+    if questions := list(_questions(table, chosen, found)):
+        later = _later_questions(table, chosen, found, questions)
+        return replace(detection, problem=OpenQuestion(*questions, *later))
+    try:
+        return replace(detection, preview=preview(table, settled, found.weighted))
+    except InputError as error:
+        return replace(detection, problem=error.with_traceback(None))
+
+
+def _outcomes(column: Column, chosen: Choices) -> dict[str, bool]:
+    """The outcomes that the user can call a success: any words, or the two sides of a code."""
+    if not column.in_words and len(column.outcomes) != 2 and column.has_digits:
+        return {}
+    words = column.outcomes.values()
+    if chosen.successes is not None:
+        return {word: word in chosen.successes for word in words}
+    numbers = {word: number_in(word, "point") for word in words}
+    binary = not column.in_words and all(number_in(c, "point") in (0, 1) for c in column.sample)
+    return {word: binary and number == 1 for word, number in numbers.items()}
+
+
+def _questions(table: DataTable, chosen: Choices, found: Candidates) -> Iterator[Question]:
+    def ask(role: str, noun: str, options: Sequence[int]) -> Question:
+        if options:
+            names = listed((table.names[i] for i in options), "or")
+            return Question(role, f"the {noun} could be in {names}")
+        return Question(role, f"none of {listed(table.names)} looks like the {noun}")
+
+    totals = list(found.trials) != [NO_TRIALS] and not found.weighted
+    if len(found.arm) != 1:
+        yield ask("arm", "arms", found.arm)
+        if sum(table.columns[i].is_numeric for i in found.reward) > 1:
+            yield Question("layout", "each column could also be an arm")
+    elif chosen.top is None and _names_too_many(column := table.columns[found.arm[0]]):
+        yield Question("top", f"{quote(column.name)} names over the limit of {MAX_ARMS:,} arms")
+    if len(found.reward) != 1:
+        yield ask("reward", "successes" if totals else "rewards", found.reward)
+    elif not chosen.successes:
+        column = table.columns[found.reward[0]]
+        if column.in_words or chosen.successes is not None:
+            words = listed(column.outcomes.values(), "or")
+            yield Question("successes", f"a success could be {words}")
+        elif chosen.decimal is None:
+            yield from table.decimal_questions(found.reward[0], whole=totals)
+    if len(found.trials) > 1 and NO_TRIALS in found.trials:
+        yield Question("trials", "each arm has one row, so one column must count its trials")
+    elif len(found.trials) > 1:
+        yield ask("trials", "trials", found.trials)
+    elif found.trials[0] != NO_TRIALS and chosen.decimal is None:
+        yield from table.decimal_questions(found.trials[0], whole=True)
+
+
+def _later_questions(
+    table: DataTable, chosen: Choices, found: Candidates, asked: Sequence[Question]
+) -> list[Question]:
+    """What each possible answer would still leave open, so that one more try is enough."""
+    answers = [(i, replace(chosen, arm=i)) for i in found.arm if len(found.arm) > 1]
+    answers += [(i, replace(chosen, reward=i)) for i in found.reward if len(found.reward) > 1]
+    counts = [i for i in found.trials if i != NO_TRIALS and len(found.trials) > 1]
+    answers += [(i, replace(chosen, trials=i)) for i in counts]
+    options = {question.option for question in asked}
+    later = []
+    for index, answer in answers[:_MOST_FOLLOWED]:
+        for question in _questions(table, answer, candidates(table, answer)):
+            # What depends on an open reward is asked with each reward.
+            repeated = answer.reward is None and question.option in ("successes", "decimal")
+            if question.option not in options and not (repeated and "reward" in options):
+                later.append(replace(question, given=table.names[index]))
+    return later
+
+
+def _names_too_many(column: Column) -> bool:
+    names = {""}
+    for cell in column.cells:
+        names.add(arm_name(cell).casefold())
+        if len(names) > MAX_ARMS + 1:
+            return True
+    return False

@@ -1,0 +1,47 @@
+"""What a column's name tells about it. Each pattern is matched by `is_named`."""
+
+import re
+from functools import lru_cache
+
+_NUMBER_OF = r"((n|no|num|number|total) )?(of )?"
+_TRIALS = "trials|impressions|pulls|attempts"
+_PEOPLE = "visitor|user|patient|subject|participant|customer|session"
+_AUDIENCE = rf"({_PEOPLE}|visit|view)s|sent"
+
+ARM = (
+    r"(test |treatment |ab )?(arm|variante?|variation|treatment|treat|trt|group|condition|version"
+    r"|headline)( name| id)?"
+)
+REWARD = r"rewards?|outcome|success(es)?"
+TRIALS = rf"{_NUMBER_OF}({_TRIALS})"
+# These count trials in a table of totals, but could be anything beside single observations.
+MAYBE_TRIALS = rf"n|total|count|(sample )?size|{_NUMBER_OF}({_AUDIENCE})"
+LIKE_TRIALS = rf"(.* )?n?({_TRIALS}|{_AUDIENCE}|pageviews|n|total|count|size|freq|frequency)( .*)?"
+FREQUENCY = r"freq|frequency"
+MAYBE_FREQUENCY = rf"n|count|{FREQUENCY}"
+SERIAL = rf"({_PEOPLE})( ?id)?|u?id|index|row|no|nr|round|date|day|timestamp|unnamed 0"
+IDENTIFIER = r".* id"
+TOTAL = r"(grand )?(totals?|totale|sum|summe|gesamt|overall)"
+# Enough to prefer the only column of numbers to a column of words, and no more.
+LIKE_REWARD = (
+    r"(.* )?(reward|outcome|success|result|response|conver|click|purchase|bought|order|sign ?up"
+    r"|signed|subscri|retain|retention|revenue|spend|spent|sale|profit|amount|payoff|gain|score"
+    r"|rating|yield|cured|surviv).*"
+)
+# Words that describe who was observed, and so are no outcome.
+BACKGROUND = (
+    r"(.* )?(sex|gender|race|country|region|city|location|site|device|browser|platform|os|channel"
+    r"|source|segment|language|weekday|day|week|month|year|period|occasion|block|batch|study"
+    r"|center|centre|hospital)( type)?"
+)
+
+
+def is_named(name: str, pattern: str) -> bool:
+    return re.fullmatch(pattern, words(name)) is not None
+
+
+@lru_cache(maxsize=2048)
+def words(name: str) -> str:
+    """`user_id`, `User ID` and `userId` alike, and without a unit in brackets."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|\(.*\)", " ", name[:200])
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))

@@ -14,7 +14,7 @@ from contextlib import closing
 from pathlib import Path
 
 from bandit_gui.model import Bernoulli, Experiment, play, policy
-from bandit_gui.model.debugging.check import CheckJob
+from bandit_gui.model.debugging.check.job import CheckJob, CheckPlan
 from bandit_gui.model.debugging.history_search import Marks, problem
 from bandit_gui.model.debugging.over_time import OverTime
 from bandit_gui.model.jobs import Job
@@ -85,7 +85,7 @@ def main() -> None:
                         report(point.describe(run.environment.names), Marks(run, [point]))
                 report("Sample the chart over time", OverTime(run, 1, options.rounds))
                 reference = policy("ucb") if kind == "python" else played
-                report(f"Check against {reference.kind}", CheckJob(run, reference))
+                report(f"Check against {reference.kind}", CheckJob(CheckPlan(run.spec, reference)))
 
 
 if __name__ == "__main__":

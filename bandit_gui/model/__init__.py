@@ -6,7 +6,7 @@ The names in `__all__` are the public interface, described in docs/library.md.
 import importlib
 from typing import TYPE_CHECKING
 
-from bandit_gui.model.api import play, policy
+from bandit_gui.model.api import check, play, policy
 from bandit_gui.model.choice import Choice
 from bandit_gui.model.errors import InputError, PolicyError
 from bandit_gui.model.formats.experiment_file import dumps, load, loads
@@ -68,6 +68,7 @@ __all__ = [
     "UpperBoundPolicy",
     "beta_curves",
     "beta_draws",
+    "check",
     "compare",
     "dumps",
     "load",

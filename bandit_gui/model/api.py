@@ -1,26 +1,64 @@
 """The library's own functions. Other public names live beside what they belong to."""
 
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
 from bandit_gui.model.formats.experiment_file import read_policy
 from bandit_gui.model.policies import Policy
+from bandit_gui.model.policies.python import PythonPolicy, as_policy
 from bandit_gui.model.simulation.experiment import MAX_RUNS, Experiment, checked_index
 from bandit_gui.model.simulation.run import Run
 from bandit_gui.model.simulation.simulator import RunSpec
 from bandit_gui.model.user_code.dispatch import start
 
+if TYPE_CHECKING:
+    from bandit_gui.model.debugging.check.result import CheckResult
 
-def policy(kind: str, **parameters: object) -> Policy:
-    """A policy by the kind and parameters that a file would give: `policy("ucb", sigma=0.5)`."""
+Code = Callable[..., Any]  # a plain class or function
+
+
+def policy(kind: str | Code, **parameters: Any) -> Policy:
+    """A policy by the kind and parameters that a file would give: `policy("ucb", sigma=0.5)`.
+
+    In place of a kind it takes your own class or function, with the values that it needs.
+    """
+    if isinstance(kind, type) and issubclass(kind, Policy):
+        return kind(**parameters)
+    if callable(kind):
+        return PythonPolicy.of(kind, **parameters)
     return read_policy({"kind": kind, **parameters})
 
 
-def play(experiment: Experiment, policy: int | Policy = 0, run: int = 0) -> Run:
+def play(experiment: Experiment, policy: int | Policy | Code = 0, run: int = 0) -> Run:
     """Play one run of one policy to the horizon, as a comparison would."""
-    if isinstance(policy, Policy):
-        experiment, policy = experiment.with_only(policy), 0
-    index = checked_index("policy", policy, len(experiment.policies))
+    if isinstance(given := as_policy(policy), Policy):
+        experiment, given = experiment.with_only(given), 0
+    index = checked_index("policy", given, len(experiment.policies))
     played = start(RunSpec(experiment, index, checked_index("run", run, MAX_RUNS), what_if=False))
     played.advance(experiment.horizon)
     if played.failure is not None:
         played.close()
         raise played.failure
     return played
+
+
+def check(
+    policy: Policy | Code | str | os.PathLike[str],
+    experiment: Experiment,
+    against: str | Policy | None = None,
+    *,
+    runs: int | None = None,
+    strict: bool = False,
+) -> "CheckResult":
+    """Check your class, function or file against a built-in, or else against the likeliest one."""
+    from bandit_gui.model.debugging.check.job import CheckJob, plan_check  # slow to import
+    from bandit_gui.model.debugging.check.matching import reference_in
+
+    own = (
+        PythonPolicy(os.fspath(policy))
+        if isinstance(policy, str | os.PathLike)
+        else as_policy(policy)
+    )
+    reference = reference_in(experiment, against)[0] if isinstance(against, str) else against
+    return CheckJob(plan_check(experiment, own, reference, runs, strict=strict)).finish().result

@@ -103,11 +103,12 @@ def test_class_picks_among_several(check):
     assert check(both, "--class", "Wrong")[0] == 1
 
 
-def test_a_randomised_reference_says_what_it_cannot_conclude(check):
+def test_pulls_that_do_not_fit_the_chances_are_a_departure(check):
     status, report = check(UCB, "--against", "uniform", "--runs", "1", "--json")
-    assert (status, report["reference"]["randomised"]) == (0, True)
+    assert (status, report["result"], report["reference"]["randomised"]) == (1, "departed", True)
     assert report["p_value"] < 0.001
-    assert "proves little" in report["verdict"]
+    assert report["departure"]["round"] < 200
+    assert "explores too little" in report["diagnosis"]["text"]
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ from bandit_gui.model import (
     Sweep,
     Uniform,
     UpperBoundPolicy,
+    check,
     compare,
     dumps,
     loads,
@@ -30,7 +31,7 @@ from bandit_gui.model import (
     preset,
     run_sweep,
 )
-from bandit_gui.model.debugging.check import CheckJob, reference_kinds
+from bandit_gui.model.debugging.check.matching import reference_kinds
 from bandit_gui.model.debugging.history_search import Marks
 from bandit_gui.model.settings.stochastic.lai_robbins import lai_robbins
 from bandit_gui.model.simulation.breakpoints import Breakpoint
@@ -87,8 +88,8 @@ def test_one_class_with_its_own_estimates_steps_compares_breaks_and_checks():
     assert hits(run, "t > 3 and estimates[3] > 0.71") == expected != []
     assert hits(run, "t > 3 and means[3] > 0.71") != expected
 
-    assert CheckJob(run, Shrunk()).result().passed
-    assert CheckJob(run, Shrunk(weight=0)).result().departure is not None
+    assert check(Shrunk(), experiment, Shrunk()).passed
+    assert check(Shrunk(), experiment, Shrunk(weight=0)).departure is not None
 
 
 def test_values_that_only_a_subclass_s_measure_knows_can_be_searched():

@@ -212,13 +212,15 @@ def _tabulate(record: Any, folder: Path | None) -> dict[str, Any]:
     if isinstance(record, Policy) and folder is not None:
         record = record.relative_to(folder)
     kind = {"kind": record.kind} if isinstance(record, Arm | Policy) else {}
-    if kind and type(record) not in (*ARM_KINDS.values(), *POLICY_KINDS.values()):
+    live = getattr(record, "live", None) is not None
+    if live or (kind and type(record) not in (*ARM_KINDS.values(), *POLICY_KINDS.values())):
         advice = (
             'put the class in a Python file, and use policy("python", file="mine.py")'
             if isinstance(record, Policy)
             else "use a built-in kind of arm, such as Discrete with samples of yours"
         )
-        raise InputError(f"{record.title} is your own class, which a file cannot hold; {advice}")
+        name = record.name if live else record.title
+        raise InputError(f"{name} is your own class, which a file cannot hold; {advice}")
     table: dict[str, Any] = kind | record.to_table()
     return table
 

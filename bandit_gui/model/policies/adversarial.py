@@ -27,6 +27,7 @@ def _eta_parameter(automatic: str) -> Any:
 class Exp3(RandomisedPolicy):
     kind = "exp3"
     title = "Exp3"
+    typical_words = ("exp 3", "exp weights")
     group = "Adversarial"
     idea = "Avoid arms that have lost. A loss counts more if the arm had a low probability."
     formula = WEIGHTS + r"L \leftarrow L + \frac{1 - X}{P}"

@@ -12,7 +12,12 @@ import numpy as np
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.choice import Choice, Motive, fixed, listed, percent
 from bandit_gui.model.policies.picking import argmax_random_ties, refuse_nan, sample
-from bandit_gui.model.policies.reference_check import IndexCheck, RandomisedCheck, ReferenceCheck
+from bandit_gui.model.policies.reference_check import (
+    IndexCheck,
+    Pulls,
+    RandomisedCheck,
+    ReferenceCheck,
+)
 from bandit_gui.model.records import Parameter, Record, is_built_in, parameter
 from bandit_gui.model.rng import Dice
 from bandit_gui.model.settings.stochastic.bounds import Bound, BoundContext
@@ -59,6 +64,7 @@ class Policy(Record):
     opens: ClassVar[bool] = True  # plays each arm once first
     unit_rewards: ClassVar[bool] = False  # refuses arms that can pay outside [0, 1]
     for_any_rewards: ClassVar[str] = "ucb"  # the kind to suggest when it refuses them
+    typical_words: ClassVar[tuple[str, ...]] = ()  # in the names in others' code for this policy
     splits_evenly: ClassVar[bool] = False  # its regret is that of an even split
     is_user_code: ClassVar[bool] = False
     lockstep: ClassVar[bool] = True  # False where it can play only one run at a time
@@ -251,6 +257,10 @@ class Policy(Record):
     def reference_check(self) -> ReferenceCheck:
         """What judges another policy's choices by this started policy's rule."""
         return ReferenceCheck(self)
+
+    def fitted_settings(self, pulls: Pulls) -> list[dict[str, Any]]:
+        """Guesses at the parameters with which it would have made these pulls."""
+        return []
 
 
 @dataclass(frozen=True)

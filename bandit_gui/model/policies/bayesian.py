@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -137,6 +137,7 @@ def _prior_by_arm(values: tuple[float, ...] | None, n_arms: int) -> Floats | flo
 class Thompson(PosteriorSampling):
     kind = "thompson"
     title = "Thompson sampling"
+    typical_words = ("thompson", "ts", "beta", "betavariate")
     idea = "Draw a plausible mean for each arm from its posterior, and play the highest draw."
     formula = r"\theta_i \sim \mathrm{Beta}(a + S_i, \, b + F_i)" "\n" r"\arg\max_i \; \theta_i"
     opens = False
@@ -205,6 +206,7 @@ class Thompson(PosteriorSampling):
 class GaussianThompson(PosteriorSampling):
     kind = "gaussian-thompson"
     title = "Gaussian Thompson sampling"
+    typical_words = ("gaussian thompson", "thompson normal", "thompson gauss")
     idea = "Thompson sampling for any rewards: each draw is Gaussian around the estimate."
     formula = (
         r"\theta_i \sim N\left(\hat\mu_i, \frac{\sigma^2}{T_i}\right)"
@@ -249,21 +251,21 @@ class PosteriorCheck(ReferenceCheck):
     is equally likely to be any one of the lot, so their shares are exactly its chances given them.
     """
 
-    policy: PosteriorSampling
+    policy: Any
+    draws_with: tuple[str, ...] = ("means", "spread")
 
     def __init__(self, policy: Policy) -> None:
         super().__init__(policy)
         self.randomised = True
         self._generator = np.random.default_rng([policy.dice.seed, policy.dice.runs[0]])
         self._size = (policy.n_arms, min(200, max(20, 2000 // policy.n_arms)))
-        self._posterior_known = True
 
     def _allowed(self, t: int) -> Flags:
         return np.ones(self.policy.n_arms, dtype=bool)
 
     def chances(self, t: int, arm: int) -> Floats | None:
         policy = self.policy
-        if policy.opening or not self._posterior_known:
+        if policy.opening or not self.knows_state:
             return None
         draws = policy.posterior_draws(self._generator, self._size)
         picks = np.append(draws.argmax(axis=0), arm)
@@ -271,10 +273,19 @@ class PosteriorCheck(ReferenceCheck):
 
 
 class BetaCheck(PosteriorCheck):
+    draws_with = ("a", "b")
+
+    def variants(self) -> list[Self]:
+        return [self._with_opening(True, "opening pulls (each arm is played once first)")]
+
+    def quantities(self, t: int) -> list[tuple[str, Any]]:
+        a, b = self.policy.posterior()
+        return [("a", a[:, 0]), ("b", b[:, 0])]
+
     def learn(self, t: int, arm: int, reward: float, forced: bool) -> None:
         super().learn(t, arm, reward, forced)
         if 0 < reward < 1:
-            self._posterior_known = False  # the policy tossed a coin that we cannot see
+            self.knows_state = False  # the policy tossed a coin that we cannot see
 
 
 class _DiceByRound:

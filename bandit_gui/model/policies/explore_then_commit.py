@@ -2,13 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.choice import Choice, Motive, listed, plural
 from bandit_gui.model.policies.base import Policy
-from bandit_gui.model.policies.reference_check import ReferenceCheck, near_top, outscored
+from bandit_gui.model.policies.reference_check import (
+    Pulls,
+    ReferenceCheck,
+    near_top,
+    outscored,
+)
 from bandit_gui.model.records import parameter
 from bandit_gui.model.settings.stochastic.bounds import LATTIMORE, Bound, BoundContext
 
@@ -17,6 +23,7 @@ from bandit_gui.model.settings.stochastic.bounds import LATTIMORE, Bound, BoundC
 class ExploreThenCommit(Policy):
     kind = "etc"
     title = "Explore-then-commit"
+    typical_words = ("etc", "commit", "committed", "explore first")
     idea = "Try every arm m times, then stay with the one that looked best."
     formula = r"\arg\max_i \; \hat\mu_i \text{ after } mK \text{ rounds}"
 
@@ -44,6 +51,9 @@ class ExploreThenCommit(Policy):
         if t == self.exploring_rounds:
             self.verdict = np.where(self.counts > 0, self.means, -np.inf)
             self.committed = self.best(self.verdict, t + 1)
+
+    def fitted_settings(self, pulls: Pulls) -> list[dict[str, Any]]:
+        return [{"m": max(1, int(pulls.counts[-1].min()))}]
 
     def reference_check(self) -> ReferenceCheck:
         return CommitCheck(self)

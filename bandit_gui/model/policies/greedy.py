@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.choice import Choice, Motive, brief, fixed, latex, percent
 from bandit_gui.model.policies.base import IndexPolicy, Policy, RandomisedPolicy, note_tie
 from bandit_gui.model.policies.reference_check import (
+    IndexCheck,
+    Pulls,
     RandomisedCheck,
     ReferenceCheck,
     near_top,
@@ -27,12 +29,18 @@ def epsilon_parameter() -> Any:
 class Greedy(IndexPolicy):
     kind = "greedy"
     title = "Greedy"
+    typical_words = ("greedy",)
     idea = "Always play the arm that looks best so far."
     formula = r"\arg\max_i \; \hat\mu_i"
     index_name = "estimate"
 
     def index(self, t: int) -> Floats:
         return self.means
+
+    def reference_check(self) -> ReferenceCheck:
+        rule = IndexCheck(self)
+        rule.decides_by = "means"
+        return rule
 
     def measure(self, t: int, choice: Choice) -> None:
         choice.index = self.per_arm(self.index(t), np.inf)
@@ -102,6 +110,7 @@ class CoinGreedy(RandomisedPolicy):
 class EpsilonGreedy(CoinGreedy):
     kind = "epsilon-greedy"
     title = "ε-greedy"
+    typical_words = ("eps", "epsilon", "eps greedy", "epsilon greedy", "e greedy", "explore random")
     idea = "Be greedy, but with chance ε play any arm at random."
     formula = r"P_i = \frac{\varepsilon}{K} + (1-\varepsilon)\,[\hat\mu_i \text{ is best}]"
 
@@ -109,6 +118,9 @@ class EpsilonGreedy(CoinGreedy):
 
     def exploration(self, t: int) -> float:
         return self.epsilon
+
+    def fitted_settings(self, pulls: Pulls) -> list[dict[str, Any]]:
+        return [{"epsilon": float(f"{pulls.exploration:.{digits}g}")} for digits in (1, 2)]
 
     def bounds(self, context: BoundContext) -> list[Bound]:
         k = context.n_arms
@@ -145,10 +157,30 @@ class DecayingEpsilonGreedy(CoinGreedy):
 
 class EpsilonCheck(RandomisedCheck):
     policy: CoinGreedy
+    decides_by = "means"
+    optimistic = False
 
     def __init__(self, policy: Policy) -> None:
         super().__init__(policy)
         self.randomised = self.policy.exploration(1) > 0
+
+    def variants(self) -> list[Self]:
+        variants = super().variants()
+        if variants:
+            variants.append(self._with_opening(False, "no opening pulls (untried arms look best)"))
+            variants[-1].optimistic = True
+        return variants
+
+    def chances_to_explore(self, rounds: list[int]) -> Floats:
+        return np.array([self.policy.exploration(t) for t in rounds])
+
+    def direction(self, pulls: Pulls) -> str | None:
+        rounds = np.arange(1, len(pulls.arms) + 1).tolist()
+        own, right = pulls.exploration, self.chances_to_explore(rounds).mean()
+        if abs(own - right) < 3 * np.sqrt(2 * right * (1 - right) / len(rounds)) + 0.005:
+            return None
+        shown = round(own, 1 if own >= 0.3 else 2)
+        return f"it explores in about {shown:.0%} of rounds, not {right:.0%}"
 
     def _allowed(self, t: int) -> Flags:
         return near_top(self.policy.values()[:, 0]) | self.randomised
@@ -157,5 +189,11 @@ class EpsilonCheck(RandomisedCheck):
         return outscored(self.policy.values()[:, 0], "estimate", arm, names)
 
     def chances(self, t: int, arm: int) -> Floats | None:
+        untried = self.policy.counts[:, 0] == 0
+        if self.optimistic and untried.any():
+            epsilon = self.policy.exploration(t)  # any untried arm will do, so they count as one
+            others = np.where(untried, 0, epsilon / len(untried))
+            others[arm if untried[arm] else untried.argmax()] = 1 - others.sum()
+            return others
         tied = near_top(self.policy.values()[:, 0]).sum() > 1  # the tie rule would set the chances
         return None if tied and self.policy.exploration(t) < 1 else super().chances(t, arm)

@@ -21,6 +21,7 @@ NEWTON_STEPS = 3
 class KLUCB(UpperBoundPolicy):
     kind = "kl-ucb"
     title = "KL-UCB"
+    typical_words = ("kl", "klucb", "kl ucb", "kl log")
     group = "More optimism"
     idea = "UCB with intervals shaped for 0/1 rewards: asymmetric, and narrow near 0 and 1."
     formula = (
@@ -45,7 +46,9 @@ class KLUCB(UpperBoundPolicy):
         return 1 - largest_mean_within(1 - self.means, self.level(t) / self.counts)
 
     def reference_check(self) -> ReferenceCheck:
-        return IndexCheck(self, slack=2e-6)  # each of two indices is defined only to 1e-6
+        rule = IndexCheck(self, slack=2e-6)  # each of two indices is defined only to 1e-6
+        rule.knows_parts = True
+        return rule
 
     @shortcut
     def over_rounds(self, rounds: RoundsOfARun) -> Policy:

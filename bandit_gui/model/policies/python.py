@@ -1,18 +1,22 @@
 """A user's own policy: the settings that name it. Its code runs in `model.user_code`."""
 
+import ast
 import dataclasses
+import inspect
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from bandit_gui.model.errors import InputError, quote
 from bandit_gui.model.policies.base import Policy
+from bandit_gui.model.policies.live_code import LiveCode
 from bandit_gui.model.records import Parameter, fold_keys, parameter
 from bandit_gui.model.rng import Dice
 
+METHOD_KEYS = ("select", "update")  # they name methods, unless the constructor takes them
 _OWN_KEYS = ("file", "class", "label", "time_limit")
 
 
@@ -23,18 +27,30 @@ class PythonPolicy(Policy):
     kind = "python"
     title = "Your own policy"
     group = "Your own"
-    idea = "A Python class that you write."
+    idea = "A Python class or function that you write."
     is_user_code = True
     lockstep = False  # only the code can tell; see the started policy's `lockstep`
 
-    file: str = parameter("File", "the Python file that holds the class", type="text")
+    file: str = parameter("File", "the Python file or notebook that holds the policy", type="text")
     class_name: str = parameter(
-        "Class", "which class, if the file has several", type="text", default=""
+        "Class", "which class or function, if the file has several", type="text", default=""
     )
     time_limit: float = parameter(
         "Time limit", "seconds that one call may take", default=5.0, low=0.1, high=86_400
     )
     keywords: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # for its constructor
+    live: LiveCode | None = dataclasses.field(default=None, repr=False)  # in place of a file
+    # A reference's parameters, for arguments that need a value and have none. They are not saved.
+    defaults: Mapping[str, Any] = dataclasses.field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, code: Callable[..., Any], **keys: Any) -> Self:
+        """A plain class or function of this process, with the other keys of a [[policy]] table."""
+        if not (inspect.isclass(code) or inspect.isfunction(code)):
+            raise InputError(f"give a class or a function itself, not {quote(code)}")
+        live = LiveCode.of(code)
+        file = next(iter(live.sources), code.__name__)
+        return cls.from_table({"file": file, "class": code.__name__, **keys}).but(live=live)
 
     def __post_init__(self) -> None:
         if isinstance(self.file, os.PathLike):
@@ -47,7 +63,8 @@ class PythonPolicy(Policy):
 
     @property
     def name(self) -> str:
-        settings = (f"{key} = {quote(value)}" for key, value in self.keywords.items())
+        shown = {key: value for key, value in self.keywords.items() if key not in METHOD_KEYS}
+        settings = (f"{key} = {quote(value)}" for key, value in shown.items())
         return self.label or ", ".join([self.class_name or Path(self.file).name, *settings])
 
     @property
@@ -99,3 +116,18 @@ def _check_keyword(key: str, value: object) -> None:
     if isinstance(value, list | tuple):
         for item in value:
             _check_keyword(key, item)
+
+
+def as_policy(given: Any) -> Any:
+    """A `Policy` for a class or a function. Anything else is returned as it is."""
+    if inspect.isclass(given) and issubclass(given, Policy):
+        return given()
+    return PythonPolicy.of(given) if inspect.isclass(given) or inspect.isfunction(given) else given
+
+
+def parse_keyword(text: str) -> Any:
+    """A typed value: a number, a truth or a list, as Python or TOML writes it, or else text."""
+    try:
+        return ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
+    except (ValueError, SyntaxError, MemoryError, RecursionError):
+        return text

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,11 @@ from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import Choice, Motive, brief, factor, fixed, latex
 from bandit_gui.model.policies.base import RandomisedPolicy, note_draw, weight_working
 from bandit_gui.model.policies.picking import softmax
+from bandit_gui.model.policies.reference_check import (
+    Pulls,
+    RandomisedCheck,
+    ReferenceCheck,
+)
 from bandit_gui.model.records import parameter
 
 
@@ -34,6 +40,7 @@ class UniformPolicy(RandomisedPolicy):
 class Softmax(RandomisedPolicy):
     kind = "softmax"
     title = "Softmax"
+    typical_words = ("softmax", "boltzmann", "exp", "temperature")
     idea = "Draw an arm at random, favouring those with better estimates."
     formula = r"P_i = \frac{\exp(\eta\hat\mu_i)}{\Sigma_j \exp(\eta\hat\mu_j)}"
 
@@ -44,9 +51,31 @@ class Softmax(RandomisedPolicy):
     def probabilities(self, t: int) -> Floats:
         return softmax(self.eta * self.means)
 
+    def reference_check(self) -> ReferenceCheck:
+        return SoftmaxCheck(self)
+
+    def fitted_settings(self, pulls: Pulls) -> list[dict[str, Any]]:
+        def log_likelihood(eta: float) -> float:
+            chances = softmax(eta * pulls.means.T).T
+            return float(np.log(np.maximum(pulls.of_pulled(chances), 1e-300)).sum())
+
+        return [{"eta": max((0.5, 1, 2, 5, 10, 20, 50, 100), key=log_likelihood)}]
+
     def justify(self, choice: Choice, arm: int, names: Sequence[str]) -> None:
         assert choice.probabilities is not None
         chance, mean = choice.probabilities[arm], choice.show(choice.means[arm])
         note_draw(choice, f"estimate ({mean})", "the best", "a lower", names)
         exponent = rf"{latex(brief(self.eta))} \cdot {factor(mean)}"
         choice.working = weight_working(exponent, r"\eta\hat\mu_j", chance)
+
+
+class SoftmaxCheck(RandomisedCheck):
+    knows_parts = True
+
+    def quantities(self, t: int) -> list[tuple[str, Any]]:
+        means, eta = self.policy.means[:, 0], self.policy.eta
+        parts = [means.max(), eta * means.max(), means - means.max()]
+        for exponents in (eta * means, eta * (means - means.max())):
+            weights = np.exp(exponents)
+            parts += [exponents, weights, weights.sum()]
+        return [*super().quantities(t), *(("part", each) for each in parts)]

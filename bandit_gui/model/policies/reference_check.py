@@ -3,12 +3,16 @@
 A policy with a rule of its own keeps a subclass of `ReferenceCheck` in its own file.
 """
 
-from typing import Any
+import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
-from bandit_gui.model.arrays import Flags, Floats
+from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.choice import Choice
+from bandit_gui.model.rng import Dice
 
 ROUNDING = 1e-9  # relative: the same formula, worked in another order
 
@@ -22,12 +26,88 @@ def near_top(scores: Floats, slack: float = 0.0) -> Flags:
     return scores >= top - max(slack, ROUNDING * abs(top), 1e-15)
 
 
+@dataclass(frozen=True)
+class Pulls:
+    """The start of a run, from which a policy can guess the parameters that produced it."""
+
+    arms: Integers
+    rewards: Floats
+    n_arms: int
+    forced: frozenset[int]  # rounds
+    dice: Dice
+
+    @cached_property
+    def counts(self) -> Floats:
+        """Before each round, (rounds, arms)."""
+        return self._before(np.ones(len(self.arms)))
+
+    @cached_property
+    def means(self) -> Floats:
+        return self._before(self.rewards) / np.maximum(self.counts, 1)
+
+    def _before(self, amounts: Floats) -> Floats:
+        steps = np.zeros((len(self.arms) + 1, self.n_arms))
+        steps[np.arange(1, len(steps)), self.arms] = amounts
+        return steps.cumsum(axis=0)[:-1]
+
+    def of_pulled(self, values: Floats) -> Floats:
+        """Each round's value for the arm that it pulled, (rounds, 1)."""
+        return np.take_along_axis(values, self.arms[:, None], axis=1)
+
+    @property
+    def exploration(self) -> float:
+        """The share of rounds that pulled at random, judging by those with a clear leader."""
+        leading = self.means == self.means.max(axis=1, keepdims=True)
+        clear = leading.sum(axis=1) == 1
+        missed = 1 - self.of_pulled(leading)[clear].sum() / max(1, clear.sum())
+        return float(min(1.0, missed * self.n_arms / (self.n_arms - 1))) if clear.any() else 0.0
+
+
 class ReferenceCheck:
     """Follows one run with a started built-in. Ask about a round, then let it `learn` the round."""
 
+    decides_by = "means"  # the quantity that a policy of this kind compares or draws from
+    draws_with: tuple[str, ...] = ()  # the arguments of each arm's random draw, if it has one
+    knows_parts = False  # whether `quantities` has all the steps of any usual way to compute it
+    knows_state = True  # false once the policy has learnt from a random number that we cannot see
+    uses_guard = False
+
     def __init__(self, policy: Any) -> None:
         self.policy = policy
+        self.conventions: tuple[str, ...] = ()  # how it differs from the built-in, in words
+        self.guard = 0.0  # what the judged code adds to a divisor
         self.randomised = False  # whether it chooses at random, beyond breaking ties
+
+    def variants(self) -> list[Self]:
+        """The same rule under other harmless conventions. Ask before the first round."""
+        return []
+
+    def _with_opening(self, opens: bool, convention: str) -> Self:
+        variant = copy.copy(self)
+        variant.policy, variant.conventions = self.policy.snapshot(), (convention,)
+        variant.policy.opens = variant.policy.opening = opens
+        return variant
+
+    def explain(self, t: int, names: list[str]) -> Choice:
+        choice: Choice = self.policy.explain(t, names)
+        return choice
+
+    def quantities(self, t: int) -> list[tuple[str, Any]]:
+        """The numbers that right code may hold in this round, beyond counts, sums and means.
+
+        Each is named for what it is; a step on the way to another is a "part".
+        """
+        choice = self.explain(t, [""] * self.policy.n_arms)
+        named = {"estimates": choice.estimates, "probabilities": choice.probabilities}
+        return [(name, v) for name, v in (choice.terms | named).items() if v is not None]
+
+    def chances_to_explore(self, rounds: list[int]) -> Floats | None:
+        """For a policy that tosses a coin to decide whether to pull any arm at random."""
+        return None
+
+    def direction(self, pulls: Pulls) -> str | None:
+        """How pulls that do not fit its chances are wrong, if it can say so in its own terms."""
+        return None
 
     def allowed(self, t: int) -> Flags:
         if self.policy.opening:
@@ -65,12 +145,35 @@ def outscored(scores: Floats, what: str, arm: int, names: list[str]) -> str:
 
 
 class IndexCheck(ReferenceCheck):
+    decides_by = "index"
+    uses_guard = True
+
     def __init__(self, policy: Any, slack: float = 0.0) -> None:
         super().__init__(policy)
         self.slack = slack  # how exactly the index is defined
+        self.shift = 0  # what the judged code adds to t
+
+    def variants(self) -> list[Self]:
+        variants = [copy.copy(self), copy.copy(self)]
+        for variant, shift, text in zip(variants, (-1, 1), ("t − 1", "t + 1"), strict=True):
+            variant.shift, variant.conventions = shift, (f"ln({text}) in place of ln t",)
+        return variants
+
+    def explain(self, t: int, names: list[str]) -> Choice:
+        return replace(super().explain(max(1, t + self.shift), names), round=t)
+
+    def quantities(self, t: int) -> list[tuple[str, Any]]:
+        at = super().quantities
+        return [each for shifted in (t, t - 1, t + 1) for each in at(shifted - self.shift)]
+
+    def allowed(self, t: int) -> Flags:
+        # With a guard in place of an opening, ln 1 = 0 leaves an untried arm no bonus.
+        return super().allowed(t) | bool(self.guard and t + self.shift <= 1)
 
     def _allowed(self, t: int) -> Flags:
-        return near_top(self.policy.index(t)[:, 0], self.slack)
+        index = self.policy.index(t + self.shift)[:, 0]
+        guarded = self.guard and 2 * self.guard * (np.abs(index) / self.policy.counts[:, 0]).max()
+        return near_top(index, self.slack + guarded)
 
     def _objection(self, choice: Choice, arm: int, names: list[str]) -> str:
         assert choice.index is not None
@@ -78,9 +181,16 @@ class IndexCheck(ReferenceCheck):
 
 
 class RandomisedCheck(ReferenceCheck):
+    decides_by = "probabilities"
+
     def __init__(self, policy: Any) -> None:
         super().__init__(policy)
         self.randomised = True
+
+    def variants(self) -> list[Self]:
+        if not (self.randomised and self.policy.opens):
+            return []
+        return [self._with_opening(False, "no opening pulls (an untried arm's estimate is 0)")]
 
     def _allowed(self, t: int) -> Flags:
         return np.asarray(self.policy.probabilities(t)[:, 0] > 0)

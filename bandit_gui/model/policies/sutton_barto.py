@@ -67,6 +67,7 @@ class ActionValue(CoinGreedy):
 class Gradient(RandomisedPolicy):
     kind = "gradient"
     title = "Gradient bandit"
+    typical_words = ("gradient", "baseline exp", "preferences exp")
     group = "Sutton and Barto"
     idea = "Learn preferences, not means: prefer an arm more when it pays above the average."
     formula = (

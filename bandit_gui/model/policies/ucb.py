@@ -10,6 +10,7 @@ import numpy as np
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.choice import Choice, Motive, brief, factor, plural
 from bandit_gui.model.policies.base import IndexPolicy, ValueGetter
+from bandit_gui.model.policies.reference_check import IndexCheck, Pulls, ReferenceCheck
 from bandit_gui.model.records import parameter
 from bandit_gui.model.settings.stochastic.bounds import (
     LATTIMORE,
@@ -108,6 +109,7 @@ def radius_working(sigma: float, log_term: str, count: object) -> str:
 class UCB(UpperBoundPolicy):
     kind = "ucb"
     title = "UCB"
+    typical_words = ("ucb", "sqrt log", "confidence")
     idea = "Act as if each arm were as good as its data still allows."
     formula = r"\hat\mu_i + \sqrt{\frac{2\sigma^2 \ln t}{T_i}}"
 
@@ -118,6 +120,23 @@ class UCB(UpperBoundPolicy):
 
     def bonus_working(self, choice: Choice, arm: int) -> str:
         return radius_working(self.sigma, rf"\ln {choice.round}", choice.counts[arm])
+
+    def reference_check(self) -> ReferenceCheck:
+        return UCBCheck(self)
+
+    def fitted_settings(self, pulls: Pulls) -> list[dict[str, Any]]:
+        """Each pull bounds σ from one side. Take the roundest value between the bounds."""
+        guesses, opened = [], pulls.counts.all(axis=1)
+        for shift in (0, -1, 1):
+            t = np.maximum(np.arange(1, len(pulls.arms) + 1)[:, None] + shift, 1)
+            width = radius(1, np.log(t), np.maximum(pulls.counts, 1))
+            wider = (pulls.of_pulled(width) - width)[opened]
+            lower = (pulls.means - pulls.of_pulled(pulls.means))[opened]
+            low = (lower[wider > 0] / wider[wider > 0]).max(initial=0)
+            high = (lower[wider < 0] / wider[wider < 0]).min(initial=2 * low + 1)
+            rounded = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 8))
+            guesses += [{"sigma": value} for value in rounded if low < value < high][:1]
+        return guesses
 
     def bounds(self, context: BoundContext) -> list[Bound]:
         gaps, k, variance = context.gaps, context.n_arms, self.sigma**2
@@ -199,3 +218,18 @@ class UCBDelta(UpperBoundPolicy):
                 **shared,
             ),
         ]
+
+
+class UCBCheck(IndexCheck):
+    knows_parts = True
+
+    def quantities(self, t: int) -> list[tuple[str, Any]]:
+        counts, variance = np.maximum(self.policy.counts[:, 0], 1), self.policy.sigma**2
+        products = [
+            scale * log * counts**power
+            for scale in {1, 2, variance, 2 * variance}
+            for log in (1, *np.log([max(1, t - 1), t, t + 1]))
+            for power in (0.0, -1.0)
+        ]
+        parts = [*products, *np.sqrt(products), np.sqrt(counts)]
+        return [*super().quantities(t), *(("part", each) for each in parts)]

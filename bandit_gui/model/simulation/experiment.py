@@ -10,6 +10,7 @@ import numpy as np
 
 from bandit_gui.model.errors import InputError, quote, within
 from bandit_gui.model.policies import Policy
+from bandit_gui.model.policies.python import as_policy
 from bandit_gui.model.records import Parameter, Record, parameter
 from bandit_gui.model.rng import Noise, Purpose, Streams
 from bandit_gui.model.settings.stochastic.arms import Arm
@@ -211,7 +212,7 @@ _ATTACHED = ("sweeps", "interventions", "breakpoints")
 # What a notebook is told of the lists that it may fill.
 _EXAMPLES = {
     "arms": (Arm, "Bernoulli(0.5)"),
-    "policies": (Policy, 'policy("ucb")'),
+    "policies": (Policy, 'policy("ucb"), a class or a function'),
     "changes": (Change, 'Change(600, 1, {"p": 0.1})'),
     "sweeps": (Sweep, 'Sweep([100, 1000], parameter="horizon")'),
 }
@@ -221,6 +222,7 @@ def _items(key: str, given: Any) -> tuple[Any, ...]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise InputError(f"{key} must be a list, not {quote(given)}")
     items, (kind, example) = tuple(given), _EXAMPLES.get(key, (object, ""))
+    items = tuple(map(as_policy, items)) if kind is Policy else items
     for item in items:
         if not isinstance(item, kind):
             raise InputError(f"{key} must hold the likes of {example}, not {quote(item)}")

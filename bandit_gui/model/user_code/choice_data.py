@@ -19,6 +19,8 @@ class ChoiceData(NamedTuple):
     lower: list[float] | None = None
     upper: list[float] | None = None
     probabilities: list[float] | None = None
+    estimates: list[float] | None = None  # those that the policy goes by
+    bonus: list[float] | None = None
 
     @property
     def means(self) -> list[float]:
@@ -31,11 +33,12 @@ class ChoiceData(NamedTuple):
             None if values is None else np.array(values)
             for values in (self.scores, self.lower, self.upper, self.probabilities)
         )
+        self._add_own_numbers(choice)
         if (arm := self.arm) is None:
             return choice
         name, tried = names[arm], self.counts[arm] > 0
         if tried:
-            beaten = any(mean > means[arm] for mean in means)
+            beaten = arm not in choice.leaders
             choice.motive = Motive.EXPLORING if beaten else Motive.EXPLOITING
             choice.reason = f"The policy chose {name}."
         else:
@@ -56,7 +59,30 @@ class ChoiceData(NamedTuple):
                     f"The policy chose {name} from {len(rivals)} arms that share the highest "
                     f"score ({choice.show(score)})."
                 )
+            if (
+                choice.motive is Motive.EXPLORING
+                and self.bonus
+                and rivals == [arm]
+                and len(choice.leaders)
+            ):
+                choice.reason = (
+                    f"{names[choice.leaders[0]]} has the best estimate, but with its bonus {name} "
+                    f"has the highest score ({choice.show(score)})."
+                )
         return choice
+
+    def _add_own_numbers(self, choice: Choice) -> None:
+        if self.estimates is None:
+            return
+        own = np.array(self.estimates)
+        own[(choice.counts == 0) & ((own == 0) | np.isinf(own))] = np.nan  # "not tried"
+        if not np.allclose(own, choice.means, rtol=1e-9, atol=1e-12, equal_nan=True):
+            choice.estimates, choice.terms["sample mean"] = own, choice.means
+        if self.bonus is not None:
+            choice.terms["bonus"] = bonus = np.array(self.bonus)
+            if choice.lower is None and choice.upper is None and (bonus >= 0).all():
+                with np.errstate(invalid="ignore"):  # drawn as a built-in's interval is
+                    choice.lower, choice.upper = np.array(self.estimates) - bonus, choice.index
 
 
 AnyChoice = Choice | ChoiceData

@@ -15,7 +15,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bandit_gui.model.rng import Dice
-from bandit_gui.model.user_code.loading import Program
+from bandit_gui.model.user_code.adapters.shape import Shape
+from bandit_gui.model.user_code.analysis.flow import Flow
+from bandit_gui.model.user_code.analysis.own_numbers import OwnNumbers
+from bandit_gui.model.user_code.loading.program import Program
 from bandit_gui.model.user_code.process.child import link
 
 _CODE = (FunctionType, type, ModuleType, property, classmethod, staticmethod)
@@ -120,7 +123,9 @@ class _SnapshotPickler(pickle.Pickler):
             cells = (cell.cell_contents for cell in obj.__closure__ or ())
             if not all(isinstance(value, (int, float, str, *_CODE)) for value in cells):
                 raise pickle.PicklingError("a copy would share the state inside a closure")
-        if isinstance(obj, (*_CODE, Dice, Program)) or any(obj is g for g in _GLOBAL_GENERATORS):
+        if isinstance(obj, (*_CODE, Dice, Program, Flow, OwnNumbers, Shape)) or any(
+            obj is g for g in _GLOBAL_GENERATORS
+        ):
             self.shared.append(obj)
             return _shared, (len(self.shared) - 1,)
         return NotImplemented

@@ -91,12 +91,8 @@ def _read(getters: list[ValueGetter], t: int) -> Row:
         link.leave()
 
 
-def _row(account: AnyChoice | None, names: Sequence[str]) -> Row:
-    if account is None:
+def _row(stored: AnyChoice | None, names: Sequence[str]) -> Row:
+    if stored is None:
         return [None] * len(names)
-    if isinstance(account, Choice):
-        return [account.value(name) for name in names]
-    return [getattr(account, _FIELD_OF.get(name, name)) for name in names]
-
-
-_FIELD_OF = {"index": "scores", "estimates": "means"}
+    choice = stored if isinstance(stored, Choice) else stored.choice([""] * len(stored.counts))
+    return [choice.value(name) for name in names]

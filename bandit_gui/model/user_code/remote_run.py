@@ -19,6 +19,7 @@ from bandit_gui.model.rng import BLOCK
 from bandit_gui.model.simulation.history import Rounds
 from bandit_gui.model.simulation.run import Run
 from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.user_code.adapters.shape import Understanding
 from bandit_gui.model.user_code.choice_data import AnyChoice, ChoiceData
 from bandit_gui.model.user_code.process.guard import Guard, ProcessExit
 from bandit_gui.model.user_code.server import Past, serve
@@ -42,6 +43,7 @@ class RemoteRun(Run):
         oldest are forgotten, and come back when `reach` visits their round.
     sources: the text of the user's files by full path, as this run loaded them.
     bases: the same for the built-in files that a subclass inherits from.
+    understanding: how its code is called, once it has loaded.
     unreplayable: a round in which a replay went another way, else None; `warning` explains it.
     fatal: whether `failure` cost the process (a hang, crash or runaway) rather than an exception.
     """
@@ -51,6 +53,7 @@ class RemoteRun(Run):
         self.prints: OrderedDict[int, str] = OrderedDict()
         self.sources: dict[str, str] = {}
         self.bases: dict[str, str] = {}
+        self.understanding: Understanding | None = None
         self.unreplayable: int | None = None
         self.fatal = False
         n_arms = self.history.n_arms
@@ -241,8 +244,8 @@ class RemoteRun(Run):
                 self._note_print(t, text)
             case ("source", file, text):
                 self.sources[file] = text
-            case ("bases", bases):
-                self.bases = bases
+            case ("loaded", bases, understanding):
+                self.bases, self.understanding = bases, understanding
             case ("unreplayable", t):
                 self.unreplayable = self.unreplayable or t
             case ("failed", failure):

@@ -12,7 +12,7 @@ from bandit_gui.model.user_code.choice_data import AnyChoice
 from bandit_gui.model.user_code.global_state import Snapshot
 from bandit_gui.model.user_code.process.child import link
 from bandit_gui.model.user_code.tracing import Recorder
-from bandit_gui.model.user_code.user_policy import UserPolicy, start_run
+from bandit_gui.model.user_code.user_policy import Probing, UserPolicy, start_run
 
 CHECKPOINT_SECONDS = 0.015  # of play between checkpoints, until they outgrow their room
 CHECKPOINT_BYTES = 100_000_000
@@ -50,7 +50,7 @@ class Replayer:
         self._verifier_seconds = 0.0
 
     def start(self) -> UserPolicy:
-        return start_run(self._spec)
+        return start_run(self._spec, Probing.OWN_NUMBERS)
 
     def checkpoint_if_due(self, player: UserPolicy, played: int, seconds: float) -> None:
         """Keep a checkpoint of a player that has just worked for `seconds`, if one is due."""

@@ -16,8 +16,8 @@ from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.policies.base import Policy
 from bandit_gui.model.rng import BLOCK
 from bandit_gui.model.simulation.simulator import RunSpec, Simulator
-from bandit_gui.model.user_code import loading
 from bandit_gui.model.user_code.choice_data import AnyChoice
+from bandit_gui.model.user_code.loading import program
 from bandit_gui.model.user_code.policy_values import ValueReader
 from bandit_gui.model.user_code.process.child import link
 from bandit_gui.model.user_code.replay import Diverged, Replayer
@@ -104,7 +104,7 @@ class _Server:
         self._simulator: Simulator | None = None
         self._stride = 1
         self._printed = -1, ""
-        self._sources = loading.pinned = {} if past is None else past.sources
+        program.pinned = {} if past is None else past.sources
         link.on_output = self._send_output
         if past is not None:
             self._take_over(past)
@@ -112,7 +112,9 @@ class _Server:
         try:
             self._live = _Live(self.replayer.start(), self._names)
             self._simulator = Simulator(spec, self._live)
-            link.send("bases", built_in_sources(self._live.player.user))
+            link.send(
+                "loaded", built_in_sources(self._live.player.user), self._live.player.understanding
+            )
         except PolicyError as error:
             link.send("failed", error)
 
@@ -224,7 +226,7 @@ class _Server:
         if cursor is None:
             return None
         user = cursor.player.user
-        recorder = Recorder(t, user, self._sources | built_in_sources(user), fatal, stop_at)
+        recorder = Recorder(t, user, link.files | built_in_sources(user), fatal, stop_at)
         with self._replaying(1 if fatal else TRACING_SLOWDOWN), suppress(PolicyError):
             self.replayer.replay(cursor, recorder=recorder)
         if cursor.played < t:

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from bandit_gui.model.policies.base import Policy
 from bandit_gui.model.user_code.failures import message_of
-from bandit_gui.model.user_code.loading import parts_of
+from bandit_gui.model.user_code.loading.program import parts_of
 from bandit_gui.model.user_code.variables import attributes_of, describe, locals_of
 
 MAX_EVENTS = 1_000  # for select, and as many for update

@@ -3,21 +3,29 @@
 import copy
 import dataclasses
 import functools
+import inspect
 import math
 from collections.abc import Sequence
+from contextlib import suppress
+from enum import Enum, auto
 from typing import Any
 
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.choice import Choice
-from bandit_gui.model.errors import PolicyError
+from bandit_gui.model.errors import PolicyError, quote
 from bandit_gui.model.policies.base import Policy
 from bandit_gui.model.policies.picking import refuse_nan
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.rng import Dice, Purpose, Streams
 from bandit_gui.model.simulation.simulator import RunSpec
 from bandit_gui.model.user_code import failures
+from bandit_gui.model.user_code.adapters.adapter import Adapter, PullingAdapter
+from bandit_gui.model.user_code.adapters.shape import Understanding
+from bandit_gui.model.user_code.analysis.flow import Flow
+from bandit_gui.model.user_code.analysis.own_numbers import Numbers, OwnNumbers
+from bandit_gui.model.user_code.analysis.probes import Recording, attach, can_be_probed, recording
 from bandit_gui.model.user_code.choice_data import AnyChoice, ChoiceData
 from bandit_gui.model.user_code.failures import PolicyMisuse
 from bandit_gui.model.user_code.global_state import (
@@ -27,7 +35,8 @@ from bandit_gui.model.user_code.global_state import (
     global_draws,
     seed_globals,
 )
-from bandit_gui.model.user_code.loading import Program, construct
+from bandit_gui.model.user_code.loading.loader import LoadAgain, load_code
+from bandit_gui.model.user_code.loading.program import Program
 from bandit_gui.model.user_code.process import child
 from bandit_gui.model.user_code.process.child import Call, link
 from bandit_gui.model.user_code.variables import attributes_of, describe
@@ -37,31 +46,30 @@ _SEQUENCES = (list, tuple, np.ndarray)
 EXPOSED = ("scores", "lower", "upper", "probabilities")
 # Code that mentions these draws its own random numbers, so it cannot play many runs at once.
 _OWN_RANDOMNESS = {"random", "numpy.random", "rng", "rvs"}
+CREDITS_OWN_PICK = (
+    "this code credits each reward to its own pick, so it cannot take a forced arm; "
+    "force only the reward, or give its update the arm"
+)
 _ONE_AT_A_TIME = "put `lockstep = False` in the class to play one run at a time"
 
 
-def load(settings: PythonPolicy, n_arms: int, horizon: int, dice: Dice) -> "UserPolicy":
-    """Run the user's file in this process, and start its policy."""
-    global_state = GlobalState(Program(settings.path))
-    global_state.enter()
-    luck = Streams(dice.seed).at(dice.runs[0], Purpose.USER_CODE)
-    seed_globals(luck)
-    rng = np.random.default_rng(luck.integers(2**63, size=2))
-    untouched = global_draws()
-    link.status.time_limit = max(settings.time_limit, LOADING_SECONDS)
-    link.enter(Call.LOAD, 0)
+class Probing(Enum):
+    """Which of a plain policy's expressions have their values recorded."""
+
+    NONE = auto()
+    OWN_NUMBERS = auto()
+    ALL = auto()
+
+
+def load(
+    settings: PythonPolicy, n_arms: int, horizon: int, dice: Dice, probing: Probing = Probing.NONE
+) -> "UserPolicy":
+    """Run the user's code in this process, and start its policy."""
     try:
-        cls = global_state.program.policy_class(settings.class_name)
-        offered = {"n_arms": n_arms, "horizon": horizon, "rng": rng}
-        keywords = copy.deepcopy(dict(settings.keywords))
-        player: UserPolicy
-        if issubclass(cls, Policy):
-            policy = construct(cls, offered, keywords)
-            if not hasattr(policy, "rng"):
-                policy.rng = rng
-            player = SubclassPolicy(global_state, policy.start(n_arms, horizon, dice), untouched)
-        else:
-            player = PlainPolicy(global_state, construct(cls, offered, keywords))
+        while True:
+            with suppress(LoadAgain):
+                player = _load(settings, n_arms, horizon, dice, probing)
+                break
     except BaseException as error:
         raise failures.from_exception(error, 0, link.files) from None
     finally:
@@ -74,13 +82,70 @@ def load(settings: PythonPolicy, n_arms: int, horizon: int, dice: Dice) -> "User
     return player
 
 
-def start_run(spec: RunSpec) -> "UserPolicy":
+def _load(
+    settings: PythonPolicy, n_arms: int, horizon: int, dice: Dice, probing: Probing
+) -> "UserPolicy":
+    global_state = GlobalState(Program(settings.path))
+    global_state.enter()
+    stream = Streams(dice.seed).at(dice.runs[0], Purpose.USER_CODE)
+    seed_globals(stream)
+    rng = np.random.default_rng(stream.integers(2**63, size=2))
+    untouched = global_draws()
+    seconds = max(settings.time_limit, LOADING_SECONDS)
+    link.status.time_limit = seconds + 1  # time for a file that is too slow to be stopped gently
+    link.enter(Call.LOAD, 0)
+    loaded = load_code(settings, global_state.program, seconds)
+    keywords = copy.deepcopy(loaded.keywords)
+    player: UserPolicy
+    if loaded.shape is None:
+        notes = loaded.prepare({})
+        flow = _probed_flow(loaded.code, probing)
+        policy = _construct_subclass(loaded.code, keywords)
+        if not hasattr(policy, "rng"):
+            policy.rng = rng
+        player = SubclassPolicy(global_state, policy.start(n_arms, horizon, dice), untouched)
+        player.understanding = Understanding(f"{loaded.name} extends a built-in base", tuple(notes))
+    else:
+        kind = PullingAdapter if loaded.shape.pulls_itself else Adapter
+        adapter = kind(loaded.shape, n_arms, horizon, rng)
+        adapter.notes += loaded.prepare(adapter.globals())
+        flow = _probed_flow(loaded.code, probing)
+        adapter.start(loaded.code, keywords, settings.defaults)
+        player = PlainPolicy(global_state, adapter, loaded.code, flow)
+        player.understanding = adapter.understanding()
+    player.name_in_code, player.flow = loaded.name, flow
+    return player
+
+
+def _probed_flow(code: Any, probing: Probing) -> Flow | None:
+    if probing is Probing.NONE:
+        return None
+    flow = Flow(code)
+    nodes = flow.nodes if probing is Probing.ALL else OwnNumbers(flow).nodes
+    attach(flow, [n for n in nodes if can_be_probed(n, flow) and flow.file_of(n) in link.files])
+    return flow
+
+
+def _construct_subclass(cls: type, keywords: dict[str, Any]) -> Any:
+    parameters = inspect.signature(cls).parameters
+    if not any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
+        for key in keywords.keys() - parameters.keys():
+            takes = ", ".join(parameters) or "nothing"
+            raise PolicyMisuse(f"{cls.__name__} has no setting {quote(key)}; it takes {takes}")
+    return cls(**keywords)
+
+
+def start_run(spec: RunSpec, probing: Probing = Probing.NONE) -> "UserPolicy":
     """`load` for one run of an experiment."""
     experiment = spec.experiment
     settings = experiment.policies[spec.policy]
     assert isinstance(settings, PythonPolicy)
     return load(
-        settings, len(experiment.arms), experiment.horizon, Dice(experiment.seed, [spec.run])
+        settings,
+        len(experiment.arms),
+        experiment.horizon,
+        Dice(experiment.seed, [spec.run]),
+        probing,
     )
 
 
@@ -91,8 +156,13 @@ class UserPolicy(Policy):
     lockstep = False
     opens = False
 
-    def __init__(self, global_state: GlobalState, user: Any) -> None:
-        self.global_state, self.user = global_state, user
+    understanding: Understanding
+    name_in_code: str
+    flow: Flow | None  # if any of its expressions are probed
+    user: Any  # the user's own object
+
+    def __init__(self, global_state: GlobalState) -> None:
+        self.global_state = global_state
 
     def select(self, t: int) -> Integers:
         if GlobalState.current is not self.global_state:
@@ -120,6 +190,10 @@ class UserPolicy(Policy):
 
     def decide(self, t: int, names: Sequence[str]) -> AnyChoice:
         """`select`, with the numbers behind it. The run goes on exactly as after `select`."""
+        raise NotImplementedError
+
+    def last_choice(self, t: int, arm: int, recorded: Recording, names: Sequence[str]) -> Choice:
+        """The numbers behind the `select` that has just run. This may disturb the policy."""
         raise NotImplementedError
 
     def freeze(self, t: int) -> Snapshot | None:
@@ -155,32 +229,50 @@ class UserPolicy(Policy):
         failure = failures.from_exception(error, t, link.files)
         if failure.line is None:  # none of the user's lines was running: point at the method
             failure.variables = attributes_of(self.user)
-            for name in (method, "choose", "index", "bonus", "probabilities"):
-                for cls in type(self.user).__mro__:
-                    code = getattr(vars(cls).get(name), "__code__", None)
-                    if code is not None and code.co_filename in link.files and not failure.line:
-                        failure.file, failure.line = code.co_filename, code.co_firstlineno
+            for function in self._functions_for(method):
+                code = getattr(function, "__code__", None)
+                if code is not None and code.co_filename in link.files and not failure.line:
+                    failure.file, failure.line = code.co_filename, code.co_firstlineno
         link.collect_output(t)
         return dataclasses.replace(failure, round=t)
 
-    def _bad_arm(self, value: object) -> PolicyMisuse:
+    def _functions_for(self, method: str) -> list[Any]:
+        """The user's functions that may do the work of "select" or "update", likeliest first."""
+        names = (method, "choose", "index", "bonus", "probabilities")
+        return [vars(cls).get(name) for name in names for cls in type(self.user).__mro__]
+
+    def _bad_arm(self, value: object, verb: str = "select returned") -> PolicyMisuse:
         hint = "; does every path end in a return?" if value is None else ""
         return PolicyMisuse(
-            f"select returned {describe(value)}, which is not an arm: "
+            f"{verb} {describe(value)}, which is not an arm: "
             f"it must be a whole number from 0 to {self.n_arms - 1}{hint}"
         )
 
 
 class PlainPolicy(UserPolicy):
-    """A class with `select(t)` and `update(arm, reward)`."""
+    """A plain class or function, called through its adapter."""
 
-    def reset(self) -> None:
-        self._pulls, self._totals = [0] * self.n_arms, [0.0] * self.n_arms
+    def __init__(
+        self, global_state: GlobalState, adapter: Adapter, code: Any, flow: Flow | None
+    ) -> None:
+        super().__init__(global_state)
+        self.adapter, self._code = adapter, code
         self._exposed: list[Any] = []
+        self._picked = 0
+        self._own_numbers = None if flow is None else OwnNumbers(flow)
+
+    @property
+    def user(self) -> Any:
+        return self.adapter.user
+
+    def _functions_for(self, method: str) -> list[Any]:
+        shape = self.adapter.shape
+        name = ((shape.update if method == "update" else None) or shape.select).name
+        return [getattr(self._code, name) if name else self._code]
 
     def _select(self, t: int) -> Integers:
-        user = self.user
-        arm = user.select(t)
+        arm = self.adapter.select(t)
+        user = self.adapter.user
         # Read in every round, shown or not, since a property may have effects.
         self._exposed = [getattr(user, name, None) for name in EXPOSED]
         if self._exposed[0] is not None:
@@ -189,7 +281,10 @@ class PlainPolicy(UserPolicy):
         if not whole and isinstance(arm, np.ndarray) and arm.size == 1 and arm.dtype.kind in "iu":
             arm, whole = arm.item(), True
         if not (whole and 0 <= arm < self.n_arms):
-            raise self._bad_arm(arm)
+            shape = self.adapter.shape
+            verb = "pulled" if shape.pulls_itself else "returned"
+            raise self._bad_arm(arm, f"{shape.select.name or shape.name} {verb}")
+        self._picked = arm
         return np.array([arm], dtype=np.intp)
 
     def _check_scores(self, scores: Any) -> None:
@@ -209,21 +304,44 @@ class PlainPolicy(UserPolicy):
     def _update(self, t: int, arms: Integers, rewards: Floats) -> None:
         arm, reward = arms.item(), rewards.item()
         self._exposed = []
-        self.user.update(arm, reward)
-        self._pulls[arm] += 1
-        self._totals[arm] += reward
+        if arm != self._picked and self.adapter.shape.credits_own_pick:
+            raise PolicyMisuse(CREDITS_OWN_PICK)
+        self.adapter.update(arm, reward)
 
     def decide(self, t: int, names: Sequence[str]) -> AnyChoice:
-        arm = self.select(t).item()
-        exposed = (None if (v := self._numbers(e)) is None else v.tolist() for e in self._exposed)
-        return ChoiceData(t, arm, self._pulls.copy(), self._totals.copy(), *exposed)
+        with recording() as recorded:
+            arm = self.select(t).item()
+        return self._data(t, arm, recorded)
+
+    def last_choice(self, t: int, arm: int, recorded: Recording, names: Sequence[str]) -> Choice:
+        return self._data(t, arm, recorded).choice(names)
+
+    def _data(self, t: int, arm: int, recorded: Recording) -> ChoiceData:
+        """Just after `select`. The attributes that it exposes come before what was recorded."""
+        adapter, found = self.adapter, Numbers()
+        if self._own_numbers is not None:
+            found = self._own_numbers.read(recorded, arm, adapter.pulls, adapter.user)
+        scores, lower, upper, chances = map(self._numbers, self._exposed)
+        if scores is not None and not np.array_equal(scores, found.scores):  # type: ignore[arg-type]
+            found.bonus = None
+        columns = (
+            found.scores if scores is None else scores,
+            lower,
+            upper,
+            found.probabilities if chances is None else chances,
+            found.estimates,
+            found.bonus,
+        )
+        lists = (None if each is None else each.tolist() for each in columns)
+        return ChoiceData(t, arm, adapter.pulls.copy(), adapter.sums.copy(), *lists)
 
 
 class SubclassPolicy(UserPolicy):
     """A subclass of one of our bases."""
 
     def __init__(self, global_state: GlobalState, user: Any, untouched: Any) -> None:
-        super().__init__(global_state, user)
+        super().__init__(global_state)
+        self.user = user
         own_randomness = global_state.program.names & _OWN_RANDOMNESS
         self.lockstep = getattr(user, "lockstep", True) and not own_randomness  # type: ignore[misc]
         self._caches = False
@@ -257,10 +375,13 @@ class SubclassPolicy(UserPolicy):
         twin = None if frozen is None else self.thaw(frozen, t)
         arm = int(self.select(t)[0])
         choice = twin.explain_safely(t, names) if isinstance(twin, SubclassPolicy) else None
-        if choice is None or choice.arm != arm:
-            counts = self.counts[:, 0].astype(int)
-            return ChoiceData(t, arm, counts.tolist(), self.sums[:, 0].tolist())
-        return choice
+        return self._history_only(t, arm) if choice is None or choice.arm != arm else choice
+
+    def last_choice(self, t: int, arm: int, recorded: Recording, names: Sequence[str]) -> Choice:
+        return self.explain_safely(t, names) or self._history_only(t, arm).choice(names)
+
+    def _history_only(self, t: int, arm: int) -> ChoiceData:
+        return ChoiceData(t, arm, self.counts[:, 0].astype(int).tolist(), self.sums[:, 0].tolist())
 
     def cache_numbers(self) -> None:
         """Work each number out once a round, so that those shown are those that decided."""

@@ -142,7 +142,7 @@ class Playback(QObject):
         if self.at_end:
             self.restart()
         self.playing, self._rounds_due = True, 0.0
-        self._drop_search()
+        self._search.clear()
         self._start_timer()
 
     def pause(self) -> None:
@@ -204,7 +204,7 @@ class Playback(QObject):
 
     def close(self) -> None:
         self._timer.stop()
-        self._drop_search()
+        self._search.clear()
         self.current.close()
 
     # Following the document
@@ -215,7 +215,7 @@ class Playback(QObject):
 
     def _run_replaced(self) -> None:
         self._timer.stop()
-        self._drop_search()
+        self._search.clear()
         self._interrupted, self._replaying = False, True
         self.run_changed.emit()
         self._seek(self._goal)
@@ -226,12 +226,9 @@ class Playback(QObject):
     def _searching(self) -> bool:
         return self._search.job is not None
 
-    def _drop_search(self) -> None:
-        self._search.clear(close=False)  # so that its owner can see that it is not done
-
     def _search_advanced(self) -> None:
         if not self._search.running:
-            self._drop_search()
+            self._search.clear()
             self._on_search_end()
         self._start_timer()
 
@@ -249,7 +246,7 @@ class Playback(QObject):
 
     def _stop_moving(self) -> None:
         was_playing, self.playing = self.playing, False
-        self._drop_search()
+        self._search.clear()
         if self._seeking:
             self._seek(min(self._goal, position(max(1, len(self.run.history)))))
         elif was_playing:
@@ -260,7 +257,7 @@ class Playback(QObject):
         if self.playing:  # a step during play pauses
             self.pause()
             return
-        self._drop_search()
+        self._search.clear()
         if self._seeking or not self.animate:
             self._seek(following(self._goal), stepped=True)
             return
@@ -275,7 +272,7 @@ class Playback(QObject):
     def _seek(self, goal: int, *, stepped: bool = False) -> None:
         horizon = position(self.run.experiment.horizon, Phase.UPDATE)
         self._goal, self._seeking = max(0, min(goal, horizon)), True
-        self._drop_search()
+        self._search.clear()
         # A child process works by itself, so waiting for it would only freeze the window.
         self._approach_goal(
             0.01 if self.run.policy.is_user_code else AT_ONCE_SECONDS, stepped, show_progress=False

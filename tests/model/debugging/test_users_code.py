@@ -1,12 +1,13 @@
 """The same questions, asked of a policy that runs in a child process."""
 
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from bandit_gui.model import Bernoulli, Experiment, policy
-from bandit_gui.model.debugging.check import CheckJob
+from bandit_gui.model.debugging.check.job import CheckJob, CheckPlan
 from bandit_gui.model.debugging.expressions import watch
 from bandit_gui.model.debugging.history_search import HistorySearch, Marks
 from bandit_gui.model.debugging.over_time import OverTime
@@ -63,7 +64,10 @@ def test_charts_and_watches_show_what_it_exposes(run):
 
 
 def test_a_check_shows_both_sides_or_the_failure(run):
-    found = in_slices(CheckJob(run, policy("greedy"))).finding.departure
+    found = in_slices(CheckJob(CheckPlan(run.spec, policy("greedy")))).result.departure
     assert (found.round, found.own.index[0], found.reference.index.tolist()) == (4, 4, [0, 1])
-    finding = in_slices(CheckJob(run, policy("uniform"))).finding
-    assert (finding.passed, finding.rounds, finding.failure.line) == (False, 119, 7)
+    result = in_slices(CheckJob(CheckPlan(run.spec, policy("epsilon-greedy", epsilon=1)))).result
+    assert result.departure.by_chance  # it never pulls an arm twice running
+    stops_early = replace(run.spec, experiment=run.spec.experiment.but(arms=[Bernoulli(0)] * 2))
+    result = in_slices(CheckJob(CheckPlan(stops_early, policy("greedy")))).result
+    assert (result.result, result.rounds, result.failure.line) == ("failed", 119, 7)

@@ -107,10 +107,10 @@ def test_a_subclass_is_checked_too(base, method, value, message, written, pulls)
     ("edit", "keys", "message"),
     [
         (("def update(self, arm, reward):", "def update(self"), {}, "line 19: SyntaxError"),
-        (("import math", "import no_such_module"), {}, "line 1: ModuleNotFoundError"),
-        (("def update", "def learn"), {}, "class Mine in mine.py has no update method"),
+        (("class Mine:", "import nothing\nclass Mine(nothing.Base):"), {}, "ModuleNotFoundError"),
+        (("def update", "def _update"), {}, "class Mine in mine.py has no update method"),
         (("import math", "class B: select = update = min"), {}, r"several policies \(B, Mine\)"),
-        (("n_arms", "k"), {}, "Mine needs 'k'"),
+        (("n_arms):", "n_arms, c):\n        self.c = 2 * c"), {}, "Mine needs 'c'"),
         (("", ""), {"class": "Mien"}, "unknown class 'Mien'"),
         (("", ""), {"c": 2}, "Mine has no setting 'c'"),
     ],

@@ -55,7 +55,7 @@ class Link:
 
     def __init__(self) -> None:
         self.status = Status()
-        self.files: set[str] = set()  # users' source files
+        self.files: dict[str, str] = {}  # the text of users' source files
         self.on_output: Callable[[int, str], None] = lambda t, text: None
         self.connection: Any = None
         self.tracer: Any = None  # set only around calls, since it slows all that it sees
@@ -69,7 +69,7 @@ class Link:
     def add_file(self, file: str, text: str) -> None:
         if file not in self.files and self.connection is not None:
             self.send("source", file, text)
-        self.files.add(file)
+        self.files[file] = text
 
     def enter(self, call: Call, t: int) -> None:
         """Start the clock on a call into users' code."""
@@ -140,6 +140,7 @@ def main(connection: Any, status: Status, output: Path, stack: Path, serve: Any)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle
     link.connection, link.status = connection, status
     link.capture_output(output)
+    os.environ["MPLBACKEND"] = "Agg"  # a script's plt.show() must not open a window and wait
     with stack.open("w") as dump:
         faulthandler.enable(dump, all_threads=False)
         if sys.platform != "win32":

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Executor, Future
 from typing import Any, ParamSpec, TypeVar
 
+import cloudpickle
+
 from bandit_gui.model.errors import InputError, PolicyError
 from bandit_gui.model.user_code.process.child import link
 from bandit_gui.model.user_code.process.guard import Guard
@@ -21,8 +23,7 @@ def guarded_executor(workers: int) -> Executor:
 
     A future whose policy fails in any of those ways raises `PolicyError`, and the other futures
     carry on. What policies print is dropped. `shutdown(cancel_futures=True)` also kills what is
-    running; those futures raise `CancelledError`. Submit functions that can be imported from a
-    module other than the main script.
+    running; those futures raise `CancelledError`.
     """
     return _GuardedExecutor(workers)
 
@@ -75,7 +76,7 @@ class _GuardedExecutor(Executor):
                     guard = Guard(_serve, inbox.put)
                     self._guards.append(guard)
             try:
-                guard.send(pickle.dumps(call))
+                guard.send(cloudpickle.dumps(call))
             except Exception as error:
                 future.set_exception(error)
                 continue

@@ -19,6 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import psutil
 
 from bandit_gui.model.errors import PolicyError
@@ -122,10 +123,12 @@ class Guard:
     def _write(self) -> None:
         try:
             while (message := self._outbox.get()) is not None:
-                self._connection.send(message)
+                self._connection.send_bytes(
+                    cloudpickle.dumps(message)
+                )  # it may hold a notebook's arms
         except OSError:
             pass  # the child has gone, which the other thread reports
-        except Exception as error:  # such as a lambda among the policy's settings
+        except Exception as error:  # such as an open file among the policy's settings
             self._unsendable = f"the experiment cannot be sent to the policy's process: {error}"
             self.close()
 

@@ -83,12 +83,12 @@ class BreakpointController(QObject):
 
         def ended() -> None:
             failure = search.run.failure
-            if search.hit is not None or not search.done:
+            if search.hit is not None or search.cancelled:
                 playback.go_to(search.round)
             elif failure is not None and not backwards and failure.round > start:
                 playback.go_to(failure.round)
                 return
-            if search.done:
+            if not search.cancelled:
                 self.arrived.emit(search)
 
         playback.search(search, ended)

@@ -1,15 +1,17 @@
 """Checking the run against a built-in: the round where it departs, the numbers, and the line."""
 
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QTimer
 
-from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import fixed
-from bandit_gui.model.debugging.check import Departure
-from bandit_gui.model.debugging.diagnosis import DiagnosisJob
+from bandit_gui.model.debugging.check.job import DEFAULT_RUNS, CheckJob, CheckPlan
+from bandit_gui.model.debugging.check.result import CheckResult, Departure
+from bandit_gui.model.debugging.lines import RoundTrace
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.policies import POLICY_KINDS, Policy
+from bandit_gui.model.simulation.experiment import MAX_RUNS
 from bandit_gui.model.simulation.recorded_run import RecordedRun
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
@@ -23,9 +25,10 @@ from bandit_gui.ui.widgets.number_table import NumberTable, TableRow
 from bandit_gui.ui.widgets.policy_forms import add_policy_kinds, fitted_parameters
 
 SHOWN_ARMS = 12
+LIKELIEST = "likeliest"
 _INTRODUCTION = (
-    "Pick the built-in, and the parameters, that your code should match. Check stops at the first "
-    "pull that it could not have made. Any tie rule, order of opening pulls and rounding will do."
+    "Check compares your code with a built-in, and stops at the first pull that does not fit. "
+    "Any tie rule, order of opening pulls and rounding will do."
 )
 
 
@@ -33,19 +36,22 @@ class CheckTab(ToolTab):
     def __init__(self, workspace: Workspace, stepper: LineStepper) -> None:
         super().__init__(workspace)
         self._stepper = stepper
-        self.diagnosis_job: DiagnosisJob | None = None  # the latest, once done
+        self.reference: Policy | None = None  # None until it is picked or proposed
+        self.result: CheckResult | None = None
         self._stale = False  # a check was made, of a run that has since been replaced
+        self._proposed = False
+        self._reference_is_for = self._policy_on_show()
         self._suggestion: Policy | None = None
+        self._showing_run = False
         self.picker, self.error_text = Picker("Reference"), error_label()
+        self.picker.addItem("The likeliest built-in", LIKELIEST)
         add_policy_kinds(self.picker)
-        self.picker.activated.connect(
-            lambda _: self.set_reference(POLICY_KINDS[self.picker.currentData()]())
-        )
+        self.picker.activated.connect(self._picked)
         self._form_place, self.formula = column(), Formula()
-        self.verdict, self.hint = label("", wrap=True), label("", "error", wrap=True)
-        self.note = label("", "warning", wrap=True)
+        self.heading, self.verdict = label("", "title", wrap=True), label("", wrap=True)
+        self.hint, self.note = label("", "error", wrap=True), label("", "muted", wrap=True)
         self.offer = button("", self._use_suggestion, "link")
-        self.back = button("", self._show_departure, "link")
+        self.back = button("", self._show_finding, "link")
         self.table = NumberTable("Both sides' numbers")
         self.check_button = button("Check", self.start, "primary")
         controls = row(
@@ -53,49 +59,53 @@ class CheckTab(ToolTab):
         )
         controls.setStretch(1, 2)
         controls.setStretch(2, 3)
-        parts = (
-            self.formula,
-            self.verdict,
-            self.hint,
-            self.note,
-            row(self.offer, self.back, STRETCH),
-        )
-        result = scroll_area(column(*parts, self.table, STRETCH, spacing=3))
+        words = self.formula, self.heading, self.hint, self.verdict
+        links = row(self.back, self.offer, STRETCH, spacing=14)
+        result = scroll_area(column(*words, self.table, self.note, links, STRETCH, spacing=3))
         self.setLayout(column(controls, self.error_text, result, spacing=4))
         self._recheck_timer = QTimer(self, singleShot=True)
         self._recheck_timer.timeout.connect(self._check_again)
         self.playback.run_changed.connect(self._run_changed)
         self.playback.state_changed.connect(self._state_changed)
-        self.document.opened.connect(self._forget)
-        # Its own defaults, not the experiment's: a student's UCB1 has σ = 1.
-        self.reference: Policy = POLICY_KINDS["ucb"]()
-        self.set_reference(self.reference)
+        self.document.opened.connect(lambda: self.set_reference(None))
+        self.set_reference(None)
 
-    def set_reference(self, reference: Policy) -> None:
-        self.picker.choose(reference.kind)
+    def set_reference(self, reference: Policy | None) -> None:
+        """With None, the next check proposes one."""
+        self.picker.choose(LIKELIEST if reference is None else reference.kind)
         clear(self._form_place)
         sigma = self.document.experiment.environment.sigma
-        self.form = Form(fitted_parameters(reference, sigma), self._set)
+        self.form = Form(
+            {} if reference is None else fitted_parameters(reference, sigma), self._set
+        )
         self._form_place.addWidget(self.form)
-        self._use(reference.but(label=""))
+        self._use(reference and reference.but(label=""))
+
+    def _picked(self) -> None:
+        kind = self.picker.currentData()
+        self.set_reference(None if kind == LIKELIEST else POLICY_KINDS[kind]())
 
     def _set(self, key: str, value: Any, dragging: bool) -> None:
-        self._use(self.reference.but(**{key: value}))
+        self._use(self.reference and self.reference.but(**{key: value}))
 
-    def _use(self, reference: Policy) -> None:
-        self.reference = reference
-        self.form.show_values(vars(reference))
+    def _use(self, reference: Policy | None) -> None:
+        self.reference, self._proposed = reference, False
+        self._reference_is_for = self._policy_on_show()
+        self.form.show_values({} if reference is None else vars(reference))
         self._forget()
 
+    def _policy_on_show(self) -> object:
+        policy = self.document.policy
+        return policy.kind, getattr(policy, "file", ""), getattr(policy, "class_name", "")
+
     def _forget(self) -> None:
-        self.diagnosis_job, self._stale = None, False
+        self.result, self._stale = None, False
         set_message(self.error_text, "")
         self.refresh_if_shown()
 
     def _use_suggestion(self) -> None:
-        if self._suggestion is not None:
-            self._use(self._suggestion)
-            self.start()
+        self.set_reference(self._suggestion)
+        self.start()
 
     # Checking
 
@@ -105,28 +115,40 @@ class CheckTab(ToolTab):
         self._forget()
         if any(field.property("invalid") for field in self.form.fields.values()):
             return
+        run, asked = self.playback.run, self.reference
+        runs = min(self.document.experiment.runs, DEFAULT_RUNS, MAX_RUNS - run.spec.run)
         try:
-            if isinstance(self.playback.run, RecordedRun):
-                raise InputError(self.playback.run.reason)
-            diagnosis_job = DiagnosisJob(self.playback.run, self.reference)
+            if isinstance(run, RecordedRun):
+                raise InputError(run.reason)
+            spec = replace(run.spec, experiment=self.document.experiment)
+            job = CheckJob(CheckPlan(spec, asked, runs))
         except InputError as error:
             set_message(self.error_text, as_sentence(error))
             return
 
         def ended() -> None:
-            if diagnosis_job.finding is None:
-                passed = diagnosis_job.check.round
-                set_message(self.error_text, f"Stopped, with no departure up to round {passed:,}.")
-            elif diagnosis_job.reference == self.reference:
-                self.diagnosis_job = diagnosis_job
+            result = job.result
+            if job.cancelled and result.passed:
+                set_message(
+                    self.error_text, f"Stopped, with no departure in {result.rounds:,} rounds."
+                )
+            elif asked == self.reference:
+                if asked is None and not (result.failure and result.failure.round == 0):
+                    self.set_reference(result.reference)
+                    self._proposed = True
+                self.result = result
                 self.refresh()
                 if jump:
-                    self._show_departure()
+                    self._show_finding()
 
-        self.playback.search(diagnosis_job, ended)
+        self.playback.search(job, ended)
 
     def _run_changed(self) -> None:
-        self._stale, self.diagnosis_job = self._stale or self.diagnosis_job is not None, None
+        if self._showing_run:
+            return
+        if self._proposed and self._policy_on_show() != self._reference_is_for:
+            self.set_reference(None)
+        self._stale, self.result = self._stale or self.result is not None, None
         self.refresh_if_shown()
 
     def _state_changed(self) -> None:
@@ -138,85 +160,95 @@ class CheckTab(ToolTab):
         if self._stale and self.isVisible() and not self.playback.busy:
             self.start(jump=False)
 
-    def _show_departure(self) -> None:
-        if self.diagnosis_job is None or (finding := self.diagnosis_job.finding) is None:
+    def _round_found(self) -> int | None:
+        result = self.result
+        found = result and (result.failure or result.departure or result.diagnosis)
+        return max(1, found.round or 1) if found else None
+
+    def _show_finding(self) -> None:
+        """Go to the run and the round, and there to the line if one is blamed."""
+        result, t = self.result, self._round_found()
+        if result is None or t is None:
             return
-        if finding.departure is not None:
-            event = self.diagnosis_job.clues.event
-            self._stepper.go_to_event(
-                finding.departure.round, lambda trace: min(event, len(trace.events) - 1)
-            )
-        elif finding.failure is not None:
-            self.playback.go_to(max(1, finding.failure.round))
+        self._showing_run = True
+        try:
+            self.document.select(self.document.selection.policy, result.run)
+        finally:
+            self._showing_run = False
+        if result.failure is not None:
+            self.playback.go_to(t)
+            return
+        place = result.diagnosis and (result.diagnosis.file, result.diagnosis.line)
+
+        def event(trace: RoundTrace) -> int:
+            events = list(enumerate(trace.events))
+            blamed = [n for n, each in events if (each.file, each.line) == place]
+            return (blamed or [max((n for n, e in events if e.phase == "select"), default=0)])[0]
+
+        self._stepper.go_to_event(t, event)
 
     # The result
 
     def refresh(self) -> None:
-        diagnosis_job = self.diagnosis_job
-        finding = None if diagnosis_job is None else diagnosis_job.finding
-        departure = None if finding is None else finding.departure
-        self.formula.setVisible(finding is None)
-        self.table.setVisible(departure is not None)
-        elsewhere = departure is not None and departure.round != self.playback.frame.round
-        self.back.setVisible(elsewhere)
-        note, self._suggestion = "", None
-        if diagnosis_job is None or finding is None:
-            self.formula.set_latex(self.reference.formula)
-            self.verdict.setText(_INTRODUCTION)
-            own = (
-                p.but(label="")
-                for p in self.document.experiment.policies
-                if p.kind == self.reference.kind
-            )
-            self._suggestion = next((policy for policy in own if policy != self.reference), None)
+        result, t = self.result, self._round_found()
+        departure = result.departure if result else None
+        self.formula.setVisible(result is None and self.reference is not None)
+        self.table.setVisible(departure is not None and not departure.by_chance)
+        here = self.document.selection.run, self.playback.frame.round
+        self.back.setVisible(result is not None and t is not None and here != (result.run, t))
+        if result is None:
+            self._show_introduction()
         else:
-            named = finding.verdict.replace(
-                self.reference.title, self.reference.name, finding.failure is None
+            self._show_result(result)
+            self.back.setText(
+                f"Go to round {t or 0:,}" + f" of run {result.run + 1:,}" * (here[0] != result.run)
             )
-            self.verdict.setText(
-                ("✓ " if finding.passed and finding.evidence is None else "") + named
-            )
-            if (matching := diagnosis_job.matching) is not None:
-                self._suggestion = matching
-                note = f"It does fit {matching.name}, so only a parameter may differ."
-        set_message(self.hint, "" if diagnosis_job is None or note else diagnosis_job.clues.message)
-        set_message(self.note, note)
+            self.back.setAccessibleName(self.back.text())
         self.offer.setVisible(self._suggestion is not None)
         if self._suggestion is not None:
             self.offer.setText(f"Check against {self._suggestion.name} instead")
             self.offer.setAccessibleName(self.offer.text())
-        if diagnosis_job is not None and departure is not None:
-            self.back.setText(f"Go to round {departure.round:,}")
-            self.back.setAccessibleName(self.back.text())
-            self._show_numbers(diagnosis_job, departure)
+        if departure is not None:
+            self._show_numbers(departure)
 
-    def _show_numbers(self, diagnosis_job: DiagnosisJob, departure: Departure) -> None:
-        reference, own, names = (
-            departure.reference,
-            departure.own,
-            diagnosis_job.run.environment.names,
+    def _show_introduction(self) -> None:
+        reference = self.reference
+        self.formula.set_latex("" if reference is None else reference.formula)
+        self.verdict.setText(_INTRODUCTION)
+        for each in (self.heading, self.hint, self.note):
+            set_message(each, "")
+        own = (each.but(label="") for each in self.document.experiment.policies)
+        others = (each for each in own if type(each) is type(reference) and each != reference)
+        self._suggestion = next(others, None)
+
+    def _show_result(self, result: CheckResult) -> None:
+        name = result.reference.name + ", the likeliest built-in" * self._proposed
+        heading = {
+            "passed": f"Passed against {name}",
+            "departed": f"Departs from {name}",
+            "failed": "The policy failed",
+        }[result.result]
+        set_message(
+            self.heading,
+            heading + f", in run {result.run + 1:,}" * (result.run > 0 and not result.passed),
         )
-        theirs: dict[str, Floats] = {"mean": reference.means, **reference.terms}
-        yours = {term: series.values for term, series in diagnosis_job.clues.columns.items()}
-        exposed = {"index": own.index, "chance": own.probabilities, "bonus": own.terms.get("bonus")}
-        exposed["upper"] = own.upper if own.index is None else None
-        yours |= {term: values for term, values in exposed.items() if values is not None}
-        columns = {}
-        for term in dict.fromkeys([*theirs, *yours]):
-            if term in theirs:
-                columns[term if term == "mean" else f"ref. {term}"] = theirs[term]
-            if term in yours:
-                columns[f"your {term}"] = yours[term]
-        first = dict.fromkeys([departure.arm, *departure.allowed, *range(len(names))])
-        arms = sorted(list(first)[:SHOWN_ARMS])
+        self.verdict.setText(result.verdict)
+        found = result.diagnosis if result.failure is None else None
+        set_message(self.hint, "" if found is None else found.text)
+        set_message(self.note, " ".join(filter(None, (result.allowed_text, result.note))))
+        self._suggestion = result.matches
+
+    def _show_numbers(self, departure: Departure) -> None:
+        columns, arms = departure.columns(), departure.arms_to_show(SHOWN_ARMS)
+        names, reference = self.document.experiment.names, departure.reference
 
         def line(place: int) -> TableRow:
-            arm = arms[place]
-            part = "played" if arm == departure.arm else "expected" * (arm in departure.allowed)
+            arm, part = arms[place], departure.part_of(arms[place])
             cells = (fixed(values[arm], reference.digits) for values in columns.values())
             return TableRow(
                 [names[arm], f"{reference.counts[arm]:,}", *cells, part], arm, bool(part)
             )
 
+        headings = [name.replace("reference", "ref.") for name in columns]
         self.table.setFixedHeight(self.table.row_height * (len(arms) + 1) + theme.px(0.2))
-        self.table.show_rows(["", "pulls", *columns, ""], len(arms), line)
+        self.table.show_rows(["", "pulls", *headings, ""], len(arms), line)

@@ -15,7 +15,7 @@ from bandit_gui.model.formats.files import reading, write_atomically
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.simulation.experiment import Experiment
-from bandit_gui.model.user_code.loading import MAX_SOURCE_BYTES
+from bandit_gui.model.user_code.loading.source import MAX_SOURCE_BYTES
 from bandit_gui.model.user_code.templates import starting_text
 from bandit_gui.ui.core.document import Document
 from bandit_gui.ui.widgets.forms import FormDialog

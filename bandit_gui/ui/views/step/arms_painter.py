@@ -177,7 +177,8 @@ class ArmsPainter:
         chosen, missed = arm == self.chosen, self._misses[arm]
         painter.setFont(theme.font(bold=chosen))
         if marks.truth is not None:
-            y, reach = self.y(marks.truth[arm]), min(self.slot * 0.42, self.bar * (0.75 if has_braces(self.chart) else 1))
+            y = self.y(marks.truth[arm])
+            reach = min(self.slot * 0.42, self.bar * (0.75 if has_braces(self.chart) else 1))
             colour = theme.colour("danger") if missed else self.ink
             painter.setPen(theme.pen(colour, 2, DASHED))
             painter.drawLine(QLineF(x - reach, y, x + reach, y))

@@ -156,7 +156,7 @@ def test_writing_your_own_asks_nothing_and_overwrites_nothing(
     window.commands["copy-policy"].trigger()
     assert document.policy.path == str(tmp_path / "my_ucb_2.py")
     press("Ctrl+K")
-    assert "No departure in 300 rounds: UCB, σ = 0.5" in panes.check.verdict.text()
+    assert panes.check.heading.text().startswith("Passed against UCB, σ = 0.5")
     window.commands["write-policy"].trigger()
     playback.finish_pending()
     assert panes.code.editor.hasFocus() and playback.frame.choice.index is not None
@@ -193,8 +193,8 @@ def test_prints_are_listed_by_round(panes, load, slip, go_to, at_line):
     ("right", "wrong", "line", "words"),
     [
         ("math.log(t)", "math.log10(t)", 15, "0.659 times"),  # √(1 / ln 10)
-        ("total / pulls", "total / t", 14, "mean"),
-        ("max(scores)", "min(scores)", 17, "how the arm is picked"),
+        ("total / pulls", "total / t", 14, "in place of the pulls"),
+        ("max(scores)", "min(scores)", 17, "it picks the lowest"),
     ],
 )
 def test_a_check_finds_the_round_and_the_line(
@@ -206,7 +206,7 @@ def test_a_check_finds_the_round_and_the_line(
     assert at_line() == line and words in check.hint.text()
     assert {"ref. index", "your index"} <= set(check.table.headings)
     path.write_text(ucb1)
-    until(lambda: "No departure in 300 rounds" in check.verdict.text())
+    until(lambda: check.heading.text().startswith("Passed against UCB"))
 
 
 def test_a_check_says_when_only_a_parameter_differs_or_chance_decides(
@@ -216,10 +216,10 @@ def test_a_check_says_when_only_a_parameter_differs_or_chance_decides(
     load(ucb1)
     check.set_reference(policies[0])
     press("Ctrl+K")
-    assert "UCB, σ = 1" in check.note.text() and not check.hint.isVisible()
+    assert "UCB, σ = 1" in check.note.text() and "2 times too large" in check.hint.text()
     check.set_reference(policies[2])
     press("Ctrl+K")
-    assert "chooses at random" in check.verdict.text()
+    assert check.heading.text().startswith("Departs") and "do not fit" in check.verdict.text()
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from bandit_gui.model import Bernoulli, Discrete, Experiment, Gaussian, InputError, policy
-from bandit_gui.model.debugging.check import CheckJob, p_value_of, reference_in, reference_kinds
-from bandit_gui.model.debugging.evidence import SIGNIFICANCE
+from bandit_gui.model.debugging.check.evidence import SIGNIFICANCE
+from bandit_gui.model.debugging.check.job import CheckJob, CheckPlan
+from bandit_gui.model.debugging.check.matching import reference_in, reference_kinds
 from bandit_gui.model.rng import Dice
 from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.model.simulation.simulator import Recording, RunSpec
@@ -57,8 +58,12 @@ def thompson(t, counts, sums, rng):
     return rng.beta(1 + sums, 1 + counts - sums).argmax()
 
 
+def checked(run, reference, **options):
+    return CheckJob(CheckPlan(run.spec, reference, **options)).finish().result
+
+
 def departure(arms, rewards, kind, **settings):
-    found = CheckJob(recorded(arms, rewards), policy(kind, **settings)).result().departure
+    found = checked(recorded(arms, rewards), policy(kind, **settings)).departure
     return found and (found.round, found.allowed)
 
 
@@ -72,33 +77,31 @@ def test_every_built_in_passes_against_itself_on_other_dice(kind, monkeypatch):
     forced = [Intervention(t, arm=0) for t in (2, 3, 30, 81, 150)] + [Intervention(90, reward=0.5)]
     for interventions in ([], forced):
         experiment = Experiment([*ARMS, ARMS[2]], [policy(kind)], 250, interventions=interventions)
-        finding = CheckJob(start(RunSpec(experiment)), policy(kind)).result()
-        assert finding.passed, finding.verdict
-        assert (finding.rounds, finding.skipped) == ((245, 5) if interventions else (250, 0))
-        assert (p_value_of([finding]) or 1) > SIGNIFICANCE
+        result = checked(start(RunSpec(experiment)), policy(kind))
+        assert result.passed, result.verdict
+        assert (result.rounds, result.skipped) == ((245, 5) if interventions else (250, 0))
+        assert (result.p_value or 1) > SIGNIFICANCE
 
 
 @pytest.mark.parametrize("kind", reference_kinds())
 def test_every_built_in_objects_to_a_policy_that_sticks_to_one_arm(kind):
     run = played_by(lambda t, *_: t % 3 if t <= 60 else 0, rounds=400)
-    finding = CheckJob(run, policy(kind)).result()
-    assert finding.departure or p_value_of([finding]) < SIGNIFICANCE
-    assert finding.departure is None or "Arm" in finding.verdict
+    result = checked(run, policy(kind))
+    assert result.result == "departed"
+    assert result.p_value < SIGNIFICANCE if result.departure.by_chance else "Arm" in result.verdict
 
 
 def test_ucb_passes_with_other_ties_opening_and_rounding():
-    finding = CheckJob(played_by(ucb(math.log)), policy("ucb")).result()
-    assert finding.passed
-    assert finding.verdict.startswith("No departure in 300 rounds")
-    assert finding.evidence is None
+    result = checked(played_by(ucb(math.log)), policy("ucb"))
+    assert result.passed
+    assert result.verdict.startswith("No departure in 300 rounds")
+    assert result.p_value is None
 
 
 def test_a_wrong_logarithm_is_caught_in_the_first_round_that_it_matters():
     run = played_by(ucb(math.log10))
-    job = CheckJob(run, policy("ucb"))
-    while not job.advance(0):
-        assert job.finding is None
-    found = job.finding.departure
+    found = checked(run, policy("ucb"), strict=True).departure
+    run.reach(found.round)
     for t in range(4, found.round + 1):
         counts, means = run.choice(t).counts, run.choice(t).means
         index = means + np.sqrt(2 * math.log(t) / counts)
@@ -106,12 +109,11 @@ def test_a_wrong_logarithm_is_caught_in_the_first_round_that_it_matters():
     assert found.reference.index == pytest.approx(index)
     assert found.allowed == tuple(np.flatnonzero(index == index.max()))
     assert f"is {index[found.arm]:.4g}, under the {index.max():.4g}" in found.message
-    assert CheckJob(run, policy("ucb"), rounds=found.round - 1).result().passed
 
 
 def test_the_opening_needs_each_arm_once():
     assert departure([2, 0, 2], [1, 1, 1], "ucb") == (3, (1,))
-    assert departure([2, 0, 2], [1, 1, 1], "epsilon-greedy") == (3, (1,))
+    assert departure([2, 0, 2], [1, 1, 1], "greedy") == (3, (1,))
     assert departure([2, 0, 2], [1, 1, 1], "thompson") is None
 
 
@@ -147,10 +149,10 @@ def test_elimination_sweeps_in_any_order_but_only_the_live_arms():
     ("kind", "rule"), [("epsilon-greedy", epsilon_greedy(0.1)), ("thompson", thompson)]
 )
 def test_a_correct_randomised_policy_is_rarely_suspected(kind, rule):
-    findings = [CheckJob(played_by(rule, 60, seed), policy(kind)).result() for seed in range(60)]
-    assert all(finding.passed for finding in findings)
-    assert np.mean([p_value_of([finding]) <= 0.2 for finding in findings]) <= 0.2
-    assert "proves little" in findings[0].verdict
+    results = [checked(played_by(rule, 60, seed), policy(kind)) for seed in range(60)]
+    assert all(result.passed for result in results)
+    assert np.mean([result.p_value <= 0.2 for result in results]) <= 0.2
+    assert "proves little" in results[0].verdict
 
 
 @pytest.mark.parametrize(
@@ -161,16 +163,16 @@ def test_a_correct_randomised_policy_is_rarely_suspected(kind, rule):
         ("thompson", lambda t, counts, sums, rng: rng.beta(1 + sums, 1 + counts).argmax()),
     ],
 )
-def test_wrong_chances_are_suspected_but_are_no_departure(kind, rule):
-    finding = CheckJob(played_by(rule, 1000), policy(kind)).result()
-    assert finding.passed
-    assert p_value_of([finding]) < SIGNIFICANCE
-    assert "very probably wrong" in finding.verdict
+def test_wrong_chances_are_a_departure(kind, rule):
+    result = checked(played_by(rule, 1000), policy(kind))
+    assert (result.result, result.departure.by_chance) == ("departed", True)
+    assert result.p_value < SIGNIFICANCE
+    assert result.diagnosis.text.startswith("It explores")
 
 
 def test_thompsons_chances_are_unknown_after_a_coin_that_only_the_policy_saw():
     experiment = Experiment([Discrete([0.4]), Discrete([0.6])], [policy("thompson")], horizon=50)
-    assert CheckJob(start(RunSpec(experiment)), policy("thompson")).result().evidence.rounds == 1
+    assert checked(start(RunSpec(experiment)), policy("thompson")).draws == 1
 
 
 def test_the_reference_comes_from_the_experiment_and_must_fit_its_arms():
@@ -181,4 +183,4 @@ def test_the_reference_comes_from_the_experiment_and_must_fit_its_arms():
     with pytest.raises(InputError, match="did you mean 'thompson'"):
         reference_in(experiment, "tompson")
     with pytest.raises(InputError, match=r"^kl-ucb needs rewards in \[0, 1\]"):
-        CheckJob(start(RunSpec(experiment)), policy("kl-ucb"))
+        checked(start(RunSpec(experiment)), policy("kl-ucb"))

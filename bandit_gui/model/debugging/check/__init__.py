@@ -1,0 +1,1 @@
+"""Checking a policy against a built-in, and finding the line where it goes wrong."""

@@ -1,0 +1,126 @@
+"""From a departure to the first of the policy's own numbers that went wrong, and its line."""
+
+import ast
+from collections.abc import Iterator
+
+import numpy as np
+
+from bandit_gui.model.debugging.check.choice_faults import ChoiceFaults
+from bandit_gui.model.debugging.check.fault_search import Fault, FaultSearch
+from bandit_gui.model.debugging.check.judge import Judge
+from bandit_gui.model.debugging.check.meanings import Meanings
+from bandit_gui.model.debugging.check.result import Departure, Diagnosis
+from bandit_gui.model.debugging.check.samples import Samples
+from bandit_gui.model.debugging.check.wording import describe_chances, describe_fault
+from bandit_gui.model.jobs import Steps
+from bandit_gui.model.policies.reference_check import Pulls
+from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.user_code.analysis.flow import Flow, called_name
+from bandit_gui.model.user_code.analysis.own_numbers import DRAWS, drawn_chances
+from bandit_gui.model.user_code.loading.source import place_in_words
+from bandit_gui.model.user_code.process.child import link
+from bandit_gui.model.user_code.user_policy import SubclassPolicy
+
+# Pulls that fit their chances still earn a warning if one of these is plainly wrong.
+_PLAIN_NUMBERS = ("counts", "sums", "failures", "means", "a", "b")
+
+
+def diagnose(
+    spec: RunSpec, judge: Judge, departure: Departure | None, pulls: Pulls
+) -> Steps[Diagnosis | None]:
+    """With no departure, only a wrong number that the test of chances was too weak to see."""
+    names, t = spec.experiment.names, departure.round if departure else 1
+    phrases: list[str | None] = []
+    if departure is not None and departure.by_chance:
+        rule = judge.fresh_rule(spec.run)
+        phrases.append(describe_chances(rule, pulls, judge.reference.title, names))
+    file = line = None
+    if spec.experiment.policies[spec.policy].is_user_code:
+        samples = Samples(spec, judge.fresh_rule(spec.run), t)
+        yield from samples.collect()
+        flow = samples.own.flow
+        fault = _fault(flow, samples, departure) if flow and samples.rounds else None
+        if fault is not None and flow is not None:
+            text, first = describe_fault(fault, samples, names)
+            phrases.append(text)
+            if fault.node is not None:
+                file, line, t = (
+                    flow.file_of(fault.node),
+                    getattr(fault.node, "lineno", None),
+                    first or t,
+                )
+    text = " ".join(f"{phrase[0].upper()}{phrase[1:]}." for phrase in phrases if phrase)
+    if file is None or line is None:
+        return Diagnosis(text) if text else None
+    place = place_in_words(file, link.files.get(file, ""), line).capitalize()
+    text = f"{place}: {text[0].lower()}{text[1:]}" if text else f"{place} is where it goes wrong."
+    return Diagnosis(
+        text if departure else f"Its pulls fit, but not its numbers. {text}", file, line, t
+    )
+
+
+def _fault(flow: Flow, samples: Samples, departure: Departure | None) -> Fault | None:
+    """Look at what the choice is made from and, if that is right, at how the choice is made."""
+    meanings = Meanings(flow, samples)
+    search = FaultSearch(flow, samples, meanings)
+    choice = ChoiceFaults(flow, samples, meanings, search)
+    if departure is not None and (fault := choice.short_loop()):
+        return fault
+    inputs = list(_inputs(flow, samples, meanings, choice))
+    faults = [search.behind(node, name) for node, name in inputs if meanings.is_wrong(node, name)]
+    faults.sort(key=lambda fault: fault.node is None)
+    if departure is None:
+        return next(
+            (f for f in faults if f.node and f.number and f.number[0] in _PLAIN_NUMBERS), None
+        )
+    if faults:
+        return faults[0]
+    if (
+        samples.rule.policy.opens
+        and not departure.by_chance
+        and not departure.reference.counts.all()
+    ):
+        return Fault(None, reason="it does not try each arm once first")
+    return choice.fault() if inputs or samples.rule.draws_with else None
+
+
+def _inputs(
+    flow: Flow, samples: Samples, meanings: Meanings, choice: ChoiceFaults
+) -> Iterator[tuple[ast.AST, str]]:
+    """The expressions that the choice is made from, and what each should be."""
+    rule = samples.rule
+    if isinstance(samples.own, SubclassPolicy):
+        for name in ("bonus", "index", "probabilities"):
+            for function in flow.named(name) if name in samples.names else ():
+                yield from ((value, name) for value in flow.returned(function))
+    elif rule.draws_with:
+        for call in choice.calls(DRAWS) if rule.knows_state else ():
+            given = [*call.args, *(each.value for each in call.keywords if each.arg != "size")]
+            yield from zip(given, rule.draws_with, strict=False) if len(given) >= 2 else ()
+    elif rule.decides_by == "probabilities":
+        yield from _chances(flow, samples, meanings, choice)
+    elif choice.compared:
+        own_estimates = rule.decides_by == "means" and "estimates" in samples.names
+        expected = "estimates" if own_estimates else rule.decides_by
+        right = [node for node in choice.compared if not meanings.is_wrong(node, expected)]
+        yield right[0] if right else max(choice.compared, key=choice.decisiveness), expected
+
+
+def _chances(
+    flow: Flow, samples: Samples, meanings: Meanings, choice: ChoiceFaults
+) -> Iterator[tuple[ast.AST, str]]:
+    for node in drawn_chances(flow):
+        if (values := samples.series(node)) is not None:
+            # `random.choices` takes weights, which need not sum to 1.
+            weighted = "choices" in map(called_name, flow.ancestors(node))
+            raw = weighted and not np.allclose(np.nanmax(values.sum(axis=1)), 1)
+            if samples.rule.knows_parts or not raw:
+                yield node, "part" if raw else "probabilities"
+            return
+    if samples.rule.knows_parts:  # it draws by hand: look at its weights, and at what divides them
+        exponentials = choice.calls({"exp"})
+        yield from ((call.args[0], "part") for call in exponentials)
+        divisions = (n for n in flow.nodes if isinstance(n, ast.BinOp) and type(n.op) is ast.Div)
+        for division in divisions:
+            if any(meanings.are_equal(division.left, each) for each in exponentials):
+                yield division, "probabilities"

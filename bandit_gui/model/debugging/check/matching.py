@@ -1,0 +1,113 @@
+"""Which built-in, with which parameters, a run's pulls fit."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from bandit_gui.model.debugging.check.judge import Judge
+from bandit_gui.model.errors import InputError, unknown
+from bandit_gui.model.jobs import Steps
+from bandit_gui.model.policies import POLICY_KINDS, Policy, policy_groups
+from bandit_gui.model.policies.reference_check import Pulls
+from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.model.user_code.analysis.names import words_of
+
+FEWEST_ROUNDS_AN_ARM = 10  # with fewer, almost anything fits
+_CLEARLY_FITS = 0.05  # the least p-value at which a randomised policy is named as a match
+
+
+def reference_kinds() -> list[str]:
+    return [kind.kind for kinds in policy_groups().values() for kind in kinds]
+
+
+def reference_in(experiment: Experiment, kind: str) -> tuple[Policy, int | None]:
+    """The experiment's first policy of a kind and its index, or else that kind's defaults."""
+    wanted = kind.strip().lower()
+    if wanted not in reference_kinds():
+        raise unknown("built-in policy", kind, reference_kinds())
+    for index, policy in enumerate(experiment.policies):
+        if type(policy) is POLICY_KINDS[wanted]:
+            return policy, index
+    return POLICY_KINDS[wanted](), None
+
+
+def _usual(experiment: Experiment) -> Iterator[Policy]:
+    """Each built-in that can play these arms: with its defaults, then as the experiment has it."""
+    for kind in map(POLICY_KINDS.__getitem__, reference_kinds()):
+        with suppress(InputError):
+            experiment.require_fit(kind())
+            yield kind()
+            yield from (each.but(label="") for each in experiment.policies if type(each) is kind)
+
+
+def _distinct(policies: Iterable[Policy]) -> list[Policy]:
+    found: list[Policy] = []
+    for policy in policies:
+        found += [policy] * (policy not in found)
+    return found
+
+
+def best_match(
+    experiment: Experiment,
+    pulls: Pulls,
+    guard: float,
+    like: Policy | None = None,
+    *,
+    fitted: bool = True,
+) -> Steps[Policy | None]:
+    """A deterministic built-in that fits, or else the randomised one that fits best.
+
+    Policies of the kind of `like` come first, and `like` itself is left out.
+    """
+    if len(pulls.arms) < FEWEST_ROUNDS_AN_ARM * len(experiment.arms):
+        return None
+    usual = list(_usual(experiment))
+    guesses = [each.but(**values) for each in usual for values in each.fitted_settings(pulls)]
+    candidates = _distinct([*usual, *(guesses if fitted else ())])
+    candidates.sort(key=lambda each: like is None or each.kind != like.kind)
+    best: tuple[float, Policy | None] = (-float("inf"), None)
+    for policy in candidates:
+        if like is not None and policy == like.but(label=""):
+            continue
+        judge = Judge(experiment, policy, guard=guard)
+        judge.start_run(0)
+        for t, (arm, reward) in enumerate(
+            zip(pulls.arms.tolist(), pulls.rewards.tolist(), strict=True), 1
+        ):
+            if judge.judge(t, arm, reward, t in pulls.forced):
+                break
+            yield
+        else:
+            if not judge.rule.randomised:
+                return policy
+            tested = judge.draws > len(pulls.arms) / 2 and (judge.p_value or 0) > _CLEARLY_FITS
+            if tested and judge.log_likelihood > best[0] + 0.01:  # a simpler one wins a near tie
+                best = judge.log_likelihood, policy
+    return best[1]
+
+
+def likeliest_reference(
+    experiment: Experiment, pulls: Pulls, guard: float, name: str, code: str
+) -> Steps[Policy]:
+    """What the policy is meant to be. Wrong code fits nothing, so its words count too."""
+    match = yield from best_match(experiment, pulls, guard, fitted=False)
+    in_name = set(words_of(name))
+    in_code = {word for each in re.findall(r"\w+", code) for word in words_of(each)}
+
+    def resemblance(policy: Policy) -> float:
+        phrases = [set(phrase.split()) for phrase in policy.typical_words]
+        return sum(len(words) * (3 * (words <= in_name) + (words <= in_code)) for words in phrases)
+
+    meant = max(_usual(experiment), key=resemblance)
+    if match is not None and (
+        resemblance(meant) == 0 or match.kind == meant.kind or not meant.typical_words
+    ):
+        return match
+    # A broken policy often behaves as greedy or uniform does, which says little about its intent.
+    if (
+        match is not None
+        and match.parameters()
+        and not match.start(2, 2, pulls.dice).reference_check().randomised
+    ):
+        return match
+    return meant if resemblance(meant) else POLICY_KINDS["ucb"]()

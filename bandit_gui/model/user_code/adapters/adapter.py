@@ -1,0 +1,237 @@
+"""Calling a plain class or function in its own shape, as `select(t)` and `update(arm, reward)`."""
+
+import collections
+import inspect
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from greenlet import getcurrent, greenlet
+
+from bandit_gui.model.errors import PolicyError, quote
+from bandit_gui.model.user_code.adapters.bandit import HandedBandit
+from bandit_gui.model.user_code.adapters.shape import Argument, Shape, Signature, Understanding
+from bandit_gui.model.user_code.analysis.names import Role, means_parameter
+from bandit_gui.model.user_code.failures import PolicyMisuse
+
+
+class Adapter:
+    """For code that returns its arm. `user` is the instance, or None for a function."""
+
+    def __init__(self, shape: Shape, n_arms: int, horizon: int, rng: np.random.Generator) -> None:
+        self.shape, self.n_arms, self.horizon, self.rng = shape, n_arms, horizon, rng
+        self.pulls, self.sums = [0] * n_arms, [0.0] * n_arms
+        self.user: Any = None
+        self.notes: list[str] = []
+        self._settings: dict[str, dict[str, Any]] = {}  # by method
+        self._round, self._arm, self._reward = 1, 0, 0.0
+        self._bandit: HandedBandit | None = None
+
+    def globals(self) -> dict[str, Any]:
+        return {
+            name: self._value(Argument(name, role)) for name, role in self.shape.globals.items()
+        }
+
+    def start(self, code: Any, keywords: Mapping[str, Any], defaults: Mapping[str, Any]) -> None:
+        """`keywords` must all be taken. `defaults` serve only arguments that need a value."""
+        self._code = code
+        self._settle(dict(keywords), defaults)
+        self._build()
+
+    def understanding(self) -> Understanding:
+        given = self.shape.given()
+        notes = [f"Given: {'; '.join(given)}."] * bool(given) + self.notes
+        return Understanding(self.shape.summary(), tuple(notes), self.shape.credits_own_pick)
+
+    def select(self, t: int) -> Any:
+        self._round = t
+        return self._call(self.shape.select)
+
+    def update(self, arm: int, reward: float) -> None:
+        self._arm, self._reward = arm, reward
+        self._learn()
+        self.pulls[arm] += 1
+        self.sums[arm] += reward
+
+    def _learn(self) -> None:
+        if self.shape.update is not None:
+            self._call(self.shape.update)
+
+    def _build(self) -> None:
+        if self.shape.constructor is not None:
+            self.user = self._call(self.shape.constructor)
+        if self.shape.setup is not None:
+            self._call(self.shape.setup)
+
+    def _settle(self, keywords: dict[str, Any], defaults: Mapping[str, Any]) -> None:
+        """Share out the user's settings, and find a value for each argument that lacks one."""
+        shape, unused = self.shape, set(keywords)
+        first = shape.constructor or shape.select
+        parameters = inspect.signature(self._code).parameters.values()
+        for signature in filter(None, (shape.constructor, shape.setup, shape.select)):
+            settings = self._settings[signature.name] = {}
+            for argument in signature.arguments:
+                name = argument.name
+                if name in keywords and (signature is first or argument.role is None):
+                    settings[name] = keywords[name]
+                    unused.discard(name)
+                elif argument.role is None and argument.required:
+                    settings[name] = self._default(name, defaults)
+        if any(each.kind is each.VAR_KEYWORD for each in parameters):
+            offered = {"n_arms": self.n_arms, "horizon": self.horizon, "rng": self.rng}
+            named = {argument.name for argument in first.arguments}
+            extra = offered if (shape.select.name, first.name) == ("select", "") else {}
+            extra = {key: value for key, value in extra.items() if key not in named}
+            self._settings[first.name] |= extra | {key: keywords[key] for key in unused}
+        elif unused:
+            takes = ", ".join(argument.name for argument in first.arguments) or "nothing"
+            raise PolicyMisuse(
+                f"{shape.name} has no setting {quote(min(unused))}; it takes {takes}"
+            )
+
+    def _default(self, name: str, defaults: Mapping[str, Any]) -> Any:
+        values = {key: value for key, value in defaults.items() if means_parameter(name, key)}
+        if name.lower() in ("temperature", "tau", "temp") and defaults.get("eta"):
+            values = {"eta": 1 / defaults["eta"]}
+        for value in values.values():
+            self.notes.append(f"{name} = {value:g} comes from the reference.")
+            return value
+        raise PolicyError(
+            f"{self.shape.name} needs {quote(name)}; give it a value, like {name} = 0.1", key=name
+        )
+
+    def _call(self, signature: Signature) -> Any:
+        function = getattr(self.user, signature.name) if signature.name else self._code
+        settings = self._settings.get(signature.name)
+        values, named = [], dict(settings) if settings else {}
+        for argument in signature.arguments:
+            if argument.by_position:
+                values.append(
+                    named.pop(argument.name) if argument.name in named else self._value(argument)
+                )
+            elif argument.role is not None and argument.name not in named:
+                named[argument.name] = self._value(argument)
+        return function(*values, **named)
+
+    def _value(self, argument: Argument) -> Any:
+        match argument.role:
+            case Role.ROUND:
+                return self._round
+            case Role.ARM:
+                return self._arm
+            case Role.REWARD:
+                return self._reward
+            case Role.PULLS_SO_FAR:
+                return self._round - 1
+            case Role.N_ARMS:
+                return self.n_arms
+            case Role.ARM_LIST:
+                return list(range(self.n_arms))
+            case Role.HORIZON:
+                return self.horizon
+            case Role.RUNS:
+                return 1
+            case Role.RNG:
+                return self.rng
+            case Role.SEED:
+                return int(self.rng.integers(2**31))
+            case Role.BANDIT:
+                return self._handed_bandit()
+            case Role.NONE | None:
+                return None
+        pulls, sums = np.array(self.pulls), np.array(self.sums)
+        values = {
+            Role.COUNTS: pulls,
+            Role.SUMS: sums,
+            Role.MEANS: sums / np.maximum(pulls, 1),
+            Role.FAILURES: pulls - sums,
+            Role.PRIOR: np.ones(self.n_arms),
+            Role.ALPHAS: 1 + sums,
+            Role.BETAS: 1 + pulls - sums,
+        }[argument.role]
+        if argument.container == "dict":
+            return dict(enumerate(values.tolist()))
+        return values.tolist() if argument.container == "list" else values
+
+    def _handed_bandit(self) -> HandedBandit:
+        if self._bandit is None:
+            self._bandit = HandedBandit(self.shape.bandit, self.n_arms, self.horizon, self._pull)
+        if hasattr(self, "_code") and (name := self.shape.bandit.class_name):
+            code = self._code.__init__ if inspect.isclass(self._code) else self._code
+            self._bandit.class_ = code.__globals__.get(name, HandedBandit)
+        return self._bandit
+
+    def _pull(self, arm: Any) -> float:
+        raise PolicyMisuse(
+            f"it pulled an arm itself, though {self.shape.select.name} should return one"
+        )
+
+
+class PullingAdapter(Adapter):
+    """For code that pulls for itself. It runs as a coroutine, which pauses inside each pull."""
+
+    def _build(self) -> None:
+        self._coroutine = greenlet(self._play)  # even the constructor may pull
+        self._pulled = 0
+        self._in_step = False  # past the constructor and the set-up
+        self._early: list[Any] = []  # a second pull within one call
+
+    def select(self, t: int) -> Any:
+        self._round = t
+        arm = self._resume()
+        while arm is _ROUND_ENDED:
+            arm = self._resume()
+        return arm
+
+    def _learn(self) -> None:
+        # Code that plays a round a call learns at once. A loop learns on its way to the next pull.
+        if not self.shape.loops and self._in_step and (arm := self._resume()) is not _ROUND_ENDED:
+            self._early.append(arm)
+
+    def _resume(self) -> Any:
+        if self._early:
+            return self._early.pop()
+        if self._coroutine.dead:
+            raise self._ended()
+        self._coroutine.parent = getcurrent()
+        return self._coroutine.switch()
+
+    def _play(self) -> None:
+        super()._build()
+        self._in_step = True
+        while True:
+            before = self._pulled
+            if inspect.isgenerator(rounds := self._call(self.shape.select)):
+                collections.deque(rounds, maxlen=0)
+            if self.shape.loops or self._pulled == before:
+                raise self._ended()
+            self._pause(_ROUND_ENDED)
+
+    def _ended(self) -> PolicyError:
+        name = self.shape.select.name or self.shape.name
+        return PolicyError(
+            f"{name} returned after {self._pulled:,} of {self.horizon:,} pulls; "
+            "let its loop run to the horizon, or shorten the horizon",
+            key="horizon",
+        )
+
+    def _pull(self, arm: Any) -> float:
+        self._pulled += 1
+        self._pause(arm)
+        return self._reward
+
+    def _pause(self, message: Any) -> None:
+        assert self._coroutine.parent is not None
+        self._coroutine.parent.switch(message)
+        tracer: Any = sys.gettrace()
+        if tracer is not None:  # a tracer sees only the calls that start under it
+            sys.settrace(tracer)
+            frames = [sys._getframe()]
+            while frames[-1].f_back is not None:
+                frames.append(frames[-1].f_back)
+            for frame in reversed(frames):
+                frame.f_trace, frame.f_trace_lines = tracer(frame, "call", None), True
+
+
+_ROUND_ENDED = object()

@@ -1,0 +1,104 @@
+"""The bandit that is handed to code which pulls for itself. It never shows the true means."""
+
+from collections.abc import Callable, Iterator
+from numbers import Integral
+from typing import Any
+
+from bandit_gui.model.user_code.adapters.shape import BanditShape
+from bandit_gui.model.user_code.analysis.names import Role, suggests, tells_truth
+from bandit_gui.model.user_code.failures import PolicyMisuse
+
+_HARMLESS = ("reset", "seed", "close", "render")
+
+
+class Hidden(float):
+    """Stands in for a true mean, which code reads to work out its own regret. It is 0."""
+
+    def __call__(self, *values: Any, **options: Any) -> "Hidden":
+        return self
+
+    def __getitem__(self, key: object) -> "Hidden":
+        return self
+
+    def __index__(self) -> int:
+        return 0
+
+
+class Size(int):
+    """A number that code may also call, as in `bandit.n_arms()`."""
+
+    def __call__(self) -> int:
+        return int(self)
+
+
+class HandedArm(Hidden):
+    _bandit: "HandedBandit"
+    _arm: int
+
+    def __call__(self, *values: Any, **options: Any) -> Any:
+        return self._bandit(self._arm)
+
+    def __getattr__(self, name: str) -> Any:
+        return self if name == self._bandit.shape_.pull else _other_member(name)
+
+
+class HandedBandit:
+    """It can be called, asked to pull, or used as a list of arms. `pull` waits for the reward."""
+
+    def __init__(
+        self, shape: BanditShape, n_arms: int, horizon: int, pull: Callable[[Any], float]
+    ) -> None:
+        # These names end in an underscore so that they hide none of the user's.
+        self.shape_, self.pull_, self.horizon_ = shape, pull, horizon
+        self.class_: type = HandedBandit
+        self.arms_ = [HandedArm() for _ in range(n_arms)]
+        for number, arm in enumerate(self.arms_):
+            arm._bandit, arm._arm = self, number
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:  # for `isinstance`
+        return self.class_
+
+    def __call__(self, *values: Any, **options: Any) -> Any:
+        given = [*values, *options.values()]
+        whole = [each for each in given if isinstance(each, Integral)]
+        reward = self.pull_((whole or given)[0])
+        if self.shape_.returns is None:
+            return reward
+        place, length = self.shape_.returns
+        return tuple(reward if each == place else Hidden() for each in range(length))
+
+    def __len__(self) -> int:
+        return len(self.arms_)
+
+    def __iter__(self) -> Iterator[HandedArm]:
+        return iter(self.arms_)
+
+    def __getitem__(self, arm: int) -> HandedArm:
+        return self.arms_[arm]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.endswith("_"):
+            raise AttributeError(name)
+        shape = self.shape_
+        if name == shape.pull:
+            return self
+        sized = suggests(name, Role.N_ARMS) or name in ("n", "N", "size")
+        if name in shape.sequences and (sized or tells_truth(name)):
+            return self.arms_
+        if suggests(name, Role.HORIZON):
+            return self.horizon_
+        if sized or name in shape.sizes:
+            return Size(len(self.arms_))
+        return self if name == "action_space" else _other_member(name)
+
+
+def _other_member(name: str) -> Hidden:
+    if name.startswith("_"):
+        raise AttributeError(name)
+    if tells_truth(name) or name in _HARMLESS:
+        return Hidden()
+    raise PolicyMisuse(
+        f"the code asks its bandit for '{name}', but the bandit that it is handed can only be "
+        "pulled and tell its number of arms; keep counts and estimates in the policy"
+    )

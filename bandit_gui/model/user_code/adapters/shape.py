@@ -1,0 +1,103 @@
+"""How a plain class or function is to be called, and that in words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from bandit_gui.model.user_code.analysis.names import Role
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    role: Role | None  # None for a setting, such as epsilon, which the user gives
+    by_position: bool = False
+    required: bool = True
+    container: str = "array"  # or "list" or "dict", for a number for each arm
+
+
+@dataclass(frozen=True)
+class Signature:
+    name: str  # of a method; empty for the class or function itself
+    arguments: tuple[Argument, ...] = ()
+
+    def takes(self, role: Role) -> bool:
+        return any(argument.role is role for argument in self.arguments)
+
+
+@dataclass(frozen=True)
+class BanditShape:
+    """What code that pulls for itself expects of its bandit."""
+
+    pull: str = ""  # the method; empty if the bandit or its items are called
+    sequences: frozenset[str] = frozenset()  # attributes that are used as lists
+    sizes: frozenset[str] = frozenset()  # attributes that are used as the number of arms
+    returns: tuple[int, int] | None = (
+        None  # if a pull gives a tuple: the reward's place, and its length
+    )
+    class_name: str | None = None  # what the code asserts it to be
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A function has only `select`. Code that pulls for itself has no `update`."""
+
+    name: str
+    select: Signature
+    constructor: Signature | None = None
+    setup: Signature | None = None
+    update: Signature | None = None
+    bandit: BanditShape = BanditShape()
+    pulls_itself: bool = False
+    loops: bool = False  # one call of `select` plays the whole run
+    globals: Mapping[str, Role] = field(default_factory=dict)  # those that we set
+
+    @property
+    def credits_own_pick(self) -> bool:
+        """Such code cannot be told that another arm was played."""
+        return self.pulls_itself or (self.update is not None and not self.update.takes(Role.ARM))
+
+    def summary(self) -> str:
+        select = self.select.name or self.name
+        if self.pulls_itself:
+            through = f" through {self.bandit.pull}" if self.bandit.pull else ""
+            parts = [
+                f"{select} {'runs the loop' if self.loops else 'plays a round'} and pulls{through}"
+            ]
+        else:
+            parts = [f"{select} chooses", *([f"{self.update.name} learns"] if self.update else [])]
+        if self.setup is not None:
+            parts.insert(0, f"{self.setup.name} sets up")
+        return f"{self.name}: {', '.join(parts)}" if self.constructor else ", ".join(parts)
+
+    def given(self) -> list[str]:
+        """What each argument is given, where its name does not say so already."""
+        signatures = (self.constructor, self.setup, self.select, self.update)
+        roles = {a.name: a.role for each in signatures if each for a in each.arguments if a.role}
+        return [
+            f"{name} is {role}"
+            for name, role in (roles | dict(self.globals)).items()
+            if _OBVIOUS.get(name) is not role
+        ]
+
+
+_OBVIOUS = {
+    "n_arms": Role.N_ARMS,
+    "horizon": Role.HORIZON,
+    "rng": Role.RNG,
+    "t": Role.ROUND,
+    "arm": Role.ARM,
+    "reward": Role.REWARD,
+    "bandit": Role.BANDIT,
+}
+
+
+@dataclass(frozen=True)
+class Understanding:
+    """How a file was understood, for the user."""
+
+    summary: str
+    notes: tuple[str, ...] = ()
+    credits_own_pick: bool = False
+
+    def __str__(self) -> str:
+        return " ".join([f"{self.summary}.", *self.notes])

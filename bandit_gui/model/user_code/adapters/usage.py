@@ -1,0 +1,168 @@
+"""How code uses one of its arguments or globals, which tells what it must be given."""
+
+import ast
+from dataclasses import dataclass
+from functools import cached_property
+
+from bandit_gui.model.user_code.analysis import names
+from bandit_gui.model.user_code.analysis.flow import Flow, Key, called_name
+
+_ALLOCATORS = {"zeros", "ones", "full", "empty", "randint", "randrange", "integers", "choice"}
+_TAKE_SEQUENCES = {"len", "enumerate", "zip", "sum", "argmax", "argmin", "array", "zeros_like"}
+_LIST_METHODS = {"index", "count", "append"}
+_DATA_METHODS = _LIST_METHODS | {"sum", "mean", "max", "min", "argmax", "argmin", "all", "any"}
+_DATA_METHODS |= {"copy", "keys", "values", "items", "get", "astype", "tolist", "format", "lower"}
+
+
+@dataclass
+class Usage:
+    flow: Flow
+    key: Key
+
+    @cached_property
+    def reads(self) -> list[ast.expr]:
+        return self.flow.uses(self.key)
+
+    def _parents(self, *, items: bool = False) -> list[tuple[ast.AST, ast.AST]]:
+        """Each read, or with `items` each read of an item too, and the node that holds it."""
+        nodes: list[ast.AST] = [*self.reads, *(self._items(self.reads) if items else ())]
+        return [(node, self.flow.parents[node]) for node in nodes]
+
+    def _items(self, reads: list[ast.expr]) -> list[ast.expr]:
+        """The expressions that stand for one item: `x[i]`, and variables that hold one."""
+        flow = self.flow
+        found: list[ast.expr] = [
+            parent
+            for node in reads
+            if isinstance(parent := flow.parents[node], ast.Subscript) and parent.value is node
+        ]
+        for key, writes in list(flow.writes.items()):
+            if any(write.value in (reads if write.by_item else found) for write in writes):
+                found += flow.uses(key)
+        return found
+
+    @property
+    def sizes_an_array(self) -> bool:
+        return any(self._sizes(node, parent) for node, parent in self._parents())
+
+    def _sizes(self, node: ast.AST, parent: ast.AST) -> bool:
+        if isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Mult):
+            return isinstance(parent.left, ast.List) or isinstance(parent.right, ast.List)
+        if (name := called_name(parent)) in _ALLOCATORS:
+            return node in getattr(parent, "args", [])[: 1 if name == "full" else 2]
+        return name == "range" and isinstance(self.flow.parents[parent], ast.comprehension)
+
+    @property
+    def limited_loops(self) -> list[ast.AST]:
+        """The loops that run up to it."""
+        return [
+            loop
+            for node in self.reads
+            for loop in self.flow.ancestors(node)
+            if isinstance(loop, ast.For | ast.While)
+            and node in ast.walk(loop.iter if isinstance(loop, ast.For) else loop.test)
+        ]
+
+    @property
+    def is_sequence(self) -> bool:
+        return any(
+            called_name(parent) in _TAKE_SEQUENCES
+            or node is getattr(parent, "iter", None)
+            or (isinstance(parent, ast.Subscript) and parent.value is node)
+            or (
+                isinstance(parent, ast.Attribute)
+                and parent.attr in _DATA_METHODS | {"shape", "size"}
+            )
+            for node, parent in self._parents()
+        )
+
+    @property
+    def container(self) -> str:
+        methods = {getattr(parent, "attr", "") for _, parent in self._parents()}
+        if methods & {"keys", "values", "items", "get"}:
+            return "dict"
+        return "list" if methods & _LIST_METHODS else "array"
+
+    @property
+    def is_unused(self) -> bool:
+        return not self.reads and isinstance(self.key[0], ast.AST)
+
+    @property
+    def is_maximised(self) -> bool:
+        return any("max" in called_name(parent) for _, parent in self._parents())
+
+    @property
+    def is_a_number(self) -> bool:
+        used = (isinstance(parent, ast.BinOp | ast.Compare) for _, parent in self._parents())
+        return any(used) and not self.is_sequence
+
+    @property
+    def is_index(self) -> bool:
+        return any(node is getattr(parent, "slice", None) for node, parent in self._parents())
+
+    def is_operand(self, operator: type, side: str = "") -> bool:
+        """Whether it, or one of its items, stands on that side of that operator, or on either."""
+        return any(
+            isinstance(parent, ast.BinOp)
+            and isinstance(parent.op, operator)
+            and (not side or getattr(parent, side) is node)
+            for node, parent in self._parents(items=True)
+        )
+
+    @property
+    def is_in_a_logarithm(self) -> bool:
+        calls = (called_name(each) for node in self.reads for each in self.flow.ancestors(node))
+        return any(name.startswith("log") for name in calls)
+
+    @property
+    def serves_as_an_arm(self) -> bool:
+        """A round number that is returned as the arm, as in an opening, must count from 0."""
+        return self.is_operand(ast.Mod, "left") or any(
+            isinstance(parent, ast.Return | ast.IfExp)
+            or (isinstance(parent, ast.Assign) and isinstance(parent.targets[0], ast.Name))
+            for _, parent in self._parents()
+        )
+
+    @property
+    def required_class(self) -> str | None:
+        """The X of `isinstance(it, X)`."""
+        for _, parent in self._parents():
+            if isinstance(parent, ast.Call) and called_name(parent) == "isinstance":
+                return getattr(parent.args[-1], "id", None)
+        return None
+
+    @property
+    def has_methods(self) -> bool:
+        """Whether it must be an object or a function, rather than numbers."""
+        return bool(self._calls(self.reads))
+
+    def _calls(self, reads: list[ast.expr]) -> list[ast.Call]:
+        """The calls `x(…)` and `x.method(…)`."""
+        parents, found = self.flow.parents, []
+        for node in reads:
+            callee = parent if isinstance(parent := parents[node], ast.Attribute) else node
+            call = parents[callee]
+            if isinstance(call, ast.Call) and call.func is callee:
+                found += [call] * (
+                    getattr(callee, "attr", "") not in _DATA_METHODS or callee is node
+                )
+        return found
+
+    @cached_property
+    def pulls(self) -> list[ast.Call]:
+        """The calls that pull an arm, if it is a bandit: `x(i)`, `x.pull(i)` or `x[i].pull()`."""
+        parents = self.flow.parents
+        members = [p for node in self.reads if isinstance(p := parents[node], ast.Attribute)]
+        calls = [call for call in self._calls(self.reads) if call.args or call.keywords]
+        calls += [c for c in self._calls(self._items([*self.reads, *members])) if not c.args]
+        used = {self.method_of(call) for call in calls if not isinstance(parents[call], ast.Expr)}
+        calls = [call for call in calls if self.method_of(call) in used]
+        calls = [call for call in calls if not names.tells_truth(self.method_of(call))]
+        ranks = [names.verb_rank(self.method_of(call), names.PULL_VERBS) for call in calls]
+        calls = [call for call, rank in zip(calls, ranks, strict=True) if rank == max(ranks)]
+        return calls if len({self.method_of(call) for call in calls}) == 1 else []
+
+    def method_of(self, call: ast.Call) -> str:
+        """Empty where the bandit itself, or one of its items, is called."""
+        direct = call.func in self.reads or not isinstance(call.func, ast.Attribute)
+        return "" if direct else called_name(call)

@@ -1,0 +1,1 @@
+"""Reading the syntax of users' code, and recording the values of its expressions."""

@@ -1,0 +1,140 @@
+"""What names usually mean in bandit code. They are hints: the shape of the code comes first."""
+
+import re
+from enum import StrEnum
+
+
+class Role(StrEnum):
+    """What an argument is given. The values are how the user is told."""
+
+    N_ARMS = "the number of arms"
+    ARM_LIST = "the list of arms"
+    HORIZON = "the horizon"
+    RUNS = "1"
+    RNG = "a random generator"
+    SEED = "a seed"
+    BANDIT = "the bandit"
+    ROUND = "the round, from 1"
+    PULLS_SO_FAR = "the number of earlier rounds"
+    ARM = "the arm"
+    REWARD = "the reward"
+    COUNTS = "each arm's pulls"
+    MEANS = "each arm's sample mean"
+    SUMS = "each arm's total reward"
+    FAILURES = "each arm's failures"
+    ALPHAS = "1 + each arm's successes"
+    BETAS = "1 + each arm's failures"
+    PRIOR = "1 for each arm"
+    NONE = "None"
+
+
+_COUNT = r"(n|num|nb|nr|no|number|numberof|noof|numof|total|max|k)"
+_ARM = r"(arm|action|bandit|machine|option|choice|lever|ad|slot|variant|item|treatment)"
+_ROUND = r"(round|step|timestep|iter|iteration|trial|play|pull|episode|sample|time)"
+_PER_ARM = r"(arm|action)?{}(perarm|arr|array|list|vec)?"
+_PATTERNS = {
+    Role.RNG: r"rng|generator|rand|random|nprandom|prng",
+    Role.SEED: r"(random|rng)?seed|randomstate",
+    Role.N_ARMS: rf"k|{_COUNT}{_ARM}s?|{_ARM}s|{_ARM}s?(count|num|n|number|size|ids|list)|karmed",
+    Role.HORIZON: rf"(time)?horizon|hz|budget|{_COUNT}?{_ROUND}s|{_COUNT}{_ROUND}|tmax|maxt|ntime",
+    Role.RUNS: rf"{_COUNT}?(runs|sims|simulations|experiments|reps|repeats|repetitions)",
+    Role.ROUND: rf"t|(current|cur)?{_ROUND}(no|num|number|index|idx)?",
+    Role.ARM: (
+        rf"a|i|j|k|idx|index|chosen|(chosen|selected|pulled|played|last|my)?{_ARM}"
+        r"(id|idx|index|no|num|number|pulled|chosen|played)?"
+    ),
+    Role.REWARD: (
+        r"r|x|y|rew|rwd|(observed|last|new|obs)?reward(value)?|payoff|payout|outcome|success|won"
+        r"|win|result|feedback|gain|clicked|click"
+    ),
+    Role.COUNTS: _PER_ARM.format(
+        r"(n|ns|na|(pull|play|visit|sample)?counts?|times(pulled|played|chosen)"
+        r"|(n|num|numbersof)?(pulls|plays|tries|trials|visits|selections|impressions))"
+    ),
+    Role.MEANS: _PER_ARM.format(
+        r"(q|qs|(q|est|estimated)?values?|(reward|value|mean)?estimates?|est|muhat|phat|mu|quality"
+        r"|(emp|empirical|sample|est|estimated)?(means?|avgs?|averages?)(rewards?|estimates?)?)"
+    ),
+    Role.SUMS: _PER_ARM.format(
+        r"(s|(n|num)?(wins|success(es)?)(counts?)?|sums?(of)?(rewards?)?|rewards|totals|good"
+        r"|(total|cum|cumulative)rewards?|reward(sums?|totals?)|clicks)"
+    ),
+    Role.FAILURES: _PER_ARM.format(r"(f|(n|num)?(losses|fails|failures?)(counts?)?|bad)"),
+    Role.ALPHAS: r"a|alphas?",
+    Role.BETAS: r"b|betas?",
+    Role.PULLS_SO_FAR: r"total(counts?|pulls|plays|n|steps|trials)?|ntotal|pullssofar",
+}
+_STATISTIC_WORDS = {
+    Role.MEANS: "mean means estimate estimates avg average averages",
+    Role.FAILURES: "fail fails failure failures losses",
+    Role.SUMS: "success successes wins sum sums",
+    Role.COUNTS: "count counts pulls plays visits trials samples",
+}
+SELECT_VERBS = (
+    "select choose choice pick act action decide next pull play give get recommend suggest sample "
+    "draw step policy"
+)
+UPDATE_VERBS = "update learn observe reward receive record feedback tell train fit register"
+SETUP_VERBS = "initialize initialise init reset setup start begin"
+PULL_VERBS = "pull draw step play reward sample generate act action spin trial query run observe"
+_FILLERS = {"arm", "arms", "action", "bandit", "machine", "lever", "a", "an", "the", "one", "next"}
+_FILLERS |= {"get", "give", "set", "up", "game", "take", "do", "make"}
+
+# Other names for the built-ins' parameters.
+_PARAMETERS = {
+    "epsilon": r"e|eps|epsilon|explor(e|ation)(rate|prob|probability)",
+    "step": r"alpha|lr|stepsize|learningrate",
+    "eta": r"lr|learningrate|beta|inversetemperature",
+    "window": r"w|windowsize|tau",
+    "gamma": r"discount(factor)?",
+    "m": r"explorepulls|pullsperarm|nexplore",
+    "initial": r"init|initialvalue|q0",
+}
+_TRUTH = r"prob|mean|best|opt|true|regret|gap|star|^(p|ps|mu|mus|theta|thetas)$"
+_POLICY = r"policy|agent|solver|strategy|algo|learner|player|model|method"
+
+
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)]
+
+
+def _plain(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+def suggests(name: str, role: Role) -> bool:
+    if name == "T":
+        return role is Role.HORIZON
+    return role in _PATTERNS and re.fullmatch(_PATTERNS[role], _plain(name)) is not None
+
+
+def statistic_named(name: str) -> Role | None:
+    """What a longer name holds for each arm, by any of its words, as in "p_estimates"."""
+    words = set(words_of(name))
+    found = [role for role, known in _STATISTIC_WORDS.items() if words & set(known.split())]
+    return found[0] if found and "true" not in words else None
+
+
+def verb_rank(name: str, verbs: str) -> int:
+    """2 for a name such as "select_arm", 1 for one such as "select_with_rank", else 0."""
+    words, known = set(words_of(name)), set(verbs.split())
+    telling = words & known - _FILLERS or (words & known and words & {"arm", "action"})
+    return 0 if not telling else 2 if words <= known | _FILLERS else 1
+
+
+def means_parameter(name: str, key: str) -> bool:
+    """Whether a name stands for that parameter of a built-in."""
+    return _plain(name) == key or re.fullmatch(_PARAMETERS.get(key, key), _plain(name)) is not None
+
+
+def is_a_parameter(name: str) -> bool:
+    return any(means_parameter(name, key) for key in _PARAMETERS)
+
+
+def tells_truth(name: str) -> bool:
+    """Whether a bandit's attribute of this name would give its true means away."""
+    return re.search(_TRUTH, name.lower()) is not None
+
+
+def names_a_policy(name: str) -> bool:
+    return re.search(_POLICY, name.lower()) is not None

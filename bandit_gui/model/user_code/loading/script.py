@@ -1,0 +1,301 @@
+"""Running only those top-level statements of a file that its policy needs.
+
+That leaves out a script's own experiment and plots, and imports that the policy never uses.
+"""
+
+import __future__
+
+import ast
+import copy
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from types import CodeType
+from typing import Any, NoReturn
+
+DISPLAY_PACKAGES = {"matplotlib", "pylab", "seaborn", "plotly", "bokeh", "IPython", "tqdm"}
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_IMPORTS = (ast.Import, ast.ImportFrom)
+
+
+@dataclass(frozen=True)
+class Statement:
+    node: ast.stmt
+    code: CodeType
+    writes: frozenset[str]  # the global names that it binds or may change
+    reads: frozenset[str]  # those that it mentions, in the bodies of its functions too
+    reads_at_once: frozenset[str]  # those needed to execute it
+    declares: bool  # it only imports or defines
+
+    @property
+    def always_runs(self) -> bool:
+        """Other imports may depend on it."""
+        if isinstance(self.node, ast.ImportFrom):
+            return self.node.names[0].name == "*"
+        return isinstance(self.node, ast.Expr) and ast.unparse(self.node).startswith("sys.path.")
+
+
+class Script:
+    def __init__(self, file: str, text: str, namespace: dict[str, Any]) -> None:
+        self.statements = _statements(file, text)
+        self.errors: list[Exception] = []  # of statements that were allowed to fail
+        self._namespace = namespace
+        self._done: set[Statement] = set()
+        self._fixed: Mapping[str, Any] = {}
+
+    @property
+    def variables(self) -> set[str]:
+        """The global names that are neither imported nor defined by `def` or `class`."""
+        declared = {name for each in self.statements if each.declares for name in each.writes}
+        return {name for each in self.statements for name in each.writes} - declared
+
+    @property
+    def left_out(self) -> list[int]:
+        """The first line of each statement that does some work and has not run."""
+        return [
+            each.node.lineno
+            for each in self.statements
+            if not (each.declares or each in self._done or _is_main_guard(each.node))
+            and any(isinstance(node, ast.Call) for node in ast.walk(each.node))
+        ]
+
+    def define(self) -> None:
+        """Define the functions and classes, so that the policy can be found among them."""
+        first = [
+            each
+            for each in self.statements
+            if each.always_runs or any(isinstance(n, _DEFINITIONS) for n in _outer(each.node))
+        ]
+        self._run(self._needed([s for s in first if s.declares or s.always_runs], at_once=True))
+
+    def import_all(self) -> None:
+        self._run([each for each in self.statements if each.declares])
+
+    def prepare_module(self) -> None:
+        """For a file that another imports: all but the statements that call its own functions."""
+        own = {s.node.name for s in self.statements if isinstance(s.node, _DEFINITIONS)}
+        plain = [s for s in self.statements if s.declares or (s.writes and not s.reads & own)]
+        self._run(self._needed([s for s in plain if not _is_main_guard(s.node)]))
+
+    def prepare(self, name: str, fixed: Mapping[str, Any]) -> None:
+        """Run what the policy called `name` needs. The globals in `fixed` keep those values."""
+        self._fixed = fixed
+        self._namespace.update(fixed)
+        users = self._users_of({name} | self._display_names())
+        roots = [each for each in self.statements if name in each.writes and each.declares]
+        self._run(self._needed(roots, excluded=users), strict=True)
+
+    def _display_names(self) -> set[str]:
+        imports = (each.node for each in self.statements if isinstance(each.node, _IMPORTS))
+        return {
+            name
+            for node in imports
+            for name, package in _imported(node)
+            if package in DISPLAY_PACKAGES
+        }
+
+    def _users_of(self, names: set[str]) -> set[Statement]:
+        """The statements that call these, directly or not: the experiment and its plots."""
+        while more := {
+            name
+            for each in self.statements
+            if isinstance(each.node, _DEFINITIONS) and each.reads & names
+            for name in each.writes - names
+        }:
+            names = names | more
+        return {each for each in self.statements if not each.declares and each.reads & names}
+
+    def _needed(
+        self,
+        roots: Iterable[Statement],
+        at_once: bool = False,
+        excluded: Collection[Statement] = (),
+    ) -> list[Statement]:
+        needed, waiting = set(), [(each, at_once) for each in roots]
+        while waiting:
+            statement, shallow = waiting.pop()
+            if (statement, shallow) in needed:
+                continue
+            needed.add((statement, shallow))
+            shallow &= statement.declares  # any other statement may call what it mentions
+            names = (statement.reads_at_once if shallow else statement.reads) - self._fixed.keys()
+            waiting += [
+                (each, shallow)
+                for each in self.statements
+                if each.writes & names and each not in excluded and not _is_main_guard(each.node)
+                if not at_once or each.node.lineno < statement.node.lineno
+            ]
+        return [each for each in self.statements if {(each, True), (each, False)} & needed]
+
+    def _run(self, statements: Iterable[Statement], *, strict: bool = False) -> None:
+        for statement in statements:
+            if statement in self._done:
+                continue
+            try:
+                if isinstance(statement.node, _IMPORTS):
+                    self._import(statement.node, statement.code.co_filename)
+                else:
+                    exec(statement.code, self._namespace)
+                self._done.add(statement)
+            except Exception as error:
+                if strict:
+                    raise
+                self.errors.append(error)
+            self._namespace.update(self._fixed)
+
+    def _import(self, node: ast.Import | ast.ImportFrom, file: str) -> None:
+        """A package that is missing is an error only where it is used."""
+        for alias, (name, package) in zip(node.names, _imported(node), strict=True):
+            if package in DISPLAY_PACKAGES:
+                self._namespace[name] = NoDisplay(alias.name)
+                continue
+            single = copy.copy(node)
+            single.names = [alias]
+            try:
+                exec(compile(ast.Module([single], []), file, "exec"), self._namespace)
+            except ImportError as error:
+                self._namespace[name] = Missing(error)
+
+
+class NoDisplay:
+    """Stands in for plots and progress bars. It draws nothing, and passes a loop's items on."""
+
+    def __init__(self, name: str, items: Iterable[Any] | None = None) -> None:
+        self._name, self._items = name, items
+
+    def __getattr__(self, name: str) -> "NoDisplay":
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return NoDisplay(name)
+
+    def __call__(self, *values: Any, **options: Any) -> "NoDisplay":
+        if self._name in ("trange", "tnrange"):
+            return NoDisplay("", range(*values))
+        return NoDisplay("", values[0] if values and self._name.startswith("tqdm") else None)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self, self) if self._items is None else self._items)  # as in `fig, ax = …`
+
+    def __getitem__(self, key: object) -> "NoDisplay":
+        return self
+
+    def __enter__(self) -> "NoDisplay":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        pass
+
+
+class Missing:
+    """Stands in for what could not be imported."""
+
+    def __init__(self, error: ImportError) -> None:
+        self._error = error
+
+    def __call__(self, *values: Any, **options: Any) -> NoReturn:
+        raise self._error.with_traceback(None)
+
+    __mro_entries__ = __call__
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        self()
+
+
+def _imported(node: ast.Import | ast.ImportFrom) -> list[tuple[str, str]]:
+    """Each name that an import binds, and its top-level package."""
+    module = node.module or "" if isinstance(node, ast.ImportFrom) else ""
+    return [
+        (alias.asname or alias.name.partition(".")[0], (module or alias.name).partition(".")[0])
+        for alias in node.names
+    ]
+
+
+def _is_main_guard(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and "__name__" in _names(ast.walk(node.test), ast.Load)
+
+
+def _outer(node: ast.AST) -> Iterator[ast.AST]:
+    """`ast.walk` without the bodies of functions."""
+    yield node
+    skipped = node.body if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) else []
+    for child in ast.iter_child_nodes(node):
+        if child not in skipped:
+            yield from _outer(child)
+
+
+def _names(nodes: Iterable[ast.AST], context: type) -> set[str]:
+    return {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, context)}
+
+
+def _changed(nodes: Iterable[ast.AST]) -> set[ast.Name]:
+    """The x of `x[i] = …`, `x.a = …` and of a statement such as `x.append(…)`."""
+    found = set()
+    for node in nodes:
+        part: ast.AST | None = None
+        if isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store):
+            part = node
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            part = node.value.func if isinstance(node.value.func, ast.Attribute) else None
+        while isinstance(part, ast.Attribute | ast.Subscript):
+            part = part.value
+        if isinstance(part, ast.Name):
+            found.add(part)
+    return found
+
+
+def _globals_in(node: ast.AST, names: set[str]) -> set[str]:
+    """Those of the names that are not local to the function `node`."""
+    nodes = list(ast.walk(node))
+    declared = {name for n in nodes if isinstance(n, ast.Global) for name in n.names}
+    local = _names(nodes, ast.Store) | {n.arg for n in nodes if isinstance(n, ast.arg)}
+    return names - (local - declared)
+
+
+@lru_cache(maxsize=32)
+def _statements(file: str, text: str) -> list[Statement]:
+    flags = compile(text, file, "exec", dont_inherit=True).co_flags
+    flags &= __future__.annotations.compiler_flag
+    body = ast.parse(text, file).body
+    modules = {name for n in body if isinstance(n, _IMPORTS) for name, _ in _imported(n)}
+    changed_by = {
+        node.name: _globals_in(
+            node, _names(ast.walk(node), ast.Store) | {n.id for n in _changed(ast.walk(node))}
+        )
+        for node in body
+        if isinstance(node, ast.FunctionDef)
+    }
+    statements = []
+    for node in body:
+        outer = list(_outer(node))
+        imported = {name for n in outer if isinstance(n, _IMPORTS) for name, _ in _imported(n)}
+        declares = isinstance(node, _DEFINITIONS + _IMPORTS) or (
+            isinstance(node, ast.Try | ast.If)
+            and not _is_main_guard(node)
+            and any(isinstance(n, _DEFINITIONS + _IMPORTS) for n in node.body)
+        )
+        at_once = _names(outer, ast.Load)
+        reads = at_once.union(
+            *(
+                _globals_in(n, _names(ast.walk(n), ast.Load))
+                for n in outer
+                if isinstance(n, ast.FunctionDef)
+            )
+        )
+        if isinstance(node, _DEFINITIONS):
+            writes = {node.name}
+        else:
+            writes = (
+                imported
+                | _names(outer, ast.Store)
+                | {n.name for n in outer if isinstance(n, _DEFINITIONS)}
+            )
+            writes |= {name.id for name in _changed(outer)} - modules
+            writes = writes.union(*(changed_by.get(name, set()) - modules for name in at_once))
+            if isinstance(node, ast.Assign):  # `Mine.c = 2` sets the policy up, and does not run it
+                reads = _names(ast.walk(node.value), ast.Load)
+        code = compile(ast.Module([node], []), file, "exec", flags, dont_inherit=True)
+        names = (frozenset(each) for each in (writes, reads, at_once))
+        statements.append(Statement(node, code, next(names), next(names), next(names), declares))
+    return statements

@@ -15,7 +15,7 @@ from bandit_gui.model.simulation.experiment import MAX_ARMS
 
 _ADVICE = {
     "arm": "say which with --arm COLUMN",
-    "layout": "if so, give only --arms columns",
+    "layout": "if so, give only --arms columns, or --column COLUMN for each that is one",
     "reward": "say which with --reward COLUMN",
     "successes": "say which with --success WORD, once for each",
     "trials": "say which with --trials COLUMN (or --failures COLUMN, if it leaves out the "
@@ -34,6 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     arms = parser.add_mutually_exclusive_group().add_argument
     arms("--arm", metavar="COLUMN", help="the column that names the arms (a name or a number)")
     arms("--arms", choices=("columns", "sheets"), help="each column, or each sheet, is an arm")
+    add("--column", metavar="COLUMN", action="append", help="a column that is an arm; repeat it")
     add("--reward", metavar="COLUMN", help="the column of rewards, or of successes")
     add("--success", metavar="WORD", action="append", help="an outcome that is 1; may be repeated")
     total = parser.add_mutually_exclusive_group().add_argument
@@ -77,12 +78,16 @@ def run(options: argparse.Namespace) -> int:
 def _check(options: argparse.Namespace) -> None:
     if options.top is not None and not 2 <= options.top <= MAX_ARMS:
         raise InputError(f"--top must be from 2 to {MAX_ARMS:,}, not {options.top}")
-    unused = {"columns": ("reward", "trials", "failures"), "sheets": ("sheet",)}
-    for flag in unused.get(options.arms, ()):
-        if getattr(options, flag) is not None:
-            raise InputError(f"--{flag} does not go with --arms {options.arms}")
-    if options.success and options.failures is not None:
-        raise InputError("--failures does not go with --success")
+    by_column = ("arm", "reward", "trials", "failures")
+    for given, other, excluded in (
+        (options.arms == "columns", "--arms columns", by_column),
+        (options.column, "--column", by_column),
+        (options.arms == "sheets", "--arms sheets", ("sheet", "column")),
+        (options.success, "--success", ("failures",)),
+    ):
+        for flag in excluded:
+            if given and getattr(options, flag) is not None:
+                raise InputError(f"--{flag} does not go with {other}")
     if options.output is not None and options.output.suffix.lower() in tables.SUFFIXES:
         raise InputError(
             "--output is an experiment and must not replace a table; end it in .bandit"
@@ -115,8 +120,11 @@ def _choices(table: tables.DataTable, options: argparse.Namespace) -> tables.Cho
         with within(f"--{flag}"):
             return None if name is None else table.find(name)
 
+    with within("--column"):
+        columns = options.column and tuple(dict.fromkeys(map(table.find, options.column)))
     return tables.Choices(
-        arm=tables.EACH_COLUMN if options.arms == "columns" else column("arm"),
+        arm=tables.EACH_COLUMN if columns or options.arms == "columns" else column("arm"),
+        columns=columns,
         reward=column("reward"),
         trials=column("trials" if options.failures is None else "failures"),
         failures_only=None if options.failures is None else True,

@@ -87,6 +87,7 @@ def test_it_never_loads_qt(tmp_path):
         ("drug,cured,not_cured\nA,3,1\nB,1,3\n", "", "'cured' plus 'not_cured'"),
         ("drug,alive,dead\nA,3,1\nB,1,3\n", "--failures dead", "failures: 'dead'"),
         ("arm,successes,failures,n\nA,3,0,4\nB,1,2,4\n", "", "trials: 'n'"),
+        ("arm,population,ill,non_ill\nA,4,3,0\nB,4,1,1\n", "--reward ill", "trials: 'population'"),
         ("arm,outcome,count\nA,1,3\nA,0,1\nB,1,1\nB,0,3\n", "", "as many times as 'count'"),
         ("arm,end,n\nA,up,3\nA,out,1\nB,out,3\nB,up,1\n", "--success up", "'out' as 0"),
         ("arm,# of Impressions,# of Clicks\nA,2,2\nA,2,1\nB,4,1\n", "", "trials: '# of Imp"),
@@ -135,6 +136,15 @@ def test_trials_can_be_declined_and_are_noticed_under_any_name(run_import):
     assert means(run_import(text, "--reward", "gain", "--trials", "none")[1]) == {"A": 5, "B": 7}
     text = "Gruppe,Besucher,Kauf\nA,10,3\nB,20,5\nA,10,1\n"
     assert "whatever 'Besucher' says" in run_import(text, "--reward", "Kauf")[2]
+
+
+def test_some_columns_can_be_the_arms(run_import):
+    text = "pot,crossed,selfed\n1,20,16\n1,24,18\n"
+    assert "--column COLUMN" in run_import(text)[2]
+    _, out, err = run_import(text, "--column", "crossed", "--column", "3")
+    assert means(out) == {"crossed": 22, "selfed": 17} and "except 'pot'" in err
+    assert "at least 2 columns" in run_import(text, "--column", "crossed")[2]
+    assert "does not go with --column" in run_import(text, "--column", "2", "--arm", "1")[2]
 
 
 def test_output_goes_to_a_file_but_never_over_the_data(run_import, tmp_path):

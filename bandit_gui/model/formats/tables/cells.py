@@ -7,6 +7,7 @@ from typing import Literal
 
 Cell = object  # text, or what a spreadsheet holds: a number, a truth value, a date
 Mark = Literal["point", "comma"]  # the decimal mark
+MARKS: tuple[Mark, ...] = ("point", "comma")
 
 _MISSING = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "missing", *"-–—.?"}
 # Spreadsheets write TRUE and FALSE in the language of their menus.

@@ -5,21 +5,16 @@ from dataclasses import dataclass, field, replace
 
 from bandit_gui.model.errors import InputError, quote
 from bandit_gui.model.formats.tables.cells import arm_name, number_in
+from bandit_gui.model.formats.tables.choices import EACH_COLUMN, NO_TRIALS, Choices
+from bandit_gui.model.formats.tables.names import ARM
 from bandit_gui.model.formats.tables.preview import Preview, preview
 from bandit_gui.model.formats.tables.questions import OpenQuestion, Question, listed
-from bandit_gui.model.formats.tables.roles import (
-    EACH_COLUMN,
-    NO_TRIALS,
-    Candidates,
-    Choices,
-    arm_columns,
-    candidates,
-)
+from bandit_gui.model.formats.tables.roles import Candidates, arm_columns, candidates
 from bandit_gui.model.formats.tables.stacking import stack_columns
 from bandit_gui.model.formats.tables.table import Column, DataTable
 from bandit_gui.model.simulation.experiment import MAX_ARMS
 
-_MOST_FOLLOWED = 30  # candidates whose own questions are looked for
+_MOST_CANDIDATES = 30  # that are named, and whose own questions are looked for
 
 
 @dataclass(frozen=True)
@@ -41,8 +36,9 @@ def detect(table: DataTable, chosen: Choices) -> Detection:
     if not columns and chosen.arm != EACH_COLUMN:
         return _detect(table, chosen)
     settled = replace(chosen, arm=EACH_COLUMN, reward=None, trials=NO_TRIALS)
+    settled = replace(settled, columns=tuple(columns))
     if len(columns) < 2:
-        return Detection(settled, problem=InputError("fewer than 2 columns hold rewards"))
+        return Detection(settled, problem=InputError("at least 2 columns of rewards must be arms"))
     found = _detect(stack_columns(table, columns), replace(settled, arm=1, reward=0))
     return replace(found, settled=settled)
 
@@ -76,26 +72,28 @@ def _outcomes(column: Column, chosen: Choices) -> dict[str, bool]:
     if chosen.successes is not None:
         return {word: word in chosen.successes for word in words}
     numbers = {word: number_in(word, "point") for word in words}
-    binary = not column.in_words and all(number_in(c, "point") in (0, 1) for c in column.sample)
+    binary = not column.in_words and column.is_binary
     return {word: binary and number == 1 for word, number in numbers.items()}
 
 
 def _questions(table: DataTable, chosen: Choices, found: Candidates) -> Iterator[Question]:
     def ask(role: str, noun: str, options: Sequence[int]) -> Question:
         if options:
-            names = listed((table.names[i] for i in options), "or")
+            names = listed((table.names[i] for i in options), "or", _MOST_CANDIDATES)
             return Question(role, f"the {noun} could be in {names}")
         return Question(role, f"none of {listed(table.names)} looks like the {noun}")
 
     totals = list(found.trials) != [NO_TRIALS] and not found.weighted
     if len(found.arm) != 1:
         yield ask("arm", "arms", found.arm)
-        if sum(table.columns[i].is_numeric for i in found.reward) > 1:
-            yield Question("layout", "each column could also be an arm")
     elif chosen.top is None and _names_too_many(column := table.columns[found.arm[0]]):
         yield Question("top", f"{quote(column.name)} names over the limit of {MAX_ARMS:,} arms")
     if len(found.reward) != 1:
         yield ask("reward", "successes" if totals else "rewards", found.reward)
+        named = len(found.arm) == 1 and table.named(found.arm, ARM)
+        guessed = chosen.arm is None and not named and not totals
+        if guessed and sum(table.columns[i].is_numeric for i in found.reward) > 1:
+            yield Question("layout", "each column could also be an arm")
     elif not chosen.successes:
         column = table.columns[found.reward[0]]
         if column.in_words or chosen.successes is not None:
@@ -104,7 +102,8 @@ def _questions(table: DataTable, chosen: Choices, found: Candidates) -> Iterator
         elif chosen.decimal is None:
             yield from table.decimal_questions(found.reward[0], whole=totals)
     if len(found.trials) > 1 and NO_TRIALS in found.trials:
-        yield Question("trials", "each arm has one row, so one column must count its trials")
+        counts = listed((table.names[i] for i in found.trials if i != NO_TRIALS), "or")
+        yield Question("trials", f"each row could be a total, with its trials in {counts}")
     elif len(found.trials) > 1:
         yield ask("trials", "trials", found.trials)
     elif found.trials[0] != NO_TRIALS and chosen.decimal is None:
@@ -121,7 +120,7 @@ def _later_questions(
     answers += [(i, replace(chosen, trials=i)) for i in counts]
     options = {question.option for question in asked}
     later = []
-    for index, answer in answers[:_MOST_FOLLOWED]:
+    for index, answer in answers[:_MOST_CANDIDATES]:
         for question in _questions(table, answer, candidates(table, answer)):
             # What depends on an open reward is asked with each reward.
             repeated = answer.reward is None and question.option in ("successes", "decimal")

@@ -10,6 +10,7 @@ from itertools import islice, zip_longest
 
 from bandit_gui.model.formats.tables import names
 from bandit_gui.model.formats.tables.cells import (
+    MARKS,
     Cell,
     Mark,
     is_blank,
@@ -25,7 +26,6 @@ _SEPARATORS = "\t;,|"  # in a tie the comma loses, since it may be a decimal mar
 _UNIT = re.compile(r"\(.*\)|\[.*\]|:?-+:?|[#%$€£¥]|USD|EUR|GBP|CHF")
 _ROLE = "|".join((names.ARM, names.REWARD, names.TRIALS))
 _NUMBER, _YES_OR_NO = "0", "yes"  # each stands for all of its kind
-_MARKS: tuple[Mark, ...] = ("point", "comma")
 
 
 def filled(row: Row) -> int:
@@ -90,7 +90,7 @@ def is_total(row: Row, others: Sequence[Row], earlier: Callable[[int, Mark], flo
     if not data or filled(row) < filled(data[0]) or is_value(data[0][min(place, len(data[0]) - 1)]):
         return True
     for index, cell in enumerate(row):
-        for mark in _MARKS:
+        for mark in MARKS:
             stated = number_in(cell, mark)
             if stated is None or math.isnan(stated) or str(cell).isalpha():
                 continue

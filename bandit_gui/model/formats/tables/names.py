@@ -9,13 +9,16 @@ _PEOPLE = "visitor|user|patient|subject|participant|customer|session"
 _AUDIENCE = rf"({_PEOPLE}|visit|view)s|sent"
 
 ARM = (
-    r"(test |treatment |ab )?(arm|variante?|variation|treatment|treat|trt|group|condition|version"
-    r"|headline)( name| id)?"
+    r"(test |treatment |ab |experiment(al)? )?(arms?|variante?|variation|treatment|treat|trt|rx"
+    r"|group|condition|version|headline)( name| id)?"
 )
 REWARD = r"rewards?|outcome|success(es)?"
 TRIALS = rf"{_NUMBER_OF}({_TRIALS})"
+SUCCESSES = rf"{_NUMBER_OF}(success(es)?|conversions|clicks)"
+_MONEY = "revenue|spend|spent|sale|profit|amount|payoff|gain"
+MONEY = rf"(.* )?({_MONEY}).*"  # even if whole, it is not out of a number of trials
 # These count trials in a table of totals, but could be anything beside single observations.
-MAYBE_TRIALS = rf"n|total|count|(sample )?size|{_NUMBER_OF}({_AUDIENCE})"
+MAYBE_TRIALS = rf"n|total|count|population|(sample )?size|{_NUMBER_OF}({_AUDIENCE})"
 LIKE_TRIALS = rf"(.* )?n?({_TRIALS}|{_AUDIENCE}|pageviews|n|total|count|size|freq|frequency)( .*)?"
 FREQUENCY = r"freq|frequency"
 MAYBE_FREQUENCY = rf"n|count|{FREQUENCY}"
@@ -25,8 +28,7 @@ TOTAL = r"(grand )?(totals?|totale|sum|summe|gesamt|overall)"
 # Enough to prefer the only column of numbers to a column of words, and no more.
 LIKE_REWARD = (
     r"(.* )?(reward|outcome|success|result|response|conver|click|purchase|bought|order|sign ?up"
-    r"|signed|subscri|retain|retention|revenue|spend|spent|sale|profit|amount|payoff|gain|score"
-    r"|rating|yield|cured|surviv).*"
+    rf"|signed|subscri|retain|retention|{_MONEY}|score|rating|yield|cured|surviv).*"
 )
 # Words that describe who was observed, and so are no outcome.
 BACKGROUND = (

@@ -11,9 +11,10 @@ from bandit_gui.model.choice import plural
 from bandit_gui.model.errors import InputError, quote
 from bandit_gui.model.formats.experiment_file import read_policy
 from bandit_gui.model.formats.tables.cells import arm_name
+from bandit_gui.model.formats.tables.choices import NO_TRIALS, Choices
 from bandit_gui.model.formats.tables.questions import listed
-from bandit_gui.model.formats.tables.roles import NO_TRIALS, Choices, like_trials
 from bandit_gui.model.formats.tables.table import DataTable
+from bandit_gui.model.formats.tables.trial_columns import unused_trials
 from bandit_gui.model.settings.stochastic.arms import Arm, Bernoulli, Discrete
 from bandit_gui.model.settings.stochastic.environment import Environment
 from bandit_gui.model.simulation.experiment import Experiment
@@ -125,7 +126,7 @@ def _counts(
     """How many observations each row stands for."""
     assert roles.arm is not None and roles.reward is not None and roles.trials is not None
     if roles.trials == NO_TRIALS:
-        if unused := like_trials(table, roles.arm, roles.reward):
+        if unused := unused_trials(table, roles.arm, roles.reward):
             notes.append(
                 f"Each row is one observation, whatever {listed(unused, 'or', 5)} says. "
                 "If rows are totals, choose the column of trials."

@@ -4,39 +4,27 @@ import csv
 import dataclasses
 import io
 import re
-from array import array
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-import numpy as np
 from python_calamine import CalamineSheet
 
-from bandit_gui.model.choice import plural
 from bandit_gui.model.errors import InputError, quote, unknown, within
 from bandit_gui.model.formats.files import WrongEncoding, check_bytes, read_text
-from bandit_gui.model.formats.tables.cells import Mark, is_blank, is_value, number_in, text_of
 from bandit_gui.model.formats.tables.layout import (
     SAMPLE_ROWS,
     Row,
-    filled,
-    find_header,
     find_separator,
-    is_named_total,
-    is_total,
-    is_units,
-    label_place,
 )
 from bandit_gui.model.formats.tables.questions import OpenQuestion, Question
+from bandit_gui.model.formats.tables.rows import table_from_rows
 from bandit_gui.model.formats.tables.stacking import stack_sheets
-from bandit_gui.model.formats.tables.table import MAX_BYTES, ColumnBuilder, DataTable, check_shape
+from bandit_gui.model.formats.tables.table import MAX_BYTES, DataTable, check_shape
 from bandit_gui.model.formats.tables.workbook import open_sheets
 
 _WORKBOOKS = (".xlsx", ".xlsm")
 _UNREADABLE = (".xls", ".xlsb", ".ods", ".numbers")
 SUFFIXES = (".csv", ".tsv", ".txt", *_WORKBOOKS)
-_CHUNK = 100  # rows held at once; many more would keep waking the garbage collector
-_CHUNKS_A_REPORT = 100
 
 # Told the share done, from 0 to 1. To cancel, raise from it.
 Progress = Callable[[float], object]
@@ -83,7 +71,9 @@ def paste_table(text: str, *, progress: Progress = lambda share: None) -> DataTa
     lines = text.count("\n")
     check_shape(lines - SAMPLE_ROWS, 1)
     separator = find_separator(text)
-    table = _gather(_split(text, separator), lambda row: progress(min(1, row / (lines + 1))))
+    table = table_from_rows(
+        _split(text, separator), lambda row: progress(min(1, row / (lines + 1)))
+    )
     progress(1)
     return dataclasses.replace(table, separator=separator)
 
@@ -140,99 +130,7 @@ def _read_sheets(sheets: Mapping[str, CalamineSheet], progress: Progress) -> dic
     tables = {}
     for name, sheet in sheets.items():
         with within(f"sheet {quote(name)}"):
-            tables[name] = _gather(sheet.iter_rows(), reached, min(2, sheet.width))
+            tables[name] = table_from_rows(sheet.iter_rows(), reached, min(2, sheet.width))
         done += sheet.total_height + 1
     progress(1)
     return tables
-
-
-def _gather(rows: Iterable[Row], reached: Callable[[int], object], narrowest: int = 2) -> DataTable:
-    numbered = ((n, row) for n, row in enumerate(rows, 1) if not all(map(is_blank, row)))
-    top = list(islice(numbered, SAMPLE_ROWS))
-    check_shape(1, max((len(row) for _, row in top), default=0))
-    names, first, notes = _head(top, narrowest)
-    header = top[first - 1][1] if first else None  # it comes again where files were joined
-    if any(names) and first < len(top) and is_units(top[first][1]):
-        notes.append(f"Skipped row {top[first][0]}, which holds no data.")
-        first += 1
-    body = (item for item in chain(top[first:], numbered) if item[1] != header)
-    builders = [ColumnBuilder() for _ in names]
-    numbers = array("i")
-    for batch, chunk in enumerate(_chunks(body, builders, notes)):
-        numbers.extend([number for number, _ in chunk])
-        check_shape(len(numbers), len(names))
-        even = [row if len(row) == len(names) else _fit(n, row, len(names)) for n, row in chunk]
-        for builder, cells in zip(builders, zip(*even, strict=True), strict=True):
-            builder.extend(cells)
-        if batch % _CHUNKS_A_REPORT == 0:
-            reached(numbers[-1])
-    if not numbers:
-        raise InputError("there are no rows of data under the header")
-    columns = [
-        builder.column(name or f"Column {place}")
-        for place, (name, builder) in enumerate(zip(names, builders, strict=True), 1)
-    ]
-    return DataTable("", columns, np.array(numbers), notes=notes)
-
-
-def _head(top: list[tuple[int, Row]], narrowest: int) -> tuple[list[str], int, list[str]]:
-    """The columns' names, the index of the first row of data, and notes on both."""
-    wide = [index for index, (_, row) in enumerate(top) if filled(row) >= narrowest]
-    if not wide:
-        raise InputError(
-            "found no table: it needs a column of arms and a column of rewards, separated by "
-            "commas, semicolons or tabs"
-        )
-    header = find_header([row for _, row in top], narrowest)
-    start = wide[0] if header is None else header
-    notes = [f"Skipped {plural(start, 'row')} above the table."] if start else []
-    if header is None:
-        notes.append(f"Found no names for the columns, so row {top[start][0]} is read as data.")
-        return [""] * len(top[start][1]), start, notes
-    return [text_of(cell) for cell in top[header][1]], header + 1, notes
-
-
-def _chunks(
-    body: Iterator[tuple[int, Row]], builders: Sequence[ColumnBuilder], notes: list[str]
-) -> Iterator[list[tuple[int, Row]]]:
-    """The rows in batches, without the row of totals that may stand among the last."""
-
-    def earlier(index: int, mark: Mark) -> float:
-        if index >= len(builders):
-            return 0
-        column = builders[index].column("")
-        numbers = np.array([number_in(cell, mark) for cell in column.cells], dtype=float)
-        return float(np.nansum(numbers[column.codes]))
-
-    chunk = list(islice(body, _CHUNK))
-    while len(following := list(islice(body, _CHUNK))) == _CHUNK:
-        yield chunk
-        chunk = following
-    chunk += following
-    rows = [row for _, row in chunk]
-    for index, (number, row) in reversed(list(enumerate(chunk))):
-        if not is_named_total(row) or (
-            not is_blank(row[0]) and sum(other[0] == row[0] for other in rows) > 1
-        ):
-            continue
-        label = quote(text_of(row[label_place(row)]))
-        if not is_total(row, rows, earlier):
-            notes.append(f"Kept row {number}, {label}, which is not the sum of the others.")
-            continue
-        # Only footnotes may follow the total, unless it heads the table.
-        data_follows = any(is_value(cell) for _, row in chunk[index + 1 :] for cell in row)
-        end = index + 1 if data_follows else len(chunk)
-        more = ", and the text under it" if end > index + 1 else ""
-        notes.append(f"Skipped row {number}, {label}, as a sum of the others{more}.")
-        del chunk[index:end]
-    if chunk:
-        yield chunk
-
-
-def _fit(number: int, row: Row, width: int) -> Row:
-    if filled(row[width:]):
-        raise InputError(
-            f"row {number} has {len(row)} cells but the table has {width} columns: "
-            f"{quote(list(row))}; put quotes around a cell that contains the separator"
-        )
-    return [*row, *[""] * width][:width]

@@ -4,7 +4,7 @@ import math
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count, pairwise
@@ -13,7 +13,9 @@ import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.errors import InputError, quote, unknown, within
+from bandit_gui.model.formats.tables import names
 from bandit_gui.model.formats.tables.cells import (
+    MARKS,
     Cell,
     Mark,
     is_missing,
@@ -29,6 +31,7 @@ MAX_BYTES = 100_000_000
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 1_000
 MAX_CELLS = 30_000_000
+FEW_VALUES = 10  # a column with no more could hold outcomes, or a factor
 
 _SAMPLE = 200  # distinct cells that are enough to tell what a column holds
 _FRACTION = re.compile(r"\d+ ?(/|of) ?\d+")
@@ -90,8 +93,30 @@ class Column:
 
     @cached_property
     def is_whole(self) -> bool:
-        readings = ((number_in(text, "point"), number_in(text, "comma")) for text in self.sample)
-        return all(any(n is not None and n.is_integer() for n in pair) for pair in readings)
+        """Whether its numbers are whole. A stray word must not hide a column of counts."""
+        readings = ([number_in(t, mark) for mark in MARKS] for t in self.sample if is_value(t))
+        whole = (any(n is not None and n.is_integer() for n in each) for each in readings)
+        return self.is_numeric and all(whole)
+
+    @property
+    def is_count(self) -> bool:
+        return self.has_digits and self.is_whole
+
+    @cached_property
+    def is_binary(self) -> bool:
+        return all(number_in(text, "point") in (0, 1) for text in self.sample)
+
+    @cached_property
+    def is_serial(self) -> bool:
+        """Whether it tells who was observed or when, and so is neither the arm nor the reward."""
+        row_names = self.name == "rownames" and self.is_numeric  # as R writes them
+        named = names.is_named(self.name, names.SERIAL)
+        return row_names or named or self.counts_rows or self.is_date
+
+    @property
+    def is_label(self) -> bool:
+        """Whether any numbers in it only name things."""
+        return self.is_serial or names.is_named(self.name, names.IDENTIFIER)
 
     @cached_property
     def is_date(self) -> bool:
@@ -165,6 +190,18 @@ class DataTable:
         if wanted.isdecimal() and 1 <= float(wanted) <= len(folded):
             return int(wanted) - 1
         raise unknown("column", name, folded)
+
+    def named(self, among: Iterable[int], pattern: str) -> list[int]:
+        """Those of the columns whose names match a pattern of `names`."""
+        return [i for i in among if names.is_named(self.columns[i].name, pattern)]
+
+    def count_distinct(self, columns: Iterable[int]) -> int:
+        """How many different rows these columns make."""
+        kinds = np.zeros(len(self), dtype=np.int64)
+        for index in columns:
+            column = self.columns[index]
+            kinds = np.unique(kinds * len(column.cells) + column.codes, return_inverse=True)[1]
+        return int(kinds.max()) + 1
 
     def place(self, row: int) -> str:
         """A row's number, as a message gives it."""

@@ -17,8 +17,8 @@ from bandit_gui.model.formats.tables.cells import text_of
 from bandit_gui.model.simulation.experiment import MAX_ARMS, Experiment
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.thread_worker import ThreadWorker
+from bandit_gui.ui.features.data_import.check_boxes import CheckBoxes
 from bandit_gui.ui.features.data_import.examples import examples
-from bandit_gui.ui.features.data_import.success_boxes import SuccessBoxes
 from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.widgets.controls import Card, ElidedLabel, Picker, button, label, set_message
 from bandit_gui.ui.widgets.forms import as_sentence, error_label
@@ -131,7 +131,9 @@ class DataDialog(QDialog):
         self.top.setMinimumWidth(theme.px(4))
         self.top.valueChanged.connect(lambda count: self._choose(top=count if count > 1 else None))
         self._top_row = as_widget(row(self.top, label("arms with the most rows"), STRETCH))
-        self.successes = SuccessBoxes(after=self.pickers["reward"])
+        self.columns = CheckBoxes("is an arm", after=self.pickers["arm"])
+        self.columns.changed.connect(self._columns_ticked)
+        self.successes = CheckBoxes("is a success", after=self.pickers["reward"])
         self.successes.changed.connect(  # with its column, since another may have the same words
             lambda: self._choose(reward=self._settled.reward, successes=self.successes.ticked())
         )
@@ -148,6 +150,7 @@ class DataDialog(QDialog):
         for text, field in (
             *((title, self.pickers[key]) for key, title in _QUESTIONS.items()),
             (_ROLES["arm"], self.pickers["arm"]),
+            ("Columns", self.columns),
             ("Keep", self._top_row),
             (_ROLES["reward"], self.pickers["reward"]),
             ("A success is", self.successes),
@@ -252,6 +255,12 @@ class DataDialog(QDialog):
                 changes["failures_only"] = None
             self._choose(**changes | {key: value})
 
+    def _columns_ticked(self) -> None:
+        assert self._table is not None
+        ticked = set(self.columns.ticked())
+        columns = tuple(i for i, name in enumerate(self._table.names) if name in ticked)
+        self._choose(arm=tables.EACH_COLUMN, columns=columns)
+
     # Finding the arms
 
     def _choose(self, **changes: Any) -> None:
@@ -302,7 +311,13 @@ class DataDialog(QDialog):
                 self._set_options(key, options)
         if "each_sheet" in asked:
             self._offer_sheets(())
-        self.successes.show_outcomes(found.outcomes)
+        columns: dict[str, bool] = {}
+        if self._table is not None and settled.arm == tables.EACH_COLUMN:
+            columns = {each.name: False for each in self._table.columns if each.sample}
+            columns |= {self._table.names[i]: True for i in settled.columns or ()}
+        self.columns.show_words(columns)
+        self._form.setRowVisible(self.columns, bool(columns))
+        self.successes.show_words(found.outcomes)
         self._form.setRowVisible(self.successes, bool(found.outcomes))
         self.failures.setVisible(
             settled.trials not in (None, tables.NO_TRIALS) and not found.weighted

@@ -168,6 +168,8 @@ def test_a_number_is_preferred_to_words_only_by_its_name():
 def test_frequencies_weigh_their_rows_across_strata_and_for_any_reward():
     strata = "arm,ward,end,Freq\nA,p,well,3\nA,q,well,2\nA,p,ill,5\nB,p,well,1\nB,q,ill,3"
     assert summary(strata, successes=("well",)) == [("A", 10, 0.5), ("B", 4, 0.25)]
+    years = strata.replace("ward", "year").replace(",p,", ",1990,").replace(",q,", ",1995,")
+    assert summary(years, successes=("well",)) == [("A", 10, 0.5), ("B", 4, 0.25)]
     crossed = "arm,end,cases\nA,well,3\nA,ill,1\nB,well,1\nB,ill,4"
     assert summary(crossed, successes=("well",)) == [("A", 4, 0.75), ("B", 5, 0.2)]
     assert summary("arm,stars,freq\nA,5,3\nA,1,1\nB,2,9") == [("A", 4, 4), ("B", 9, 2)]
@@ -194,6 +196,38 @@ def test_the_commonest_arms_are_kept_in_their_order():
 def test_a_rate_beside_the_counts_is_passed_over():
     text = "Variant\tVisitors\tSales\tRate\nA\t1,200\t60\t5%\nB\t1,180\t59\t5%"
     assert summary(text) == [("A", 1200, 0.05), ("B", 1180, 0.05)]
+
+
+@pytest.mark.parametrize("header", ["total;success", "visitors;conversions", "Views;Clicks"])
+def test_successes_that_never_exceed_an_audience_are_out_of_it(header):
+    text = f"page;{header}\nA;1.200;30\nB;500;20\nA;800;10\nB;1.500;80"
+    assert summary(text) == [("A", 2000, 0.02), ("B", 2000, 0.05)]
+
+
+def test_clicks_that_exceed_the_sessions_are_plain_rewards():
+    text = "page,sessions,clicks\nA,1,3\nB,2,0\nA,4,5\nB,1,2"
+    assert summary(text, reward=2) == [("A", 2, 4), ("B", 2, 1)]
+
+
+def test_other_counts_that_never_exceed_a_size_are_asked_about():
+    text = "group,n,y\nA,10,3\nB,12,6\nA,10,5\nB,8,4"
+    with pytest.raises(OpenQuestion, match="a total, with its trials in 'n'"):
+        found_in(text, reward=2)
+    with pytest.raises(OpenQuestion) as caught:
+        found_in(text)
+    assert [(q.option, q.given) for q in caught.value.questions] == [
+        ("reward", ""),
+        ("trials", "y"),
+    ]
+    assert summary(text, reward=2, trials=1) == [("A", 20, 0.4), ("B", 20, 0.5)]
+    assert summary(text, reward=2, trials=tables.NO_TRIALS) == [("A", 2, 4), ("B", 2, 5)]
+
+
+def test_background_words_are_not_taken_for_the_arms_over_a_code():
+    rows = "f,0,31\nm,0,33\nf,10,40\nm,10,44\nf,0,29\nf,10,42"
+    with pytest.raises(OpenQuestion, match="the arms could be in 'sex' or 'dose'"):
+        found_in("sex,dose,length\n" + rows, reward=2)
+    assert summary("device,stars\npc,1\ntv,2\npc,1\ntv,1") == [("pc", 2, 1), ("tv", 2, 1.5)]
 
 
 def test_totals_of_one_arm_add_up():
@@ -268,7 +302,9 @@ def test_what_only_looks_ambiguous_is_read():
         ("arm,spend,age\nA,1,30\nB,2,40\nA,3,50", "the rewards could be in 'spend' or 'age'"),
         ("page,city,spend\nA,x,1\nB,y,2\nA,y,3", "the arms could be in 'page' or 'city'"),
         ("control,treatment\n1,4\n2,5\n3,7", "each column could also be an arm"),
-        ("arm,successes,played\nA,3,4\nB,5,6", "one column must count its trials"),
+        ("note,Ad 1,Ad 2\nx,1,0\ny,0,1\nx,1,1", "each column could also be an arm"),
+        ("arm,well,Freq\nA,yes,3\nA,no,#REF!\nB,yes,5\nB,no,2", "row 3: Freq is '#REF!'"),
+        ("arm,successes,played\nA,3,4\nB,5,6", "a total, with its trials in 'played'"),
     ],
     ids=lambda text: text[:25],
 )

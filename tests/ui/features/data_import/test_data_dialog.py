@@ -169,6 +169,17 @@ def test_each_column_can_be_an_arm(opened):
     assert not dialog.pickers["reward"].isVisible()
 
 
+def test_columns_that_are_no_arms_can_be_unticked(opened, qapp):
+    dialog = opened("Ad 1,Ad 2,Ad 3\n1,0,1\n0,0,1\n")
+    qapp.processEvents()
+    tick(dialog, dialog.columns.boxes["Ad 2"])
+    assert [arm[:3] for arm in arms(dialog)] == [("Ad 1", "2", "0.5"), ("Ad 3", "2", "1")]
+    tick(dialog, dialog.columns.boxes["Ad 1"])
+    assert "At least 2" in dialog.error_text.text() and not dialog.use_button.isEnabled()
+    tick(dialog, dialog.columns.boxes["Ad 2"])
+    assert [arm[0] for arm in arms(dialog)] == ["Ad 2", "Ad 3"]
+
+
 def test_a_column_can_count_only_the_failures(opened):
     dialog = opened("drug,alive,dead\nA,3,1\nB,1,3\n")
     pick(dialog, "trials", 2)

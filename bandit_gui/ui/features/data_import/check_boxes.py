@@ -1,4 +1,4 @@
-"""A check box for each outcome, with which the user says what counts as a success."""
+"""A grid of check boxes, for the outcomes that are a success or the columns that are arms."""
 
 from collections.abc import Mapping
 from itertools import pairwise
@@ -14,13 +14,13 @@ _ACROSS = 3
 _MOST_LINES = 3  # more are scrolled
 
 
-class SuccessBoxes(QWidget):
+class CheckBoxes(QWidget):
     changed = Signal()
 
-    def __init__(self, after: QWidget) -> None:
-        """The Tab key reaches the boxes from `after`."""
+    def __init__(self, meaning: str, after: QWidget) -> None:
+        """A tick has a `meaning`, like "is an arm". Tab reaches the boxes from `after`."""
         super().__init__()
-        self._after = after
+        self._meaning, self._after = meaning, after
         self.boxes: dict[str, QCheckBox] = {}
         self._grid = QGridLayout()
         self._grid.setSpacing(0)
@@ -31,21 +31,21 @@ class SuccessBoxes(QWidget):
     def ticked(self) -> tuple[str, ...]:
         return tuple(word for word, box in self.boxes.items() if box.isChecked())
 
-    def show_outcomes(self, outcomes: Mapping[str, bool]) -> None:
-        """The boxes stay, and keep the focus, while the outcomes are the same."""
-        if list(outcomes) != list(self.boxes):
+    def show_words(self, ticks: Mapping[str, bool]) -> None:
+        """The boxes stay, and keep the focus, while the words are the same."""
+        if list(ticks) != list(self.boxes):
             clear(self._grid)
-            self.boxes = {word: self._add(word, place) for place, word in enumerate(outcomes)}
+            self.boxes = {word: self._add(word, place) for place, word in enumerate(ticks)}
             for before, after in pairwise([self._after, *self.boxes.values()]):
                 QWidget.setTabOrder(before, after)
-            self.setFixedHeight(theme.px(1.8) * min(_MOST_LINES, -(-len(outcomes) // _ACROSS)))
-        for word, success in outcomes.items():
-            self.boxes[word].setChecked(success)
+            self.setFixedHeight(theme.px(1.8) * min(_MOST_LINES, -(-len(ticks) // _ACROSS)))
+        for word, ticked in ticks.items():
+            self.boxes[word].setChecked(ticked)
 
     def _add(self, word: str, place: int) -> QCheckBox:
         text = self.fontMetrics().elidedText(word, Qt.TextElideMode.ElideRight, theme.px(10))
         box = QCheckBox(escape_ampersands(text))
-        box.setAccessibleName(f"{word} is a success")
+        box.setAccessibleName(f"{word} {self._meaning}")
         box.setToolTip(tooltip(word if text != word else ""))
         box.setFixedHeight(theme.px(1.8))
         box.clicked.connect(self.changed)

@@ -1,0 +1,22 @@
+"""What the user has settled about a table."""
+
+from dataclasses import dataclass
+
+from bandit_gui.model.formats.tables.cells import Mark
+
+EACH_COLUMN = -1  # in place of a column of arms
+NO_TRIALS = -2  # in place of a column of trials: each row is one observation
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Columns are indices, and None leaves a choice to the table."""
+
+    arm: int | None = None
+    reward: int | None = None
+    trials: int | None = None
+    failures_only: bool | None = None  # the column of trials leaves the successes out
+    successes: tuple[str, ...] | None = None  # the outcomes that are 1
+    columns: tuple[int, ...] | None = None  # with EACH_COLUMN, those that are arms
+    top: int | None = None
+    decimal: Mark | None = None

@@ -1,0 +1,95 @@
+"""Finds the columns that tell how many observations a row stands for."""
+
+from collections.abc import Sequence
+
+from bandit_gui.model.formats.tables import names
+from bandit_gui.model.formats.tables.cells import MARKS, number_in
+from bandit_gui.model.formats.tables.table import FEW_VALUES, Column, DataTable
+
+_OPPOSITES = {"successes": "failures", "success": "failure", "yes": "no"}
+_ROWS_COMPARED = 100
+
+
+def certain_trials(
+    table: DataTable,
+    reward: int | None,
+    others: Sequence[int],
+    values: Sequence[int],
+    one_row_each: bool,
+) -> list[int]:
+    """Those named as trials; or named like them, where the rows are plainly totals."""
+    given = [] if reward is None else [reward]
+    counted = table.named(given or others, "successes")
+    if given and not counted and not table.columns[given[0]].is_whole:
+        return []  # a rate or a sum of money counts no successes
+    if named := table.named(others, names.TRIALS):
+        return named
+    if (one_row_each or counted) and len(values) + len(given) > 1:
+        return table.named(values, names.MAYBE_TRIALS)
+    successes = table.named(given or values, names.SUCCESSES)
+    return sorted({i for each in successes for i in possible_trials(table, values, each)})
+
+
+def possible_trials(table: DataTable, values: Sequence[int], reward: int) -> list[int]:
+    """Those named like trials that no count of rewards exceeds."""
+    if table.named([reward], names.MONEY):
+        return []
+    return [
+        i
+        for i in table.named(values, names.MAYBE_TRIALS)
+        if i != reward and _covers(table.columns[i], table.columns[reward])
+    ]
+
+
+def unused_trials(table: DataTable, arm: int, reward: int) -> list[str]:
+    """Other columns of counts that are named like trials, or that no count of rewards exceeds."""
+    return [
+        column.name
+        for index, column in enumerate(table.columns)
+        if index not in (arm, reward) and column.is_count and not column.is_label
+        if names.is_named(column.name, names.LIKE_TRIALS) or _covers(column, table.columns[reward])
+    ]
+
+
+def _covers(trials: Column, successes: Column) -> bool:
+    """Whether both hold counts, the successes not only 0 and 1, and never more than the trials."""
+    if not (trials.is_count and successes.is_count) or successes.is_binary:
+        return False
+    rows = range(min(_ROWS_COMPARED, len(trials.codes)))
+    pairs = ((_count(successes.text(row)), _count(trials.text(row))) for row in rows)
+    return not any(part < 0 or part > whole for part, whole in pairs)
+
+
+def _count(text: str) -> float:
+    """1.200 and 1,200 are both a thousand and two hundred, but 12.0 is twelve."""
+    return max(number_in(text, mark) or 0 for mark in MARKS)
+
+
+def is_frequency(table: DataTable, index: int, arm: int, reward: int, in_words: bool) -> bool:
+    """Whether the column counts cases, in a table that has one row for each combination."""
+    binary = in_words or table.columns[reward].is_binary
+    if index == reward or not table.columns[index].is_whole:
+        return False
+    if not table.named([index], names.MAYBE_FREQUENCY if binary else names.FREQUENCY):
+        # If every arm has every outcome just once, only a count can tell the arms apart.
+        crossed = len(table.columns[arm].cells) * len(table.columns[reward].cells)
+        return in_words and crossed == len(table) == table.count_distinct((arm, reward))
+    factors = [
+        i
+        for i, column in enumerate(table.columns)
+        if i != index and column.repeats
+        if len(column.cells) <= FEW_VALUES or not (column.is_numeric and column.has_digits)
+    ]
+    return table.count_distinct({arm, reward, *factors}) == len(table)
+
+
+def successes_and_failures(table: DataTable) -> tuple[int, int] | None:
+    """The one pair of columns named like "successes" and "failures", or "cured" and "not cured"."""
+    words = [names.words(name) for name in table.names]
+    pairs = [
+        (index, words.index(opposite))
+        for index, name in enumerate(words)
+        for opposite in (f"not {name}", f"non {name}", _OPPOSITES.get(name))
+        if opposite is not None and opposite in words
+    ]
+    return pairs[0] if len(pairs) == 1 else None

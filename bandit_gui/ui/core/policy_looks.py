@@ -10,7 +10,9 @@ from PySide6.QtGui import QColor
 
 from bandit_gui.model.policies import Policy
 
-SHAPES = 10
+# Arm i has shape i, and most experiments have few arms. So the common kinds take the later shapes,
+# and a navy UCB is not a circle like the blue first arm.
+_SHAPES = (6, 4, 8, 7, 2, 5, 1, 9, 0, 3)
 # A kind's place gives its colour and shape. Kinds that are often compared come first, and the
 # kinds that share a colour are from different families.
 _KINDS = (
@@ -38,12 +40,12 @@ class PolicyLook:
 def policy_looks(policies: Iterable[Policy]) -> list[PolicyLook]:
     """Further policies of one kind get a shade of its colour, and the least used shape."""
     places = [_place(policy.kind) for policy in policies]
-    used = Counter(place % SHAPES for place in set(places))
+    used = Counter(map(_shape, set(places)))
     looks = []
     for index, place in enumerate(places):
-        shape, repeat = place % SHAPES, places[:index].count(place)
+        shape, repeat = _shape(place), places[:index].count(place)
         if repeat:
-            shape = min(range(SHAPES), key=used.__getitem__)
+            shape = min(_SHAPES, key=used.__getitem__)
             used[shape] += 1
         looks.append(PolicyLook(place, shape, repeat))
     return looks
@@ -51,6 +53,11 @@ def policy_looks(policies: Iterable[Policy]) -> list[PolicyLook]:
 
 def _place(kind: str) -> int:
     return _KINDS.index(kind) if kind in _KINDS else len(_KINDS) + zlib.crc32(kind.encode()) % 36
+
+
+def _shape(place: int) -> int:
+    """Each pass through the shapes starts one later, so kinds ten places apart differ."""
+    return _SHAPES[sum(divmod(place, len(_SHAPES))) % len(_SHAPES)]
 
 
 def _contrast(one: QColor, other: QColor) -> float:

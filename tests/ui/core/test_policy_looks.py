@@ -6,6 +6,7 @@ from PySide6.QtGui import QColor
 
 from bandit_gui.model import policy
 from bandit_gui.model.policies import policy_groups
+from bandit_gui.model.teaching.lessons.lesson_file import course
 from bandit_gui.ui.core.policy_looks import policy_looks
 from bandit_gui.ui.core.theme import DARK, LIGHT
 
@@ -41,3 +42,17 @@ def test_looks_differ_from_each_other_and_from_the_arms_and_have_contrast(colour
         for colour, _ in five:
             low, high = sorted((luminance(colour), luminance(colours.card)))
             assert high / low >= 3
+
+
+def test_no_kind_has_both_the_hue_and_the_shape_of_one_of_the_first_arms():
+    for kind, look in zip(KINDS, policy_looks(map(policy, KINDS)), strict=True):
+        if look.shape < 4:  # arm i has shape i
+            own, arm = QColor(look.colour(LIGHT.policies, LIGHT.card)), LIGHT.series[look.shape]
+            apart = abs(own.hslHue() - QColor(arm).hslHue())
+            assert min(apart, 360 - apart) > 30, kind
+
+
+def test_policies_that_a_lesson_compares_differ_in_shape():
+    for experiment in (each for lesson in course() for each in lesson.experiments):
+        shapes = [look.shape for look in policy_looks(experiment.policies)]
+        assert len(set(shapes)) == len(shapes), experiment.title

@@ -17,7 +17,7 @@ from bandit_gui.ui.charts.scales import round_up
 from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.views.step.arms_axis import Range, arms_range
-from bandit_gui.ui.views.step.arms_painter import ArmMarks, ArmsPainter, has_braces
+from bandit_gui.ui.views.step.arms_painter import ArmMarks, ArmsPainter
 
 MOST_BELIEFS = 10  # whose chances of being best are worked out for every frame
 _EASE = QEasingCurve(QEasingCurve.Type.InOutCubic)
@@ -64,7 +64,8 @@ class ArmsChart(Chart):
                 self._range, frame, drawn, interval, options.true_means, headroom
             )
         x, y = Axis(0, len(choice.counts), kind="blank"), Axis(*self._range, "Mean reward")
-        self.set_axes(x, y, below, above=1.0, beside=0.8 * has_braces(self))
+        last_bonus = self.annotations.marks_arm("bonus", len(choice.counts) - 1)
+        self.set_axes(x, y, below, above=1.0, beside=2.0 * last_bonus)  # for the brace's label
         self.set_legend(self._keys(frame, self.marks))
         self.redraw()
 

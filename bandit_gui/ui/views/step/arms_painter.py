@@ -48,10 +48,6 @@ class ArmMarks:
         return missed
 
 
-def has_braces(chart: Chart) -> bool:
-    return bool(chart.annotations.of("gap") or chart.annotations.of("bonus"))
-
-
 class ArmsPainter:
     """Paints one frame, `progress` of the way through its phase."""
 
@@ -63,7 +59,9 @@ class ArmsPainter:
         self.n_arms = len(marks.estimates)
         self.slot = self.area.width() / self.n_arms
         self.centres: Floats = chart.px(np.arange(self.n_arms) + 0.5)
-        self.bar = min(self.slot * (0.2 if has_braces(chart) else 0.42), 3.4 * self.em)
+        braces = chart.annotations.of("gap") or chart.annotations.of("bonus")
+        self.bar = min(self.slot * (0.2 if braces else 0.42), 3.4 * self.em)
+        self._truth_reach = min(self.slot * 0.42, self.bar * (0.75 if braces else 1))
         self.chosen = None if "choice" in chart.annotations.hidden else frame.arm
         self.ink = theme.colour("ink")
         self._winning_y = math.inf
@@ -177,8 +175,7 @@ class ArmsPainter:
         chosen, missed = arm == self.chosen, self._misses[arm]
         painter.setFont(theme.font(bold=chosen))
         if marks.truth is not None:
-            y = self.y(marks.truth[arm])
-            reach = min(self.slot * 0.42, self.bar * (0.75 if has_braces(self.chart) else 1))
+            y, reach = self.y(marks.truth[arm]), self._truth_reach
             colour = theme.colour("danger") if missed else self.ink
             painter.setPen(theme.pen(colour, 2, DASHED))
             painter.drawLine(QLineF(x - reach, y, x + reach, y))
@@ -274,8 +271,8 @@ class ArmsPainter:
         word = "forced" if frame.choice.motive is Motive.FORCED else "chosen"
         text = f"▼ {word}" if frame.reward is None else f"▼ paid {brief(frame.reward)}"
         last, paid = self._last_pull()
-        if last == frame.arm:
-            text = f"{paid}, ▼ {word}"
+        if last == frame.arm and frame.choice.motive is not Motive.FORCED:
+            text = f"{paid}, ▼ again"
         place = self._over(frame.arm, text)
         return draw_text(painter, place.left(), place.center().y(), text, self.ink, anchor=0)
 
@@ -291,6 +288,8 @@ class ArmsPainter:
         if arm is None or arm == self.frame.arm:
             return
         self.painter.setFont(theme.font())
+        if self.fits(f"just {text}"):
+            text = f"just {text}"
         place = self._over(arm, text)
         if not place.adjusted(-4, 0, 4, 0).intersects(taken):
             draw_text(self.painter, place.left(), place.center().y(), text, self.ink, anchor=0)

@@ -41,8 +41,9 @@ def _brace(
     tip = draw_brace(painter, x, arms.y(high), arms.y(low), side)
     painter.setFont(theme.font(bold=True))
     if max(text_width(painter.font(), word) for word in words) < 0.6 * arms.slot:
+        middle = max(tip.y(), arms.y(high) + 1.3 * arms.em)  # clear of the line at its top
         for word, shift in zip(words, (-0.55, 0.55), strict=True):
-            x, y = tip.x() + 3 * side, tip.y() + shift * arms.em
+            x, y = tip.x() + 3 * side, middle + shift * arms.em
             draw_text(painter, x, y, word, theme.colour("accent"), anchor=side < 0)
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtTest import QTest
 
 from bandit_gui.model import Bernoulli, Experiment, policy
@@ -12,6 +12,8 @@ from bandit_gui.model.errors import InputError
 from bandit_gui.model.teaching.lessons.annotations import Annotations
 from bandit_gui.model.teaching.lessons.lesson_file import read_lesson
 from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.features.export.figure import resized
+from bandit_gui.ui.features.handouts.html_handout import NARROW
 from bandit_gui.ui.features.lessons.pane import LessonPosition
 from bandit_gui.ui.features.lessons.validation import check_lesson
 from bandit_gui.ui.views.step.settings import CHARTS
@@ -65,6 +67,23 @@ def test_a_bonus_brace_spans_the_bonus_and_follows_the_run(page, accent, playbac
         )
         assert columns.max() < chart.px(1.0)
     assert ends[0] != ends[1]
+
+
+def test_the_last_arm_s_bonus_is_written_inside_a_narrow_chart(page, accent):
+    chart = page(
+        'experiment = "four-treatments"\n' + ARMS + 'marks = [{ kind = "bonus", arm = 4 }]'
+    )
+    with resized(chart, QSize(theme.px(NARROW[0]), theme.px(NARROW[1]))):
+        columns = np.flatnonzero(accent(chart).any(axis=0))
+        assert columns.min() + 3 * theme.em < columns.max() < chart.width() - 3
+
+
+def test_a_small_gap_is_written_under_the_line_of_the_best_mean(page, accent):
+    chart = page('experiment = "dexamethasone"\n' + ARMS + 'marks = ["gap"]\ny_axis = [0, 5]')
+    marked = accent(chart)
+    line = marked.mean(axis=1).argmax()
+    second_arm = marked[:, round(chart.px(1.0)) :]
+    assert not second_arm[: line - 3].any() and second_arm[line + theme.px(1.5) :].any()
 
 
 def test_gaps_are_withheld_with_the_true_means(page, accent, window):

@@ -1,4 +1,4 @@
-"""The base of these charts."""
+"""The base of the charts that a lesson can show in place of the Step view's usual ones."""
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter

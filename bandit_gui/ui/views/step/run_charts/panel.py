@@ -7,7 +7,8 @@ from bandit_gui.ui.views.step.run_charts.estimates import EstimatesChart
 from bandit_gui.ui.views.step.run_charts.evidence import EvidenceChart
 from bandit_gui.ui.views.step.run_charts.good_event import GoodEventChart
 from bandit_gui.ui.views.step.run_charts.over_time import OverTimeChart
-from bandit_gui.ui.views.step.run_charts.reward_table import RewardTableChart, TwoBanditsChart
+from bandit_gui.ui.views.step.run_charts.reward_table import RewardTableChart
+from bandit_gui.ui.views.step.run_charts.two_bandits import TwoBanditsChart
 from bandit_gui.ui.views.step.settings import StepSettings
 from bandit_gui.ui.widgets.controls import Card, ElidedLabel, label
 

@@ -216,7 +216,7 @@ def _(_, s):
     return len(s.shown.pulled), totals.max(), s.rewards.sum(), s.realised[-1]
 
 
-@page("Realised regret can fall")
+@page("Both regrets in one run")
 def _(start, end):
     assert (np.diff(start.realised) >= 0).all()  # or the chart would answer the question
     assert (np.diff(end.realised) < 0).any()
@@ -479,6 +479,7 @@ def _(_, s):
 def _(first, _, s):
     etc, ucb = s.shown.lines
     assert marked(s) == [first.gaps[B]]
+    assert marked(first) == approx([first.means[A] - s.shown.values[-1]])
     return s.policy.m, first.gaps[B], s.shown.values[-1], etc.mean[-1], ucb.mean[-1]
 
 
@@ -632,7 +633,7 @@ def _(start, end):
 def _(start, end):
     rounds = np.flatnonzero(end.arms == B)[-4:] + 1
     assert (np.diff(rounds, 2) > 0).all()
-    return start.pulls[B], start.frame.round, end.n, end.pulls[B], *rounds
+    return start.pulls[B], start.frame.done, end.n, end.pulls[B], *rounds
 
 
 @page("Counting the pulls")
@@ -673,17 +674,17 @@ def _(start, end):
 def _(_, end):
     assert end.typical
     far = end.experiment.but(horizon=10**7)
-    wide, right = (far.bounds(index)[0].at(far.horizon) for index in (2, 1))
+    wide, right = (far.bounds(index)[0].at(far.horizon) for index in (2, 0))
     return end.policy.sigma, end.pulls[A], tex("2", wide / right == approx(4**2, rel=0.01))
 
 
 @page("Too small, or too large?")
 def _(_, s):
-    small, _, large = s.results
+    _, small, large = s.results
     assert large.quantiles[-1] < 1.6 * large.quantiles[0]
     assert small.quantiles[3] < 3
     ruined = (small.final_pseudo_regret > 0.95 * s.gaps[A] * s.n).mean()
-    return s.losses[1], s.losses[0], s.losses[2], 2, ruined
+    return *s.losses, 2, ruined
 
 
 @page("Tuning σ")
@@ -888,7 +889,7 @@ def _(_, s):
     return s.shown.chances
 
 
-@page("The beliefs get narrow")
+@page("The beliefs get more certain")
 def _(start, s):
     assert start.choice.means[B] < start.choice.means[A]
     return s.frame.done, s.pulls[B], chances_by_drawing(s)[B]
@@ -968,8 +969,9 @@ def _(s, *_):
 
 
 @page("The Lai-Robbins bound")
-def _(s, _):
+def _(_, s):
     slope = s.gaps[B] / kl(s.means[B], s.means[A])
+    assert marked(s) == [round(slope * math.log(s.n))]
     drawn = lai_robbins(s.experiment.bound_context()).constant == approx(slope)
     assert s.losses[0] < slope * math.log(s.n)
     return (

@@ -80,9 +80,8 @@ def test_the_last_arm_s_bonus_is_written_inside_a_narrow_chart(page, accent):
 
 def test_a_small_gap_is_written_under_the_line_of_the_best_mean(page, accent):
     chart = page('experiment = "dexamethasone"\n' + ARMS + 'marks = ["gap"]\ny_axis = [0, 5]')
-    marked = accent(chart)
-    line = marked.mean(axis=1).argmax()
-    second_arm = marked[:, round(chart.px(1.0)) :]
+    line = round(chart.py(1622 / 2104))
+    second_arm = accent(chart)[:, round(chart.px(1.0)) :]
     assert not second_arm[: line - 3].any() and second_arm[line + theme.px(1.5) :].any()
 
 

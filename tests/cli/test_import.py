@@ -33,7 +33,7 @@ def test_ambiguous_columns_are_named_and_flags_settle_them(run_import):
     text = "Page,City,Spend,Age\nA,x,1,30\nB,y,2,40\nA,y,3,50\n"
     status, out, err = run_import(text)
     assert (status, out) == (2, "")
-    assert "'Page' or 'City'" in err and "'Spend' or 'Age'" in err
+    assert "'Page' or 'City'" in err and "'Spend', 'Page' or 'Age'" in err
     assert "--arm COLUMN" in err and "--reward COLUMN" in err
     assert means(run_import(text, "--arm", "city", "--reward", "4")[1]) == {"x": 30, "y": 45}
     assert "--arm: unknown column 'cty'; did you mean 'city'" in run_import(text, "--arm", "cty")[2]

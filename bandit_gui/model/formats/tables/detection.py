@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from bandit_gui.model.errors import InputError, quote
 from bandit_gui.model.formats.tables.cells import arm_name, number_in
 from bandit_gui.model.formats.tables.choices import EACH_COLUMN, NO_TRIALS, Choices
-from bandit_gui.model.formats.tables.names import ARM
+from bandit_gui.model.formats.tables.names import ARM, LIKE_REWARD
 from bandit_gui.model.formats.tables.preview import Preview, preview
 from bandit_gui.model.formats.tables.questions import OpenQuestion, Question, listed
 from bandit_gui.model.formats.tables.roles import Candidates, arm_columns, candidates
@@ -14,7 +14,7 @@ from bandit_gui.model.formats.tables.stacking import stack_columns
 from bandit_gui.model.formats.tables.table import Column, DataTable
 from bandit_gui.model.simulation.experiment import MAX_ARMS
 
-_MOST_CANDIDATES = 30  # that are named, and whose own questions are looked for
+_MOST_FOLLOWED = 30  # candidates whose own questions are looked for
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,9 @@ def _outcomes(column: Column, chosen: Choices) -> dict[str, bool]:
 def _questions(table: DataTable, chosen: Choices, found: Candidates) -> Iterator[Question]:
     def ask(role: str, noun: str, options: Sequence[int]) -> Question:
         if options:
-            names = listed((table.names[i] for i in options), "or", _MOST_CANDIDATES)
+            likely = table.named(options, LIKE_REWARD) if role == "reward" else []
+            ranked = sorted(options, key=lambda i: i not in likely)  # a long list is cut short
+            names = listed((table.names[i] for i in ranked), "or")
             return Question(role, f"the {noun} could be in {names}")
         return Question(role, f"none of {listed(table.names)} looks like the {noun}")
 
@@ -120,7 +122,7 @@ def _later_questions(
     answers += [(i, replace(chosen, trials=i)) for i in counts]
     options = {question.option for question in asked}
     later = []
-    for index, answer in answers[:_MOST_CANDIDATES]:
+    for index, answer in answers[:_MOST_FOLLOWED]:
         for question in _questions(table, answer, candidates(table, answer)):
             # What depends on an open reward is asked with each reward.
             repeated = answer.reward is None and question.option in ("successes", "decimal")

@@ -1,5 +1,6 @@
 """From chosen columns to arms, and from arms to an experiment."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -216,6 +217,6 @@ def _resampling(name: str, rewards: Floats, counts: Floats) -> Discrete:
 
 def _reward_name(header: str) -> str:
     """The header as it would stand in a sentence, unless it says nothing."""
-    name = header.replace("_", " ")
+    name = re.sub(r"(?i)^(#|number|no\.?) of ", "", header.replace("_", " "))
     name = name.lower() if name.isupper() or name[1:].islower() else name
-    return "" if name in ("reward", "outcome") or name.startswith("column ") else name
+    return "" if name in ("reward", "outcome", "y", "yes") or name.startswith("column ") else name

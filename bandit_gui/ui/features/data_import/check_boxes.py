@@ -31,6 +31,10 @@ class CheckBoxes(QWidget):
     def ticked(self) -> tuple[str, ...]:
         return tuple(word for word, box in self.boxes.items() if box.isChecked())
 
+    def take_focus(self) -> None:
+        if self.boxes and self.window().focusWidget() not in self.boxes.values():
+            next(iter(self.boxes.values())).setFocus()
+
     def show_words(self, ticks: Mapping[str, bool]) -> None:
         """The boxes stay, and keep the focus, while the words are the same."""
         if list(ticks) != list(self.boxes):

@@ -43,7 +43,7 @@ _ENCODINGS = {
 }
 _ADVICE = {
     "encoding": "Choose it above; the first is the usual one.",
-    "successes": "Tick each that is one.",
+    "successes": "Tick each that counts as one.",
     "top": "Type how many to keep.",
 }
 _EACH_SHEET = ""  # no sheet has that name
@@ -283,6 +283,10 @@ class DataDialog(QDialog):
         if asked:
             advice = _ADVICE.get(next(iter(asked)), "Choose above.")
             message = f"{'; '.join(asked.values())}. {advice}"
+            if any(question.option == "layout" for question in questions):
+                message += f"\nIf each column is an arm, choose that under {_ROLES['arm']}."
+            if "arm" in asked and self.pickers["sheet"].count():
+                message += f"\nIf each sheet is an arm, choose that under {_QUESTIONS['sheet']}."
         else:
             message = as_sentence(problem) if problem else ""
         self.error_text.setProperty("role", "warning" if asked else "error")
@@ -332,7 +336,9 @@ class DataDialog(QDialog):
         if option == "top":
             self.top.setFocus()
             self.top.selectAll()
-        elif option != "successes":
+        elif option == "successes":
+            self.successes.take_focus()
+        else:
             self.pickers["sheet" if option == "each_sheet" else option].setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

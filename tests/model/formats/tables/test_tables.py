@@ -230,6 +230,14 @@ def test_background_words_are_not_taken_for_the_arms_over_a_code():
     assert summary("device,stars\npc,1\ntv,2\npc,1\ntv,1") == [("pc", 2, 1), ("tv", 2, 1.5)]
 
 
+def test_the_likeliest_reward_leads_a_long_list_and_is_named_for_a_sentence():
+    header = "arm," + "".join(f"x{i}," for i in range(20)) + "# of Clicks\n"
+    text = header + "".join(f"{arm},{'0.5,' * 20}1\n" for arm in "ABAB")
+    with pytest.raises(OpenQuestion, match="could be in '# of Clicks', 'x0'"):
+        found_in(text)
+    assert found_in(text, reward=21).reward_name == "clicks"
+
+
 def test_totals_of_one_arm_add_up():
     text = "day,page,successes,n\n1,A,1,10\n1,B,2,10\n2,A,3,30\n2,B,0,0"
     assert summary(text) == [("A", 40, 0.1), ("B", 10, 0.2)]

@@ -155,6 +155,7 @@ def test_the_user_ticks_the_words_that_are_a_success(opened, qapp):
     pick(dialog, "reward", 2)
     qapp.processEvents()
     assert "Tick" in dialog.error_text.text() and not dialog.use_button.isEnabled()
+    assert dialog.focusWidget() is dialog.successes.boxes["Full"]
     tick(dialog, dialog.successes.boxes["Full"])
     tick(dialog, dialog.successes.boxes["Some"])
     assert [arm[2] for arm in arms(dialog)] == ["1", "0.5"]
@@ -164,6 +165,7 @@ def test_the_user_ticks_the_words_that_are_a_success(opened, qapp):
 
 def test_each_column_can_be_an_arm(opened):
     dialog = opened("old,new\n1,4\n2,6\n")
+    assert "If each column is an arm" in dialog.error_text.text()
     pick(dialog, "arm", EACH_COLUMN)
     assert [arm[:3] for arm in arms(dialog)] == [("old", "2", "1.5"), ("new", "2", "5")]
     assert not dialog.pickers["reward"].isVisible()

@@ -42,6 +42,7 @@ class PythonPolicy(Policy):
     live: LiveCode | None = dataclasses.field(default=None, repr=False)  # in place of a file
     # A reference's parameters, for arguments that need a value and have none. They are not saved.
     defaults: Mapping[str, Any] = dataclasses.field(default_factory=dict, repr=False)
+    working_folder: str = dataclasses.field(default="", repr=False)  # for a submission; not saved
 
     @classmethod
     def of(cls, code: Callable[..., Any], **keys: Any) -> Self:

@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import inspect
 import math
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import Enum, auto
@@ -85,6 +86,8 @@ def load(
 def _load(
     settings: PythonPolicy, n_arms: int, horizon: int, dice: Dice, probing: Probing
 ) -> "UserPolicy":
+    if settings.working_folder:
+        os.chdir(settings.working_folder)
     global_state = GlobalState(Program(settings.path))
     global_state.enter()
     stream = Streams(dice.seed).at(dice.runs[0], Purpose.USER_CODE)

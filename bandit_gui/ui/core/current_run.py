@@ -118,7 +118,7 @@ class CurrentRun(QObject):
         selection, policy = self._document.selection, self._document.policy
         spec = RunSpec(selection.experiment, selection.policy, selection.run)
         identity, allowed, missing = _identity(spec), self._document.may_run(policy), None
-        if isinstance(policy, PythonPolicy) and not os.path.exists(policy.path):  # noqa: PTH110
+        if isinstance(policy, PythonPolicy) and not (policy.live or os.path.exists(policy.path)):  # noqa: PTH110
             missing = Path(policy.path)
         if (identity, allowed, missing) == self._identity:
             return

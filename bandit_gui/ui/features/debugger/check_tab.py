@@ -143,6 +143,13 @@ class CheckTab(ToolTab):
 
         self.playback.search(job, ended)
 
+    def show_check(self, result: CheckResult) -> None:
+        """Show a check of the policy on show that was made elsewhere, and go to its finding."""
+        self.set_reference(result.reference)
+        self.result = result
+        self.refresh()
+        self._show_finding()
+
     def _run_changed(self) -> None:
         if self._showing_run:
             return

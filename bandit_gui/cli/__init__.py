@@ -20,6 +20,7 @@ COMMANDS = {
     "run": ("run", "compare all policies over all runs"),
     "sweep": ("sweep", "run the file's parameter sweeps"),
     "check": ("check", "find the first round where your policy departs from a built-in"),
+    "mark": ("mark", "check a folder or a zip of submissions, with feedback for each"),
     "import": ("import_data", "turn a table of data into an experiment file"),
     "export": ("export", "save a chart, a table, an animation or a lesson's handout"),
     "screenshot": ("screenshot", "save a picture of the window; needs no display"),

@@ -1,0 +1,1 @@
+"""Checking every submission of a class, from a folder or a course site's zip."""

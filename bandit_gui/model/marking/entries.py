@@ -1,0 +1,145 @@
+"""The files of a folder or a zip, listed in one way and within limits. Nothing is unpacked here."""
+
+import io
+import os
+import stat
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PureWindowsPath
+from typing import IO
+
+from bandit_gui.model.errors import InputError
+from bandit_gui.model.jobs import Steps
+
+MAX_ENTRIES = 20_000  # of a folder or a zip
+MAX_BYTES = 2 * 10**9  # of a zip once unpacked, and of all that one marking unpacks
+_MAX_INDEX_BYTES = 400 * MAX_ENTRIES
+_LITTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "venv"}
+_UTF8_NAME, _ENCRYPTED, _UNIX = 0x800, 0x1, 3
+# Python would inflate the other methods without a limit on memory.
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_TOO_MANY = f"it has over the limit of {MAX_ENTRIES:,} files and folders"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file, or with no `open` a folder or something that is left out for a `problem`."""
+
+    parts: tuple[str, ...]
+    size: int = 0
+    open: Callable[[], IO[bytes]] | None = None
+    problem: str = ""
+
+    @property
+    def path(self) -> str:
+        return "/".join(self.parts)
+
+    @property
+    def suffix(self) -> str:
+        """Empty unless it is a file that can be read."""
+        return Path(self.parts[-1]).suffix.lower() if self.open else ""
+
+
+def _is_litter(name: str) -> bool:
+    return name in _LITTER or (name.startswith(".") and name not in (".", ".."))
+
+
+def _readable(name: bytes) -> str:
+    return unicodedata.normalize("NFC", name.decode("utf-8", "replace"))
+
+
+@contextmanager
+def unpacking() -> Iterator[None]:
+    """Turn what a damaged zip or a failing disk raises into an `InputError`."""
+    try:
+        yield
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"it cannot be unpacked: {error.strerror or error}") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError):
+        raise InputError("it is damaged, or not a zip") from None
+
+
+def folder_entries(folder: Path, without: Collection[Path] = ()) -> Steps[list[Entry]]:
+    """Links are never followed. `without` holds resolved folders."""
+    entries: list[Entry] = []
+    waiting: list[tuple[Path, tuple[str, ...]]] = [(folder.resolve(), ())]
+    while waiting:
+        place, above = waiting.pop()
+        try:
+            with os.scandir(place) as items:
+                for item in items:
+                    path, parts = Path(item), (*above, _readable(os.fsencode(item.name)))
+                    if _is_litter(item.name) or path in without:
+                        continue
+                    if item.is_dir(follow_symlinks=False):
+                        entries.append(Entry(parts))
+                        waiting.append((path, parts))
+                    elif item.is_file(follow_symlinks=False):
+                        entries.append(Entry(parts, item.stat().st_size, partial(io.FileIO, path)))
+                    else:
+                        entries.append(Entry(parts, problem="it is a link or a device"))
+                    if len(entries) > MAX_ENTRIES:
+                        raise InputError(_TOO_MANY)
+        except OSError as error:
+            if not above:
+                raise InputError(f"it cannot be read: {error.strerror}") from None
+            entries.append(Entry((*above, "*"), problem=f"it cannot be read: {error.strerror}"))
+        yield
+    return entries
+
+
+class _ZipBytes(io.FileIO):
+    """`zipfile` reads a zip's whole index at once, and would then parse it for minutes."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        if size is not None and size > _MAX_INDEX_BYTES:
+            raise InputError(_TOO_MANY)
+        return super().read(size)
+
+
+def zip_entries(file: Path, cleanup: ExitStack, above: tuple[str, ...] = ()) -> list[Entry]:
+    """They can be read until `cleanup` closes. None gives more bytes than its `size`."""
+    with unpacking():
+        archive = zipfile.ZipFile(cleanup.enter_context(_ZipBytes(file)))
+    members = archive.infolist()
+    if len(members) > MAX_ENTRIES:
+        raise InputError(_TOO_MANY)
+    if sum(member.file_size for member in members) > MAX_BYTES:
+        raise InputError(f"it unpacks to over the limit of {MAX_BYTES // 10**9} GB")
+    entries = []
+    for member in members:
+        name = _name_of(member)
+        parts = tuple(part for part in name.split("/") if part not in ("", "."))
+        if not parts or any(map(_is_litter, parts)):
+            continue
+        if ".." in parts or PureWindowsPath(name).anchor:
+            entries.append(Entry((*above, name), problem="its path leads out of the zip"))
+        elif name.endswith("/"):
+            entries.append(Entry((*above, *parts)))
+        elif problem := _problem_of(member):
+            entries.append(Entry((*above, *parts), problem=problem))
+        else:
+            entries.append(Entry((*above, *parts), member.file_size, partial(archive.open, member)))
+    return entries
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    name = member.filename
+    if member.create_system == _UNIX and not member.flag_bits & _UTF8_NAME:
+        name = _readable(name.encode("cp437"))  # macOS and Linux write UTF-8 without the flag
+    return unicodedata.normalize("NFC", name).replace("\\", "/")
+
+
+def _problem_of(member: zipfile.ZipInfo) -> str:
+    if stat.S_ISLNK(member.external_attr >> 16):
+        return "it is a link"
+    if member.flag_bits & _ENCRYPTED:
+        return "it needs a password"
+    return "" if member.compress_type in _METHODS else "it is not compressed in the usual way"

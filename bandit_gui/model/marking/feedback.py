@@ -1,0 +1,161 @@
+"""A page of feedback for each submission, and their index. They need no other file or script."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from html import escape
+from importlib import resources
+from pathlib import Path
+from urllib.parse import quote
+
+from bandit_gui.model.choice import fixed, plural
+from bandit_gui.model.debugging.check.result import Departure
+from bandit_gui.model.display import html_table
+from bandit_gui.model.marking.marks import Mark, tally
+from bandit_gui.model.policies import Policy
+from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.model.user_code.loading.source import is_notebook, place_in_words
+
+SHOWN_ARMS = 12
+MOST_LINES, LONGEST_LINE = 2_000, 1_000
+NEAR_LINES = 3  # on each side of the blamed one
+
+
+def feedback_page(mark: Mark, experiment: Experiment) -> str:
+    """It names no other submission, so it can be sent to the student."""
+    check = mark.check
+    name = check.reference.but(label="").name
+    heading = {
+        "passed": f"Passed against {name}",
+        "departed": f"Departs from {name}",
+        "failed": "Failed",
+    }[check.result]
+    if check.run and not check.passed:
+        heading += f", in run {check.run + 1:,}"
+    body = [
+        _element("p", mark.submission, "name"),
+        _element("h1", heading, check.result),
+        *_findings(mark, experiment),
+        *_understanding(mark),
+        *_code(mark),
+        _element("footer", _setting(experiment)),
+    ]
+    return _page(mark.submission, body)
+
+
+def _findings(mark: Mark, experiment: Experiment) -> Iterator[str]:
+    check, blamed = mark.check, mark.blamed_file
+    if mark.diagnosis:
+        yield _element("p", mark.diagnosis[0].upper() + mark.diagnosis[1:], "diagnosis")
+    if blamed in mark.code and blamed and mark.line:
+        place = place_in_words(str(blamed), mark.code[blamed], mark.line)
+        when = f", in round {mark.round:,}" if check.failure and mark.round else ""
+        yield _element("p", f"{mark.plain(blamed)}, {place}{when}:", "name")
+        yield _listing(mark.code[blamed], mark.line, NEAR_LINES)
+    if check.failure is None and check.verdict != mark.diagnosis:
+        yield _element("p", mark.plain(check.verdict))
+    yield from (_element("p", text) for text in (check.allowed_text, check.note) if text)
+    if check.pseudo_regret is not None:
+        regret, runs = fixed(check.pseudo_regret, 2), plural(experiment.runs, "run")
+        yield _element("p", f"Its mean pseudo-regret over {runs} is {regret}.")
+    if check.departure is not None:
+        yield _element("h2", f"Both sides' numbers in round {check.departure.round:,}")
+        yield _numbers(check.departure, experiment.names)
+    if check.failure is not None and check.failure.variables:
+        yield _element("h2", "Its variables at that moment")
+        rows = [list(map(mark.plain, pair)) for pair in check.failure.variables.items()]
+        yield f'<div class="variables">{html_table(["name", "value"], rows)}</div>'
+
+
+def _numbers(departure: Departure, names: Sequence[str]) -> str:
+    """An arm to a column, since few arms and many numbers fit a phone best that way."""
+    arms, digits = departure.arms_to_show(SHOWN_ARMS), max(4, departure.reference.digits)
+    rows = [
+        ["", *map(departure.part_of, arms)],
+        ["index in the code", *map(str, arms)],
+        ["pulls", *(f"{departure.reference.counts[arm]:,}" for arm in arms)],
+        *(
+            [name, *(fixed(values[arm], digits) for arm in arms)]
+            for name, values in departure.columns().items()
+        ),
+    ]
+    return f'<div class="numbers">{html_table(["", *(names[arm] for arm in arms)], rows)}</div>'
+
+
+def _understanding(mark: Mark) -> Iterator[str]:
+    if texts := [each for each in (mark.check.understanding, *mark.notes) if each]:
+        yield _element("h2", "How the code was understood")
+        yield from (_element("p", mark.plain(text)) for text in texts)
+
+
+def _code(mark: Mark) -> Iterator[str]:
+    files: dict[Path | None, None] = dict.fromkeys([mark.file, mark.blamed_file])
+    for file in files:
+        if file is not None and (text := mark.code.get(file)):
+            yield _element("h2", "The code cells of " * is_notebook(file) + mark.plain(file))
+            yield _listing(text, mark.line if file == mark.blamed_file else None, MOST_LINES)
+
+
+def _listing(text: str, blamed: int | None, near: int) -> str:
+    lines = text.rstrip().split("\n")
+    first, last = max(1, (blamed or 1) - near), min(len(lines), (blamed or 1) + near)
+    shown = []
+    for number, line in enumerate(lines[first - 1 : last], first):
+        code = escape(line[:LONGEST_LINE] + "…" * (len(line) > LONGEST_LINE))
+        tag, pointer = ("mark", "▶ ") if number == blamed else ("div", "")
+        shown.append(f"<{tag}><span>{pointer}{number}</span><code>{code}</code></{tag}>")
+    if near == MOST_LINES and last < len(lines):
+        shown.append(f"<div><span></span>and {plural(len(lines) - last, 'more line')}</div>")
+    return '<div class="listing">{}</div>'.format("\n".join(shown))
+
+
+def index_page(
+    marks: Sequence[Mark],
+    pages: Mapping[str, str],
+    experiment: Experiment,
+    reference: Policy,
+    left_out: Sequence[str],
+) -> str:
+    title = f"{plural(len(marks), 'submission')} against {reference.but(label='').name}"
+    items = (
+        f'<li><a href="./{quote(pages[mark.submission])}">{escape(mark.submission)}</a> '
+        + _element("b", mark.check.result, mark.check.result)
+        + (f" in round {mark.round:,}" if mark.round else "")
+        + "".join(_element("p", text) for text in (mark.diagnosis, *mark.notes) if text)
+        + "</li>"
+        for mark in marks
+    )
+    body = [_element("h1", title), _element("p", f"{tally(marks)}."), "<ul>", *items, "</ul>"]
+    body += [_element("p", f"{text}.", "name") for text in left_out]
+    return _page(title, [*body, _element("footer", _setting(experiment))])
+
+
+def _setting(experiment: Experiment) -> str:
+    return (
+        f"Checked by Bandit Explorer on {experiment.title or plural(len(experiment.arms), 'arm')}: "
+        f"{plural(experiment.runs, 'run')} of {plural(experiment.horizon, 'round')}, "
+        f"seed {experiment.seed}."
+    )
+
+
+def _element(tag: str, text: str, style: str = "") -> str:
+    attribute = f' class="{style}"' if style else ""
+    return f"<{tag}{attribute}>{escape(text)}</{tag}>"
+
+
+@cache
+def _style() -> str:
+    return (resources.files("bandit_gui.resources") / "feedback/style.css").read_text("utf-8")
+
+
+def _page(title: str, body: Sequence[str]) -> str:
+    head = [
+        '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        '<meta http-equiv="Content-Security-Policy" '
+        "content=\"default-src 'none'; style-src 'unsafe-inline'\">",
+        _element("title", title),
+        f"<style>\n{_style()}</style>",
+    ]
+    return (
+        "\n".join([*head, "<body>", *body, "</body>\n</html>\n"]).encode(errors="replace").decode()
+    )

@@ -1,0 +1,235 @@
+"""Marking a class: each submission in a process of its own, several at a time."""
+
+import io
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from bandit_gui.model.choice import plural
+from bandit_gui.model.comparison.scheduling.workers import MAX_WORKERS, available_cores
+from bandit_gui.model.debugging.check.job import CheckJob, CheckPlan, plan_check
+from bandit_gui.model.debugging.check.result import CheckResult, Diagnosis
+from bandit_gui.model.errors import InputError, PolicyError
+from bandit_gui.model.formats.files import write_atomically
+from bandit_gui.model.jobs import Job, Steps
+from bandit_gui.model.marking.feedback import feedback_page, index_page
+from bandit_gui.model.marking.marks import Mark, marks_table
+from bandit_gui.model.marking.policy_files import is_named_for, likeliest_first
+from bandit_gui.model.marking.scratch import Copy, Scratch, safe_name
+from bandit_gui.model.marking.submissions import Submission
+from bandit_gui.model.policies import Policy
+from bandit_gui.model.policies.python import PythonPolicy
+from bandit_gui.model.records import Parameter
+from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.model.user_code.failures import message_of
+
+NO_SANDBOX = (
+    "Marking runs every submission's code, and this is no sandbox: that code can read, change "
+    "and send whatever you can. If you do not trust it, use a spare account or a virtual machine."
+)
+MARKS, INDEX = "marks.csv", "index.html"
+TIME_LIMIT = Parameter(
+    "Time limit", "seconds for one submission in all", low=1, high=86_400, automatic="automatic"
+)
+MOST_FILES_TRIED = 5
+_WORKERS = Parameter("Workers", "submissions at a time", "integer", low=1, high=MAX_WORKERS)
+_TURN_SECONDS = 0.02  # shared among the submissions under way
+_LONGEST_GAP = 1.0  # a longer one means that the computer slept
+
+
+@dataclass(frozen=True)
+class MarkingPlan:
+    source: Path  # a folder or a zip
+    output: Path
+    experiment: Experiment
+    reference: Policy
+    runs: int | None = None
+    strict: bool = False
+    class_name: str = ""
+    keywords: Mapping[str, Any] = field(default_factory=dict)
+    time_limit: float | None = None
+    workers: int | None = None
+
+    def __post_init__(self) -> None:
+        for key, about in (("time_limit", TIME_LIMIT), ("workers", _WORKERS)):
+            if getattr(self, key) is not None:
+                about.check(key.replace("_", " "), getattr(self, key))
+        CheckJob(self.check_of(Path("any.py")))  # what no submission could mend is refused now
+
+    def check_of(self, file: Path, class_name: str = "") -> CheckPlan:
+        own = PythonPolicy(
+            str(file),
+            class_name or self.class_name,
+            keywords=self.keywords,
+            working_folder=str(file.parent),
+        )
+        plan = plan_check(self.experiment, own, self.reference, self.runs, strict=self.strict)
+        return replace(plan, with_regret=True)
+
+    @property
+    def checked(self) -> Experiment:
+        """The experiment with as many runs as are checked."""
+        return self.experiment.but(runs=self.check_of(Path("any.py")).runs)
+
+    @property
+    def seconds(self) -> float:
+        """For one submission. An ordinary one needs a twentieth of the automatic limit."""
+        return self.time_limit or 20 + self.checked.runs * self.experiment.horizon // 500
+
+
+class Marking:
+    """The marks so far, which outlive a job that is stopped. `close` deletes the unpacked files."""
+
+    def __init__(self, plan: MarkingPlan) -> None:
+        self.plan, self.scratch = plan, Scratch()
+        self.by_place: dict[int, Mark] = {}  # in the order in which they were made
+        self.pages: dict[str, str] = {}  # the name of each submission's page
+
+    @property
+    def marks(self) -> list[Mark]:
+        return [mark for _, mark in sorted(self.by_place.items())]
+
+    def close(self) -> None:
+        self.scratch.close()
+
+
+class MarkingJob(Job):
+    """Marks what has no mark yet. Pages are written as they come, and the table at the end."""
+
+    def __init__(self, marking: Marking) -> None:
+        super().__init__()
+        self.marking = marking
+
+    def _work(self) -> Steps[None]:
+        marking, plan, scratch = self.marking, self.marking.plan, self.marking.scratch
+        if not scratch.submissions:
+            yield from scratch.find_submissions(plan.source, plan.output)
+        marking.pages = dict(_page_names(scratch.submissions))
+        try:
+            plan.output.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"{plan.output}: no folder can be made: {error.strerror}") from None
+        yield from self._mark_the_rest()
+        table, marks = io.StringIO(), marking.marks
+        marks_table(marks).write(table)
+        write_atomically(plan.output / MARKS, table.getvalue().encode("utf-8-sig"))  # for Excel
+        index = index_page(marks, marking.pages, plan.checked, plan.reference, scratch.left_out)
+        write_atomically(plan.output / INDEX, index.encode())
+
+    def _mark_the_rest(self) -> Steps[None]:
+        marking, plan = self.marking, self.marking.plan
+        submissions, checked = marking.scratch.submissions, plan.checked
+        waiting = [n for n in reversed(range(len(submissions))) if n not in marking.by_place]
+        workers = plan.workers or available_cores()
+        running: dict[int, _SubmissionJob] = {}
+        try:
+            while waiting or running:
+                while waiting and len(running) < workers:
+                    place = waiting.pop()
+                    running[place] = _SubmissionJob(marking, submissions[place])
+                for place, job in list(running.items()):
+                    if job.advance(min(self._seconds_left(), _TURN_SECONDS) / len(running)):
+                        page = plan.output / marking.pages[job.mark.submission]
+                        write_atomically(page, feedback_page(job.mark, checked).encode())
+                        marking.by_place[place] = running.pop(place).mark
+                self.progress = len(marking.by_place) / len(submissions)
+                yield
+        finally:
+            for job in running.values():
+                job.close()
+
+
+def _page_names(submissions: list[Submission]) -> Iterator[tuple[str, str]]:
+    taken = {INDEX}
+    for submission in submissions:
+        stem = safe_name(submission.name.rpartition("/")[2])
+        name, number = f"{stem}.html", 1
+        while name.casefold() in taken:
+            name = f"{stem} ({(number := number + 1)}).html"
+        taken.add(name.casefold())
+        yield submission.name, name
+
+
+class _SubmissionJob(Job):
+    """Ends with a `mark`, whatever the submission does."""
+
+    mark: Mark
+
+    def __init__(self, marking: Marking, submission: Submission) -> None:
+        super().__init__()
+        self._scratch, self._plan, self._submission = marking.scratch, marking.plan, submission
+        self._allowed, self._spent = marking.plan.seconds, 0.0
+
+    def _work(self) -> Steps[None]:
+        name, blank = self._submission.name, CheckResult(self._plan.reference)
+        try:
+            copy = yield from self._scratch.copy(self._submission)
+            if not copy.code:
+                raise InputError(
+                    " ".join(["it has no code: no .py file and no notebook.", *copy.notes])
+                )
+            self.mark = yield from self._mark(copy)
+        except InputError as error:
+            self.mark = Mark(name, _failed(blank, str(error)))
+        except Exception as error:  # odd code can break the check itself
+            self.mark = Mark(name, _failed(blank, f"it could not be checked: {message_of(error)}"))
+
+    def _mark(self, copy: Copy) -> Steps[Mark]:
+        """Of its likeliest file, passing over those in which there is no policy at all."""
+        plan, tried = self._plan, []
+        files = likeliest_first(copy.code, plan.reference, plan.class_name)
+        for file in files[:MOST_FILES_TRIED]:
+            tried.append(mark := (yield from self._mark_file(copy, file)))
+            failure = mark.check.failure
+            if not failure or failure.round or failure.line or failure.key:
+                break
+        else:
+            mark = tried[0]
+        notes = [*mark.notes, *copy.notes]
+        if others := [mark.plain(each) for each in files if each != mark.file]:
+            listed = ", ".join(others[:8]) + ", …" * (len(others) > 8)
+            notes.insert(
+                0, f"{mark.plain(mark.file)} was taken as the policy's file, not {listed}."
+            )
+        return replace(mark, notes=tuple(notes))
+
+    def _mark_file(self, copy: Copy, file: Path) -> Steps[Mark]:
+        plan, notes = self._plan, []
+        result = yield from self._checked(job := CheckJob(plan.check_of(file)))
+        if result.failure and result.failure.key == "class":
+            candidates = result.failure.candidates
+            named = [name for name in candidates if is_named_for(plan.reference, name)]
+            if len(named) == 1:
+                notes.append(f"Of {', '.join(candidates)}, {named[0]} was chosen for its name.")
+                result = yield from self._checked(job := CheckJob(plan.check_of(file, named[0])))
+        experiment = job.plan.spec.experiment
+        name = self._submission.name
+        return Mark(name, result, tuple(notes), experiment, copy.folder, file, copy.code)
+
+    def _checked(self, job: CheckJob) -> Steps[CheckResult]:
+        """What was found before the time ran out still stands."""
+        clock = time.monotonic()
+        try:
+            while not job.advance(self._seconds_left()):
+                before, clock = clock, time.monotonic()
+                self._spent += min(clock - before, _LONGEST_GAP)
+                if self._spent > self._allowed:
+                    break
+                yield
+        finally:
+            job.close()
+        if job.progress == 1 or not job.result.passed:
+            return job.result
+        return _failed(
+            job.result,
+            f"it took over {self._allowed:g} s in all and was stopped, with no departure in "
+            f"{plural(job.result.rounds, 'round')}",
+            "time_limit",
+        )
+
+
+def _failed(result: CheckResult, message: str, key: str | None = None) -> CheckResult:
+    failure = PolicyError(message, key=key)
+    return replace(result, failure=failure, diagnosis=Diagnosis(message), p_value=None)

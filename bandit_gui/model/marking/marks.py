@@ -1,0 +1,65 @@
+"""What one submission was given, and the table of them all."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bandit_gui.model.debugging.check.result import CheckResult
+from bandit_gui.model.formats.result_tables import ResultTable, Row
+from bandit_gui.model.simulation.experiment import Experiment
+
+COLUMNS = ("submission", "result", "round", "line", "diagnosis", "p_value", "pseudo_regret")
+RESULTS = ("passed", "departed", "failed")
+
+
+@dataclass(frozen=True)
+class Mark:
+    submission: str
+    check: CheckResult
+    notes: tuple[str, ...] = ()  # what was chosen or left out
+    # The rest are set if it has code.
+    experiment: Experiment | None = None  # whose first policy is the submission's
+    folder: Path | None = None
+    file: Path | None = None
+    code: dict[Path, str] = field(default_factory=dict)
+
+    @property
+    def round(self) -> int | None:
+        found = self.check.departure or self.check.failure
+        return (found.round or None) if found else None
+
+    @property
+    def line(self) -> int | None:
+        return self.check.diagnosis.line if self.check.diagnosis else None
+
+    @property
+    def blamed_file(self) -> Path | None:
+        found = self.check.diagnosis
+        return Path(found.file) if found and found.file and found.line else None
+
+    @property
+    def diagnosis(self) -> str:
+        check, blamed = self.check, self.blamed_file
+        text = check.diagnosis.text if check.diagnosis else "" if check.passed else check.verdict
+        return self.plain(f"In {blamed}: {text}" if blamed and len(self.code) > 1 else text)
+
+    def plain(self, text: object) -> str:
+        """With paths as the student knows them, and nothing that UTF-8 cannot hold."""
+        text = str(text).encode("utf-8", "replace").decode()
+        return text.replace(f"{self.folder}{os.sep}", "") if self.folder else text
+
+    def row(self) -> Row:
+        """In the order of `COLUMNS`."""
+        check = self.check
+        found = self.round, self.line, self.diagnosis
+        return [self.submission, check.result, *found, check.p_value, check.pseudo_regret]
+
+
+def marks_table(marks: Sequence[Mark]) -> ResultTable:
+    return ResultTable(COLUMNS, lambda: (mark.row() for mark in marks))
+
+
+def tally(marks: Sequence[Mark]) -> str:
+    results: list[str] = [mark.check.result for mark in marks]
+    return ", ".join(f"{results.count(result):,} {result}" for result in RESULTS)

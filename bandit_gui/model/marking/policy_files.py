@@ -1,0 +1,49 @@
+"""Which of a submission's files is likeliest to hold the policy. No code is run or parsed."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from bandit_gui.model.policies import Policy
+from bandit_gui.model.user_code.analysis import names
+from bandit_gui.model.user_code.loading.source import is_notebook
+
+_IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)|import[ \t]+([\w., ]+))", re.MULTILINE)
+_DEFINITION = re.compile(r"^[ \t]*(?:class|def)[ \t]+(\w+)", re.MULTILINE)
+
+
+def imports_of(text: str) -> set[str]:
+    return {word for found in _IMPORT.findall(text) for word in re.findall(r"\w+", " ".join(found))}
+
+
+def is_named_for(reference: Policy, name: str) -> bool:
+    words = set(names.words_of(name))
+    return any(set(phrase.split()) <= words for phrase in reference.typical_words)
+
+
+def likeliest_first(code: Mapping[Path, str], reference: Policy, class_name: str) -> list[Path]:
+    """By names alone. A verdict never decides it, or several tries would beat one."""
+    defined = {path: _DEFINITION.findall(text) for path, text in code.items()}
+
+    def has(path: Path, verbs: str) -> bool:
+        return any(names.verb_rank(name, verbs) > 0 for name in defined[path])
+
+    whole = {p for p in code if has(p, names.SELECT_VERBS) and has(p, names.UPDATE_VERBS)}
+    helpers = {name for path in whole for name in imports_of(code[path]) - {path.stem}}
+
+    def likelihood(path: Path) -> tuple[int, ...]:
+        return (
+            class_name in defined[path],
+            bool(defined[path]) and not {"test", "tests"} & set(names.words_of(path.stem)),
+            path in whole or path.stem not in helpers,
+            path in whole and is_named_for(reference, path.stem),
+            path in whole or has(path, names.SELECT_VERBS),
+            is_named_for(reference, path.stem),
+            any(is_named_for(reference, name) for name in defined[path]),
+            path in whole,
+            path.stem not in helpers,
+            -len(path.parts),
+            not is_notebook(path),
+        )
+
+    return sorted(sorted(code), key=likelihood, reverse=True)

@@ -1,0 +1,200 @@
+"""A class's submissions, and the scratch folder in which each gets a copy of its own files."""
+
+import re
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bandit_gui.model.errors import InputError, within
+from bandit_gui.model.jobs import Steps
+from bandit_gui.model.marking import submissions
+from bandit_gui.model.marking.entries import (
+    MAX_BYTES,
+    Entry,
+    folder_entries,
+    unpacking,
+    zip_entries,
+)
+from bandit_gui.model.marking.policy_files import imports_of
+from bandit_gui.model.marking.submissions import ZIP, Submission
+from bandit_gui.model.user_code.loading.source import MAX_SOURCE_BYTES, SUFFIXES, read_source
+
+MAX_SUBMISSIONS = 2_000
+MAX_SUBMISSION_FILES = 1_000
+MAX_SUBMISSION_BYTES = 200 * 10**6
+MAX_NESTING = 2  # zips within a submission, one inside the other
+_CHUNK = 2**20
+_LONGEST_NAME = 60  # characters, of up to four bytes
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)  # on Windows
+
+
+@dataclass
+class Copy:
+    """One submission on disk. Its code runs with `folder` as the current one."""
+
+    folder: Path
+    code: dict[Path, str] = field(default_factory=dict)  # its own Python files, and their text
+    notes: list[str] = field(default_factory=list)
+    files: int = 0
+    size: int = 0
+
+
+class Scratch:
+    """Call `find_submissions` first. `close` deletes all that was unpacked."""
+
+    def __init__(self) -> None:
+        self.submissions: list[Submission] = []
+        self.left_out: list[str] = []  # what is part of no submission
+        self._cleanup = ExitStack()
+        with unpacking():
+            temporary = tempfile.TemporaryDirectory("", "bandit-gui-", ignore_cleanup_errors=True)
+        self.folder = Path(self._cleanup.enter_context(temporary)).resolve()
+        self._modules: dict[str, Entry] = {}  # those beside the submissions
+        self._written = self._made = 0
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def find_submissions(self, source: Path, output: Path) -> Steps[None]:
+        with within(str(source)):
+            if source.is_dir():
+                entries = yield from folder_entries(source, {output.resolve(), self.folder})
+            elif source.is_file():
+                entries = zip_entries(source, self._cleanup)
+            else:
+                raise InputError("there is no such folder or zip")
+            entries, above = yield from self._unwrapped(entries)
+            found, others = submissions.group(entries, above)
+            self.left_out += [_left_out(each, above) for each in others]
+            if not found:
+                why = "".join(f"; {each}" for each in self.left_out[:3])
+                raise InputError(f"it holds no .py file, notebook, zip or subfolder{why}")
+            if len(found) > MAX_SUBMISSIONS:
+                raise InputError(f"it has over the limit of {MAX_SUBMISSIONS:,} submissions")
+        self.submissions = found
+        self._modules = {e.path[:-3]: e for e in entries if e.suffix == ".py" and len(e.parts) == 1}
+
+    def _unwrapped(self, entries: list[Entry]) -> Steps[tuple[list[Entry], str]]:
+        """Go into a lone folder or zip, unless it is one student's."""
+        above, zips = "", 0
+        while True:
+            items = submissions.by_first_part(entries)
+            names = [name for name, item in items.items() if submissions.may_be_submission(item)]
+            if len(names) != 1 or any(map(submissions.names_a_student, items)):
+                return entries, above
+            item = items.pop(names[0])
+            if item[0].suffix == ZIP and len(item[0].parts) == 1 and zips < MAX_NESTING:
+                with within(names[0]):
+                    item, zips = (yield from self._opened(item[0], self._cleanup)), zips + 1
+            content = submissions.inside(item)
+            if not _holds_a_class(content):
+                return entries, above
+            self.left_out += [_left_out(each, above) for rest in items.values() for each in rest]
+            entries, above = content, f"{above}{names[0]}/"
+
+    def copy(self, submission: Submission) -> Steps[Copy]:
+        """Raises `InputError` if it is damaged or past a limit."""
+        copy = Copy(self._new_path())
+        with ExitStack() as cleanup, unpacking():
+            copy.folder.mkdir()
+            yield from self._add(copy, submission.entries, cleanup, 0)
+            yield from self._add_shared_modules(copy)
+        return copy
+
+    def _add(
+        self, copy: Copy, entries: Sequence[Entry], cleanup: ExitStack, depth: int
+    ) -> Steps[None]:
+        copy.files += sum(each.open is not None for each in entries)
+        copy.size += sum(each.size for each in entries)
+        if copy.files > MAX_SUBMISSION_FILES:
+            raise InputError(f"it has over the limit of {MAX_SUBMISSION_FILES:,} files")
+        if copy.size > MAX_SUBMISSION_BYTES:
+            raise InputError(f"it is over the limit of {MAX_SUBMISSION_BYTES // 10**6} MB")
+        for entry in entries:
+            path = copy.folder.joinpath(*map(safe_name, entry.parts))
+            if entry.suffix == ZIP:
+                try:
+                    if depth == MAX_NESTING:
+                        raise InputError(f"zips may be only {MAX_NESTING} deep")
+                    content = yield from self._opened(entry, cleanup)
+                except InputError as error:
+                    copy.notes.append(f"Left out: {entry.path} ({error}).")
+                else:
+                    yield from self._add(copy, content, cleanup, depth + 1)
+            elif entry.problem or (entry.open and path.exists()):
+                why = entry.problem or "another file has the same name"
+                copy.notes.append(f"Left out: {entry.path} ({why}).")
+            elif entry.open:
+                yield from self._write(entry, path)
+                if entry.suffix in SUFFIXES:
+                    copy.code[path] = _text_of(path)
+
+    def _add_shared_modules(self, copy: Copy) -> Steps[None]:
+        """A course's own module may lie beside the submissions that import it."""
+        waiting = list(copy.code.items())
+        own = {path.stem for path in copy.code}
+        for file, text in waiting:
+            for name in sorted(imports_of(text) & self._modules.keys() - own):
+                if not (path := file.with_name(f"{name}.py")).exists():
+                    yield from self._write(self._modules[name], path)
+                    waiting.append((path, _text_of(path)))
+                    copy.notes.append(f"It imports {name}.py, which lies beside the submissions.")
+
+    def _opened(self, entry: Entry, cleanup: ExitStack) -> Steps[list[Entry]]:
+        """The entries of a zip, as if it were a folder."""
+        yield from self._write(entry, file := self._new_path())
+        cleanup.callback(file.unlink, missing_ok=True)
+        return zip_entries(file, cleanup, entry.parts)
+
+    def _write(self, entry: Entry, path: Path) -> Steps[None]:
+        assert entry.open is not None
+        if self._written + entry.size > MAX_BYTES:
+            raise InputError(f"the class unpacks to over the limit of {MAX_BYTES // 10**9} GB")
+        self._written += entry.size
+        with unpacking():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with entry.open() as source, path.open("xb") as target:
+                while target.write(source.read(_CHUNK)):
+                    yield
+
+    def _new_path(self) -> Path:
+        self._made += 1
+        return self.folder / str(self._made)
+
+
+def _holds_a_class(entries: Sequence[Entry]) -> bool:
+    """Not if it is one program: a file and the modules that it imports."""
+    items = submissions.by_first_part(entries)
+    if any(map(submissions.names_a_student, items)):
+        return True
+    found = {name: item for name, item in items.items() if submissions.may_be_submission(item)}
+    files = [item[0] for item in found.values() if not submissions.is_folder(item)]
+    if len(found) == 1:
+        return not files or files[0].suffix == ZIP
+    imported: set[str] = set()
+    for entry in files[:20]:  # enough to tell
+        if entry.open and entry.suffix == ".py":
+            with suppress(InputError), unpacking(), entry.open() as file:
+                imported |= imports_of(file.read(MAX_SOURCE_BYTES).decode("utf-8", "replace"))
+    return sum(name.removesuffix(".py") not in imported for name in found) > 1
+
+
+def _left_out(entry: Entry, above: str) -> str:
+    return f"{above}{entry.path} was left out: {entry.problem or 'it is not code'}"
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return read_source(path)
+    except InputError:  # the check will say why
+        return ""
+
+
+def safe_name(name: str) -> str:
+    """A file's name that every system accepts, and that names no other folder."""
+    name = re.sub(r'[\x00-\x1f<>:"/\\|?*]|[. ]$', "_", name)
+    if len(name) > _LONGEST_NAME:
+        name = name[: _LONGEST_NAME // 2] + name[-_LONGEST_NAME // 2 :]
+    return "_" * bool(_DEVICE.match(name)) + name

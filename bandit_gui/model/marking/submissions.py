@@ -1,0 +1,93 @@
+"""Which files belong to which submission, in the layouts that course sites give."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bandit_gui.model.marking.entries import Entry
+from bandit_gui.model.user_code.loading.source import SUFFIXES
+
+ZIP = ".zip"
+
+# In each, `key` is what a student's files share, and `file` is the name that the student gave.
+_MOODLE = re.compile(r"(?P<key>.+_\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
+_BLACKBOARD = re.compile(r"(?P<key>.+_\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))")
+_CANVAS = re.compile(r"(?P<key>[^\sA-Z\d]+_(?:LATE_|late_)?\d{3,})_\d{3,}_(?P<file>.+)")
+_GRADESCOPE = re.compile(r"submission_\d+")
+_CANVAS_REPEAT = re.compile(r"-\d{1,2}(?=\.py$)")  # helper-1.py is helper.py, sent again
+
+
+@dataclass(frozen=True)
+class Submission:
+    name: str  # its path within the folder or the zip
+    entries: tuple[Entry, ...]  # with the paths that the student gave them
+
+
+def names_a_student(name: str) -> bool:
+    return any(form.fullmatch(name) for form in (_MOODLE, _BLACKBOARD, _CANVAS, _GRADESCOPE))
+
+
+def by_first_part(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
+    items = defaultdict(list)
+    for entry in sorted(entries, key=lambda each: each.parts):
+        items[entry.parts[0]].append(entry)
+    return items
+
+
+def is_folder(item: Sequence[Entry]) -> bool:
+    return any(len(each.parts) > 1 or not (each.open or each.problem) for each in item)
+
+
+def may_be_submission(item: Sequence[Entry]) -> bool:
+    return is_folder(item) or item[0].suffix in (*SUFFIXES, ZIP)
+
+
+def inside(item: Sequence[Entry]) -> list[Entry]:
+    return [replace(each, parts=each.parts[1:]) for each in item if len(each.parts) > 1]
+
+
+def group(entries: Sequence[Entry], above: str) -> tuple[list[Submission], list[Entry]]:
+    """The submissions, and the entries that are part of none. `above` starts each name."""
+    items = by_first_part(entries)
+    forms = [_MOODLE, _BLACKBOARD, *[_CANVAS] * _is_canvas(items)]
+    groups: dict[str, dict[str, list[Entry]]] = defaultdict(dict)
+    others: list[Entry] = []
+    for name, item in items.items():
+        found = next(filter(None, (form.fullmatch(name) for form in forms)), None)
+        if found is None and not may_be_submission(item):
+            others += item
+        elif is_folder(item):
+            groups[found["key"] if found else f"/{name}"][name] = inside(item)
+        else:
+            own = (found and found["file"]) or name
+            if found and found.re is _CANVAS:
+                own = _CANVAS_REPEAT.sub("", own)
+            files = [replace(each, parts=(own,)) for each in item]
+            groups[found["key"] if found else f"/{name}"][name] = files
+    submissions = [
+        Submission(above + _main_item(named), tuple(e for item in named.values() for e in item))
+        for named in groups.values()
+    ]
+    return sorted(submissions, key=lambda each: natural_order(each.name)), others
+
+
+def _is_canvas(items: dict[str, list[Entry]]) -> bool:
+    """lab_2025_101_ann.py looks the same, and must not be merged with lab_2025_102_bo.py."""
+    keys = [found["key"] for name in items if (found := _CANVAS.fullmatch(name))]
+    return len(keys) == 1 or len({key.partition("_")[0] for key in keys}) > 1
+
+
+def _main_item(named: dict[str, list[Entry]]) -> str:
+    """Of a student's files or folders, the one with the most code."""
+
+    def code(name: str) -> int:
+        return sum(1 + each.size for each in named[name] if each.suffix in (*SUFFIXES, ZIP))
+
+    return max(named, key=code)
+
+
+def natural_order(name: str) -> list[str | int]:
+    """A key that puts student2 before student10."""
+    parts = re.split(r"([0-9]{1,18})", name.casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)]

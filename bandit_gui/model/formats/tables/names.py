@@ -5,7 +5,7 @@ from functools import lru_cache
 
 _NUMBER_OF = r"((n|no|num|number|total) )?(of )?"
 _TRIALS = "trials|impressions|pulls|attempts"
-_PEOPLE = "visitor|user|patient|subject|participant|customer|session"
+_PEOPLE = "visitor|user|patient|subject|participant|customer|session|applicant|recipient"
 _AUDIENCE = rf"({_PEOPLE}|visit|view)s|sent"
 
 ARM = (
@@ -14,7 +14,7 @@ ARM = (
 )
 REWARD = r"rewards?|outcome|success(es)?"
 TRIALS = rf"{_NUMBER_OF}({_TRIALS})"
-SUCCESSES = rf"{_NUMBER_OF}(success(es)?|conversions|clicks)"
+SUCCESSES = rf"{_NUMBER_OF}(success(es)?|conversions|converted|clicks)"
 _MONEY = "revenue|spend|spent|sale|profit|amount|payoff|gain"
 MONEY = rf"(.* )?({_MONEY}).*"  # even if whole, it is not out of a number of trials
 # These count trials in a table of totals, but could be anything beside single observations.
@@ -25,6 +25,7 @@ MAYBE_FREQUENCY = rf"n|count|{FREQUENCY}"
 SERIAL = rf"({_PEOPLE})( ?id)?|u?id|index|row|no|nr|round|date|day|timestamp|unnamed 0"
 IDENTIFIER = r".* id"
 TOTAL = r"(grand )?(totals?|totale|sum|summe|gesamt|overall)"
+COMPARISON = r"(.* )?(diff|difference|delta|change|lift|uplift|p value)"
 # Enough to prefer the only column of numbers to a column of words, and no more.
 LIKE_REWARD = (
     r"(.* )?(reward|outcome|success|result|response|conver|click|purchase|bought|order|sign ?up"

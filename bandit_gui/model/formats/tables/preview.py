@@ -151,7 +151,7 @@ def _counts(
     if (excess := rewards > counts).any():
         row = int(excess.argmax())
         raise InputError(
-            f"row {table.place(row)}: more successes ({rewards[row]:.0f}) than trials "
+            f"{table.where(row)}: more successes ({rewards[row]:.0f}) than trials "
             f"({counts[row]:.0f}); if {quote(name)} is something else, choose other trials or none"
         )
     return counts

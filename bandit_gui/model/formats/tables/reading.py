@@ -11,15 +11,12 @@ from python_calamine import CalamineSheet
 
 from bandit_gui.model.errors import InputError, quote, unknown, within
 from bandit_gui.model.formats.files import WrongEncoding, check_bytes, read_text
-from bandit_gui.model.formats.tables.layout import (
-    SAMPLE_ROWS,
-    Row,
-    find_separator,
-)
+from bandit_gui.model.formats.tables.layout import SAMPLE_ROWS, Row, find_separator
 from bandit_gui.model.formats.tables.questions import OpenQuestion, Question
 from bandit_gui.model.formats.tables.rows import table_from_rows
 from bandit_gui.model.formats.tables.stacking import stack_sheets
 from bandit_gui.model.formats.tables.table import MAX_BYTES, DataTable, check_shape
+from bandit_gui.model.formats.tables.transposing import with_arms_in_rows
 from bandit_gui.model.formats.tables.workbook import open_sheets
 
 _WORKBOOKS = (".xlsx", ".xlsm")
@@ -75,7 +72,7 @@ def paste_table(text: str, *, progress: Progress = lambda share: None) -> DataTa
         _split(text, separator), lambda row: progress(min(1, row / (lines + 1)))
     )
     progress(1)
-    return dataclasses.replace(table, separator=separator)
+    return dataclasses.replace(with_arms_in_rows(table), separator=separator)
 
 
 def _split(text: str, separator: str) -> Iterator[Row]:
@@ -116,7 +113,7 @@ def _read_workbook(
         raise unknown("sheet", wanted, names)
     name = wide[0] if wanted is None else names[wanted.casefold()]
     table = _read_sheets({name: sheets[name]}, progress)[name]
-    return dataclasses.replace(table, sheet=name, sheets=wide)
+    return dataclasses.replace(with_arms_in_rows(table), sheet=name, sheets=wide)
 
 
 def _read_sheets(sheets: Mapping[str, CalamineSheet], progress: Progress) -> dict[str, DataTable]:

@@ -50,6 +50,9 @@ def candidates(table: DataTable, chosen: Choices) -> Candidates:
         trials = [chosen.trials]
     pair = successes_and_failures(table)
     if pair and chosen.reward in (None, pair[0]) and trials in ([], [pair[1]]):
+        # "Ill" and "not ill" may be two kinds of case, out of a far larger population.
+        if not trials and (sizes := possible_trials(table, values, pair[0])):
+            return Candidates(arms, [pair[0]], sizes)
         return Candidates(arms, [pair[0]], [pair[1]], chosen.failures_only is not False)
     values = [i for i in values if i not in trials]
     rewards = [chosen.reward] if chosen.reward is not None else table.named(others, names.REWARD)
@@ -68,8 +71,9 @@ def candidates(table: DataTable, chosen: Choices) -> Candidates:
             if len(counts) == 1:
                 return Candidates(arms, rewards, counts, weighted=True)
         trials = [NO_TRIALS]
-        if one_row_each and not in_words and len({*values, *rewards}) > 1:
-            trials += [i for i in values if [i] != rewards]
+        if one_row_each and not in_words and any(column.is_whole for column in outcomes):
+            whole = [i for i in rewards if table.columns[i].is_whole]
+            trials += [i for i in values if [i] != whole and table.columns[i].is_whole]
         elif len(rewards) == 1 and not in_words:
             trials += possible_trials(table, values, rewards[0])
     return Candidates(arms, rewards, trials, bool(chosen.failures_only))

@@ -168,6 +168,7 @@ class DataTable:
     sheet: str = ""
     sheets: Sequence[str] = ()  # all of the workbook's that hold a table
     parts: int | None = None  # if it was stacked, the column that names each row's sheet or column
+    transposed: bool = False  # each row was a column, whose name is in the first cell
     _numbers: dict[tuple[int, Mark], Floats] = field(default_factory=dict, init=False, repr=False)
     _marks: dict[tuple[int, bool], Mark | Question] = field(
         default_factory=dict, init=False, repr=False
@@ -205,13 +206,18 @@ class DataTable:
 
     def place(self, row: int) -> str:
         """A row's number, as a message gives it."""
+        if self.transposed:
+            return quote(self.columns[0].text(row))
         part = "" if self.parts is None else f" of {quote(self.columns[self.parts].text(row))}"
         return f"{self.row_numbers[row]}{part}"
+
+    def where(self, row: int) -> str:
+        return f"{'column' if self.transposed else 'row'} {self.place(row)}"
 
     def cite(self, column: int, row: int) -> str:
         """The start of a message about one cell."""
         about = self.columns[column]
-        return f"row {self.place(row)}: {about.name} is {quote(about.text(row))}"
+        return f"{self.where(row)}: {about.name} is {quote(about.text(row))}"
 
     def successes(self, column: int, words: Sequence[str]) -> Floats:
         """1 for any of these outcomes, 0 for any other, and NaN where there is none."""

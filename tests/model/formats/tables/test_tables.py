@@ -238,6 +238,29 @@ def test_the_likeliest_reward_leads_a_long_list_and_is_named_for_a_sentence():
     assert found_in(text, reward=21).reward_name == "clicks"
 
 
+def test_a_population_is_preferred_to_the_cases_of_another_kind():
+    text = "arm,population,ill,non ill\nA,100,3,1\nB,200,8,9\nA,100,5,2"
+    assert summary(text) == [("A", 200, 0.04), ("B", 200, 0.04)]
+    assert summary(text, trials=3, failures_only=True)[0] == ("A", 11, 8 / 11)
+
+
+def test_only_whole_numbers_are_offered_as_trials():
+    text = "page,seen,bought,share\nA,40,3,0.075\nB,50,5,0.1"
+    with pytest.raises(OpenQuestion, match=r"its trials in 'seen'$"):
+        found_in(text, reward=2)
+    assert summary(text, reward=3) == [("A", 1, 0.075), ("B", 1, 0.1)]
+
+
+def test_a_summary_with_a_row_for_each_measure_is_transposed():
+    text = "Measure;Old;New;Lift\nVisitors;200;400;200\nConversions;10;30;20\nRate;5%;7,5%;50%"
+    assert summary(text) == [("Old", 200, 0.05), ("New", 400, 0.075)]
+    assert found_in(text).notes[0].endswith("each column for an arm, except 'Lift'.")
+    with pytest.raises(InputError, match=r"column 'New': more successes \(500\)"):
+        found_in(text.replace(";30;", ";500;"))
+    goals = "goal,trials,successes\nVisits,10,3\nClicks,20,4"
+    assert summary(goals) == [("Visits", 10, 0.3), ("Clicks", 20, 0.2)]
+
+
 def test_totals_of_one_arm_add_up():
     text = "day,page,successes,n\n1,A,1,10\n1,B,2,10\n2,A,3,30\n2,B,0,0"
     assert summary(text) == [("A", 40, 0.1), ("B", 10, 0.2)]

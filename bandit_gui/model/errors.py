@@ -7,6 +7,11 @@ from dataclasses import dataclass, field, fields
 from datetime import date, time
 
 OUT_OF_MEMORY = "the computer ran out of memory; close other programs, or try a smaller experiment"
+_QUESTIONS = {
+    "class": "The file has several policies. Which one should play?",
+    "select": "Which method chooses the arm?",
+    "update": "Which method learns from the reward?",
+}
 
 
 class InputError(ValueError):
@@ -43,6 +48,14 @@ class PolicyError(Exception):
 
     def __post_init__(self) -> None:
         self.args = tuple(getattr(self, each.name) for each in fields(self))
+
+    @property
+    def question(self) -> str | None:
+        """What to ask the user, if the code waits only for one of the candidates or for a value."""
+        if self.candidates:
+            return _QUESTIONS[self.key or ""]
+        waits = self.round == 0 and self.key not in (None, "time_limit", "horizon")
+        return f"The code needs a value for {self.key}." if waits else None
 
     def __str__(self) -> str:
         when = f"Round {self.round}" if self.round else "Before round 1"

@@ -43,6 +43,11 @@ class Run:
         """The horizon, or the round in which the policy failed."""
         return self.experiment.horizon if self.failure is None else max(1, self.failure.round)
 
+    @property
+    def takes_forced_arms(self) -> bool:
+        """False for a user's code that credits each reward to its own pick."""
+        return True
+
     def advance(self, rounds: int, seconds: float = math.inf) -> bool:
         """Work for about `seconds` at most towards a history of `rounds`, or as long as it gets.
 

@@ -19,8 +19,8 @@ from bandit_gui.model.rng import BLOCK
 from bandit_gui.model.simulation.history import Rounds
 from bandit_gui.model.simulation.run import Run
 from bandit_gui.model.simulation.simulator import RunSpec
-from bandit_gui.model.user_code.adapters.shape import Understanding
 from bandit_gui.model.user_code.choice_data import AnyChoice, ChoiceData
+from bandit_gui.model.user_code.outline import Outline
 from bandit_gui.model.user_code.process.guard import Guard, ProcessExit
 from bandit_gui.model.user_code.server import Past, serve
 
@@ -43,7 +43,7 @@ class RemoteRun(Run):
         oldest are forgotten, and come back when `reach` visits their round.
     sources: the text of the user's files by full path, as this run loaded them.
     bases: the same for the built-in files that a subclass inherits from.
-    understanding: how its code is called, once it has loaded.
+    outline: how its code is called, once it has loaded or failed to.
     unreplayable: a round in which a replay went another way, else None; `warning` explains it.
     fatal: whether `failure` cost the process (a hang, crash or runaway) rather than an exception.
     """
@@ -53,7 +53,7 @@ class RemoteRun(Run):
         self.prints: OrderedDict[int, str] = OrderedDict()
         self.sources: dict[str, str] = {}
         self.bases: dict[str, str] = {}
-        self.understanding: Understanding | None = None
+        self.outline: Outline | None = None
         self.unreplayable: int | None = None
         self.fatal = False
         n_arms = self.history.n_arms
@@ -79,6 +79,11 @@ class RemoteRun(Run):
             "cannot be repeated and earlier rounds show only their history. Take random numbers "
             "from rng, random or numpy.random, not from the clock or an unseeded generator."
         )
+
+    @property
+    def takes_forced_arms(self) -> bool:
+        understanding = self.outline and self.outline.understanding
+        return not (understanding and understanding.credits_own_pick)
 
     def advance(self, rounds: int, seconds: float = math.inf) -> bool:
         rounds = min(rounds, self.experiment.horizon)
@@ -244,8 +249,8 @@ class RemoteRun(Run):
                 self._note_print(t, text)
             case ("source", file, text):
                 self.sources[file] = text
-            case ("loaded", bases, understanding):
-                self.bases, self.understanding = bases, understanding
+            case ("loaded", bases, outline):
+                self.bases, self.outline = bases, outline
             case ("unreplayable", t):
                 self.unreplayable = self.unreplayable or t
             case ("failed", failure):

@@ -14,10 +14,12 @@ import numpy as np
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.policies.base import Policy
+from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.rng import BLOCK
 from bandit_gui.model.simulation.simulator import RunSpec, Simulator
 from bandit_gui.model.user_code.choice_data import AnyChoice
 from bandit_gui.model.user_code.loading import program
+from bandit_gui.model.user_code.outline import outline_of
 from bandit_gui.model.user_code.policy_values import ValueReader
 from bandit_gui.model.user_code.process.child import link
 from bandit_gui.model.user_code.replay import Diverged, Replayer
@@ -100,7 +102,9 @@ class _Server:
         self.replayer = Replayer(spec)
         self._spec, self._names = spec, spec.experiment.names
         self._value_reader = ValueReader(self.replayer, self._names)
-        self._time_limit: float = vars(spec.experiment.policies[spec.policy])["time_limit"]
+        settings = spec.experiment.policies[spec.policy]
+        assert isinstance(settings, PythonPolicy)
+        self._time_limit = settings.time_limit
         self._simulator: Simulator | None = None
         self._stride = 1
         self._printed = -1, ""
@@ -112,10 +116,10 @@ class _Server:
         try:
             self._live = _Live(self.replayer.start(), self._names)
             self._simulator = Simulator(spec, self._live)
-            link.send(
-                "loaded", built_in_sources(self._live.player.user), self._live.player.understanding
-            )
+            player = self._live.player
+            link.send("loaded", built_in_sources(player.user), outline_of(settings, player))
         except PolicyError as error:
+            link.send("loaded", {}, outline_of(settings, error))
             link.send("failed", error)
 
     def _take_over(self, past: Past) -> None:

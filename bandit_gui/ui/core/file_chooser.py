@@ -7,6 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import QStandardPaths, Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+POLICY_FILES = "Python files and notebooks (*.py *.ipynb)"
+
 
 class FileChooser:
     def __init__(self) -> None:

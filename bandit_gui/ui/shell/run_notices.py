@@ -4,6 +4,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from bandit_gui.model.formats.saving import Work
+from bandit_gui.ui.core.file_chooser import POLICY_FILES
 from bandit_gui.ui.core.workspace import Workspace
 
 
@@ -43,7 +44,7 @@ class RunNotices(QObject):
         self._workspace.file_chooser.ask(
             self._window,
             "Locate the policy's file, and run it",
-            "Python files (*.py);;All files (*)",
+            f"{POLICY_FILES};;All files (*)",
             self._workspace.playback.current.locate,
         )
 

@@ -3,13 +3,14 @@
 from functools import partial
 from pathlib import Path
 
+from bandit_gui.model.user_code.loading.source import SUFFIXES
 from bandit_gui.ui.features.debugger.debugger import Debugger
 from bandit_gui.ui.shell.main_window import MainWindow
 
 
 def install(window: MainWindow) -> None:
     Debugger(window)
-    window.files.openers[".py"] = partial(use_policy_file, window)
+    window.files.openers.update(dict.fromkeys(SUFFIXES, partial(use_policy_file, window)))
 
 
 def debugger_of(window: MainWindow) -> Debugger:
@@ -19,5 +20,5 @@ def debugger_of(window: MainWindow) -> Debugger:
 
 
 def use_policy_file(window: MainWindow, path: Path) -> None:
-    """Add the policy in a Python file and step it. The user's choosing the file is consent."""
+    """Add the policy in a Python file or a notebook, and step it. The user's choosing the file is consent."""
     debugger_of(window).use_file(Path(path))

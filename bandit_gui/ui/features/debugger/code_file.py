@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QPlainTextDocumentLayout
 
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.formats.files import reading
-from bandit_gui.model.user_code.loading.source import MAX_SOURCE_BYTES
+from bandit_gui.model.user_code.loading.source import MAX_SOURCE_BYTES, is_notebook, read_source
 from bandit_gui.ui.features.debugger.highlighting import Highlighter
 
 
@@ -60,6 +60,11 @@ class CodeFile:
         return self.buffer.text if self.buffer.unsaved else None
 
     @property
+    def editable(self) -> bool:
+        """A notebook's text is only its code cells, so saving that would lose the rest."""
+        return not is_notebook(self.path) and (self.problem is None or bool(self.buffer.saved))
+
+    @property
     def changed_outside(self) -> bool:
         """Whether saving would replace a version that the edits did not begin from."""
         return self.read_stamp() not in (self.base_stamp, "")
@@ -80,6 +85,9 @@ class CodeFile:
 
     def read(self) -> str | None:
         try:
+            if is_notebook(self.path):
+                text, self.problem = read_source(self.path), None
+                return text
             with reading(self.path, MAX_SOURCE_BYTES), tokenize.open(self.path) as file:
                 text = file.read()
                 assert isinstance(file, io.TextIOWrapper)

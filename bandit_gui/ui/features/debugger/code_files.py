@@ -11,6 +11,7 @@ from bandit_gui.model.formats.files import write_atomically
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.simulation.breakpoints import Breakpoint
+from bandit_gui.model.user_code.loading.source import is_notebook
 from bandit_gui.ui.core.notices import Answers
 from bandit_gui.ui.features.debugger.code_file import CodeFile
 from bandit_gui.ui.features.debugger.own_policy import write_new
@@ -62,7 +63,7 @@ class CodeFiles(QObject):
     def restore(self, path: Path, text: str, stamp: str | None) -> bool:
         """Put a draft's text in the editor, unsaved. It asks first about text typed since."""
         file = self.open(str(path))
-        if not self._confirm_discard(file):
+        if is_notebook(path) or not self._confirm_discard(file):
             return False
         file.buffer.replace(text)
         file.base_stamp = file.base_stamp if stamp is None or not file.buffer.unsaved else stamp

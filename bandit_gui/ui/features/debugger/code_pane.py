@@ -10,6 +10,7 @@ from bandit_gui.model.debugging.breakpoint_search import file_name, moved_line, 
 from bandit_gui.model.debugging.lines import has_code, sources
 from bandit_gui.model.simulation.breakpoints import Breakpoint
 from bandit_gui.model.simulation.recorded_run import RecordedRun
+from bandit_gui.model.user_code.loading.source import is_notebook
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.features.debugger import edits
 from bandit_gui.ui.features.debugger.code_file import CodeBuffer, CodeFile
@@ -17,8 +18,14 @@ from bandit_gui.ui.features.debugger.code_files import CodeFiles
 from bandit_gui.ui.features.debugger.editor import Editor
 from bandit_gui.ui.features.debugger.line_stepper import LineStepper
 from bandit_gui.ui.features.debugger.own_policy import open_in_editor
-from bandit_gui.ui.widgets.controls import Card, ElidedLabel, Picker, Slider, button, tooltip
+from bandit_gui.ui.widgets.controls import Card, ElidedLabel, Picker, Slider, button, label, tooltip
 from bandit_gui.ui.widgets.layouts import row
+from bandit_gui.ui.widgets.shape_panel import ShapePanel
+
+NOTEBOOK = (
+    "These are the notebook's code cells. They are read-only here, so that its text and outputs "
+    "stay safe. Save it in Jupyter, and the run is replayed."
+)
 
 
 class CodePane(Card):
@@ -42,6 +49,8 @@ class CodePane(Card):
         more = button("⋯", None, "flat")
         more.setAccessibleName("More for your own policy")
         more.setMenu(menu)
+        self.shape = ShapePanel(workspace, wide=True)
+        self.read_only = label(NOTEBOOK, "muted", wrap=True)
         self.editor = Editor()
         self.editor.save_requested.connect(self.save)
         commands["save"].triggered.connect(lambda: self.save())  # saving the work includes its code
@@ -70,6 +79,9 @@ class CodePane(Card):
         controls.setStretch(3, 3)
         controls.setStretch(4, 2)
         self.body.addLayout(self.header)
+        self.body.setSpacing(4)
+        self.body.addWidget(self.shape)
+        self.body.addWidget(self.read_only)
         self.body.addWidget(self.editor, 1)
         self.body.addWidget(self.status)
         self.body.addWidget(self.error)
@@ -166,8 +178,9 @@ class CodePane(Card):
         self._path = path if path in self._texts else next(iter(self._texts), "")
         self.paths.choose(self._path)
         file = self.file
-        editable = file is not None and (file.problem is None or bool(file.buffer.saved))
-        self.editor.show_document(self._buffer, editable=editable)
+        self.editor.show_document(self._buffer, editable=file is not None and file.editable)
+        self.read_only.setVisible(file is not None and is_notebook(file.path))
+        self.shape.setVisible(self._document.policy.is_user_code)
         self.policies.setToolTip(tooltip("" if file is None else str(file.path)))
         self.copy.setVisible(not self._document.policy.is_user_code)
         self._show_marks(follow=follow)
@@ -189,7 +202,7 @@ class CodePane(Card):
         points = self._breakpoints().items()
         self.editor.mark_breakpoints({shown(at) or 0: point.enabled for point, at in points})
         self.save_button.setVisible(unsaved)
-        self.external_editor_button.setVisible(file is not None and not unsaved)
+        self.external_editor_button.setVisible(file is not None and file.editable and not unsaved)
         if unsaved:
             self._show_status("Edited. The run is still that of the saved code.")
         elif file is not None and file.problem and not position.failed:

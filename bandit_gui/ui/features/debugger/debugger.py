@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QMenu
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.policies import Policy, policy_groups
 from bandit_gui.model.simulation.recorded_run import RecordedRun
+from bandit_gui.ui.core.file_chooser import POLICY_FILES
 from bandit_gui.ui.core.frame import Phase
 from bandit_gui.ui.features.debugger.failure_notices import FailureNotices
 from bandit_gui.ui.features.debugger.what_if_menu import WhatIfMenu
@@ -96,7 +97,7 @@ class Debugger(QObject):
             ),
             self._copies_menu().menuAction(),
             add("use-policy", "&Use a policy file…", self._choose_file),
-            add("policy-settings", "Time limit and cla&ss…", self.ask_settings),
+            add("policy-settings", "Values and time li&mit…", self.ask_settings),
         ]
         commands.menus["Debug"].insertAction(own[3], own[2])
         self.own_menu.addActions(own)
@@ -247,15 +248,11 @@ class Debugger(QObject):
             self.open("Check")
 
     def ask_settings(self) -> None:
-        from bandit_gui.ui.features.debugger.own_policy import ask_settings
-
-        ask_settings(self._window, self._document)
+        self._window.step.policy.shape.ask_settings()
 
     def _choose_file(self) -> None:
         window = self._window
-        window.workspace.file_chooser.ask(
-            window, "Run a policy file", "Python files (*.py)", self.use_file
-        )
+        window.workspace.file_chooser.ask(window, "Run a policy file", POLICY_FILES, self.use_file)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

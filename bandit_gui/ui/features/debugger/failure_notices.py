@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject
 
+from bandit_gui.model.errors import InputError, PolicyError
 from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.widgets.forms import as_sentence
 
 
 class FailureNotices(QObject):
@@ -12,6 +14,7 @@ class FailureNotices(QObject):
         self, workspace: Workspace, show_code: Callable[[], None], ask_settings: Callable[[], None]
     ) -> None:
         super().__init__(workspace)
+        self._document = workspace.document
         self._playback, self._notices = workspace.playback, workspace.notices
         self._show_code, self._ask_settings = show_code, ask_settings
         self._at_failure = self._warned = False
@@ -31,14 +34,27 @@ class FailureNotices(QObject):
         # A run is computed ahead of the cursor, so report a failure only when the cursor is there.
         arrived = run.failure is not None and frame.round == run.last_round
         if arrived and not self._at_failure and run.failure is not None:
-            answers: dict[str, Callable[[], object]] = {}
-            if run.failure.key == "time_limit":
-                answers["Raise the time limit…"] = self._ask_settings
-            elif run.failure.key == "class":
-                answers["Choose the class…"] = self._ask_settings
-            if getattr(run, "fatal", False) or not run.failure.round:
-                answers["Run again"] = self._playback.reload
-            self._notices.post("failure", str(run.failure), answers)
             self._at_failure = True
-            self._show_code()
+            self._report(run.failure, getattr(run, "fatal", False))
         self._at_failure = arrived
+
+    def _report(self, failure: PolicyError, fatal: bool) -> None:
+        if failure.question is not None:  # the policy's panel asks it, wherever that is shown
+            return
+        answers: dict[str, Callable[[], object]] = {}
+        if failure.key == "time_limit":
+            answers["Raise the time limit…"] = self._ask_settings
+        elif failure.key == "horizon" and (played := failure.round - 1) > 0:
+            answers[f"End the run at round {played:,}"] = lambda: self._set_horizon(played)
+        if fatal or not failure.round:
+            answers["Run again"] = self._playback.reload
+        self._notices.post("failure", str(failure), answers)
+        self._show_code()
+
+    def _set_horizon(self, horizon: int) -> None:
+        try:
+            self._document.edit(
+                self._document.experiment.but(horizon=horizon), "Change the horizon"
+            )
+        except InputError as error:
+            self._notices.post("failure", as_sentence(error))

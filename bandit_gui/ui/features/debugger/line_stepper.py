@@ -210,5 +210,7 @@ def _phase_of(trace: RoundTrace, index: int) -> Phase:
 
 
 def _failed(failure: PolicyError) -> CodePosition:
+    if failure.question is not None:
+        return CodePosition("The run starts once you have answered above.")
     place = (failure.file, failure.line) if failure.file and failure.line else None
     return CodePosition(failure.message, place, failure.variables, failed=True)

@@ -8,17 +8,19 @@ from pathlib import Path
 import platformdirs
 from PySide6.QtCore import QProcess, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QWidget
 
 from bandit_gui.model.errors import InputError, within
 from bandit_gui.model.formats.files import reading, write_atomically
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.simulation.experiment import Experiment
-from bandit_gui.model.user_code.loading.source import MAX_SOURCE_BYTES
+from bandit_gui.model.user_code.loading.source import (
+    MAX_NOTEBOOK_BYTES,
+    MAX_SOURCE_BYTES,
+    is_notebook,
+)
 from bandit_gui.model.user_code.templates import starting_text
 from bandit_gui.ui.core.document import Document
-from bandit_gui.ui.widgets.forms import FormDialog
 
 
 def write_own(document: Document, original: Policy | None) -> None:
@@ -44,7 +46,8 @@ def write_new(document: Document, stem: str, data: bytes) -> None:
 
 def use_file(document: Document, path: Path) -> None:
     """Select the policy in a file, adding it if needed. Choosing a file is consent to run it."""
-    with within(path.name), reading(path, MAX_SOURCE_BYTES):
+    limit = MAX_NOTEBOOK_BYTES if is_notebook(path) else MAX_SOURCE_BYTES
+    with within(path.name), reading(path, limit):
         pass
     experiment, place = _with_file(document.experiment, path)
     document.trust([experiment.policies[place]])
@@ -61,22 +64,6 @@ def _with_file(experiment: Experiment, path: Path) -> tuple[Experiment, int]:
             return experiment, place
     place = len(experiment.policies)
     return experiment.with_policy(place, new.but(file=new.path)), place
-
-
-def ask_settings(parent: QWidget, document: Document) -> None:
-    policy, place = document.policy, document.selection.policy
-    if not isinstance(policy, PythonPolicy):
-        return
-    FormDialog(
-        parent,
-        f"Settings of {Path(policy.file).name}",
-        {key: policy.parameters()[key] for key in ("time_limit", "class_name")},
-        vars(policy),
-        lambda values: document.edit(
-            document.experiment.with_policy(place, policy.but(**values)), "Change the settings"
-        ),
-        "The time limit is in seconds, for each call. Name a class if the file has several.",
-    ).open()
 
 
 def open_in_editor(path: Path) -> bool:

@@ -18,6 +18,10 @@ from bandit_gui.ui.widgets.forms import FormDialog
 
 LISTED = 10  # arms, and what-ifs
 REWARD = Parameter("Reward", "the reward to pay instead", automatic="as luck has it")
+OWN_PICK = (
+    "This code credits each reward to its own pick, so it cannot take a forced arm. "
+    "You can force the reward."
+)
 _ARM = Parameter("Arm number", "the arm to pull instead", "index", automatic="the policy's choice")
 
 
@@ -45,8 +49,11 @@ class WhatIfMenu(QMenu):
         pointed = [under] if 0 <= under < len(names) else []
         self.clear()
         self.addAction(f"What if, in round {t:,}…").setEnabled(False)
+        takes_arms = self._playback.run.takes_forced_arms
+        if not takes_arms:
+            self.addAction("No other arm: this code credits its own pick").setEnabled(False)
         for arm in range(len(names)) if len(names) <= LISTED else pointed:
-            if arm != frame.arm:
+            if takes_arms and arm != frame.arm:
                 add_what_if = partial(edits.add_what_if, document, t, arm, None)
                 self.addAction(escape_ampersands(f"{names[arm]} were pulled"), add_what_if)
         if frame.arm is not None:
@@ -57,7 +64,7 @@ class WhatIfMenu(QMenu):
                 self.addAction(
                     escape_ampersands(f"{names[frame.arm]} paid {brief(reward)}"), add_what_if
                 )
-        self.addAction("Another arm or reward…", self.ask)
+        self.addAction("Another arm or reward…" if takes_arms else "Another reward…", self.ask)
         self.addSeparator()
         forced = edits.current_what_ifs(document)
         for each in forced[:LISTED]:
@@ -81,17 +88,19 @@ class WhatIfMenu(QMenu):
 
     def ask(self) -> None:
         t, n_arms = self._playback.frame.round, len(self._playback.frame.names)
+        takes_arms = self._playback.run.takes_forced_arms
 
         def apply(values: dict[str, int | None]) -> None:
-            if (values["arm"] or 0) >= n_arms:
+            if (values.get("arm") or 0) >= n_arms:
                 raise InputError(f"there are only {n_arms:,} arms")
-            edits.add_what_if(self._document, t, values["arm"], values["reward"])
+            edits.add_what_if(self._document, t, values.get("arm"), values["reward"])
 
         FormDialog(
             self._window,
             f"What if, in round {t:,}…",
-            {"arm": _ARM, "reward": REWARD},
+            ({"arm": _ARM} if takes_arms else {}) | {"reward": REWARD},
             {"arm": None, "reward": None},
             apply,
-            "The run carries on from there on the same luck, with the original beside it.",
+            "The run carries on from there on the same luck, with the original beside it."
+            + ("" if takes_arms else f" {OWN_PICK}"),
         ).open()

@@ -5,7 +5,7 @@ from bandit_gui.model.errors import InputError
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.features.debugger import edits
 from bandit_gui.ui.features.debugger.tool_tab import MOST_ENTRIES, ListItem, RecordList, ToolTab
-from bandit_gui.ui.features.debugger.what_if_menu import REWARD, describe
+from bandit_gui.ui.features.debugger.what_if_menu import OWN_PICK, REWARD, describe
 from bandit_gui.ui.settings.stochastic.regret_chart import RegretChart, RegretOptions
 from bandit_gui.ui.widgets.controls import Picker, button, label, set_message
 from bandit_gui.ui.widgets.forms import Field, as_sentence, error_label, parse
@@ -40,8 +40,9 @@ class WhatIfTab(ToolTab):
         below = row(self.chart, as_widget(column(self.outcome, self.record_list)), spacing=10)
         below.setStretch(0, 6)
         below.setStretch(1, 4)
-        layout = column(form, self.error_text, below)
-        layout.setStretch(2, 1)
+        self.own_pick = label(OWN_PICK, "muted", wrap=True)
+        layout = column(form, self.own_pick, self.error_text, below)
+        layout.setStretch(3, 1)
         self.setLayout(layout)
 
     def add_what_if(self) -> None:
@@ -63,6 +64,11 @@ class WhatIfTab(ToolTab):
         if names != self._names:
             self._names = names
             self.arm.set_items([(None, "the policy's choice"), *enumerate(names)])
+        takes_arms = self.playback.run.takes_forced_arms
+        self.arm.setEnabled(takes_arms)
+        self.own_pick.setVisible(not takes_arms)
+        if not takes_arms:
+            self.arm.setCurrentIndex(0)
         self.round_label.setText(f"In round {frame.round:,}, pull")
         self.chart.show_frame(frame, RegretOptions(true_means=truth))
         forced = edits.current_what_ifs(self.document)[:MOST_ENTRIES]

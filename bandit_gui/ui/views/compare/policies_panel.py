@@ -1,9 +1,8 @@
 """The policies under comparison: adding, naming, tuning and removing them."""
 
-from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
@@ -15,7 +14,7 @@ from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.records import Parameter
 from bandit_gui.model.simulation.experiment import MAX_POLICIES, Experiment
 from bandit_gui.model.simulation.sweep import Sweep
-from bandit_gui.ui.core.document import Document
+from bandit_gui.ui.core.file_chooser import POLICY_FILES
 from bandit_gui.ui.core.policy_looks import policy_looks
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
@@ -23,6 +22,9 @@ from bandit_gui.ui.widgets.controls import Card, Marker, Picker, button, set_mes
 from bandit_gui.ui.widgets.forms import Field, Form, as_sentence, error_label
 from bandit_gui.ui.widgets.layouts import STRETCH, clear, column, row, scroll_area
 from bandit_gui.ui.widgets.policy_forms import add_policy_kinds, fitted_parameters, fitted_policy
+
+if TYPE_CHECKING:
+    from bandit_gui.ui.widgets.shape_panel import ShapePanel
 
 _LABEL = Parameter("Label", "what the charts call this policy", "text")
 
@@ -34,25 +36,31 @@ def _settings(experiment: Experiment, index: int) -> tuple[dict[str, Parameter],
         return fitted_parameters(policy, experiment.environment.sigma), vars(policy)
     numbers = sweepable(experiment, policy=index)
     values = {key: policy.keywords[about.symbol] for key, about in numbers.items()}
-    values["class"] = policy.class_name
-    which = replace(policy.parameters()["class_name"], automatic="the file's only one")
-    return {"class": which} | numbers, values
+    return numbers, values
 
 
 class PolicyRow(QWidget):
-    def __init__(self, document: Document, index: int) -> None:
+    def __init__(self, workspace: Workspace, index: int) -> None:
         super().__init__()
-        self._document, self._index = document, index
+        self._workspace, self._document, self._index = workspace, workspace.document, index
         self._offered: dict[str, Parameter] | None = None
         error_text = error_label()
         self.name = Field(_LABEL, self._rename, error_text)
         self.name.setProperty("role", "quiet")
         self.remove = button("✕", self._remove, "flat")
-        self._form_place = column()
-        self._form_place.setContentsMargins(theme.px(1.4), 0, 0, 0)
+        self._form_place, self._shape_place = column(), column()
+        below = column(self._form_place, self._shape_place, spacing=1)
+        below.setContentsMargins(theme.px(1.4), 0, 0, 0)
         self.marker = Marker()
         line = row(self.marker, self.name, self.remove, spacing=2)
-        self.setLayout(column(line, error_text, self._form_place, spacing=1))
+        self.setLayout(column(line, error_text, below, spacing=1))
+
+    @cached_property
+    def shape(self) -> "ShapePanel":
+        from bandit_gui.ui.widgets.shape_panel import ShapePanel  # slow to import
+
+        self._shape_place.addWidget(panel := ShapePanel(self._workspace, self._index))
+        return panel
 
     @property
     def _policy(self) -> Policy:
@@ -72,6 +80,8 @@ class PolicyRow(QWidget):
             self.form = Form(offered, self._set)
             self._form_place.addWidget(self.form)
         self.form.show_values(values)
+        if policy.is_user_code or self._shape_place.count():
+            self.shape.setVisible(policy.is_user_code)
 
     def _rename(self, text: str) -> None:
         own = "" if text == self._policy.but(label="").name else text
@@ -81,11 +91,10 @@ class PolicyRow(QWidget):
 
     def _set(self, key: str, value: Any, dragging: bool) -> None:
         experiment, policy = self._document.experiment, self._policy
-        if policy.is_user_code and key != "class":
+        if policy.is_user_code:
             edited = variant(experiment, Sweep((value,), self._index, parameter=key), value)
         else:
-            changed = policy.but(**{"class_name" if key == "class" else key: value})
-            edited = experiment.with_policy(self._index, changed)
+            edited = experiment.with_policy(self._index, policy.but(**{key: value}))
         symbol = _settings(experiment, self._index)[0][key].symbol
         self._document.edit(edited, f"Change {symbol} of policy {self._index + 1}", merge=dragging)
 
@@ -99,6 +108,7 @@ class PolicyRow(QWidget):
 class PoliciesPanel(Card):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("Policies")
+        self._workspace = workspace
         self._document, self._chooser = workspace.document, workspace.file_chooser
         self.rows: list[PolicyRow] = []
         self._rows, self.error_text = column(spacing=5), error_label()
@@ -106,7 +116,7 @@ class PoliciesPanel(Card):
         self.picker.setPlaceholderText("Add a policy…")
         add_policy_kinds(self.picker)
         self.picker.add_heading(PythonPolicy.group)
-        self.picker.addItem("From a Python file…", PythonPolicy.kind)
+        self.picker.addItem("From a Python file or notebook…", PythonPolicy.kind)
         self.picker.setCurrentIndex(-1)
         self.picker.activated.connect(self._picked)
         self._list = scroll_area(column(self._rows, STRETCH))
@@ -117,7 +127,7 @@ class PoliciesPanel(Card):
     def refresh(self) -> None:
         count = len(self._document.experiment.policies)
         while len(self.rows) < count:
-            self.rows.append(PolicyRow(self._document, len(self.rows)))
+            self.rows.append(PolicyRow(self._workspace, len(self.rows)))
             self._rows.addWidget(self.rows[-1])
         while len(self.rows) > count:
             gone = self.rows.pop()
@@ -147,7 +157,7 @@ class PoliciesPanel(Card):
         if kind != PythonPolicy.kind:
             self.add(fitted_policy(kind, self._document.experiment.environment.sigma))
             return
-        self._chooser.ask(self, "Add your own policy", "Python files (*.py)", self._add_file)
+        self._chooser.ask(self, "Add your own policy", POLICY_FILES, self._add_file)
 
     def _add_file(self, file: Path) -> None:
         """Choosing a file is consent to run it, as it is in the Step view."""

@@ -1,6 +1,7 @@
 """The policy on show: its formula, its idea and its parameters."""
 
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from bandit_gui.model.choice import brief
 from bandit_gui.model.errors import InputError
@@ -13,11 +14,14 @@ from bandit_gui.ui.widgets.formula import Formula
 from bandit_gui.ui.widgets.layouts import STRETCH, clear, column, row, scroll_area
 from bandit_gui.ui.widgets.policy_forms import add_policy_kinds, fitted_parameters, fitted_policy
 
+if TYPE_CHECKING:
+    from bandit_gui.ui.widgets.shape_panel import ShapePanel
+
 
 class PolicyPanel(Card):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("Policy")
-        self._document = workspace.document
+        self._workspace, self._document = workspace, workspace.document
         # What the picker has added to this document. They are told from the experiment's own
         # policies by identity: an index or a kind would go stale with an undo or a removal.
         self._trial_policies: list[Policy] = []
@@ -33,10 +37,12 @@ class PolicyPanel(Card):
             "Show the code", lambda: workspace.commands["debugger"].setChecked(True), "link"
         )
         self._form_place, self.links = column(), row(self.code, STRETCH)
+        self._shape_place = column()
         self.body.addWidget(self.picker)
         parts = (
             self.error_text,
             self.formula,
+            self._shape_place,
             self._form_place,
             self.warning,
             self.use_sigma_button,
@@ -46,6 +52,13 @@ class PolicyPanel(Card):
         self._document.opened.connect(lambda _: self._trial_policies.clear())
         self._document.changed.connect(self._refresh)
         self._refresh()
+
+    @cached_property
+    def shape(self) -> "ShapePanel":
+        from bandit_gui.ui.widgets.shape_panel import ShapePanel  # slow to import
+
+        self._shape_place.addWidget(panel := ShapePanel(self._workspace))
+        return panel
 
     def _refresh(self) -> None:
         document, policy = self._document, self._document.policy
@@ -57,9 +70,10 @@ class PolicyPanel(Card):
         self.picker.choose(document.selection.policy)
         set_message(self.error_text, "")
         self.formula.set_latex(policy.formula)
-        self.idea.setText(policy.idea)
+        set_message(self.idea, "" if policy.is_user_code else policy.idea)
+        if policy.is_user_code or self._shape_place.count():
+            self.shape.setVisible(policy.is_user_code)
         sigma = document.experiment.environment.sigma
-        # The debugger has the settings of users' code, beside the code itself.
         parameters = {} if policy.is_user_code else fitted_parameters(policy, sigma)
         self.code.setVisible(policy.is_user_code)
         if parameters != self._parameters:

@@ -18,7 +18,8 @@ def describe_frame(frame: Frame) -> str:
     if frame.choice_hidden:
         return "Which arm will be pulled next? Click it, or press its number."
     if arm is None:
-        return choice.reason if frame.run.failure is None else str(frame.run.failure)
+        failure = frame.run.failure
+        return choice.reason if failure is None else failure.question or str(failure)
     if frame.reward is None:
         return choice.reason
     forced = " (forced)" if frame.round in frame.run.forced_rewards else ""

@@ -1,4 +1,4 @@
-"""How a user's file was understood. It asks about what is in doubt, and offers to change the rest."""
+"""How a user's file was understood. It asks about any doubt, and offers to change the rest."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -204,7 +204,7 @@ class ShapePanel(QWidget):
             lambda new: self._give(
                 {k: new[f"({k})"] for k in defaults}, **{k: new[k] for k in own}
             ),
-            "An empty field leaves the choice to the code. The time limit is in seconds, for each call.",
+            "An empty field leaves the choice to the code. The time limit is seconds for each call.",
         ).open()
 
 

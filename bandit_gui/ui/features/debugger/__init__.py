@@ -20,5 +20,5 @@ def debugger_of(window: MainWindow) -> Debugger:
 
 
 def use_policy_file(window: MainWindow, path: Path) -> None:
-    """Add the policy in a Python file or a notebook, and step it. The user's choosing the file is consent."""
+    """Add the policy in a Python file or a notebook, and step it. Choosing the file is consent."""
     debugger_of(window).use_file(Path(path))

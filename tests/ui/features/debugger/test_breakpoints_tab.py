@@ -142,10 +142,8 @@ def test_hidden_true_means_stay_hidden(window, debugger, document, press, until)
     assert all("hidden" in entry.detail for entry in tab.record_list.entries)
 
 
-def test_a_value_that_the_users_code_does_not_show_is_pointed_out(
-    debugger, document, load, ucb1, go_to
-):
-    load(ucb1)
+def test_a_value_that_the_users_code_does_not_show_is_pointed_out(debugger, document, load, go_to):
+    load("def rota(t, n_arms):\n    return t % n_arms\n")
     tab = debugger.open("Breakpoints").breakpoints
     add_breakpoint(document, Breakpoint("miss"))
     add_breakpoint(document, Breakpoint("expression", expression="index[1] > 0"))

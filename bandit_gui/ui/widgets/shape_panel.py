@@ -204,7 +204,7 @@ class ShapePanel(QWidget):
             lambda new: self._give(
                 {k: new[f"({k})"] for k in defaults}, **{k: new[k] for k in own}
             ),
-            "An empty field leaves the choice to the code. The time limit is seconds for each call.",
+            "An empty field leaves the choice to the code. The time limit is in seconds a call.",
         ).open()
 
 

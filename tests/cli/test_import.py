@@ -100,6 +100,17 @@ def test_totals_as_papers_and_statistics_programs_give_them(run_import, text, fl
     assert "A: n = 4" in err and note in err
 
 
+def test_a_command_that_names_arm_and_reward_is_not_asked_about_trials(run_import):
+    text = "group,n,y\nA,10,3\nB,12,6\nA,10,5\nB,8,4\n"
+    _, out, err = run_import(text, "--arm", "group", "--reward", "y")
+    assert means(out) == {"A": 4, "B": 5} and "whatever 'n' says" in err
+
+
+def test_a_treatment_is_no_outcome(run_import):
+    text = "ward,treatment,days\nP,old,3\nP,new,5\nQ,old,4\nQ,new,8\n"
+    assert means(run_import(text, "--arm", "ward")[1]) == {"P": 4, "Q": 6}
+
+
 def test_a_column_of_counts_that_goes_unused_is_pointed_out(run_import):
     text = "variant,visitors,sales\nA,10,3\nB,20,5\nA,10,1\nB,20,3\n"
     _, out, err = run_import(text, "--reward", "sales")

@@ -74,7 +74,8 @@ def candidates(table: DataTable, chosen: Choices) -> Candidates:
         if one_row_each and not in_words and any(column.is_whole for column in outcomes):
             whole = [i for i in rewards if table.columns[i].is_whole]
             trials += [i for i in values if [i] != whole and table.columns[i].is_whole]
-        elif len(rewards) == 1 and not in_words:
+        elif len(rewards) == 1 and not in_words and None in (chosen.arm, chosen.reward):
+            # With both given, a note is enough: version 1 accepted such a command.
             trials += possible_trials(table, values, rewards[0])
     return Candidates(arms, rewards, trials, bool(chosen.failures_only))
 
@@ -125,7 +126,7 @@ def _rewards(
         i
         for i in rest
         if 2 <= len(table.columns[i].outcomes) <= min(FEW_VALUES, len(table) - 1)
-        and not names.is_named(table.names[i], names.BACKGROUND)
+        and not names.is_named(table.names[i], f"{names.BACKGROUND}|{names.ARM}")
         # A second name for each arm is no outcome.
         and (len(arms) != 1 or table.count_distinct([*arms, i]) > table.count_distinct(arms))
     ]

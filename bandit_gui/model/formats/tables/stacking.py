@@ -20,7 +20,10 @@ def stack_columns(table: DataTable, indices: Sequence[int]) -> DataTable:
         rewards = Column("reward", column.cells, column.codes[:end])
         parts.append((column.name, DataTable("", [rewards], table.row_numbers[:end])))
     notes = list(table.notes)
-    if unused := [c.name for i, c in enumerate(table.columns) if i not in indices and c.sample]:
+    named = {
+        i: c.name for i, c in enumerate(table.columns) if c.sample or c.name != f"Column {i + 1}"
+    }
+    if unused := [name for i, name in named.items() if i not in indices]:
         notes.append(f"Took each column for an arm, except {listed(unused)}.")
     stacked = _stack(parts, ["reward"], "Column")
     return replace(stacked, name=table.name, separator=table.separator, notes=notes)

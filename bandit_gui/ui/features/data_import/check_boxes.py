@@ -32,7 +32,7 @@ class CheckBoxes(QWidget):
         return tuple(word for word, box in self.boxes.items() if box.isChecked())
 
     def take_focus(self) -> None:
-        if self.boxes and self.window().focusWidget() not in self.boxes.values():
+        if self.boxes:
             next(iter(self.boxes.values())).setFocus()
 
     def show_words(self, ticks: Mapping[str, bool]) -> None:

@@ -180,6 +180,7 @@ def test_a_column_for_each_arm_may_be_ragged_and_names_its_faults():
     assert summary(text) == [("Ad 1", 2, 0.5), ("Ad 2", 2, 0.5)]
     assert "Left out 1 row with no reward: row 3 of 'Ad 1'." in found_in(text).notes
     assert summary("old,new\n1,4\n2,", arm=tables.EACH_COLUMN) == [("old", 2, 1.5), ("new", 1, 4)]
+    assert found_in("Ad 1,Ad 2,Ad 3,\n1,0,,\n0,0,,").notes[0].endswith("except 'Ad 3'.")
     with pytest.raises(InputError, match="row 3 of 'Ad 2': reward is 'x1'"):
         found_in(text.replace(",,1", ",,x1"))
     with pytest.raises(OpenQuestion, match="'week 1' or 'week 2'"):

@@ -33,7 +33,7 @@ def click(widget):
 
 
 def pick(dialog, key, value):
-    picker = dialog.pickers[key]
+    picker = dialog.form.pickers[key]
     assert picker.isVisible()
     picker.choose(value)
     picker.activated.emit(picker.currentIndex())
@@ -53,10 +53,10 @@ def test_a_file_is_previewed_and_taken_as_one_edit(window, opened):
     dialog = opened(SPEND)
     assert arms(dialog) == [("Blue", "2", "4", "0"), ("Green", "1", "12.5", "1")]
     assert "row 5" in dialog.notes.text()
-    shown = {key for key, picker in dialog.pickers.items() if picker.isVisible()}
+    shown = {key for key, picker in dialog.form.pickers.items() if picker.isVisible()}
     assert shown == {"arm", "reward", "trials"}
-    dialog.reward_name.selectAll()
-    QTest.keyClicks(dialog.reward_name, "euros")
+    dialog.form.reward_name.selectAll()
+    QTest.keyClicks(dialog.form.reward_name, "euros")
     click(dialog.use_button)
     playback.finish_pending()
     experiment = document.experiment
@@ -101,7 +101,7 @@ def test_each_doubt_brings_its_picker_and_nothing_is_guessed(opened):
     assert not dialog.use_button.isEnabled()
     pick(dialog, "decimal", "comma")
     assert arms(dialog) == [("Café", "1", "1234", "0"), ("Thé", "2", "2100", "0")]
-    assert not opened(SPEND).pickers["encoding"].isVisible()
+    assert not opened(SPEND).form.pickers["encoding"].isVisible()
 
 
 def test_totals_can_be_read_as_observations(opened):
@@ -135,12 +135,12 @@ def test_a_workbook_offers_its_sheets(opened, tmp_path):
         book.writestr("xl/worksheets/May.xml", sheet("arm reward", "A 1", "B 0"))
         book.writestr("xl/worksheets/June.xml", sheet("arm reward", "C 1", "D 0"))
     dialog = opened(None, "data.xlsx")
-    assert dialog.pickers["sheet"].currentText() == "May"
+    assert dialog.form.pickers["sheet"].currentText() == "May"
     pick(dialog, "sheet", "June")
     assert [arm[0] for arm in arms(dialog)] == ["C", "D"]
     pick(dialog, "sheet", "")
     assert [arm[:3] for arm in arms(dialog)] == [("May", "2", "0.5"), ("June", "2", "0.5")]
-    assert not dialog.pickers["arm"].isVisible()
+    assert not dialog.form.pickers["arm"].isVisible()
 
 
 def tick(dialog, box):
@@ -151,16 +151,26 @@ def tick(dialog, box):
 
 def test_the_user_ticks_the_words_that_are_a_success(opened, qapp):
     dialog = opened("arm,age,relief\nA,30,Full\nA,41,Some\nB,52,None\nB,47,Some\n")
-    assert not dialog.successes.isVisible()
+    assert not dialog.form.successes.isVisible()
     pick(dialog, "reward", 2)
     qapp.processEvents()
     assert "Tick" in dialog.error_text.text() and not dialog.use_button.isEnabled()
-    assert dialog.focusWidget() is dialog.successes.boxes["Full"]
-    tick(dialog, dialog.successes.boxes["Full"])
-    tick(dialog, dialog.successes.boxes["Some"])
+    tick(dialog, dialog.form.successes.boxes["Full"])
+    tick(dialog, dialog.form.successes.boxes["Some"])
     assert [arm[2] for arm in arms(dialog)] == ["1", "0.5"]
     pick(dialog, "reward", 1)
     assert [arm[2] for arm in arms(dialog)] == ["35.5", "49.5"]
+
+
+def test_the_first_question_gets_the_focus_and_arrow_keys_do_not_lose_it(opened):
+    dialog = opened("page,city,spend,age\nA,x,1,30\nB,y,2,40\nA,y,3,50\n")
+    for _ in range(2):
+        QTest.keyClick(dialog.focusWidget(), Qt.Key.Key_Down)
+        dialog.worker.finish()
+    assert dialog.form.pickers["arm"].currentText().startswith("city")
+    assert "rewards could be in" in dialog.error_text.text()
+    dialog = opened("arm,outcome\nA,well\nB,ill\nA,ill\n", "words.csv")
+    assert dialog.focusWidget() is dialog.form.successes.boxes["well"]
 
 
 def test_each_column_can_be_an_arm(opened):
@@ -168,31 +178,31 @@ def test_each_column_can_be_an_arm(opened):
     assert "If each column is an arm" in dialog.error_text.text()
     pick(dialog, "arm", EACH_COLUMN)
     assert [arm[:3] for arm in arms(dialog)] == [("old", "2", "1.5"), ("new", "2", "5")]
-    assert not dialog.pickers["reward"].isVisible()
+    assert not dialog.form.pickers["reward"].isVisible()
 
 
 def test_columns_that_are_no_arms_can_be_unticked(opened, qapp):
     dialog = opened("Ad 1,Ad 2,Ad 3\n1,0,1\n0,0,1\n")
     qapp.processEvents()
-    tick(dialog, dialog.columns.boxes["Ad 2"])
+    tick(dialog, dialog.form.columns.boxes["Ad 2"])
     assert [arm[:3] for arm in arms(dialog)] == [("Ad 1", "2", "0.5"), ("Ad 3", "2", "1")]
-    tick(dialog, dialog.columns.boxes["Ad 1"])
+    tick(dialog, dialog.form.columns.boxes["Ad 1"])
     assert "At least 2" in dialog.error_text.text() and not dialog.use_button.isEnabled()
-    tick(dialog, dialog.columns.boxes["Ad 2"])
+    tick(dialog, dialog.form.columns.boxes["Ad 2"])
     assert [arm[0] for arm in arms(dialog)] == ["Ad 2", "Ad 3"]
 
 
 def test_a_column_can_count_only_the_failures(opened):
     dialog = opened("drug,alive,dead\nA,3,1\nB,1,3\n")
     pick(dialog, "trials", 2)
-    tick(dialog, dialog.failures)
+    tick(dialog, dialog.form.failures)
     assert [arm[:3] for arm in arms(dialog)] == [("A", "4", "0.75"), ("B", "4", "0.25")]
 
 
 def test_too_many_arms_ask_how_many_to_keep(opened):
     dialog = opened("arm,reward\n" + "".join(f"a{i},0\n" for i in range(1001)) + "a7,1\na9,1\n")
-    assert dialog.top.isVisible() and "how many to keep" in dialog.error_text.text()
-    QTest.keyClicks(dialog.top, "2\r")
+    assert dialog.form.top.isVisible() and "how many to keep" in dialog.error_text.text()
+    QTest.keyClicks(dialog.form.top, "2\r")
     dialog.worker.finish()
     assert [arm[0] for arm in arms(dialog)] == ["a7", "a9"]
 

@@ -1,0 +1,233 @@
+"""The import dialog's fields: which sheet and columns to use, and how to read them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QFormLayout,
+    QLineEdit,
+    QSizePolicy,
+    QSpinBox,
+    QWidget,
+)
+
+from bandit_gui.model.formats import tables
+from bandit_gui.model.formats.tables.cells import text_of
+from bandit_gui.model.simulation.experiment import MAX_ARMS
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.features.data_import.check_boxes import CheckBoxes
+from bandit_gui.ui.widgets.controls import Picker, label
+from bandit_gui.ui.widgets.layouts import STRETCH, as_widget, row
+
+_ROLES = {"arm": "Arms", "reward": "Rewards", "trials": "Trials"}
+_QUESTIONS = {"sheet": "Sheet", "encoding": "Encoding", "decimal": "Decimal mark"}
+_DECIMALS = {"point": "Point: 1,234.5", "comma": "Comma: 1.234,5"}
+_ENCODINGS = {
+    "cp1252": "Western European (Excel's plain CSV on Windows)",
+    "mac-roman": "Western European (old Mac)",
+    "utf-16": "UTF-16 (Excel's Unicode Text)",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp932": "Japanese",
+    "gb18030": "Chinese, simplified",
+    "cp950": "Chinese, traditional",
+    "cp949": "Korean",
+}
+_ADVICE = {
+    "encoding": "Choose it above; the first is the usual one.",
+    "successes": "Tick each that counts as one.",
+    "top": "Type how many to keep.",
+}
+_EACH_SHEET = ""  # no sheet has that name
+_MANY_ARMS = 10  # above this, the user may keep only the commonest
+
+
+class ChoicesForm(QWidget):
+    changed = Signal()  # `chosen`
+    reading_changed = Signal(object)  # the keyword arguments for `read_table`
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.table: tables.DataTable | None = None
+        self.chosen = self.settled = tables.Choices()  # by the user; by the user or the table
+        self.pickers = {key: Picker(title) for key, title in (_QUESTIONS | _ROLES).items()}
+        for key, picker in self.pickers.items():
+            picker.setPlaceholderText("Choose…")
+            picker.activated.connect(partial(self._picked, key))
+        self.top = QSpinBox(minimum=1, maximum=MAX_ARMS)
+        self.top.setKeyboardTracking(False)
+        self.top.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        self.top.setSpecialValueText("all")  # in place of the minimum
+        self.top.setAccessibleName("How many of the commonest arms to keep")
+        self.top.setMinimumWidth(theme.px(4))
+        self.top.valueChanged.connect(lambda count: self._choose(top=count if count > 1 else None))
+        self._top_row = as_widget(row(self.top, label("arms with the most rows"), STRETCH))
+        self.columns = CheckBoxes("is an arm", after=self.pickers["arm"])
+        self.columns.changed.connect(self._columns_ticked)
+        self.successes = CheckBoxes("is a success", after=self.pickers["reward"])
+        self.successes.changed.connect(  # with its column, since another may have the same words
+            lambda: self._choose(reward=self.settled.reward, successes=self.successes.ticked())
+        )
+        self.failures = QCheckBox("Failures only")
+        self.failures.setToolTip("This column leaves out the successes")
+        self.failures.clicked.connect(
+            lambda on: self._choose(trials=self.settled.trials, failures_only=on)
+        )
+        self._trials_row = as_widget(row(self.pickers["trials"], self.failures, spacing=10))
+        self.pickers["trials"].setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.reward_name = QLineEdit(maxLength=60, placeholderText="clicks, patients improved…")
+        self.reward_name.setAccessibleName("What a reward counts")
+        self._form = QFormLayout(self)
+        self._form.setContentsMargins(0, 0, 0, 0)
+        self._form.setSpacing(10)
+        for text, field in (
+            *((title, self.pickers[key]) for key, title in _QUESTIONS.items()),
+            (_ROLES["arm"], self.pickers["arm"]),
+            ("Columns", self.columns),
+            ("Keep", self._top_row),
+            (_ROLES["reward"], self.pickers["reward"]),
+            ("A success is", self.successes),
+            (_ROLES["trials"], self._trials_row),
+            ("A reward counts", self.reward_name),
+        ):
+            title = label(text)
+            title.setMinimumWidth(theme.px(8))  # so that the fields hold still as rows come and go
+            self._form.addRow(title, field)
+
+    def start_over(self) -> None:
+        for key in _QUESTIONS:
+            self._set_options(key, {})
+        self.reward_name.setModified(False)
+
+    def forget_table(self) -> None:
+        """The sheet and the encoding stay, since they belong to the file."""
+        self.table, self.chosen = None, tables.Choices()
+        for key in (*_ROLES, "decimal"):
+            self._set_options(key, {})
+
+    def show_table(self, table: tables.DataTable) -> None:
+        self.table = table
+        if len(table.sheets) > 1:
+            self._offer_sheets(table.sheets)
+        self.pickers["sheet"].choose(table.sheet or _EACH_SHEET)
+        columns = {i: _describe(each) for i, each in enumerate(table.columns) if i != table.parts}
+        if table.parts is None:
+            self._set_options("arm", columns | {tables.EACH_COLUMN: "Each column is an arm"})
+        self._set_options("reward", columns)
+        self._set_options(
+            "trials", {tables.NO_TRIALS: "None: each row is one observation"} | columns
+        )
+
+    def show_detected(self, found: tables.Detection) -> str:
+        """Returns what the user has still to settle, in words."""
+        self.settled, problem = found.settled, found.problem
+        questions = problem.questions if isinstance(problem, tables.OpenQuestion) else ()
+        asked = {q.option: q.text for q in questions if not q.given and q.option != "layout"}
+        self._show_choices(found, asked)
+        self._form.setRowVisible(self.reward_name, found.preview is not None)
+        if found.preview is not None and not self.reward_name.isModified():
+            self.reward_name.setText(found.preview.reward_name)
+        if not asked:
+            return ""
+        first = next(iter(asked))
+        # Each arrow key in a picker is a choice, so the focus must stay for the next one.
+        if not self.isAncestorOf(self.window().focusWidget() or self.window()):
+            self._focus(first)
+        message = f"{'; '.join(asked.values())}. {_ADVICE.get(first, 'Choose above.')}"
+        if any(question.option == "layout" for question in questions):
+            message += f"\nIf each column is an arm, choose that under {_ROLES['arm']}."
+        if "arm" in asked and self.pickers["sheet"].count():
+            message += f"\nIf each sheet is an arm, choose that under {_QUESTIONS['sheet']}."
+        return message
+
+    def _offer_sheets(self, names: Sequence[str]) -> None:
+        each = {_EACH_SHEET: "Each sheet is an arm"}
+        self._set_options("sheet", {name: name for name in names} | each)
+
+    def _set_options(self, key: str, options: dict[Any, str]) -> None:
+        """A picker with no options is hidden."""
+        self.pickers[key].set_items(options.items())
+        self._show_picker(key, bool(options))
+
+    def _show_picker(self, key: str, shown: bool) -> None:
+        self._form.setRowVisible(self._trials_row if key == "trials" else self.pickers[key], shown)
+
+    def _picked(self, key: str, _: int) -> None:
+        value = self.pickers[key].currentData()
+        if key in ("sheet", "encoding"):
+            self.reading_changed.emit(
+                {"each_sheet": True} if value == _EACH_SHEET else {key: value}
+            )
+        elif value != getattr(self.settled, key):
+            # A column leaves the role that it had, and ticks belong to their column.
+            changes = {role: None for role in _ROLES if getattr(self.chosen, role) == value}
+            if (
+                key == "reward"
+                or "reward" in changes
+                or tables.EACH_COLUMN in (value, self.settled.arm)
+            ):
+                changes["successes"] = None
+            if key == "trials":
+                changes["failures_only"] = None
+            self._choose(**changes | {key: value})
+
+    def _columns_ticked(self) -> None:
+        assert self.table is not None
+        ticked = set(self.columns.ticked())
+        columns = tuple(i for i, name in enumerate(self.table.names) if name in ticked)
+        self._choose(arm=tables.EACH_COLUMN, columns=columns)
+
+    def _choose(self, **changes: Any) -> None:
+        self.chosen = replace(self.chosen, **changes)
+        self.changed.emit()
+
+    def _show_choices(self, found: tables.Detection, asked: Collection[str]) -> None:
+        """Each row of the form appears only when it matters."""
+        settled = found.settled
+        for role in _ROLES:
+            self.pickers[role].choose(getattr(settled, role))
+        for key in ("reward", "trials"):
+            self._show_picker(key, self.table is not None and settled.arm != tables.EACH_COLUMN)
+        for key, options in (("decimal", _DECIMALS), ("encoding", _ENCODINGS)):
+            if key in asked and not self.pickers[key].count():
+                self._set_options(key, options)
+        if "each_sheet" in asked:
+            self._offer_sheets(())
+        columns: dict[str, bool] = {}
+        if self.table is not None and settled.arm == tables.EACH_COLUMN:
+            columns = {each.name: False for each in self.table.columns if each.sample}
+            columns |= {self.table.names[i]: True for i in settled.columns or ()}
+        self.columns.show_words(columns)
+        self._form.setRowVisible(self.columns, bool(columns))
+        self.successes.show_words(found.outcomes)
+        self._form.setRowVisible(self.successes, bool(found.outcomes))
+        self.failures.setVisible(
+            settled.trials not in (None, tables.NO_TRIALS) and not found.weighted
+        )
+        self.failures.setChecked(bool(settled.failures_only))
+        with QSignalBlocker(self.top):
+            self.top.setValue(settled.top or 1)
+        many = found.preview is not None and found.preview.available > _MANY_ARMS
+        self._form.setRowVisible(self._top_row, many or "top" in asked or settled.top is not None)
+
+    def _focus(self, option: str) -> None:
+        if option == "top":
+            self.top.setFocus()
+            self.top.selectAll()
+        elif option == "successes":
+            self.successes.take_focus()
+        else:
+            self.pickers["sheet" if option == "each_sheet" else option].setFocus()
+
+
+def _describe(column: tables.Column) -> str:
+    """Its name and first values, so that it can be picked without opening the file."""
+    values = [text[:20] for cell in column.cells[:3] if (text := text_of(cell))]
+    more = " | …" if len(column.cells) > 3 else ""
+    return f"{column.name[:60]}   ({' | '.join(values)}{more})"

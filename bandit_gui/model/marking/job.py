@@ -24,6 +24,7 @@ from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.records import Parameter
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.user_code.failures import message_of
+from bandit_gui.model.user_code.process.spawn import Context, preloaded
 
 NO_SANDBOX = (
     "Marking runs every submission's code, and this is no sandbox: that code can read, change "
@@ -123,12 +124,13 @@ class MarkingJob(Job):
         submissions, checked = marking.scratch.submissions, plan.checked
         waiting = [n for n in reversed(range(len(submissions))) if n not in marking.by_place]
         workers = plan.workers or available_cores()
+        context = preloaded(CheckJob.__module__, "numpy.random", "scipy.special")
         running: dict[int, _SubmissionJob] = {}
         try:
             while waiting or running:
                 while waiting and len(running) < workers:
                     place = waiting.pop()
-                    running[place] = _SubmissionJob(marking, submissions[place])
+                    running[place] = _SubmissionJob(marking, submissions[place], context)
                 for place, job in list(running.items()):
                     if job.advance(min(self._seconds_left(), _TURN_SECONDS) / len(running)):
                         page = plan.output / marking.pages[job.mark.submission]
@@ -157,8 +159,9 @@ class _SubmissionJob(Job):
 
     mark: Mark
 
-    def __init__(self, marking: Marking, submission: Submission) -> None:
+    def __init__(self, marking: Marking, submission: Submission, context: Context) -> None:
         super().__init__()
+        self._context = context
         self._scratch, self._plan, self._submission = marking.scratch, marking.plan, submission
         self._allowed, self._spent = marking.plan.seconds, 0.0
 
@@ -197,13 +200,14 @@ class _SubmissionJob(Job):
 
     def _mark_file(self, copy: Copy, file: Path) -> Steps[Mark]:
         plan, notes = self._plan, []
-        result = yield from self._checked(job := CheckJob(plan.check_of(file)))
+        result = yield from self._checked(job := CheckJob(plan.check_of(file), self._context))
         if result.failure and result.failure.key == "class":
             candidates = result.failure.candidates
             named = [name for name in candidates if is_named_for(plan.reference, name)]
             if len(named) == 1:
                 notes.append(f"Of {', '.join(candidates)}, {named[0]} was chosen for its name.")
-                result = yield from self._checked(job := CheckJob(plan.check_of(file, named[0])))
+                job = CheckJob(plan.check_of(file, named[0]), self._context)
+                result = yield from self._checked(job)
         experiment = job.plan.spec.experiment
         name = self._submission.name
         return Mark(name, result, tuple(notes), experiment, copy.folder, file, copy.code)

@@ -30,6 +30,7 @@ from bandit_gui.model.user_code.analysis.own_numbers import guard_in
 from bandit_gui.model.user_code.analysis.probes import Recording, recording
 from bandit_gui.model.user_code.process.child import link
 from bandit_gui.model.user_code.process.child_job import in_child
+from bandit_gui.model.user_code.process.spawn import SPAWN, Context
 from bandit_gui.model.user_code.user_policy import Probing, UserPolicy, start_run
 
 DEFAULT_RUNS = 5  # a file's `runs` is sized for smooth curves; a wrong formula shows in far fewer
@@ -72,8 +73,9 @@ class CheckJob(Job):
     A user's file is checked in a child process of its own, which `close` ends.
     """
 
-    def __init__(self, plan: CheckPlan) -> None:
+    def __init__(self, plan: CheckPlan, context: Context = SPAWN) -> None:
         super().__init__()
+        self._context = context
         experiment, reference = plan.spec.experiment, plan.reference
         policy = experiment.policies[plan.spec.policy]
         if reference is not None:
@@ -88,7 +90,11 @@ class CheckJob(Job):
     def _work(self) -> Steps[None]:
         spec = self.plan.spec
         here = not spec.experiment.policies[spec.policy].is_user_code
-        steps = _check(self.plan) if here else in_child(_check, self.plan, self._seconds_left)
+        steps = (
+            _check(self.plan)
+            if here
+            else in_child(_check, self.plan, self._seconds_left, self._context)
+        )
         try:
             for news in steps:
                 if news is not None:

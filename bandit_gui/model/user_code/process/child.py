@@ -161,7 +161,7 @@ def _watch(dump: Any) -> None:
     assert parent is not None
     told = False
     while parent.is_alive():
-        if sys.platform != "linux":
+        if sys.platform != "linux" or os.getppid() != parent.pid:  # no signal comes at its death
             # Inside one long C call this thread never runs, but this timer does.
             faulthandler.dump_traceback_later(status.time_limit + 60, file=dump, exit=True)
         parent.join(0.05)

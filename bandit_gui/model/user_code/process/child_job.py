@@ -7,20 +7,24 @@ from typing import Any, TypeVar
 
 from bandit_gui.model.user_code.process.child import link
 from bandit_gui.model.user_code.process.guard import Guard
+from bandit_gui.model.user_code.process.spawn import SPAWN, Context
 
 Item = TypeVar("Item")
 _LONGEST_WAIT = 0.2  # seconds; on Windows, Ctrl+C cannot interrupt a wait
 
 
 def in_child(
-    work: Callable[[Any], Iterator[Item | None]], argument: Any, seconds: Callable[[], float]
+    work: Callable[[Any], Iterator[Item | None]],
+    argument: Any,
+    seconds: Callable[[], float],
+    context: Context = SPAWN,
 ) -> Generator[Item | None, None, None]:
     """The items of `work(argument)`, and None after each wait of `seconds()` for one.
 
     Raises `PolicyError` if the child is lost. Closing the generator kills the child.
     """
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    guard = Guard(_serve, inbox.put)
+    guard = Guard(_serve, inbox.put, context)
     try:
         guard.send(work, argument)
         while True:

@@ -25,7 +25,7 @@ import psutil
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.user_code.process import child
 from bandit_gui.model.user_code.process.child import Call, Status
-from bandit_gui.model.user_code.process.spawn import SPAWN, main_module_left_out
+from bandit_gui.model.user_code.process.spawn import SPAWN, Context, main_module_left_out
 
 MEMORY_LIMIT = min(2 * 10**9, psutil.virtual_memory().total // 4)  # bytes, for each child
 TICK = 0.02  # seconds between looks at a child
@@ -56,8 +56,10 @@ class Guard:
     threads. The last is ("died", Death), also after `close`.
     """
 
-    def __init__(self, serve: Callable[[], None], deliver: Callable[[Any], None]) -> None:
-        self._serve, self._deliver = serve, deliver
+    def __init__(
+        self, serve: Callable[[], None], deliver: Callable[[Any], None], context: Context = SPAWN
+    ) -> None:
+        self._serve, self._deliver, self._context = serve, deliver, context
         self._outbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._closed = False
         self._interrupt_until = 0.0
@@ -103,7 +105,7 @@ class Guard:
         self._status: Any = SPAWN.RawValue(Status)
         self._connection, theirs = SPAWN.Pipe()
         arguments = (theirs, self._status, *paths, self._serve)
-        self._process = SPAWN.Process(target=child.main, args=arguments, daemon=True)
+        self._process = self._context.Process(target=child.main, args=arguments, daemon=True)
         with theirs, main_module_left_out():
             self._process.start()
         cleanup.callback(self._kill)

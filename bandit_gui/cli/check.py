@@ -11,9 +11,9 @@ from bandit_gui.model.choice import Choice, fixed, plural
 from bandit_gui.model.debugging.check.job import DEFAULT_RUNS, CheckJob, plan_check
 from bandit_gui.model.debugging.check.matching import reference_in
 from bandit_gui.model.debugging.check.result import CheckResult, Departure
-from bandit_gui.model.errors import InputError, PolicyError, quote, within
+from bandit_gui.model.errors import InputError, PolicyError, within
 from bandit_gui.model.policies import Policy
-from bandit_gui.model.policies.python import METHOD_KEYS, PythonPolicy, parse_keyword
+from bandit_gui.model.policies.python import METHOD_KEYS, PythonPolicy, parse_settings
 from bandit_gui.model.simulation.experiment import Experiment
 
 SHOWN_ARMS = 12
@@ -55,12 +55,8 @@ def reference_from(
 def keywords_from(options: argparse.Namespace) -> dict[str, Any]:
     """--set, --select and --update, as a [[policy]] table would give them."""
     keywords = {key: getattr(options, key) for key in METHOD_KEYS if getattr(options, key)}
-    for each in options.set:
-        key, equals, text = (part.strip() for part in each.partition("="))
-        if not (key.isidentifier() and equals):
-            raise InputError(f"--set must be like eps=0.1, not {quote(each)}")
-        keywords[key] = parse_keyword(text)
-    return keywords
+    with within("--set"):
+        return keywords | parse_settings(options.set)
 
 
 def run(options: argparse.Namespace) -> int:

@@ -136,3 +136,10 @@ def listed(arms: Sequence[int], names: Sequence[str]) -> str:
     if len(arms) > 3:
         return f"{len(arms)} arms"
     return ", ".join(names[arm] for arm in arms[:-1]) + f" and {names[arms[-1]]}"
+
+
+def duration(seconds: float) -> str:
+    for unit, name in ((86_400, "days"), (3_600, "hours"), (60, "minutes")):
+        if seconds >= 1.5 * unit:
+            return f"{seconds / unit:,.0f} {name}"
+    return f"{math.ceil(seconds)} s"

@@ -7,7 +7,16 @@ from PySide6.QtWidgets import QApplication
 
 from bandit_gui import __version__
 from bandit_gui.ui.core.theme import RESOURCES
-from bandit_gui.ui.features import data_import, debugger, export, files, handouts, help, lessons
+from bandit_gui.ui.features import (
+    data_import,
+    debugger,
+    export,
+    files,
+    handouts,
+    help,
+    lessons,
+    marking,
+)
 from bandit_gui.ui.shell.main_window import MainWindow
 
 
@@ -24,7 +33,7 @@ def application() -> QApplication:
 def build_window() -> MainWindow:
     """The window with all its features. It reads and writes nothing of the user's by itself."""
     window = MainWindow()
-    for feature in (files, data_import, export, debugger, lessons, help):
+    for feature in (files, data_import, export, debugger, marking, lessons, help):
         feature.install(window)
     handouts.install(window, build_window)
     files.install_quit(window)

@@ -13,6 +13,7 @@ ZIP = ".zip"
 # In each, `key` is what a student's files share, and `file` is the name that the student gave.
 _MOODLE = re.compile(r"(?P<key>.+_\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
 _BLACKBOARD = re.compile(r"(?P<key>.+_\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))")
+_BLACKBOARD_USER = re.compile(r"_([^_]+)_attempt_\d{4}-")
 _CANVAS = re.compile(r"(?P<key>[^\sA-Z\d]+_(?:LATE_|late_)?\d{3,})_\d{3,}_(?P<file>.+)")
 _GRADESCOPE = re.compile(r"submission_\d+")
 _CANVAS_REPEAT = re.compile(r"-\d{1,2}(?=\.py$)")  # helper-1.py is helper.py, sent again
@@ -26,6 +27,15 @@ class Submission:
 
 def names_a_student(name: str) -> bool:
     return any(form.fullmatch(name) for form in (_MOODLE, _BLACKBOARD, _CANVAS, _GRADESCOPE))
+
+
+def student_in(submission: str) -> str:
+    """A submission's name without what all in the class have in theirs, for a narrow column."""
+    name = submission.rpartition("/")[2]
+    if found := _MOODLE.fullmatch(name):
+        return found["key"].rpartition("_")[0]
+    found = _BLACKBOARD_USER.search(name)
+    return found[1] if found else name
 
 
 def by_first_part(entries: Sequence[Entry]) -> dict[str, list[Entry]]:

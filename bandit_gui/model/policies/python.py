@@ -5,7 +5,7 @@ import dataclasses
 import inspect
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -124,6 +124,17 @@ def as_policy(given: Any) -> Any:
     if inspect.isclass(given) and issubclass(given, Policy):
         return given()
     return PythonPolicy.of(given) if inspect.isclass(given) or inspect.isfunction(given) else given
+
+
+def parse_settings(texts: Iterable[str]) -> dict[str, Any]:
+    """Values for a constructor, each typed like "eps=0.1"."""
+    keywords = {}
+    for each in texts:
+        key, equals, text = (part.strip() for part in each.partition("="))
+        if not (key.isidentifier() and equals):
+            raise InputError(f"a value must be like eps=0.1, not {quote(each)}")
+        keywords[key] = parse_keyword(text)
+    return keywords
 
 
 def parse_keyword(text: str) -> Any:

@@ -20,14 +20,17 @@ class FileChooser:
         return next((each for each in folders if each and os.path.isdir(each)), Path.home())  # noqa: PTH112
 
     def ask(
-        self, parent: QWidget, title: str, filters: str, on_chosen: Callable[[Path], object]
+        self, parent: QWidget, title: str, filters: str | None, on_chosen: Callable[[Path], object]
     ) -> None:
+        """With no `filters`, it asks for a folder."""
+
         def chosen(name: str) -> None:
             self.last_folder = Path(name).parent
             on_chosen(Path(name))
 
-        dialog = QFileDialog(parent, title, str(self.start_folder()), filters)
+        dialog = QFileDialog(parent, title, str(self.start_folder()), filters or "")
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        mode = QFileDialog.FileMode
+        dialog.setFileMode(mode.ExistingFile if filters else mode.Directory)
         dialog.fileSelected.connect(chosen)
         dialog.open()

@@ -5,11 +5,10 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QProgressBar, QSizePolicy
 
-from bandit_gui.model.choice import plural
+from bandit_gui.model.choice import duration, plural
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.ui.core.document import Document
 from bandit_gui.ui.core.job_runner import JobRunner
-from bandit_gui.ui.views.compare.wording import duration
 from bandit_gui.ui.widgets.controls import Card, ElidedLabel, button, label
 from bandit_gui.ui.widgets.forms import Field, error_label
 from bandit_gui.ui.widgets.layouts import as_widget, row

@@ -37,10 +37,3 @@ def regret_name(experiment: Experiment, plain: str = "Pseudo-regret") -> str:
 
 def policy_name(result: PolicyResult) -> str:
     return f"{result.label} (failed)" if result.failure else result.label
-
-
-def duration(seconds: float) -> str:
-    for unit, name in ((86_400, "days"), (3_600, "hours"), (60, "minutes")):
-        if seconds >= 1.5 * unit:
-            return f"{seconds / unit:,.0f} {name}"
-    return f"{math.ceil(seconds)} s"

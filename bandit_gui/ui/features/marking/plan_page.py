@@ -1,0 +1,226 @@
+"""The dialog's first page: what to mark, against what, and where the marks go."""
+
+import itertools
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from bandit_gui.model.choice import plural
+from bandit_gui.model.debugging.check.job import DEFAULT_RUNS
+from bandit_gui.model.debugging.check.matching import reference_in, reference_kinds
+from bandit_gui.model.errors import InputError
+from bandit_gui.model.marking.job import MARKS, NO_SANDBOX, TIME_LIMIT, MarkingPlan
+from bandit_gui.model.policies import Policy
+from bandit_gui.model.policies.python import METHOD_KEYS, parse_settings
+from bandit_gui.model.records import Parameter
+from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.ui.core.file_chooser import FileChooser
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.widgets.controls import ElidedLabel, Picker, button, label, set_message, tooltip
+from bandit_gui.ui.widgets.dialogs import MessageDialog
+from bandit_gui.ui.widgets.forms import Form, as_sentence, error_label
+from bandit_gui.ui.widgets.layouts import STRETCH, clear, column, row, scroll_area
+from bandit_gui.ui.widgets.policy_forms import add_policy_kinds, fitted_parameters
+
+_FOUND = "found in each file"
+_OPTIONS = {
+    "runs": Experiment.parameters()["runs"],
+    "horizon": Experiment.parameters()["horizon"],
+    "time_limit": TIME_LIMIT,
+    "class": Parameter("Class or function", "if files have several", "text", automatic=_FOUND),
+    "select": Parameter("Method that chooses", "if that is in doubt", "text", automatic=_FOUND),
+    "update": Parameter("Method that learns", "if that is in doubt", "text", automatic=_FOUND),
+    "values": Parameter("Values", "for constructors", "text", automatic="like eps = 0.1; c = 2"),
+    "strict": Parameter("Allow only the built-in's conventions", "not even ln(t − 1)", "flag"),
+}
+_BLANK = dict.fromkeys(_OPTIONS, "") | {"time_limit": None, "strict": False}
+
+
+class PlanPage(QWidget):
+    resized = Signal()  # it has more or less to show
+
+    def __init__(self, chooser: FileChooser, start: Callable[[MarkingPlan], object]) -> None:
+        super().__init__()
+        self._chooser, self._start = chooser, start
+        self.experiment: Experiment | None = None
+        self._source: Path | None = None
+        self._output: Path | None = None  # if the user chose it
+        self._values: dict[str, Any] = dict(_BLANK)
+        self.source_text, self.output_text = (ElidedLabel(role="ink") for _ in range(2))
+        self.picker, self._parameters = Picker("Reference"), column()
+        add_policy_kinds(self.picker)
+        self.picker.activated.connect(lambda: self._use_kind(self.picker.currentData()))
+        self.options, self.size_text = (
+            Form(_OPTIONS, self._set_option),
+            label("", "muted", wrap=True),
+        )
+        self.options.hide()
+        self.more = button("More options", self._toggle_options, "link")
+        self.choose_zip = button("Zip…", self._ask_zip)
+        self.choose_folder = button("Folder…", partial(self._ask_folder, "Mark", self.set_source))
+        self.choose_output = button(
+            "Change…", partial(self._ask_folder, "Save in", self._set_output)
+        )
+        self.start_button = button("Run the code and mark", self._confirm, "primary")
+        self.error_text, self.warning = error_label(), label(NO_SANDBOX, "warning", wrap=True)
+
+        grid = QGridLayout()
+        grid.setVerticalSpacing(theme.px(0.6))
+        grid.setHorizontalSpacing(theme.px(1))
+        grid.setColumnStretch(1, 1)
+        lines = {
+            "Submissions": row(self.source_text, self.choose_zip, self.choose_folder),
+            "Against": row(self.picker),
+            "": self._parameters,
+            "Save marks in": row(self.output_text, self.choose_output),
+        }
+        for line, (name, layout) in enumerate(lines.items()):
+            grid.addWidget(label(name), line, 0)
+            grid.addLayout(layout, line, 1)
+        self._body = column(grid, self.size_text, row(self.more, STRETCH), self.options, STRETCH)
+        self._body.setSpacing(theme.px(0.6))
+        self._area, self.buttons = scroll_area(self._body), row(STRETCH, self.start_button)
+        parts = label("Mark a class", "title"), self._area, self.warning, self.error_text
+        self.setLayout(column(*parts, self.buttons, spacing=theme.px(0.7)))
+
+    def height_for(self, width: int) -> int:
+        """At which nothing scrolls."""
+        own = self._area.sizeHint().height()
+        return self.heightForWidth(width) - own + self._body.totalHeightForWidth(width) + 4
+
+    def set_experiment(self, experiment: Experiment, selected: int) -> None:
+        if experiment != self.experiment:
+            self.experiment = experiment
+            runs = min(experiment.runs, DEFAULT_RUNS)
+            self._values |= {"runs": runs, "horizon": experiment.horizon}
+            self.options.show_values(self._values)
+            policies = experiment.policies[selected], *experiment.policies
+            known = (each for each in policies if each.kind in reference_kinds())
+            self._use_reference(next(known, None) or reference_in(experiment, "ucb")[0])
+        self._refresh()
+
+    def set_source(self, source: Path) -> None:
+        self._source = source.absolute()
+        self._refresh()
+        self.start_button.setFocus()
+
+    def show_error(self, error: Exception) -> None:
+        set_message(self.error_text, as_sentence(error))
+        self.resized.emit()
+
+    def _set_output(self, folder: Path) -> None:
+        self._output = folder
+        self._refresh()
+
+    def _ask_zip(self) -> None:
+        self._chooser.ask(self, "Mark a zip", "Zip files (*.zip);;All files (*)", self.set_source)
+
+    def _ask_folder(self, verb: str, on_chosen: Callable[[Path], object]) -> None:
+        self._chooser.ask(self, f"{verb} a folder", None, on_chosen)
+
+    def _use_kind(self, kind: str) -> None:
+        assert self.experiment is not None
+        self._use_reference(reference_in(self.experiment, kind)[0])
+        self._refresh()
+
+    def _use_reference(self, reference: Policy) -> None:
+        assert self.experiment is not None
+        self._reference = reference.but(label="")
+        self.picker.choose(reference.kind)
+        clear(self._parameters)
+        parameters = fitted_parameters(reference, self.experiment.environment.sigma)
+        self.form = Form(parameters, self._set_parameter)
+        self.form.show_values(vars(reference))
+        self._parameters.addWidget(self.form)
+        self.form.show()
+
+    def _set_parameter(self, key: str, value: Any, dragging: bool) -> None:
+        self._reference = self._reference.but(**{key: value})
+        self.form.show_values(vars(self._reference))
+
+    def _set_option(self, key: str, value: Any, dragging: bool) -> None:
+        about = _OPTIONS[key]
+        if key == "values":
+            _keywords(value)
+        self._values[key] = None if value is None else about.check(about.symbol, value)
+        self._refresh()
+
+    def _toggle_options(self) -> None:
+        self.options.setVisible(shown := self.options.isHidden())
+        self.more.setText("Fewer options" if shown else "More options")
+        self.resized.emit()
+
+    @property
+    def output(self) -> Path | None:
+        """By default a new folder beside the submissions, so that earlier marks are kept."""
+        if self._output or self._source is None:
+            return self._output
+        source = self._source
+        stem = f"{source.stem if source.suffix.lower() == '.zip' else source.name} marks"
+        folders = (source.parent / f"{stem} {n}".removesuffix(" 1") for n in itertools.count(1))
+        return next(each for each in folders if not os.path.lexists(each))
+
+    def _refresh(self) -> None:
+        experiment, values = self.experiment, self._values
+        assert experiment is not None
+        for widget, path, blank in (
+            (self.source_text, self._source, "A course site's zip, or a folder"),
+            (self.output_text, self.output, "A new folder beside them"),
+        ):
+            widget.setText(blank if path is None else os.path.join(path.parent.name, path.name))  # noqa: PTH118
+            widget.setToolTip(tooltip(str(path or "")))
+        title = f"“{experiment.title}”" if experiment.title else "the open experiment"
+        self.size_text.setText(
+            f"Each submission plays {plural(values['runs'], 'run')} of "
+            f"{plural(values['horizon'], 'round')} on the {len(experiment.arms):,} arms of {title}."
+        )
+        self.start_button.setEnabled(self._source is not None)
+        set_message(self.error_text, "")
+        self.resized.emit()
+
+    def _confirm(self) -> None:
+        fields = [*self.form.fields.values(), *self.options.fields.values()]
+        for field in fields:
+            field.commit()
+        if bad := [field for field in fields if field.property("invalid")]:
+            if not bad[0].isVisible():
+                self._toggle_options()
+            bad[0].setFocus()
+            return
+        try:
+            plan = self._plan()
+        except InputError as error:
+            self.show_error(error)
+            return
+        if os.path.lexists(plan.output / MARKS):
+            text = f"“{plan.output.name}” already has a {MARKS}. It and the pages will be replaced."
+            if (
+                MessageDialog(self, "Replace the marks?", text, "Replace", "Cancel").ask()
+                != "Replace"
+            ):
+                return
+        self._start(plan)
+
+    def _plan(self) -> MarkingPlan:
+        values, output = self._values, self.output
+        assert self.experiment and self._source and output
+        return MarkingPlan(
+            self._source,
+            output,
+            self.experiment.but(horizon=values["horizon"]),
+            self._reference,
+            values["runs"],
+            values["strict"],
+            values["class"],
+            {key: values[key] for key in METHOD_KEYS if values[key]} | _keywords(values["values"]),
+            values["time_limit"],
+        )
+
+
+def _keywords(text: str) -> dict[str, Any]:
+    return parse_settings(each for each in text.split(";") if each.strip())

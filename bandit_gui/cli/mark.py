@@ -11,7 +11,7 @@ from bandit_gui.cli.output import printing
 from bandit_gui.cli.reporting import finish, printable
 from bandit_gui.model.choice import plural
 from bandit_gui.model.marking.job import INDEX, MARKS, NO_SANDBOX, Marking, MarkingJob, MarkingPlan
-from bandit_gui.model.marking.marks import tally
+from bandit_gui.model.marking.marks import common_match, tally
 
 MOST_NOTES = 10
 
@@ -55,5 +55,7 @@ def run(options: argparse.Namespace) -> int:
     with printing():
         against = plan.reference.but(label="").name
         print(f"{plural(count, 'submission')} against {against}: {tally(marking.marks)}.")
+        if warning := common_match(marking.marks):
+            print(warning)
         print(f"Marks: {plan.output / MARKS}\nFeedback: {plan.output / INDEX}")
     return 0

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from bandit_gui.model.choice import fixed, plural
 from bandit_gui.model.debugging.check.result import Departure
 from bandit_gui.model.display import html_table
-from bandit_gui.model.marking.marks import Mark, tally
+from bandit_gui.model.marking.marks import Mark, common_match, tally
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.user_code.loading.source import is_notebook, place_in_words
@@ -124,7 +124,8 @@ def index_page(
         + "</li>"
         for mark in marks
     )
-    body = [_element("h1", title), _element("p", f"{tally(marks)}."), "<ul>", *items, "</ul>"]
+    summary = _element("p", f"{tally(marks)}. {common_match(marks)}".strip())
+    body = [_element("h1", title), summary, "<ul>", *items, "</ul>"]
     body += [_element("p", f"{text}.", "name") for text in left_out]
     return _page(title, [*body, _element("footer", _setting(experiment))])
 

@@ -1,5 +1,6 @@
 """What one submission was given, and the table of them all."""
 
+from collections import Counter
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from bandit_gui.model.simulation.experiment import Experiment
 
 COLUMNS = ("submission", "result", "round", "line", "diagnosis", "p_value", "pseudo_regret")
 RESULTS = ("passed", "departed", "failed")
+FEWEST_TO_AGREE = 3
 
 
 @dataclass(frozen=True)
@@ -63,3 +65,12 @@ def marks_table(marks: Sequence[Mark]) -> ResultTable:
 def tally(marks: Sequence[Mark]) -> str:
     results: list[str] = [mark.check.result for mark in marks]
     return ", ".join(f"{results.count(result):,} {result}" for result in RESULTS)
+
+
+def common_match(marks: Sequence[Mark]) -> str:
+    """A warning if many submissions agree on something else: the reference may be the wrong one."""
+    matches = Counter(mark.check.matches.name for mark in marks if mark.check.matches)
+    name, count = max(matches.items(), key=lambda each: each[1], default=("", 0))
+    if count < FEWEST_TO_AGREE or count <= sum(mark.check.passed for mark in marks):
+        return ""
+    return f"{count:,} of those that departed fit {name}. Is that the reference that you meant?"

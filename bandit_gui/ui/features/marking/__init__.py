@@ -13,5 +13,5 @@ def install(window: MainWindow) -> None:
         dialog.bring_up(source)
 
     window.commands.separate("Debug")
-    window.commands.add("mark", "M&ark a class…", ask, menu="Debug")
+    window.commands.add("mark", "Mar&k a class…", ask, menu="Debug")
     window.files.openers[".zip"] = ask

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHeaderView, QProgressBar, QTreeWidget, QTreeWidge
 
 from bandit_gui.model.choice import duration, fixed, plural
 from bandit_gui.model.marking.job import INDEX, MARKS, Marking, MarkingJob
-from bandit_gui.model.marking.marks import Mark, tally
+from bandit_gui.model.marking.marks import Mark, common_match, tally
 from bandit_gui.model.marking.submissions import student_in
 from bandit_gui.ui.core.job_runner import JobRunner
 from bandit_gui.ui.core.theme import theme
@@ -66,6 +66,7 @@ class MarksPage(QWidget):
         self.resume = button("Continue", self._resume, "primary")
         self.error_text, self.details = error_label(), label(wrap=True)
         self.details.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.warning = label("", "warning", wrap=True)
         self.table = self._make_table()
         self.open_button = button("Open", self._open_chosen, "primary")
         self.feedback = button("Feedback page", self._show_feedback)
@@ -75,6 +76,7 @@ class MarksPage(QWidget):
         layout = column(
             row(column(self.heading, self.status, spacing=0), self.stop, self.resume),
             self.bar,
+            self.warning,
             self.error_text,
             self.table,
             self._details_area,
@@ -87,7 +89,9 @@ class MarksPage(QWidget):
         self._restyle()
 
     def _make_table(self) -> QTreeWidget:
-        table = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True, allColumnsShowFocus=True)
+        table = QTreeWidget()
+        table.setRootIsDecorated(False)
+        table.setUniformRowHeights(True)
         table.setAccessibleName("Marks")
         table.setObjectName("marks")
         table.setHeaderLabels(list(_COLUMNS))
@@ -130,6 +134,7 @@ class MarksPage(QWidget):
         what = plural(count, "submission") if count else marking.plan.source.name
         self.heading.setText(f"{what} against {marking.plan.reference.name}")
         self.status.setText(self._status(marking))
+        set_message(self.warning, common_match(marking.marks))
         self.bar.setValue(_STEPS * len(marking.by_place) // max(1, count))
         self.bar.setVisible(not runner.finished)
         self.stop.setVisible(runner.running)

@@ -1,5 +1,6 @@
 """The dialog's first page: what to mark, against what, and where the marks go."""
 
+from bandit_gui.ui.widgets.formula import Formula
 import itertools
 import os
 from collections.abc import Callable
@@ -69,6 +70,7 @@ class PlanPage(QWidget):
         self.start_button = button("Run the code and mark", self._confirm, "primary")
         self.error_text, self.warning = error_label(), label(NO_SANDBOX, "warning", wrap=True)
 
+        self.formula = Formula()
         grid = QGridLayout()
         grid.setVerticalSpacing(theme.px(0.6))
         grid.setHorizontalSpacing(theme.px(1))
@@ -76,7 +78,7 @@ class PlanPage(QWidget):
         lines = {
             "Submissions": row(self.source_text, self.choose_zip, self.choose_folder),
             "Against": row(self.picker),
-            "": self._parameters,
+            "": column(self.formula, self._parameters),
             "Save marks in": row(self.output_text, self.choose_output),
         }
         for line, (name, layout) in enumerate(lines.items()):
@@ -85,13 +87,17 @@ class PlanPage(QWidget):
         self._body = column(grid, self.size_text, row(self.more, STRETCH), self.options, STRETCH)
         self._body.setSpacing(theme.px(0.6))
         self._area, self.buttons = scroll_area(self._body), row(STRETCH, self.start_button)
-        parts = label("Mark a class", "title"), self._area, self.warning, self.error_text
+        self._title = label("Mark a class", "title")
+        parts = self._title, self._area, self.warning, self.error_text
         self.setLayout(column(*parts, self.buttons, spacing=theme.px(0.7)))
 
     def height_for(self, width: int) -> int:
         """At which nothing scrolls."""
-        own = self._area.sizeHint().height()
-        return self.heightForWidth(width) - own + self._body.totalHeightForWidth(width) + 4
+        texts = [each for each in (self.warning, self.error_text) if not each.isHidden()]
+        heights = [each.sizeHint().height() for each in (self._title, self.buttons)]
+        heights += [each.heightForWidth(width) for each in texts]
+        heights.append(self._body.totalHeightForWidth(width))
+        return sum(heights) + len(heights) * theme.px(0.7)
 
     def set_experiment(self, experiment: Experiment, selected: int) -> None:
         if experiment != self.experiment:
@@ -132,6 +138,7 @@ class PlanPage(QWidget):
         assert self.experiment is not None
         self._reference = reference.but(label="")
         self.picker.choose(reference.kind)
+        self.formula.set_latex(reference.formula)
         clear(self._parameters)
         parameters = fitted_parameters(reference, self.experiment.environment.sigma)
         self.form = Form(parameters, self._set_parameter)

@@ -172,9 +172,8 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         width, height = self.width(), self.height()
         x, y = self.x_axis, self.y_axis
         self._places = self._flow_legend(width)
-        legend = max((y + theme.px(0.8) for _, y in self._places), default=0)
         below, above, beside = self._margins
-        top = legend + theme.px(0.6 + above)
+        top = self._legend_bottom() + theme.px(0.6 + above)
         state = (x, y, top, self._margins, width, height, theme.colours, theme.em, theme.presenting)
         if state == self._fitted:
             return
@@ -209,6 +208,9 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         self._canvas.prepareGeometryChange()
         self._canvas.area = QRectF(0, 0, width, height)
         self.redraw()
+
+    def _legend_bottom(self) -> int:
+        return max((y + theme.px(0.8) for _, y in self._places), default=0)
 
     def _flow_legend(self, width: int) -> list[tuple[int, int]]:
         places, x, y = [], 0, theme.px(0.7)
@@ -265,16 +267,13 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
                 painter, area.center().x(), self.height() - theme.px(0.7), self.x_axis.label, muted
             )
         if self.y_axis.label:
+            top = self._legend_bottom()  # a long label moves down to stay clear of the legend
+            text = elided(painter, self.y_axis.label, self.height() - top)
+            half = text_width(painter.font(), text) / 2
+            middle = min(max(area.center().y(), top + half), self.height() - half)
             painter.save()
             painter.rotate(-90)
-            length = min(area.center().y(), self.height() - area.center().y()) * 2
-            draw_text(
-                painter,
-                -area.center().y(),
-                theme.px(0.65),
-                elided(painter, self.y_axis.label, length),
-                muted,
-            )
+            draw_text(painter, -middle, theme.px(0.65), text, muted)
             painter.restore()
 
     def _paint_data(self, painter: QPainter) -> None:

@@ -43,7 +43,8 @@ def caption_of(window: MainWindow, chart: Chart) -> Caption:
 def _step(view: StepView, chart: Chart, frame: Frame) -> Caption:
     run, title = frame.run, chart.accessibleName()
     if chart is view.arms.chart:
-        title = f"What the policy knows {'after' if frame.after else 'in'} round {frame.round:,}"
+        subject = "The true means" if view.arms.chart.shows_only_truth else "What the policy knows"
+        title = f"{subject} {'after' if frame.after else 'in'} round {frame.round:,}"
     elif chart is view.regret.chart:
         title = f"{view.regret.title.text()} after {plural(frame.done, 'round')}"
     number = f"run {run.spec.run + 1:,}" if run.spec.run else ""

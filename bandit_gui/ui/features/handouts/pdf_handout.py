@@ -62,7 +62,9 @@ class PdfHandout:
             width = theme.px(WORDS_WIDTH) if click.pictures else self._width
             blocks = _blocks(click.paragraphs, width)
             if heading or images != shown:
-                self._start_row(heading, click.pictures, blocks)
+                # A page of words alone, such as a proof, is kept on one sheet.
+                whole = _blocks(page.paragraphs, width) if heading and not images else blocks
+                self._start_row(heading, click.pictures, whole)
                 for picture in click.pictures:
                     self._add_picture(picture)
             self._add_blocks(blocks)

@@ -69,6 +69,14 @@ class ArmsChart(Chart):
         self.set_legend(self._keys(frame, self.marks))
         self.redraw()
 
+    @property
+    def shows_only_truth(self) -> bool:
+        """Whether a lesson has hidden all that the policy knows."""
+        marks = self.marks
+        if marks is None or marks.truth is None or "estimates" not in self.annotations.hidden:
+            return False
+        return marks.interval is None and marks.scores is None and marks.choice.density is None
+
     def set_blend(self, blend: float) -> None:
         self._blend = blend
         self.redraw()

@@ -40,11 +40,15 @@ def _brace(
     painter, x = arms.painter, arms.centres[arm] + side * (arms.bar / 2 + 4)
     tip = draw_brace(painter, x, arms.y(high), arms.y(low), side)
     painter.setFont(theme.font(bold=True))
-    if max(text_width(painter.font(), word) for word in words) < 0.6 * arms.slot:
+    width = max(text_width(painter.font(), word) for word in words)
+    if width < 0.6 * arms.slot:
+        left = tip.x() + 3 if side > 0 else tip.x() - 3 - width
+        left = left if left > arms.area.left() else x + 3  # clear of the axis and its numbers
         middle = max(tip.y(), arms.y(high) + 1.3 * arms.em)  # clear of the line at its top
         for word, shift in zip(words, (-0.55, 0.55), strict=True):
-            x, y = tip.x() + 3 * side, middle + shift * arms.em
-            draw_text(painter, x, y, word, theme.colour("accent"), anchor=side < 0)
+            draw_text(
+                painter, left + width / 2, middle + shift * arms.em, word, theme.colour("accent")
+            )
 
 
 def paint_ghost(arms: "ArmsPainter", ghost: "ArmMarks", arm: int) -> None:

@@ -1,3 +1,4 @@
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -57,8 +58,9 @@ def test_a_file_as_windows_saves_it_is_the_same(tmp_path):
     assert load_lesson(path).pages == load_lesson(FORMATS / "format-1.lesson").pages
 
 
-def test_the_course_is_two_lectures():
-    assert [lesson.lecture == course()[0].lecture for lesson in course()] == [1] * 6 + [0] * 4
+def test_each_lecture_s_lessons_follow_one_another():
+    lectures = groupby(lesson.lecture for lesson in course())
+    assert [len(list(lessons)) for _, lessons in lectures] == [6, 4, 3]
 
 
 @pytest.mark.parametrize(

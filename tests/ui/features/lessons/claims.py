@@ -348,7 +348,8 @@ def _(_, s):
 
 
 @page("How to escape")
-def _(_, lucky, ucb):
+def _(_, chosen, lucky, ucb):
+    assert (chosen.choice.motive, list(lucky.frame.after.leaders)) == ("Exploring", [B])
     assert (list(np.flatnonzero(lucky.arms == B)), lucky.rewards[-1]) == ([1, 30], 1)
     assert play(lucky.experiment, 1).history.by_arm()[0].argmax() == B
     assert (ucb.choice.arm, ucb.pulls[B]) == (B, 1)
@@ -405,8 +406,8 @@ def _(s, _):
     weights = np.exp(s.policy.eta * s.choice.means)
     assert s.choice.probabilities == approx(weights / weights.sum())
     level = play(s.experiment.but(horizon=9, policies=[policy("softmax", eta=0)])).choice(9)
-    last, _, second, first = np.sort(s.choice.probabilities)
-    return s.policy.eta, first, second, last, np.ptp(level.probabilities)
+    assert list(np.argsort(s.choice.means)) == [B, A, D, C]
+    return s.policy.eta, *s.choice.probabilities[[C, D, B]], np.ptp(level.probabilities)
 
 
 @page("What both of them miss")
@@ -461,7 +462,7 @@ def _(s, _):
     line, best = s.shown.lines[0], min(range(1, s.n // 2), key=lambda m: exact(s, m))
     assert cheapest(s.shown) == best
     agrees = all(within_noise(s, *point) for point in zip(s.shown.values, line.mean, strict=True))
-    return tex("2", agrees), best, exact(s, best), risk(s, best)
+    return tex("2", agrees), best, exact(s, best), line.mean.min(), risk(s, best)
 
 
 @page("What the theorem says")
@@ -504,6 +505,7 @@ def _(s, _):
     return (
         tex("222", moments == approx(np.exp(rate**2 * lab.arm.sd**2 / 2), rel=0.1)),
         tex("222", (lab.observed_tail(errors) <= np.exp(-(errors**2) / 2)).all()),
+        lab.arm.sd,
     )
 
 
@@ -851,7 +853,7 @@ def _(safe, risky):
         assert marked(s) == [s.gaps[B] * enough_pulls(s)]
         past.append((s.results[0].final_pseudo_regret > marked(s)[0]).sum())
     [few], [many] = safe.results, risky.results
-    assert many.quantiles[2] < few.quantiles[2]
+    assert many.quantiles[2] < few.quantiles[2] and risky.losses < safe.losses
     return few.runs, past[0], risky.policy.delta, past[1], many.final_pseudo_regret.max()
 
 

@@ -1,5 +1,6 @@
 """Pointing at a chart, and the charts that only a lesson shows."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from bandit_gui.model.errors import InputError
 from bandit_gui.model.teaching.lessons.annotations import Annotations
 from bandit_gui.model.teaching.lessons.lesson_file import read_lesson
 from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.features.export.captions import caption_of
 from bandit_gui.ui.features.export.figure import resized
 from bandit_gui.ui.features.handouts.html_handout import NARROW
 from bandit_gui.ui.features.lessons.pane import LessonPosition
@@ -76,6 +78,30 @@ def test_the_last_arm_s_bonus_is_written_inside_a_narrow_chart(page, accent):
     with resized(chart, QSize(theme.px(NARROW[0]), theme.px(NARROW[1]))):
         columns = np.flatnonzero(accent(chart).any(axis=0))
         assert columns.min() + 3 * theme.em < columns.max() < chart.width() - 3
+
+
+def test_the_first_arm_s_gap_is_written_clear_of_a_narrow_chart_s_axis(page, accent):
+    chart = page('experiment = "four-treatments"\n' + ARMS + 'marks = ["gap"]')
+    with resized(chart, QSize(theme.px(NARROW[0]), theme.px(NARROW[1]))):
+        assert np.flatnonzero(accent(chart).any(axis=0)).min() >= chart.area.left() - 2
+
+
+def test_a_long_axis_label_stays_under_the_legend(page, pixels):
+    chart = page('experiment = "streptomycin"\nview = "compare"')
+    with resized(chart, QSize(theme.px(NARROW[0]), theme.px(NARROW[1]))):
+        labelled, top = pixels(chart), round(chart.area.top()) - theme.px(0.8)
+        chart.set_axes(chart.x_axis, replace(chart.y_axis, label="Short"))
+        short, left = pixels(chart), theme.px(1.3)
+        assert (labelled[:top, :left] == short[:top, :left]).all()
+        assert (labelled[top:, :left] != short[top:, :left]).any()
+
+
+@pytest.mark.parametrize(
+    ("hide", "title"),
+    [('"estimates"', "What the policy knows"), ('"estimates", "intervals", "index"', "The true")],
+)
+def test_a_caption_does_not_say_that_the_policy_knows_the_true_means(page, window, hide, title):
+    assert caption_of(window, page(f"{ARMS}hide = [{hide}]")).title.startswith(title)
 
 
 def test_a_small_gap_is_written_under_the_line_of_the_best_mean(page, accent):

@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from PySide6.QtCore import QPointF, QSize, Qt
-from PySide6.QtGui import QAction, QPainter, QPaintEvent, QStandardItemModel, QWheelEvent
+from PySide6.QtGui import (
+    QAction,
+    QFontMetrics,
+    QPainter,
+    QPaintEvent,
+    QStandardItemModel,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -104,17 +111,23 @@ class ElidedLabel(QWidget):
     ) -> None:
         super().__init__()
         self._text, self._scale, self._role, self._bold = text, scale, role, bold
+        self._short = ""
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         theme.changed.connect(self.updateGeometry)
 
     def text(self) -> str:
         return self._text
 
-    def setText(self, text: str) -> None:
+    def setText(self, text: str, short: str = "") -> None:
+        """`short` is painted where `text` does not fit."""
         if text != self._text:
-            self._text = text
+            self._text, self._short = text, short
             self.setAccessibleName(text)
             self.update()
+
+    def fits(self, text: str) -> bool:
+        metrics = QFontMetrics(theme.font(self._scale, bold=self._bold))
+        return metrics.horizontalAdvance(text) <= self.width()
 
     def sizeHint(self) -> QSize:
         return QSize(theme.px(4), theme.px(1.45 * self._scale))
@@ -123,9 +136,8 @@ class ElidedLabel(QWidget):
         with QPainter(self) as painter:
             painter.setFont(theme.font(self._scale, bold=self._bold))
             painter.setPen(theme.colour(self._role))
-            text = painter.fontMetrics().elidedText(
-                self._text, Qt.TextElideMode.ElideRight, self.width()
-            )
+            text = self._short if self._short and not self.fits(self._text) else self._text
+            text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, self.width())
             painter.drawText(
                 self.rect(), Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text
             )

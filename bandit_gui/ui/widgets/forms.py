@@ -16,6 +16,7 @@ from bandit_gui.ui.widgets.layouts import STRETCH, column, row
 
 LONGEST_LIST = 200  # longer lists come from data, and are not edited by hand
 SLIDER_STEPS = 200
+_PADDING = 16  # pixels of a field that hold no text
 
 
 def parse(text: str, about: Parameter) -> Any:
@@ -69,31 +70,42 @@ class Field(QLineEdit):
         self.setToolTip(tooltip(about.meaning))
         self.about, self._apply, self._error_text, self._ems = about, apply, error_text, ems
         self._value: Any = None
+        self._width_asked = 0
         self.setAccessibleName(f"{about.symbol}: {about.meaning}")
         self.editingFinished.connect(self.commit)
 
     def sizeHint(self) -> QSize:
-        return QSize(theme.px(self._ems), super().sizeHint().height())
+        return QSize(max(theme.px(self._ems), self._number_width()), super().sizeHint().height())
 
     def minimumSizeHint(self) -> QSize:
         width = max(theme.px(min(self._ems, 2.8)), 32)  # its padding does not shrink with the text
-        return QSize(width, super().sizeHint().height())
+        return QSize(max(width, self._number_width()), super().sizeHint().height())
+
+    def _number_width(self) -> int:
+        """What the number needs at its shortest, since one that is cut reads as another."""
+        if not isinstance(self._value, int | float):
+            return 0
+        text = f"{self._value:.2g}" if isinstance(self._value, float) else str(self._value)
+        return self.fontMetrics().horizontalAdvance(re.sub(r"\d", "0", text[:9])) + _PADDING
 
     def show_value(self, value: Any) -> None:
         self.setReadOnly(self.about.type == "numbers" and len(value or ()) > LONGEST_LIST)
         self._value = value
+        if (width := self._number_width()) != self._width_asked:
+            self._width_asked = width
+            self.updateGeometry()
         self._show_text(exactly=self.hasFocus())
         self.show_error("")
 
     def _show_text(self, exactly: bool) -> None:
         """Until it is being edited, a value too long for the field is shortened, not cut."""
         text, metrics = format_value(self._value, self.about), self.fontMetrics()
-        room = (self.width() if self.isVisible() else self.sizeHint().width()) - 12
+        room = (self.width() if self.isVisible() else self.sizeHint().width()) - _PADDING
         if not exactly and isinstance(self._value, float):
             shorter = (f"{self._value:.{digits}g}" for digits in range(8, 1, -1))
             text = next((t for t in (text, *shorter) if metrics.horizontalAdvance(t) <= room), text)
         elif not exactly and self.isVisible() and self.about.type in ("text", "numbers"):
-            text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room + 6)
+            text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room + 10)
         self.setText(text)
         self.setCursorPosition(0)
 

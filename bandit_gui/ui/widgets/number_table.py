@@ -108,7 +108,12 @@ class NumberTable(QAbstractScrollArea):
             longest = max(map(measure, cells[self._name_column])) + theme.px(2.2)
             widths[self._name_column] += (extra := min(spare, max(0, longest - name)))
             return scale, [width + (spare - extra) / len(widths) for width in widths]
-        widths[self._name_column] = max(name + spare, theme.px(1.2))
+        # A column is left out before a number is cut. The last one is the result, so it stays.
+        widths[self._name_column] = theme.px(1.2)
+        for place in range(len(widths) - 2, self._name_column, -1):
+            if sum(widths) > room:
+                widths[place] = 0
+        widths[self._name_column] += max(0, room - sum(widths))
         return scale, widths
 
     def _paint_row(
@@ -124,6 +129,8 @@ class NumberTable(QAbstractScrollArea):
         painter.setFont(theme.font(scale, bold=row.highlighted))
         for place, (text, width) in enumerate(zip(row.cells, widths, strict=True)):
             left, x = x, x + width
+            if not width:
+                continue
             if place != self._name_column:
                 draw_text(painter, x, y, text, ink, anchor=1)
                 continue
@@ -131,9 +138,7 @@ class NumberTable(QAbstractScrollArea):
             if row.series is not None:
                 draw_marker(painter, row.series, QPointF(left + 0.42 * em, y), 0.38 * em)
                 left += 1.2 * em
-            draw_text(
-                painter, left, y, elided(painter, text, x + 6 - left, middle=True), ink, anchor=0
-            )
+            draw_text(painter, left, y, elided(painter, text, x - left, middle=True), ink, anchor=0)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         line = int(event.position().y()) // self.row_height - 1

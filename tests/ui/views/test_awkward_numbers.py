@@ -7,6 +7,8 @@ from bandit_gui.model import Bernoulli, Experiment, policy
 from bandit_gui.model.choice import Choice, fixed
 from bandit_gui.model.settings.stochastic.environment import Change
 from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.widgets.forms import Field
+from bandit_gui.ui.widgets.number_table import NumberTable, TableRow
 
 
 @pytest.mark.parametrize(
@@ -31,6 +33,28 @@ def test_close_small_scores_are_told_apart():
     scores = np.array([0.000501, 0.000499])
     choice = Choice(1, 0, np.ones(2, int), scores, index=scores)
     assert [choice.show(score) for score in scores] == ["0.000501", "0.000499"]
+
+
+@pytest.mark.parametrize("enlargements", [0, 6])
+def test_no_field_cuts_its_number(window, show, press, enlargements):
+    arms = [Bernoulli(0.000131579), Bernoulli(0.0002)]
+    show(Experiment(arms, [policy("ucb")], horizon=200_000, seed=123_456), 1000)
+    press(*["Ctrl++"] * enlargements)
+    fields = {field.text(): field for field in window.findChildren(Field) if field.isVisible()}
+    for text in ("0.00013", "0.0002", "200000", "123456", "1000"):
+        assert fields[text].fontMetrics().horizontalAdvance(text) + 14 <= fields[text].width()
+
+
+def test_a_narrow_table_leaves_out_a_column_and_keeps_its_last(qtbot, pixels):
+    def picture(*cells):
+        qtbot.addWidget(table := NumberTable("Arms"))
+        table.setFixedSize(theme.px(13), 100)
+        table.show_rows(("", "a", "b", "c"), 1, lambda index: TableRow(("Arm 1", *cells)))
+        return pixels(table)
+
+    shown = picture("10,000", "0.000111", "0.000555")
+    assert (shown == picture("10,000", "0.000222", "0.000555")).all()
+    assert (shown != picture("10,000", "0.000111", "0.000556")).any()
 
 
 def compare_chart(window, qapp, **settings):

@@ -85,7 +85,7 @@ class ChoicesForm(QWidget):
         self.reward_name.setAccessibleName("What a reward counts")
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
-        self._form.setSpacing(10)
+        self._form.setSpacing(theme.px(0.6))
         for text, field in (
             *((title, self.pickers[key]) for key, title in _QUESTIONS.items()),
             (_ROLES["arm"], self.pickers["arm"]),

@@ -1,7 +1,7 @@
 """The regret chart, with its sum written out above it."""
 
 import numpy as np
-from PySide6.QtGui import QFontMetrics, QResizeEvent
+from PySide6.QtGui import QResizeEvent
 
 from bandit_gui.model.choice import brief, fixed
 from bandit_gui.model.settings.stochastic.bounds import Bound
@@ -57,7 +57,7 @@ class RegretPanel(Card):
         total = float(self.chart.curves[0].values[-1])
         remark = ""
         if options.true_means:
-            self.title.setText(f"Pseudo-regret {fixed(total, 2)}")
+            self.title.setText(f"Pseudo-regret {fixed(total, 2)}", f"Regret {fixed(total, 2)}")
             self.sum.setText(self._sum(frame))
             remark = self._remark(frame, options, total)
         else:
@@ -75,7 +75,7 @@ class RegretPanel(Card):
         pulls, regrets, environment = self.chart.pulls, self.chart.regrets, frame.run.environment
         steady = environment.segment(frame.done) is environment.segments[0]
         gaps = environment.segments[0].gaps
-        metrics, by_size = QFontMetrics(theme.font()), np.argsort(-regrets, kind="stable")
+        by_size = np.argsort(-regrets, kind="stable")
         for count in range(min(len(gaps), 12), 0, -1):
             shown, rest = np.sort(by_size[:count]), by_size[count:]
             terms = [
@@ -86,7 +86,7 @@ class RegretPanel(Card):
                 terms.append(f"{fixed(regrets[rest].sum(), 2)} from {len(rest)} more")
             for lead in ("= Σ gap × pulls = " if steady else "= Σ gaps, by arm = ", "= "):
                 text = lead + " + ".join(terms)
-                if metrics.horizontalAdvance(text) <= self.sum.width():
+                if self.sum.fits(text):
                     return text
         return text
 

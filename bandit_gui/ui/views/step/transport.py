@@ -54,6 +54,7 @@ class TransportBar(Card):
         self.body.addLayout(line)
         self.body.setContentsMargins(12, 6, 12, 6)
         self._playback.state_changed.connect(self._show_state)
+        self._shown_horizon = self._shown_round = 0
         theme.changed.connect(self._restyle)
         self._restyle()
         self._show_state()
@@ -62,7 +63,11 @@ class TransportBar(Card):
         self.phase.setFixedWidth(theme.px(6.9))
         self.play.setFixedWidth(theme.px(4.8))
         self._speed_box.setFixedWidth(theme.px(8.4))
-        self._shown_horizon = self._shown_round = 0
+        self._fit_round_field()
+
+    def _fit_round_field(self) -> None:
+        digits = QFontMetrics(theme.font()).horizontalAdvance("0" * len(str(self._shown_horizon)))
+        self.round.setFixedWidth(digits + max(theme.px(1.6), 16))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         for extra in (self.phase, self.end):  # beside a lesson; both stay in the Run menu
@@ -85,8 +90,7 @@ class TransportBar(Card):
         if horizon != self._shown_horizon:
             self._shown_horizon = horizon
             self.horizon.setText(f"of {horizon:,}")
-            digits = QFontMetrics(theme.font()).horizontalAdvance(str(horizon))
-            self.round.setFixedWidth(digits + theme.px(1.6))
+            self._fit_round_field()
 
     def _show_state(self) -> None:
         playback = self._playback

@@ -29,7 +29,14 @@ from bandit_gui.model import dumps
 
 STUDENTS = 150
 SET_CHILD_SUBREAPER = 36
-BROKEN = "import os\nclass P:\n def select(self):\n  {}\n def update(self, arm, reward): pass\n"
+BROKEN = """import os
+class Policy:
+    def select(self):
+        {}
+        return 0
+    def update(self, arm, reward):
+        pass
+"""
 ACCIDENTS = [
     BROKEN.format(line) for line in ("while True: pass", "os.abort()", "sum(range(9**15))")
 ]

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Callable
+from numbers import Number
 from typing import TYPE_CHECKING, Any
 
+from bandit_gui.model.errors import InputError, quote
 from bandit_gui.model.formats.experiment_file import read_policy
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.policies.python import PythonPolicy, as_policy
@@ -34,6 +36,8 @@ def play(experiment: Experiment, policy: int | Policy | Code = 0, run: int = 0) 
     """Play one run of one policy to the horizon, as a comparison would."""
     if isinstance(given := as_policy(policy), Policy):
         experiment, given = experiment.with_only(given), 0
+    elif not isinstance(given, Number):
+        raise InputError(f"give a policy, its index, or a class or function, not {quote(given)}")
     index = checked_index("policy", given, len(experiment.policies))
     played = start(RunSpec(experiment, index, checked_index("run", run, MAX_RUNS), what_if=False))
     played.advance(experiment.horizon)

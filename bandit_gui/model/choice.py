@@ -10,6 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from bandit_gui.model.arrays import Flags, Floats, Integers
+from bandit_gui.model.display.charts import MOST_ARMS, ArmMarks, Chart, arms_chart
+from bandit_gui.model.display.tables import Columns, Fields
 
 
 class Motive(StrEnum):
@@ -42,6 +44,7 @@ class Choice:
     motive: Motive | None = None
     reason: str = ""
     working: str = ""  # LaTeX: the formula with this round's numbers; "\n" splits lines
+    names: Sequence[str] = field(default=(), repr=False, compare=False)  # set by its run
 
     @property
     def beliefs(self) -> Floats:
@@ -74,6 +77,29 @@ class Choice:
     def tex(self, value: float) -> str:
         """`show`, for the working."""
         return latex(self.show(value))
+
+    def by_arm(self) -> Columns:
+        arms = np.arange(len(self.counts))
+        columns: Fields = {"arm": arms, "name": self.names or None, "chosen": arms == self.arm}
+        columns |= {"pulls": self.counts, "mean": self.means, "estimate": self.estimates}
+        columns |= {"lower": self.lower, "upper": self.upper, "index": self.index}
+        columns["probability"] = self.probabilities
+        return Columns(columns, f"Round {self.round:,}. {self.reason}")
+
+    def _repr_html_(self) -> str:
+        return self.by_arm()._repr_html_()
+
+    def chart(self) -> Chart:
+        """Each arm's estimate and interval. Of many arms: the chosen one, and the most pulled."""
+        rows = sorted(self.by_arm(), key=lambda row: (not row["chosen"], -row["pulls"]))
+        arms = []
+        for row in sorted(rows[:MOST_ARMS], key=lambda row: row["arm"]):
+            arm, interval = row["arm"], (row.get(key, math.nan) for key in ("lower", "upper"))
+            pulls = plural(row["pulls"], "pull") if row["pulls"] else "not tried"
+            captions = row.get("name", str(arm)), pulls, "▲ chosen" * row["chosen"]
+            arms.append(ArmMarks(arm, captions, float(self.beliefs[arm]), *interval))
+        some = f": {len(arms)} of {len(self.counts):,} arms" * (len(arms) < len(self.counts))
+        return arms_chart(f"Round {self.round:,}{some}", arms)
 
 
 def decimals(size: float, figures: int, most: int = 8) -> int:

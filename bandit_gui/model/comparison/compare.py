@@ -1,14 +1,18 @@
 """All the policies of an experiment over all its runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
+from typing import Any
 
 from bandit_gui.model.comparison.accumulator import ResultAccumulator
 from bandit_gui.model.comparison.batch import grid
 from bandit_gui.model.comparison.results import Comparison, labels
 from bandit_gui.model.comparison.scheduling.built_in import ComparisonPlan
 from bandit_gui.model.comparison.scheduling.job import ScheduledJob
+from bandit_gui.model.policies import Policy
 from bandit_gui.model.simulation.experiment import Experiment
+
+Given = Policy | Callable[..., Any]
 
 
 class ComparisonJob(ScheduledJob):
@@ -41,6 +45,7 @@ class ComparisonJob(ScheduledJob):
 
 def compare(
     experiment: Experiment,
+    policies: Given | Iterable[Given] | None = None,
     *,
     workers: int | None = None,
     executor: Executor | None = None,
@@ -48,8 +53,12 @@ def compare(
 ) -> Comparison:
     """Play every policy on the same rewards, `experiment.runs` times. Interventions never apply.
 
+    `policies` take the place of the experiment's, and may be plain classes or functions.
     A long job uses up to `workers` processes, by default one for each core. With an `executor`,
     `workers` is how many tasks it is given at a time. Neither changes a digit of the result.
     """
+    if policies is not None:
+        given: Any = policies if isinstance(policies, Iterable) else [policies]
+        experiment = experiment.with_only(*given)
     job = ComparisonJob(experiment, workers=workers, executor=executor, responsive=False)
     return job.finish(progress).result()

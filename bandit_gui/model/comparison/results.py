@@ -2,20 +2,25 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.choice import plural
 from bandit_gui.model.comparison.batch import READINGS
 from bandit_gui.model.comparison.moments import Moments
+from bandit_gui.model.display.charts import Chart, Line, line_chart
+from bandit_gui.model.display.tables import Columns, Fields, Tabular, rows_of
 from bandit_gui.model.errors import PolicyError, unknown
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.settings.stochastic.bounds import Bound
 from bandit_gui.model.simulation.experiment import Experiment
 
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+QUANTILE_NAMES = [f"q{round(100 * q):02}" for q in QUANTILES]
 METRICS = {
     "pseudo_regret": "Pseudo-regret",
     "realised_regret": "Realised regret",
@@ -53,13 +58,19 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Curve:
+class Curve(Tabular):
     """A metric against the round. While a job is under way, it may stop short of the horizon."""
 
     rounds: Integers
     mean: Floats
     stderr: Floats
     quantiles: Floats | None  # (QUANTILES, rounds) over the first 1,000 runs; regrets only
+
+    def __iter__(self) -> Iterator[Fields]:
+        bands = () if self.quantiles is None else zip(QUANTILE_NAMES, self.quantiles, strict=True)
+        return rows_of(
+            {"round": self.rounds, "mean": self.mean, "stderr": self.stderr, **dict(bands)}
+        )
 
 
 @dataclass(frozen=True)
@@ -124,6 +135,14 @@ class PolicyResult:
         mean, stderr = readings.mean[:, column], readings.stderr[:, column]
         return Curve(rounds, mean / scale, stderr / scale, bands)
 
+    def by_run(self) -> Columns:
+        columns: Fields = {"run": np.arange(self.runs), "pseudo_regret": self.final_pseudo_regret}
+        columns["realised_regret"] = self.final_realised_regret
+        return Columns(columns, f"{self.label}: {plural(self.runs, 'run')}. {self.failure or ''}")
+
+    def _repr_html_(self) -> str:
+        return self.by_run()._repr_html_()
+
 
 def _row_quantiles(rows: Floats) -> Floats:
     """`np.nanquantile` along rows, which it would take one by one, too slowly for a frame."""
@@ -144,7 +163,7 @@ class Distribution:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Tabular):
     """A result for each policy of `experiment`, in its order."""
 
     experiment: Experiment
@@ -185,6 +204,34 @@ class Comparison:
         counts = [np.histogram(values, bins, (0, top))[0] for values in finals]
         shares = [count / max(1, len(values)) for count, values in zip(counts, finals, strict=True)]
         return Distribution(np.linspace(0, top, bins + 1), np.array(shares))
+
+    def __iter__(self) -> Iterator[Fields]:
+        """A row for each policy: its final regret, and how far it is behind the best."""
+        for index, result in enumerate(self.results):
+            row: Fields = {"policy": result.label, "runs": result.runs}
+            for name, estimate in (
+                ("pseudo_regret", result.pseudo_regret),
+                ("realised_regret", result.realised_regret),
+                ("behind_best", self.difference(index)),
+            ):
+                row |= {name: estimate.mean, f"{name}_stderr": estimate.stderr}
+            row |= zip(QUANTILE_NAMES, result.quantiles.tolist(), strict=True)
+            row |= {"median_run": result.median_run, "worst_run": result.worst_run}
+            yield row | {"failure": str(result.failure or "")}
+
+    def chart(self, metric: str = "pseudo_regret") -> Chart:
+        lines = []
+        for result in self.results:
+            curve = result.curve(metric, quantiles=False)
+            label = result.label + " (failed)" * bool(result.failure)
+            lines.append(Line(label, curve.rounds, curve.mean, curve.stderr))
+        return line_chart(mean_of(self.experiment), "Round", METRICS[metric], lines)
+
+
+def mean_of(experiment: Experiment) -> str:
+    """A chart's title."""
+    runs = experiment.runs
+    return "One run" if runs == 1 else f"Mean of {runs:,} runs, ± 2 standard errors"
 
 
 def labels(experiment: Experiment) -> list[str]:

@@ -1,6 +1,6 @@
 """Final regret against one parameter. Every value is played with the same seed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
 
@@ -8,10 +8,12 @@ import numpy as np
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.comparison.accumulator import ResultAccumulator
-from bandit_gui.model.comparison.results import Failure
+from bandit_gui.model.comparison.results import Failure, mean_of
 from bandit_gui.model.comparison.scheduling.built_in import ComparisonPlan
 from bandit_gui.model.comparison.scheduling.job import ScheduledJob
 from bandit_gui.model.comparison.sweep_variants import described, swept_labels, title, variant
+from bandit_gui.model.display.charts import Chart, Line, line_chart
+from bandit_gui.model.display.tables import Fields, Tabular, rows_of
 from bandit_gui.model.errors import within
 from bandit_gui.model.simulation.experiment import MAX_POLICIES, Experiment
 from bandit_gui.model.simulation.sweep import Sweep
@@ -36,7 +38,7 @@ class SweepLine:
 
 
 @dataclass(frozen=True)
-class SweepResult:
+class SweepResult(Tabular):
     """A line for each policy of `experiment`, in its order."""
 
     experiment: Experiment
@@ -44,6 +46,22 @@ class SweepResult:
     title: str
     values: Floats
     lines: tuple[SweepLine, ...]
+
+    def __iter__(self) -> Iterator[Fields]:
+        """A row for each policy and value."""
+        for line in self.lines:
+            columns = {"value": self.values, "pseudo_regret": line.mean, "stderr": line.stderr}
+            for row in rows_of(columns | {"upper_bound": line.upper_bound}):
+                yield {"policy": line.label} | row
+
+    def _caption(self) -> str:
+        return self.title
+
+    def chart(self) -> Chart:
+        lines = [Line(each.label, self.values, each.mean, each.stderr) for each in self.lines]
+        wide = bool(0 < 50 * self.values.min() <= self.values.max())
+        title = mean_of(self.experiment)
+        return line_chart(title, self.title, "Final pseudo-regret", lines, log_x=wide)
 
 
 def variants(experiment: Experiment, sweep: Sweep) -> list[Experiment]:

@@ -2,36 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from bandit_gui.model.comparison.results import METRICS, QUANTILES, Comparison
+from bandit_gui.model.comparison.results import METRICS, QUANTILE_NAMES, QUANTILES, Comparison
 from bandit_gui.model.comparison.sweep_results import SweepResult
 from bandit_gui.model.formats.result_tables import ResultTable, Row
 
-_QUANTILE_NAMES = [f"q{round(100 * q):02}" for q in QUANTILES]
-
 
 def summary_table(comparison: Comparison) -> ResultTable:
-    """A row for each policy: its final regret, and how far it is behind the best."""
-
     def rows() -> Iterator[Row]:
-        for index, result in enumerate(comparison.results):
-            estimates = (result.pseudo_regret, result.realised_regret, comparison.difference(index))
-            yield [
-                result.label,
-                result.runs,
-                *(number for each in estimates for number in (each.mean, each.stderr)),
-                *result.quantiles.tolist(),
-                *(
-                    None if run is None else run + 1
-                    for run in (result.median_run, result.worst_run)
-                ),
-                str(result.failure or ""),
-            ]
+        for row in comparison:
+            runs = {key: row[key] + 1 for key in ("median_run", "worst_run") if row["runs"]}
+            yield list((row | runs).values())
 
-    estimated = ("pseudo_regret", "realised_regret", "behind_best")
-    columns = [f"{name}{suffix}" for name in estimated for suffix in ("", "_stderr")]
-    return ResultTable(
-        ["policy", "runs", *columns, *_QUANTILE_NAMES, "median_run", "worst_run", "failure"], rows
-    )
+    return ResultTable(list(next(iter(comparison))), rows)
 
 
 def curves_table(comparison: Comparison, metrics: Sequence[str] = tuple(METRICS)) -> ResultTable:
@@ -48,7 +30,7 @@ def curves_table(comparison: Comparison, metrics: Sequence[str] = tuple(METRICS)
                     mean, stderr = float(curve.mean[point]), float(curve.stderr[point])
                     yield [result.label, metric, t, mean, stderr, *spread]
 
-    return ResultTable(["policy", "metric", "round", "mean", "stderr", *_QUANTILE_NAMES], rows)
+    return ResultTable(["policy", "metric", "round", "mean", "stderr", *QUANTILE_NAMES], rows)
 
 
 def runs_table(comparison: Comparison) -> ResultTable:
@@ -56,9 +38,8 @@ def runs_table(comparison: Comparison) -> ResultTable:
 
     def rows() -> Iterator[Row]:
         for result in comparison.results:
-            finals = (result.final_pseudo_regret.tolist(), result.final_realised_regret.tolist())
-            for run, regrets in enumerate(zip(*finals, strict=True), 1):
-                yield [result.label, run, *regrets]
+            for row in result.by_run():
+                yield [result.label, row["run"] + 1, row["pseudo_regret"], row["realised_regret"]]
 
     return ResultTable(["policy", "run", "pseudo_regret", "realised_regret"], rows)
 
@@ -82,10 +63,8 @@ def sweep_table(*results: SweepResult) -> ResultTable:
 
     def rows() -> Iterator[Row]:
         for number, result in enumerate(results, 1):
-            for line in result.lines:
-                columns = (result.values, line.mean, line.stderr, line.upper_bound)
-                for numbers in zip(*(column.tolist() for column in columns), strict=True):
-                    yield [number, result.title, line.label, *numbers]
+            for row in result:
+                yield [number, result.title, *row.values()]
 
     header = ["sweep", "parameter", "policy", "value", "pseudo_regret", "stderr", "upper_bound"]
     return ResultTable(header, rows)

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from bandit_gui.model.choice import fixed, plural
 from bandit_gui.model.debugging.check.result import Departure
-from bandit_gui.model.display import html_table
+from bandit_gui.model.display.tables import html_table
 from bandit_gui.model.marking.marks import Mark, common_match, tally
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.simulation.experiment import Experiment

@@ -1,7 +1,7 @@
 """What one submission was given, and the table of them all."""
 
-from collections import Counter
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path

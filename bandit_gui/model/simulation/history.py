@@ -1,13 +1,26 @@
 """What happened in a run: compact, append-only columns, and summaries for charts."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.display.charts import (
+    ARM_COLOURS,
+    MOST_ARMS,
+    MOST_POINTS,
+    Chart,
+    Line,
+    line_chart,
+)
+from bandit_gui.model.display.tables import MOST_ROWS, Fields, Tabular, rows_html, rows_of
+from bandit_gui.model.errors import unknown
 
 _TOTALS_EVERY = 8_192  # rounds
+_REGRETS = {"pseudo_regret": "Pseudo-regret", "realised_regret": "Realised regret"}
+_REGRET_COLOURS = ("#1a2233", "#8b94a6")
 
 
 @dataclass(frozen=True)
@@ -40,11 +53,11 @@ class BinnedPulls:
             self.rounds = end
 
 
-class History:
+class History(Tabular):
     """Round t is item t − 1 of each column. A round takes 26 bytes."""
 
-    def __init__(self, n_arms: int, horizon: int) -> None:
-        self.n_arms = n_arms
+    def __init__(self, n_arms: int, horizon: int, names: Sequence[str] = ()) -> None:
+        self.n_arms, self._names = n_arms, names or [f"Arm {n + 1}" for n in range(n_arms)]
         self._length = 0
         # The system commits these pages only as they are written.
         self._arms = np.zeros(horizon, dtype=np.int16)
@@ -121,3 +134,37 @@ class History:
         binned = self._binned(width, -(-span // width))
         binned.catch_up(self)
         return binned
+
+    def __iter__(self) -> Iterator[Fields]:
+        """A row for each round."""
+        return self._rows(0, self._length)
+
+    def _rows(self, start: int, stop: int) -> Iterator[Fields]:
+        arms = self.arms[start:stop]
+        columns: Fields = {"round": np.arange(start, stop) + 1, "arm": arms}
+        columns["name"] = np.array(self._names, dtype=object)[arms]
+        columns["reward"] = self.rewards[start:stop]
+        return rows_of(columns | {key: getattr(self, key)[start:stop] for key in _REGRETS})
+
+    def _repr_html_(self) -> str:
+        if self._length <= MOST_ROWS:
+            return super()._repr_html_()
+        return rows_html([*self._rows(0, 10), {}, *self._rows(self._length - 5, self._length)])
+
+    def chart(self, what: str = "regret") -> Chart:
+        """Against the round: "regret", or the "pulls" of the most pulled arms."""
+        rounds = np.unique(np.linspace(0, self._length, MOST_POINTS).round().astype(np.intp))
+        if what == "regret":
+            regrets = zip(_REGRETS.values(), self.regrets_after(rounds), strict=True)
+            lines = [Line(label, rounds, values) for label, values in regrets]
+            return line_chart("Regret in one run", "Round", "Regret", lines, _REGRET_COLOURS)
+        if what != "pulls":
+            raise unknown("chart", what, ("regret", "pulls"))
+        counts = np.array([self.totals(t)[0] for t in rounds.tolist()]).T
+        arms = sorted(np.argsort(-counts[:, -1], kind="stable")[:MOST_ARMS].tolist())
+        lines = [Line(self._names[arm], rounds, counts[arm]) for arm in arms]
+        title = "Pulls of " + (
+            f"the top {len(arms)} arms" if len(arms) < self.n_arms else "each arm"
+        )
+        colours = [ARM_COLOURS[arm % len(ARM_COLOURS)] for arm in arms]
+        return line_chart(title, "Round", "Pulls so far", lines, colours)

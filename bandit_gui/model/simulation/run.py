@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from bandit_gui.model.choice import Choice, Motive
+from bandit_gui.model.display.charts import Chart
+from bandit_gui.model.display.tables import Fields, Tabular, paragraph
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.jobs import Job, Steps
 from bandit_gui.model.policies import Policy
@@ -25,7 +27,7 @@ def checkpoint_spacing(n_arms: int) -> int:
     return 512 if n_arms <= 250 else 1024 if n_arms <= 500 else 2048
 
 
-class Run:
+class Run(Tabular):
     """An append-only history, and the policy's view of each round in it."""
 
     def __init__(self, spec: RunSpec) -> None:
@@ -33,7 +35,8 @@ class Run:
         self.experiment = spec.experiment
         self.policy = spec.experiment.policies[spec.policy]
         self.environment = spec.experiment.environment_of(spec.run)
-        self.history = History(len(spec.experiment.arms), spec.experiment.horizon)
+        names = self.environment.names
+        self.history = History(len(names), spec.experiment.horizon, names)
         self.forced_arms, self.forced_rewards = spec.forced()
         self.failure: PolicyError | None = None
         self.disagreement: int | None = None  # the first round that differs from the recording
@@ -62,6 +65,7 @@ class Run:
     def choice(self, t: int) -> Choice:
         """The decision of round `t`, up to one round past the history."""
         choice = self._explain(t)
+        choice.names = self.environment.names
         if t <= len(self.history) and choice.arm is not None:
             names, played = self.environment.names, int(self.history.arms[t - 1])
             if t in self.forced_arms or played != choice.arm:
@@ -79,6 +83,16 @@ class Run:
             if t > len(self.history):
                 return
             yield self.choice(t)
+
+    def __iter__(self) -> Iterator[Fields]:
+        return iter(self.history)
+
+    def _repr_html_(self) -> str:
+        caption = f"{self.policy.name}, run {self.spec.run}, seed {self.experiment.seed}"
+        return paragraph(caption) + self.history._repr_html_()
+
+    def chart(self, what: str = "regret") -> Chart:
+        return self.history.chart(what)
 
     def close(self) -> None:
         """Release what the run holds outside this process."""

@@ -23,8 +23,8 @@ from PySide6.QtGui import (
 )
 
 from bandit_gui.model.choice import brief
+from bandit_gui.model.display import scales
 from bandit_gui.model.teaching.lessons.annotations import Annotations, Range
-from bandit_gui.ui.charts import scales
 from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided, text_width
 from bandit_gui.ui.charts.pointers import draw_level, draw_upright
 from bandit_gui.ui.core.policy_looks import PolicyLook

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette, QPen
 from PySide6.QtWidgets import QApplication
 
+from bandit_gui.model.display.charts import ARM_COLOURS, POLICY_COLOURS
 from bandit_gui.ui.core.policy_looks import PolicyLook
 
 RESOURCES = Path(str(resources.files("bandit_gui.resources")))
@@ -42,10 +43,7 @@ LIGHT = Colours(
     "light", window="#f1f3f7", card="#ffffff", border="#dbe0e9", outline="#8b94a6", ink="#1a2233",
     muted="#566074", faint="#9aa2b1", accent="#2454e0", on_accent="#ffffff", selection="#eaf0ff",
     warning="#8a5300", warning_fill="#fff5df", danger="#c0262d",
-    series=("#0072b2", "#c96a00", "#008a62", "#bb4a92", "#6b4fc8",
-            "#c8372d", "#0f8494", "#837d00", "#8a5a3b", "#5b6678"),
-    policies=("#1730b8", "#e8004f", "#2f9e00", "#c400d6", "#f9560b", "#45403c",
-              "#2b8cff", "#54108a", "#ad8e00", "#00505c", "#86102e", "#14561c"),
+    series=ARM_COLOURS, policies=POLICY_COLOURS,
 )
 DARK = Colours(
     "dark", window="#10141c", card="#1b212d", border="#313a4b", outline="#6b768c", ink="#e9edf5",

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from bandit_gui.model.display.scales import round_up
 from bandit_gui.model.policies import POLICY_KINDS, Policy, policy_groups
 from bandit_gui.model.records import Parameter
-from bandit_gui.ui.charts.scales import round_up
 from bandit_gui.ui.widgets.controls import Picker
 
 

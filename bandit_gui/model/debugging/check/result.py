@@ -1,11 +1,13 @@
 """What a check found. The window, the command line and the library all show this."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import Choice, plural
 from bandit_gui.model.debugging.check.evidence import SIGNIFICANCE
+from bandit_gui.model.display.tables import Fields, Tabular, paragraph, rows_html, rows_of
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.user_code.adapters.shape import Understanding
@@ -56,7 +58,7 @@ class Diagnosis:
 
 
 @dataclass(frozen=True, repr=False)
-class CheckResult:
+class CheckResult(Tabular):
     """At most one of `departure` and `failure` is set, for the last of the runs."""
 
     reference: Policy
@@ -137,3 +139,22 @@ class CheckResult:
         return "\n".join(filter(None, [heading, self.verdict, found, self.allowed_text, self.note]))
 
     __repr__ = __str__
+
+    def __iter__(self) -> Iterator[Fields]:
+        """One row."""
+        found, diagnosis = self.departure or self.failure, self.diagnosis
+        yield {
+            "result": self.result,
+            "round": (found.round or None) if found else None,
+            "line": diagnosis and diagnosis.line,
+            "diagnosis": diagnosis and diagnosis.text,
+            "p_value": self.p_value,
+        }
+
+    def _repr_html_(self) -> str:
+        words = "".join(map(paragraph, str(self).split("\n")))
+        if (departure := self.departure) is None or departure.by_chance:
+            return words
+        rows = list(rows_of({"pulls": departure.reference.counts} | departure.columns()))
+        shown = departure.arms_to_show(12)
+        return words + rows_html([{"index": n, **rows[n], "": departure.part_of(n)} for n in shown])

@@ -1,6 +1,5 @@
 """The dialog's first page: what to mark, against what, and where the marks go."""
 
-from bandit_gui.ui.widgets.formula import Formula
 import itertools
 import os
 from collections.abc import Callable
@@ -25,6 +24,7 @@ from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.widgets.controls import ElidedLabel, Picker, button, label, set_message, tooltip
 from bandit_gui.ui.widgets.dialogs import MessageDialog
 from bandit_gui.ui.widgets.forms import Form, as_sentence, error_label
+from bandit_gui.ui.widgets.formula import Formula
 from bandit_gui.ui.widgets.layouts import STRETCH, clear, column, row, scroll_area
 from bandit_gui.ui.widgets.policy_forms import add_policy_kinds, fitted_parameters
 

@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter, QPen
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.choice import fixed
+from bandit_gui.model.display.scales import round_up
 from bandit_gui.model.settings.stochastic.bounds import Bound
 from bandit_gui.model.settings.stochastic.even_split import even_split_regret
 from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
@@ -24,7 +25,6 @@ from bandit_gui.ui.charts.marks import (
     spread_labels,
 )
 from bandit_gui.ui.charts.pointers import draw_window
-from bandit_gui.ui.charts.scales import round_up
 from bandit_gui.ui.core.frame import Frame
 from bandit_gui.ui.core.theme import theme
 

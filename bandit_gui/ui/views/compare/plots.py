@@ -11,13 +11,13 @@ from bandit_gui.model.choice import brief, percent
 from bandit_gui.model.comparison.batch import SAMPLED_RUNS
 from bandit_gui.model.comparison.results import Comparison, Curve, PolicyResult
 from bandit_gui.model.comparison.sweep_results import SweepResult
+from bandit_gui.model.display.scales import round_up
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.settings.stochastic.even_split import even_split_regret
 from bandit_gui.model.settings.stochastic.lai_robbins import lai_robbins
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.ui.charts.chart import Axis
 from bandit_gui.ui.charts.marks import DASHED, DOTTED
-from bandit_gui.ui.charts.scales import round_up
 from bandit_gui.ui.core.policy_looks import policy_looks
 from bandit_gui.ui.views.compare.lines_chart import SOLID, PercentAxis, Plot, PlotLine
 from bandit_gui.ui.views.compare.settings import CompareSettings

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QSizePolicy
 
 from bandit_gui.model.choice import brief, percent
+from bandit_gui.model.display.scales import round_up
 from bandit_gui.model.teaching.concentration import SAMPLES, Lab
 from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
 from bandit_gui.ui.charts.marks import (
@@ -20,7 +21,6 @@ from bandit_gui.ui.charts.marks import (
     polygon,
 )
 from bandit_gui.ui.charts.pointers import draw_cross, draw_label, ghost_pen
-from bandit_gui.ui.charts.scales import round_up
 from bandit_gui.ui.core.theme import theme
 
 _FINE = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)

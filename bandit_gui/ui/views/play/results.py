@@ -8,10 +8,10 @@ from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from bandit_gui.model.choice import brief, fixed
+from bandit_gui.model.display.scales import round_up
 from bandit_gui.model.teaching.hand_play import Score
 from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
 from bandit_gui.ui.charts.marks import draw_curve, draw_marker, draw_text
-from bandit_gui.ui.charts.scales import round_up
 from bandit_gui.ui.core.policy_looks import policy_looks
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.views.play.board import format_reward

@@ -8,12 +8,12 @@ from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import Choice
+from bandit_gui.model.display.scales import round_up
 from bandit_gui.model.policies.beta import chances_of_best
 from bandit_gui.model.policies.ucb import reference_interval
 from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
 from bandit_gui.ui.charts.marks import DASHED
 from bandit_gui.ui.charts.pointers import ghost_pen
-from bandit_gui.ui.charts.scales import round_up
 from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.views.step.arms_axis import Range, arms_range

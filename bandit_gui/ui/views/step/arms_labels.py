@@ -7,8 +7,8 @@ from PySide6.QtCore import QRectF
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import Choice, brief, plural
+from bandit_gui.model.display.scales import ticks
 from bandit_gui.ui.charts.marks import draw_boxes, draw_text, elided, text_width
-from bandit_gui.ui.charts.scales import ticks
 from bandit_gui.ui.core.theme import theme
 
 if TYPE_CHECKING:

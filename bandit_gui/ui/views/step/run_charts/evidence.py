@@ -4,9 +4,9 @@ import numpy as np
 from PySide6.QtGui import QPainter
 
 from bandit_gui.model.choice import brief, fixed, plural
+from bandit_gui.model.display.scales import round_up
 from bandit_gui.ui.charts.chart import Axis, LegendEntry
 from bandit_gui.ui.charts.marks import DASHED, DOTTED, draw_curve
-from bandit_gui.ui.charts.scales import round_up
 from bandit_gui.ui.core.frame import Frame
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.views.step.run_charts.base import RunChart

@@ -8,10 +8,10 @@ from PySide6.QtGui import QColor, QHideEvent, QMouseEvent, QPainter, QPen
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.debugging.over_time import OverTime
+from bandit_gui.model.display.scales import round_up
 from bandit_gui.ui.charts.chart import Axis, LegendEntry
 from bandit_gui.ui.charts.marks import DASHED, DOTTED, draw_band, draw_curve, draw_marker
 from bandit_gui.ui.charts.pointers import FADED, draw_window
-from bandit_gui.ui.charts.scales import round_up
 from bandit_gui.ui.core.frame import Frame
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace

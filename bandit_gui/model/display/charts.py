@@ -1,0 +1,181 @@
+"""Charts as SVG, which a notebook shows with no plotting library and no Qt."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.display.scales import log_ticks, ticks
+from bandit_gui.model.errors import InputError, quote
+
+# fmt: off
+ARM_COLOURS = ("#0072b2", "#c96a00", "#008a62", "#bb4a92", "#6b4fc8",
+               "#c8372d", "#0f8494", "#837d00", "#8a5a3b", "#5b6678")
+POLICY_COLOURS = ("#1730b8", "#e8004f", "#2f9e00", "#c400d6", "#f9560b", "#45403c",
+                  "#2b8cff", "#54108a", "#ad8e00", "#00505c", "#86102e", "#14561c")
+# fmt: on
+MOST_POINTS = 600  # of one line: about one to a pixel
+MOST_ARMS = 12
+_INK, _MUTED, _GRID = "#1a2233", "#566074", "#dbe0e9"
+_DASHES = ("none", "8 4", "2 3", "10 3 2 3", "5 5")  # so that colour is not the only cue
+_WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM = 680, 78, 650, 40, 310
+_LINE_HEIGHT, _LETTER_WIDTH = 20, 7
+
+
+@dataclass(frozen=True)
+class Chart:
+    svg: str = field(repr=False)
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        if Path(path).suffix.lower() != ".svg":
+            raise InputError(f"a chart's file must end in .svg, unlike {quote(os.fspath(path))}")
+        Path(path).write_text(self.svg, "utf-8")
+
+
+@dataclass(frozen=True)
+class Line:
+    label: str
+    x: Floats | Integers
+    y: Floats | Integers
+    stderr: Floats | None = None
+
+
+def line_chart(
+    title: str,
+    x_label: str,
+    y_label: str,
+    lines: Sequence[Line],
+    colours: Sequence[str] = POLICY_COLOURS,
+    *,
+    log_x: bool = False,
+) -> Chart:
+    """A line's band is two standard errors wide on each side. A NaN leaves a gap."""
+    xs = [np.log10(line.x) if log_x else line.x.astype(float) for line in lines]
+    errors = [2 * np.nan_to_num(0.0 if each.stderr is None else each.stderr) for each in lines]
+    bands = [(each.y - error, each.y + error) for each, error in zip(lines, errors, strict=True)]
+    across = _Axis.around(xs, _LEFT, _RIGHT)
+    up = _Axis.around(
+        [np.zeros(1), *(edge for band in bands for edge in band)], _BOTTOM, _TOP, 0.04
+    )
+    whole = all(line.x.dtype.kind == "i" for line in lines)
+    span = across.low, across.high, 7
+    marks = log_ticks(*span) if log_x else ticks(*span, whole=whole)
+    parts = [_text(across(x), _BOTTOM + 18, text, _MUTED) for x, text in marks]
+    parts.append(_text((_LEFT + _RIGHT) / 2, _BOTTOM + 38, x_label))
+    for place, (line, x, (low, high)) in enumerate(zip(lines, xs, bands, strict=True)):
+        colour, dashes = colours[place % len(colours)], _DASHES[place % len(_DASHES)]
+        pen = f'fill="none" stroke="{colour}" stroke-width="2" stroke-dasharray="{dashes}"'
+        order = np.argsort(x, kind="stable")
+        for piece in np.split(order, np.flatnonzero(~np.isfinite(line.y[order]))):
+            if not len(at := piece[np.isfinite(line.y[piece])]):
+                continue
+            left = across(x[at])
+            if line.stderr is not None:
+                edge = _points(np.r_[left, left[::-1]], up(np.r_[low[at], high[at][::-1]]))
+                parts.append(f'<polygon points="{edge}" fill="{colour}" opacity="0.15"/>')
+            parts.append(f'<polyline points="{_points(left, up(line.y[at]))}" {pen}/>')
+            if len(x) <= 30:
+                parts += (_dot(*xy, 3, colour) for xy in zip(left, up(line.y[at]), strict=True))
+        x0, y0 = _LEFT + place % 2 * 300, _BOTTOM + 62 + place // 2 * _LINE_HEIGHT
+        parts.append(f'<path d="M{x0} {y0 - 4}h30" {pen}/>')
+        parts.append(_text(x0 + 36, y0, _shortened(line.label, 255), anchor="start"))
+    return _chart(title, y_label, up, parts, 56 + (len(lines) + 1) // 2 * _LINE_HEIGHT)
+
+
+@dataclass(frozen=True)
+class ArmMarks:
+    """What is NaN is not drawn, and what is infinite reaches the chart's edge."""
+
+    arm: int
+    captions: tuple[str, ...]
+    estimate: float
+    lower: float
+    upper: float
+
+
+def arms_chart(title: str, arms: Sequence[ArmMarks]) -> Chart:
+    values = np.array([[each.estimate, each.lower, each.upper] for each in arms])
+    up = _Axis.around([values.ravel()], _BOTTOM, _TOP, 0.08)
+    room, parts = (_RIGHT - _LEFT) / len(arms), []
+    for place, (each, heights) in enumerate(zip(arms, up(values), strict=True)):
+        x, colour = _LEFT + (place + 0.5) * room, ARM_COLOURS[each.arm % len(ARM_COLOURS)]
+        estimate, lower, upper = heights.clip(_TOP, _BOTTOM)
+        if not np.isnan(lower + upper):
+            pen = f'stroke="{colour}" stroke-width="{min(36, room / 2):.0f}" opacity="0.35"'
+            parts.append(f'<path d="M{x:.1f} {lower:.1f}V{upper:.1f}" {pen}/>')
+        if not np.isnan(estimate):
+            parts.append(_dot(x, estimate, 6, colour))
+        for line, caption in enumerate(each.captions, 1):
+            parts.append(_text(x, _BOTTOM + 18 * line, _shortened(caption, room)))
+    return _chart(title, "Mean reward", up, parts, 66)
+
+
+@dataclass(frozen=True)
+class _Axis:
+    """From values between `low` and `high` to pixels between `start` and `end`."""
+
+    low: float
+    high: float
+    start: int
+    end: int
+
+    @classmethod
+    def around(cls, values: Sequence[Floats], start: int, end: int, margin: float = 0) -> "_Axis":
+        finite = (joined := np.concatenate(values))[np.isfinite(joined)]
+        low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 1.0)
+        if high - low <= 1e-9 * abs(high):
+            low, high = low - max(0.5, abs(low) / 2) * bool(low), high + max(0.5, abs(high) / 2)
+        extra = margin * (high - low)
+        return cls(low - extra * bool(low), high + extra, start, end)
+
+    def __call__(self, values: Any) -> Any:
+        return self.start + (self.end - self.start) * (values - self.low) / (self.high - self.low)
+
+
+def _chart(title: str, y_label: str, up: _Axis, parts: list[str], below: int) -> Chart:
+    height = _BOTTOM + below
+
+    def frame() -> Iterator[str]:
+        yield f"<title>{_plain(title)}</title>"
+        yield f'<rect width="{_WIDTH}" height="{height}" fill="#fff"/>'
+        yield f'<g font-weight="600">{_text(_WIDTH / 2, 22, _shortened(title, _WIDTH - 40))}</g>'
+        for value, text in ticks(up.low, up.high, 7):
+            yield f'<path d="M{_LEFT} {up(value):.1f}H{_RIGHT}" stroke="{_GRID}"/>'
+            yield _text(_LEFT - 6, up(value) + 4, text, _MUTED, "end")
+        yield f'<g transform="rotate(-90)">{_text(-(_TOP + _BOTTOM) / 2, 16, y_label)}</g>'
+
+    opening = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" height="{height}" role="img" '
+        f'viewBox="0 0 {_WIDTH} {height}" font-family="sans-serif" font-size="13">'
+    )
+    return Chart("\n".join([opening, *frame(), *parts, "</svg>"]))
+
+
+def _points(x: Floats, y: Floats) -> str:
+    return " ".join(f"{a:.1f},{b:.1f}" for a, b in zip(x, y, strict=True))
+
+
+def _dot(x: float, y: float, radius: int, colour: str) -> str:
+    return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius}" fill="{colour}"/>'
+
+
+def _text(x: float, y: float, text: str, colour: str = _INK, anchor: str = "middle") -> str:
+    place = f'x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"'
+    return f'<text {place} fill="{colour}">{_plain(text)}</text>'
+
+
+def _plain(text: str) -> str:
+    return escape("".join(letter if letter.isprintable() else " " for letter in text))
+
+
+def _shortened(text: str, pixels: float) -> str:
+    most = max(2, int(pixels / _LETTER_WIDTH))
+    return text if len(text) <= most else text[: most - 1] + "…"

@@ -6,13 +6,16 @@ To cover a new feature, add a function named check_... that takes the app.
 """
 
 import argparse
+import csv
 import json
+import re
 import shutil
 import sys
 import tempfile
 import time
 import tomllib
 import traceback
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -139,6 +142,40 @@ def check_check(app: App) -> None:
         assert ("Departed" in verdict) == bool(status)
 
 
+def check_mark(app: App) -> None:
+    wrong = TEMPLATE.replace("math.log(", "math.log10(")
+    notebook = json.dumps({"cells": [{"cell_type": "code", "source": wrong}]})
+    own_loop = "def play(pull, n_arms, horizon):\n    for t in range(horizon):\n        pull(0)\n"
+    crash = TEMPLATE.replace("import math", "import math, os\nos.abort()")
+    files = {"Anaïs/a.py": TEMPLATE, "Bo/b.ipynb": notebook, "Cy/c.py": own_loop, "Di/d.py": crash}
+    with zipfile.ZipFile(app.folder / "élèves.zip", "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    app.run("mark", "élèves.zip", experiment(app), "--against", "ucb", "--output", "notés")
+    with (app.folder / "notés" / "marks.csv").open(encoding="utf-8-sig") as table:
+        rows = list(csv.DictReader(table))
+    assert [row["result"] for row in rows] == ["passed", "departed", "departed", "failed"], rows
+    page = (app.folder / "notés" / "Bo.html").read_text("utf-8")
+    assert rows[1]["line"] and "<mark>" in page and ".listing" in page
+
+
+def check_classes_sent_to_a_process(app: App) -> None:
+    code = """
+from bandit_gui.model.policies.live_code import LiveCode
+assert LiveCode.of(lambda: 7).unpack()() == 7
+"""
+    run_inside(app, code)
+
+
+def check_licences(app: App) -> None:
+    """A frozen app names each library that it depends on. One that is missing was left out."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    file = next(app.program.parent.parent.rglob("notices.txt"))
+    listed = file.read_text("utf-8").partition("=" * 80)[0].lower().replace("_", "-")
+    names = [re.split("[<>=!]", each)[0].lower() for each in project["dependencies"]]
+    assert [name for name in names if f"  {name} " not in listed] == []
+
+
 def check_import(app: App) -> None:
     rows = [("arm", "reward"), ("Thé", 1), ("Thé", 0), ("Café", 1), ("Café", 1)]
     app.write("données.csv", "".join(f"{arm},{reward}\n" for arm, reward in rows))
@@ -183,7 +220,7 @@ def step_and_watch(window: Window) -> None:
 
 
 def check_window(app: App) -> None:
-    file = experiment(app)
+    file = experiment(app, "# kept by Save\n" + UCB)
     if sys.platform != "linux":  # no xdotool there: see only that it opens and stays open
         with app.started(file) as process:
             time.sleep(10)
@@ -195,6 +232,7 @@ def check_window(app: App) -> None:
         step_and_watch(window)
         window.press("ctrl+s")
         window.wait("the save", lambda: open_work(app.folder / file).bookmark.round >= 8)
+        assert "# kept by Save" in (app.folder / file).read_text("utf-8")
         assert shows_arms(window.picture(), 2)
         window.quit()
 

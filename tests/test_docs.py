@@ -31,6 +31,13 @@ def test_the_library_example_runs(capsys):
     assert "upper bound" in capsys.readouterr().out
 
 
+def test_the_example_of_an_own_function_runs(capsys):
+    text = (ROOT / "docs/library.md").read_text("utf-8").partition("## Your own class")[2]
+    code = re.search(r"```python\n(.*?)```", text, re.S)[1].replace("import pandas as pd", "")
+    exec(code.replace("pd.DataFrame", "list"), {"__name__": "__main__"})  # pandas is not needed
+    assert "Departed" in capsys.readouterr().out
+
+
 def test_the_example_of_an_own_arm_runs(capsys):
     text = (ROOT / "docs/library.md").read_text("utf-8").partition("## Your own arm")[2]
     exec(re.search(r"```python\n(.*?)```", text, re.S)[1], {"__name__": "__main__"})

@@ -36,8 +36,8 @@ def play(experiment: Experiment, policy: int | Policy | Code = 0, run: int = 0) 
     """Play one run of one policy to the horizon, as a comparison would."""
     if isinstance(given := as_policy(policy), Policy):
         experiment, given = experiment.with_only(given), 0
-    elif not isinstance(given, Number):
-        raise InputError(f"give a policy, its index, or a class or function, not {quote(given)}")
+    elif not isinstance(given, Number | str):
+        raise InputError(f"give a class or a function itself, not {quote(given)}")
     index = checked_index("policy", given, len(experiment.policies))
     played = start(RunSpec(experiment, index, checked_index("run", run, MAX_RUNS), what_if=False))
     played.advance(experiment.horizon)

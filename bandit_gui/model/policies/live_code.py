@@ -5,7 +5,7 @@ import io
 import linecache
 import sys
 from dataclasses import dataclass, field
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any, Self
 
 from bandit_gui.model.errors import InputError
@@ -29,6 +29,9 @@ class LiveCode:
             def reducer_override(self, value: Any) -> Any:
                 if isinstance(value, FunctionType) and value.__module__ == code.__module__:
                     files.append(value.__code__.co_filename)
+                if isinstance(value, CodeType) and value.co_filename:
+                    # cloudpickle drops the file's name, without which no line can be found.
+                    return _in_file, (value.replace(co_filename=""), value.co_filename)
                 return super().reducer_override(value)
 
         # By value, so that the child does not import, and so run, the user's script.
@@ -58,3 +61,7 @@ class LiveCode:
 
         cloudpickle.cloudpickle._DYNAMIC_CLASS_TRACKER_BY_ID.clear()
         return cloudpickle.loads(self.data)
+
+
+def _in_file(code: CodeType, file: str) -> CodeType:
+    return code.replace(co_filename=file)

@@ -148,7 +148,7 @@ def _parse(text: str) -> ast.expr:
         with warnings.catch_warnings(action="ignore"):  # the parser warns about `1if` and "\d"
             tree = ast.parse(text, mode="eval").body
     except (SyntaxError, ValueError) as error:
-        raise InputError(_syntax_advice(text, error)) from None
+        raise InputError(syntax_advice(text, error)) from None
     except (RecursionError, MemoryError):
         raise too_deep from None
     level: list[ast.AST] = [tree]
@@ -159,7 +159,7 @@ def _parse(text: str) -> ast.expr:
     return tree
 
 
-def _syntax_advice(text: str, error: Exception) -> str:
+def syntax_advice(text: str, error: Exception) -> str:
     unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", '""', text)
     for pattern, advice in _COMMON_MISTAKES:
         if re.search(pattern, unquoted):

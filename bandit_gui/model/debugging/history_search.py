@@ -66,7 +66,7 @@ class _Scan(RunJob):
     def _prepare(self) -> Steps[None]:
         run = self.run
         for point in self._candidates:
-            if point.applies_to(run.spec.policy) and point.kind != "line":
+            if point.applies_to(run.spec.policy) and not point.in_code:
                 if problem(point, run) is None:
                     self._active.append(point)
                     if point.kind == "expression":

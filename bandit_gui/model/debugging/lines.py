@@ -19,9 +19,9 @@ from bandit_gui.model.user_code.remote_run import RemoteRun, Request
 from bandit_gui.model.user_code.tracing import (
     Event,
     LineDetector,
-    Place,
     Recorder,
     RoundTrace,
+    Step,
     built_in_sources,
     has_code,
     traced,
@@ -92,7 +92,13 @@ class RecordRound(_LineJob):
 
 
 class _LineScan(_LineJob):
-    place: Place
+    """With a `condition`, typed Python must hold at the line too, and line 0 means any line."""
+
+    def __init__(self, run: Run, file: str, line: int, condition: str = "") -> None:
+        super().__init__(run)
+        self.place, self.condition = (file, line), condition
+        self.steps: dict[int, Step] = {}  # where the condition first held, in the latest hits
+        self.error: str | None = ""  # why it has never had a value; None once it has had one
 
     def _find(self, first: int, last: int, *, every: bool) -> Steps[list[int]]:
         """The rounds among these in which the line runs: `every` one, or at least the first."""
@@ -128,14 +134,30 @@ class _LineScan(_LineJob):
     def _scan_there(self, run: RemoteRun, first: int, last: int) -> Steps[tuple[int, list[int]]]:
         if run.fatal and run.failure is not None and last == run.failure.round:
             if first == last:  # playing it again would only lose another process
-                return last, [last] * (self.place == (run.failure.file, run.failure.line))
+                here = self.place == (run.failure.file, run.failure.line)
+                return last, [last] * (here and not self.condition)
             last -= 1
+        if self.condition:
+            return (yield from self._test(run, first, last))
         answer = yield from self._ask(run, ("scan", self.place, first, last))
         if isinstance(answer, PolicyError):
             self.problem = f"The run could not be replayed. {answer}"
             return run.experiment.horizon, []
         reached, hits = answer
         return reached, hits
+
+    def _test(self, run: RemoteRun, first: int, last: int) -> Steps[tuple[int, list[int]]]:
+        request, answer = ("test", self.condition, self.place, first, last), None
+        while answer is None and self.condition not in run.inspector.stopped:
+            answer = run.inspector.ask(request, self._seconds_left())
+            yield
+        if answer is None or isinstance(answer, PolicyError):
+            self.problem = answer.message if answer else run.inspector.stopped[self.condition]
+            return run.experiment.horizon, []
+        reached, steps, error = answer
+        self.steps = steps or self.steps
+        self.error = None if None in (error, self.error) else error or self.error
+        return reached, list(steps)
 
 
 class LineSearch(_LineScan):
@@ -146,10 +168,16 @@ class LineSearch(_LineScan):
     """
 
     def __init__(
-        self, run: Run, file: str, line: int, start: int, *, backwards: bool = False
+        self,
+        run: Run,
+        file: str,
+        line: int,
+        start: int,
+        *,
+        backwards: bool = False,
+        condition: str = "",
     ) -> None:
-        super().__init__(run)
-        self.place = file, line
+        super().__init__(run, file, line, condition)
         self.backwards = backwards
         self.round = start
         self.hit: int | None = None
@@ -162,7 +190,7 @@ class LineSearch(_LineScan):
         start, end = self.round, 1 if self.backwards else run.experiment.horizon
         yield from self._wait(run.advance, 1)  # which loads users' files
         text = sources(run).get(self.place[0])
-        if text is not None and not has_code(text, self.place[1]):
+        if text is not None and self.place[1] and not has_code(text, self.place[1]):
             self.problem = f"Line {self.place[1]} has no code that runs during a round."
         while self.hit is None and self.problem is None:
             if self.backwards:
@@ -184,9 +212,8 @@ class LineSearch(_LineScan):
 class LineMarks(_LineScan, HitMarks):
     """Every played round in which a line runs, as `Marks` finds for other breakpoints."""
 
-    def __init__(self, run: Run, file: str, line: int) -> None:
-        super().__init__(run)
-        self.place = file, line
+    def __init__(self, run: Run, file: str, line: int, condition: str = "") -> None:
+        super().__init__(run, file, line, condition)
         self.count = 0
 
     def _work(self) -> Steps[None]:

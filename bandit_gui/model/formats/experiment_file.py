@@ -46,7 +46,8 @@ def dumps(experiment: Experiment, folder: Path | None = None) -> str:
 
 
 def sections(experiment: Experiment, folder: Path | None) -> list[Section]:
-    version = max(policy.file_format for policy in experiment.policies)
+    records = *experiment.policies, *experiment.breakpoints, *experiment.watches
+    version = max(record.file_format for record in records)
     found = [("", tomli_w.dumps({"format": version} | experiment.to_table()))]
     if experiment.testbed is not None:
         found.append(("testbed", _section("[testbed]", experiment.testbed, folder)))

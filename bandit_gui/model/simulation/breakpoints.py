@@ -30,6 +30,9 @@ BREAKPOINT_KINDS = {
     "realised-regret": BreakpointKind("Realised regret passes a value", ("value",)),
     "expression": BreakpointKind("An expression is true", optional=("expression",)),
     "line": BreakpointKind("A line of code", ("policy", "line"), ("file",)),
+    "python": BreakpointKind(
+        "Python is true in your code", ("policy", "expression"), ("line", "file")
+    ),
 }
 
 
@@ -62,6 +65,15 @@ class Breakpoint(Record):
             if given and key not in allowed:
                 raise InputError(f"a breakpoint of kind '{self.kind}' takes no {key}")
 
+    @property
+    def file_format(self) -> int:
+        return 2 if self.kind == "python" else 1
+
+    @property
+    def in_code(self) -> bool:
+        """Whether it is found by running the policy's lines, rather than in the history."""
+        return self.kind in ("line", "python")
+
     def applies_to(self, policy: int) -> bool:
         """Whether it is enabled for the runs of that policy."""
         return self.enabled and self.policy in (None, policy)
@@ -80,8 +92,11 @@ class Breakpoint(Record):
                 return f"The interval of {arm} misses its true mean"
             case "regret" | "realised-regret":
                 return BREAKPOINT_KINDS[self.kind].title.replace("a value", f"{self.value:,.10g}")
-            case "expression" if text := " ".join(self.expression[:200].split()):
-                return text + ("…" if len(self.expression) > 200 else "")
+            case "expression" | "python" if text := " ".join(self.expression[:200].split()):
+                text += "…" if len(self.expression) > 200 else ""
+                if self.kind == "python":
+                    return f"Line {self.line}, if {text}" if self.line else f"In the code: {text}"
+                return text
             case "line":
                 # A Windows path splits at either slash, whichever system wrote the file.
                 file = PureWindowsPath(self.file).name
@@ -92,3 +107,6 @@ class Breakpoint(Record):
 @dataclass(frozen=True)
 class Watch(Record):
     expression: str = parameter("Expression", "what to show in each round", type="text", default="")
+    python: bool | None = parameter(
+        "Python", "whether it reads the policy's own variables", type="flag", default=None, since=2
+    )

@@ -27,6 +27,12 @@ def checkpoint_spacing(n_arms: int) -> int:
     return 512 if n_arms <= 250 else 1024 if n_arms <= 500 else 2048
 
 
+OWN_PICK = (
+    "This code credits each reward to its own pick, so it cannot take a forced arm. "
+    "You can force the reward."
+)
+
+
 class Run(Tabular):
     """An append-only history, and the policy's view of each round in it."""
 

@@ -15,6 +15,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bandit_gui.model.rng import Dice
+from bandit_gui.model.user_code.adapters.bandit import HandedBandit
 from bandit_gui.model.user_code.adapters.shape import Shape
 from bandit_gui.model.user_code.analysis.flow import Flow
 from bandit_gui.model.user_code.analysis.own_numbers import OwnNumbers
@@ -22,6 +23,7 @@ from bandit_gui.model.user_code.loading.program import Program
 from bandit_gui.model.user_code.process.child import link
 
 _CODE = (FunctionType, type, ModuleType, property, classmethod, staticmethod)
+_SHARED = (*_CODE, Dice, Program, Flow, OwnNumbers, Shape, HandedBandit)
 # `from random import choice` binds a method of a hidden global generator, which must stay itself.
 _GLOBAL_GENERATORS = (random.random.__self__, np.random.mtrand._rand)  # type: ignore[attr-defined]
 
@@ -123,9 +125,7 @@ class _SnapshotPickler(pickle.Pickler):
             cells = (cell.cell_contents for cell in obj.__closure__ or ())
             if not all(isinstance(value, (int, float, str, *_CODE)) for value in cells):
                 raise pickle.PicklingError("a copy would share the state inside a closure")
-        if isinstance(obj, (*_CODE, Dice, Program, Flow, OwnNumbers, Shape)) or any(
-            obj is g for g in _GLOBAL_GENERATORS
-        ):
+        if isinstance(obj, _SHARED) or any(obj is g for g in _GLOBAL_GENERATORS):
             self.shared.append(obj)
             return _shared, (len(self.shared) - 1,)
         return NotImplemented

@@ -20,6 +20,7 @@ from bandit_gui.model.simulation.history import Rounds
 from bandit_gui.model.simulation.run import Run
 from bandit_gui.model.simulation.simulator import RunSpec
 from bandit_gui.model.user_code.choice_data import AnyChoice, ChoiceData
+from bandit_gui.model.user_code.inspector import Inspector
 from bandit_gui.model.user_code.outline import Outline
 from bandit_gui.model.user_code.process.guard import Guard, ProcessExit
 from bandit_gui.model.user_code.server import Past, serve
@@ -46,6 +47,8 @@ class RemoteRun(Run):
     outline: how its code is called, once it has loaded or failed to.
     unreplayable: a round in which a replay went another way, else None; `warning` explains it.
     fatal: whether `failure` cost the process (a hang, crash or runaway) rather than an exception.
+    last_pull: the arm and reward of the round that failed, if it failed in update.
+    inspector: evaluates Python in played rounds. Its process starts when it is first asked.
     """
 
     def __init__(self, spec: RunSpec) -> None:
@@ -65,10 +68,10 @@ class RemoteRun(Run):
         self._answers: dict[Request, Any] = {}
         self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._held_failure: PolicyError | None = None  # until the rounds before it are in
-        self._last_pull: tuple[int, float] | None = None
+        self.last_pull: tuple[int, float] | None = None
         self._closed = False
-        self._guard: Guard | None = None
-        self._start(None)
+        self.inspector = Inspector(weakref.proxy(self))  # a cycle would keep the child alive
+        self._guard: Guard | None = self._spawn(None, self._inbox.put)
 
     @property
     def warning(self) -> str | None:
@@ -122,6 +125,7 @@ class RemoteRun(Run):
     def close(self) -> None:
         """Kill the child, without waiting. The history stays, and choices show only that."""
         self._closed = True
+        self.inspector.close()
         if self._guard is not None:
             self._guard.close()
 
@@ -199,19 +203,27 @@ class RemoteRun(Run):
 
     # Talking to the child
 
-    def _start(self, past: Past | None) -> Guard:
+    def spawn_replayer(self, deliver: Callable[[Any], None]) -> Guard:
+        """Another child, which can only look back over the rounds played so far."""
+        return self._spawn(self._past([]), deliver)
+
+    def _spawn(self, past: Past | None, deliver: Callable[[Any], None]) -> Guard:
         # The other policies may be classes that only this process can import.
         experiment = copy.copy(self.experiment)
         object.__setattr__(experiment, "policies", (self.policy,) * len(experiment.policies))
-        guard = self._guard = Guard(serve, self._inbox.put)
+        guard = Guard(serve, deliver)
         guard.send("start", dataclasses.replace(self.spec, experiment=experiment), past)
         weakref.finalize(self, guard.close)
         return guard
 
     def _restart(self, unsent: list[int]) -> Guard:
+        self._guard = self._spawn(self._past(unsent), self._inbox.put)
+        return self._guard
+
+    def _past(self, unsent: list[int]) -> Past:
         arms = np.append(self.history.arms, np.array(unsent, dtype=np.uint16))
         rewards, sources = self.history.rewards, dict(self.sources)
-        return self._start(Past(arms, rewards, self.disagreement, self._last_pull, sources))
+        return Past(arms, rewards, self.disagreement, self.last_pull, sources)
 
     def _send(self, request: Request) -> None:
         self._asked[request[0]] = request
@@ -253,6 +265,8 @@ class RemoteRun(Run):
                 self.bases, self.outline = bases, outline
             case ("unreplayable", t):
                 self.unreplayable = self.unreplayable or t
+            case ("last pull", pull):
+                self.last_pull = pull
             case ("failed", failure):
                 self.failure = failure
             case ("done", request, result):
@@ -293,7 +307,7 @@ class RemoteRun(Run):
             return
         if self._held_failure is not None:
             self.failure = dataclasses.replace(self._held_failure, round=played + 1)
-            self._held_failure = self._last_pull = None
+            self._held_failure = self.last_pull = None
         elif not self._ended:
             self._fail(ended)
         else:  # only a look back was lost
@@ -312,7 +326,7 @@ class RemoteRun(Run):
         elif ended.output:
             self._note_print(t, self.prints.get(t, "") + ended.output)
         if status.updating:
-            self._last_pull = status.arms[status.played % BLOCK], status.reward
+            self.last_pull = status.arms[status.played % BLOCK], status.reward
         failure, self.fatal = dataclasses.replace(error, message=message, round=t), True
         if status.played > played:
             self._held_failure = failure

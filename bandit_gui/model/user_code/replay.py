@@ -11,7 +11,7 @@ from bandit_gui.model.simulation.simulator import RunSpec
 from bandit_gui.model.user_code.choice_data import AnyChoice
 from bandit_gui.model.user_code.global_state import Snapshot
 from bandit_gui.model.user_code.process.child import link
-from bandit_gui.model.user_code.tracing import Recorder
+from bandit_gui.model.user_code.tracing import Tracer
 from bandit_gui.model.user_code.user_policy import Probing, UserPolicy, start_run
 
 CHECKPOINT_SECONDS = 0.015  # of play between checkpoints, until they outgrow their room
@@ -112,15 +112,15 @@ class Replayer:
         return cursor
 
     def replay(
-        self, cursor: Cursor, names: list[str] | None = None, recorder: Recorder | None = None
+        self, cursor: Cursor, names: list[str] | None = None, tracer: Tracer | None = None
     ) -> AnyChoice | None:
         """Play the cursor's next round as the run did. With `names`, explain its choice."""
         t, player, choice = cursor.played + 1, cursor.player, None
         try:
             select, update = player.select, player.update
-            if recorder is not None:
-                select = recorder.watching("select")(select)
-                update = recorder.watching("update")(update)
+            if tracer is not None:
+                select = tracer.watching("select")(select)
+                update = tracer.watching("update")(update)
             choice = player.decide(t, names) if names else None
             arm = choice.arm if choice else select(t).item()
             if t > self.played and not self.failed_in_update:

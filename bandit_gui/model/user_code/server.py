@@ -18,6 +18,7 @@ from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.rng import BLOCK
 from bandit_gui.model.simulation.simulator import RunSpec, Simulator
 from bandit_gui.model.user_code.choice_data import AnyChoice
+from bandit_gui.model.user_code.evaluation import Answer, ConditionDetector, Reader
 from bandit_gui.model.user_code.loading import program
 from bandit_gui.model.user_code.outline import outline_of
 from bandit_gui.model.user_code.policy_values import ValueReader
@@ -28,6 +29,7 @@ from bandit_gui.model.user_code.tracing import (
     Place,
     Recorder,
     RoundTrace,
+    Step,
     built_in_sources,
 )
 from bandit_gui.model.user_code.user_policy import UserPolicy
@@ -189,7 +191,9 @@ class _Server:
             link.send("rounds", rounds, simulator.disagreement, choices)
             if failure is not None:
                 if status.updating:
-                    self._keep_last_pull(status.arms[simulator.played % BLOCK], status.reward)
+                    pull = status.arms[simulator.played % BLOCK], status.reward
+                    self._keep_last_pull(*pull)
+                    link.send("last pull", pull)
                 link.send("failed", failure)
                 return
             with self._replaying():
@@ -232,7 +236,7 @@ class _Server:
         user = cursor.player.user
         recorder = Recorder(t, user, link.files | built_in_sources(user), fatal, stop_at)
         with self._replaying(1 if fatal else TRACING_SLOWDOWN), suppress(PolicyError):
-            self.replayer.replay(cursor, recorder=recorder)
+            self.replayer.replay(cursor, tracer=recorder)
         if cursor.played < t:
             self.replayer.discard(cursor)
         return recorder.trace
@@ -259,3 +263,54 @@ class _Server:
                 if time.perf_counter() > self.deadline:
                     break
         return t, hits
+
+    # The requests of an `Inspector`
+
+    def follow(
+        self,
+        arms: Integers,
+        rewards: Floats,
+        disagreement: int | None,
+        last_pull: tuple[int, float] | None,
+    ) -> None:
+        """Take in rounds that the run's own process has played."""
+        self._keep(arms, rewards)
+        self.replayer.disagreement = disagreement
+        if last_pull is not None:
+            self._keep_last_pull(*last_pull)
+
+    def evaluate(
+        self, t: int, step: Step, texts: tuple[str, ...]
+    ) -> dict[Step, dict[str, Answer]] | None:
+        with self._replaying():
+            cursor = self.replayer.seek(t, self.deadline)
+        if cursor is None:
+            return None
+        user = cursor.player.user
+        reader = Reader(t, user, link.files | built_in_sources(user), texts, step)
+        with self._replaying(TRACING_SLOWDOWN), suppress(PolicyError):
+            self.replayer.replay(cursor, tracer=reader)
+        if cursor.played < t:
+            self.replayer.discard(cursor)
+        return reader.answers
+
+    def test(
+        self, text: str, place: Place, first: int, last: int
+    ) -> tuple[int, dict[int, Step], str | None] | None:
+        """How far it got through these rounds, where the condition held, and any lasting error."""
+        replayer = self.replayer
+        with self._replaying():
+            cursor = replayer.seek(first, self.deadline)
+        if cursor is None:
+            return None
+        user = cursor.player.user
+        detector = ConditionDetector(link.files | built_in_sources(user), user, text, place)
+        with self._replaying(TRACING_SLOWDOWN):
+            for t in range(first, last + 1):
+                if t > replayer.played:  # the round that failed
+                    replayer.discard(cursor)
+                with suppress(*[PolicyError] * (t > replayer.played)):
+                    replayer.replay(cursor, tracer=detector)
+                if time.perf_counter() > self.deadline:
+                    break
+        return t, detector.hits, detector.error

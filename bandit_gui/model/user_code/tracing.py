@@ -13,7 +13,8 @@ from typing import Any, Literal
 from bandit_gui.model.policies.base import Policy
 from bandit_gui.model.user_code.failures import message_of
 from bandit_gui.model.user_code.loading.program import parts_of
-from bandit_gui.model.user_code.variables import attributes_of, describe, locals_of
+from bandit_gui.model.user_code.process.child import link
+from bandit_gui.model.user_code.variables import attributes_of, describe, globals_of, locals_of
 
 MAX_EVENTS = 1_000  # for select, and as many for update
 _BASE_FILE = Policy.select.__code__.co_filename
@@ -21,6 +22,7 @@ _BASE_METHODS = ("select", "choose", "update")
 
 Phase = Literal["select", "update"]
 Place = tuple[str, int]  # a file and a line
+Step = tuple[Phase, int]  # an event of a round, counted from 0 within its phase
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,14 @@ class RoundTrace:
     events: list[Event] = field(default_factory=list)
     sources: dict[str, str] = field(default_factory=dict)  # the text of each event's file
     truncated: set[Phase] = field(default_factory=set)  # the phases that had too many events
+
+    def step_of(self, index: int) -> Step:
+        phase = self.events[index].phase
+        return phase, sum(event.phase == phase for event in self.events[:index])
+
+    def index_of(self, step: Step) -> int:
+        before = sum(event.phase == "select" for event in self.events) * (step[0] == "update")
+        return min(before + step[1], len(self.events) - 1)
 
     def variables(self, index: int) -> dict[str, str]:
         """What stood at `events[index]`: the locals, then attributes named like "self.counts"."""
@@ -102,8 +112,43 @@ class Abandoned(BaseException):
     """Ends a call that is known never to return."""
 
 
-class Recorder:
-    """Fills a `RoundTrace` with the calls made under `watching`.
+class Tracer:
+    """Visits each step of the calls made under `watching`. All subclasses count steps alike."""
+
+    most_steps: float = MAX_EVENTS
+
+    def __init__(self, sources: Mapping[str, str]) -> None:
+        self._sources = sources
+        self._raising = False
+
+    @contextmanager
+    def watching(self, phase: Phase) -> Iterator[None]:
+        self.step: Step = phase, 0
+        with traced(self._on_call):
+            yield
+
+    def _on_call(self, frame: FrameType, kind: str, argument: Any) -> Any:
+        if frame.f_code.co_filename not in self._sources or not _is_shown(frame.f_code):
+            return None
+        return self._on_event
+
+    def _on_event(self, frame: FrameType, kind: str, argument: Any) -> Any:
+        phase, number = self.step
+        if number >= self.most_steps:
+            sys.settrace(None)
+            return None
+        if not (kind == "return" and self._raising):  # an exception "returns" from every call
+            self._raising = kind == "exception"
+            self._visit(frame, kind, argument)
+            self.step = phase, number + 1
+        return self._on_event
+
+    def _visit(self, frame: FrameType, kind: str, argument: Any) -> None:
+        raise NotImplementedError
+
+
+class Recorder(Tracer):
+    """Fills a `RoundTrace`.
 
     A `fatal` call, one known to hang or crash, is abandoned at the cap, or on reaching `stop_at`.
     """
@@ -116,47 +161,40 @@ class Recorder:
         fatal: bool = False,
         stop_at: Place | None = None,
     ) -> None:
+        super().__init__(sources)
         self.trace = RoundTrace(t)
-        self._policy, self._sources = policy, sources
-        self._fatal, self._stop_at = fatal, stop_at
+        self._policy, self._fatal, self._stop_at = policy, fatal, stop_at
         self._view: dict[str, str] = {}
         self._last_in: dict[FrameType, dict[str, str]] = {}  # for each call under way
-        self._raising = False
 
     @contextmanager
     def watching(self, phase: Phase) -> Iterator[None]:
-        self._phase: Phase = phase
-        self._cap = len(self.trace.events) + MAX_EVENTS
         self._last_in.clear()
-        with traced(self._on_call):
+        with super().watching(phase):
             yield
 
     def _on_call(self, frame: FrameType, kind: str, argument: Any) -> Any:
-        if frame.f_code.co_filename not in self._sources or not _is_shown(frame.f_code):
-            return None
-        self._last_in[frame] = self._look(frame)
-        return self._on_event
+        if (on_event := super()._on_call(frame, kind, argument)) is not None:
+            self._last_in[frame] = self._look(frame)
+        return on_event
 
     def _look(self, frame: FrameType) -> dict[str, str]:
-        return locals_of(frame) | attributes_of(frame.f_locals.get("self", self._policy))
+        view = locals_of(frame) | attributes_of(frame.f_locals.get("self", self._policy))
+        return view | globals_of(frame) if frame.f_code.co_filename in link.files else view
 
     def _on_event(self, frame: FrameType, kind: str, argument: Any) -> Any:
-        if len(self.trace.events) >= self._cap:
-            self.trace.truncated.add(self._phase)
+        if self.step[1] >= self.most_steps:
+            self.trace.truncated.add(self.step[0])
             if self._fatal:
                 raise Abandoned
-            sys.settrace(None)
-            return None
-        if not (kind == "return" and self._raising):  # an exception "returns" from every call
-            self._raising = kind == "exception"
-            self._record(frame, kind, argument)
+        on_event = super()._on_event(frame, kind, argument)
         if kind == "return":
             self._last_in.pop(frame, None)
         if (frame.f_code.co_filename, frame.f_lineno) == self._stop_at:
             raise Abandoned
-        return self._on_event
+        return on_event
 
-    def _record(self, frame: FrameType, kind: str, argument: Any) -> None:
+    def _visit(self, frame: FrameType, kind: str, argument: Any) -> None:
         code, view, before = frame.f_code, self._look(frame), self._last_in.get(frame, {})
         value = ""
         if kind != "line":
@@ -169,7 +207,7 @@ class Recorder:
         line = frame.f_lineno or code.co_firstlineno
         self.trace.sources[file] = self._sources[file]
         self.trace.events.append(
-            Event(kind, self._phase, file, line, code.co_name, depth, value, changed, differences)
+            Event(kind, self.step[0], file, line, code.co_name, depth, value, changed, differences)
         )
 
 

@@ -1,8 +1,11 @@
 """Variables as short text for people."""
 
+import dis
 import reprlib
 from collections.abc import Mapping
-from types import BuiltinFunctionType, FrameType, FunctionType, MethodType, ModuleType
+from functools import lru_cache
+from itertools import chain
+from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -35,7 +38,7 @@ class _Brief(reprlib.Repr):
             return repr(float(f"{x:.6g}"))
         if isinstance(x, dict):
             return self.repr_dict(x, level)
-        if x.__class__.__repr__ is object.__repr__ or isinstance(x, np.random.Generator):
+        if type(x).__repr__ is object.__repr__ or isinstance(x, np.random.Generator):
             # An address would differ on every replay, and so look like a change.
             fields = self.repr_dict(vars(x), level - 1) if getattr(x, "__dict__", None) else ""
             return f"<{type(x).__name__}{fields and ' '}{fields}>"
@@ -56,6 +59,20 @@ def describe(value: object) -> str:
 def locals_of(frame: FrameType) -> dict[str, str]:
     hidden = (".", "__")  # ".0" is a comprehension's iterator
     return _described({k: v for k, v in frame.f_locals.items() if k != "self"}, "", hidden)
+
+
+def globals_of(frame: FrameType) -> dict[str, str]:
+    """The global variables that the running function names. A script keeps its state in them."""
+    names = (name for name in _globals_named(frame.f_code) if name in frame.f_globals)
+    values = {name: frame.f_globals[name] for name in names}
+    return _described({k: v for k, v in values.items() if not callable(v)}, "", ("__",))
+
+
+@lru_cache(maxsize=256)
+def _globals_named(code: CodeType) -> tuple[str, ...]:
+    own = (each.argval for each in dis.get_instructions(code) if each.opname.endswith("_GLOBAL"))
+    inner = (_globals_named(each) for each in code.co_consts if isinstance(each, CodeType))
+    return tuple(dict.fromkeys(chain(own, *inner)))
 
 
 def attributes_of(owner: object) -> dict[str, str]:

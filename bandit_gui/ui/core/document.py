@@ -54,6 +54,7 @@ class Document(QObject):
         self.path, self.scratch = path, scratch
         self.selection = Selection(work.experiment, work.bookmark.policy, work.bookmark.run)
         self._trusted: set[str] = set()
+        self.typed: set[str] = set()  # the only Python expressions that may run
         self.undo_stack.clear()
         self.opened.emit(work)
         self.changed.emit()
@@ -104,6 +105,10 @@ class Document(QObject):
 
     def trust(self, policies: Iterable[Policy]) -> None:
         self._trusted.update(_source(policy) for policy in policies if policy.is_user_code)
+        self.changed.emit()
+
+    def note_typed(self, expression: str) -> None:
+        self.typed.add(expression)
         self.changed.emit()
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import Self
 
 from bandit_gui.model.arrays import Floats
@@ -49,9 +50,13 @@ class Frame:
         """How many rounds are complete."""
         return self.round if self.phase is Phase.UPDATE else self.round - 1
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
-        return self.run.environment.names
+        """For a user's code, each has the index that the code knows it by: "Arm 2 [1]"."""
+        names = self.run.environment.names
+        if self.run.policy.is_user_code:
+            return [f"{name} [{index}]" for index, name in enumerate(names)]
+        return names
 
     @property
     def true_means(self) -> Floats:

@@ -27,6 +27,8 @@ DESCRIBED = {
     Breakpoint("realised-regret", value=2.5): "Realised regret passes 2.5",
     Breakpoint("expression", expression="t >\n  3"): "t > 3",
     Breakpoint("line", policy=0, file="a\\b/mine.py", line=7): "Line 7 of mine.py",
+    Breakpoint("python", policy=0, expression="self.q[0] > 1"): "In the code: self.q[0] > 1",
+    Breakpoint("python", policy=0, expression="i == 1", line=7): "Line 7, if i == 1",
 }
 
 

@@ -68,6 +68,9 @@ class HandedBandit:
         place, length = self.shape_.returns
         return tuple(reward if each == place else Hidden() for each in range(length))
 
+    def __repr__(self) -> str:
+        return f"<the bandit, with {len(self)} arms>"
+
     def __len__(self) -> int:
         return len(self.arms_)
 

@@ -31,6 +31,7 @@ class Call(IntEnum):
     SELECT = 2
     UPDATE = 3
     INSPECT = 4
+    EVALUATE = 5
 
 
 class Status(ctypes.Structure):

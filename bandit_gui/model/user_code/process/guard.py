@@ -37,6 +37,7 @@ _CALLS = {
     Call.SELECT: "select",
     Call.UPDATE: "update",
     Call.INSPECT: "reading the policy's state",
+    Call.EVALUATE: "the expression",
 }
 
 

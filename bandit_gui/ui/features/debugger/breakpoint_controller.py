@@ -5,7 +5,12 @@ import time
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from bandit_gui.model.debugging.breakpoint_search import BreakpointSearch, line_problem, place_of
+from bandit_gui.model.debugging.breakpoint_search import (
+    BreakpointSearch,
+    line_problem,
+    place_of,
+    scanned_place,
+)
 from bandit_gui.model.debugging.expressions import watch
 from bandit_gui.model.debugging.history_search import Marks, problem, reveals_truth
 from bandit_gui.model.debugging.lines import LineMarks, sources
@@ -13,6 +18,7 @@ from bandit_gui.model.simulation.breakpoints import Breakpoint
 from bandit_gui.model.simulation.recorded_run import RecordedRun
 from bandit_gui.model.user_code.tracing import Place
 from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.features.debugger.python_values import FROM_A_FILE
 from bandit_gui.ui.views.step.timeline import BINS, Timeline
 
 SEARCH_AHEAD_SECONDS = 0.012  # of each frame, while playing
@@ -45,7 +51,8 @@ class BreakpointController(QObject):
     def places(self) -> list[Place]:
         """The lines that have a breakpoint in force."""
         files = sources(self._playback.run)
-        return [place for point in self.active if (place := place_of(point, files))]
+        lines = (point for point in self.active if point.kind == "line")
+        return [place for point in lines if (place := place_of(point, files))]
 
     def problem(self, point: Breakpoint) -> str | None:
         """Why a breakpoint takes no part in this run, enabled or not."""
@@ -54,8 +61,11 @@ class BreakpointController(QObject):
             return f"only for policy {(point.policy or 0) + 1}"
         if self._reveals_hidden_means(point):
             return "off while the true means are hidden"
-        if point.kind == "line":
-            return line_problem(point, run)
+        if self._from_a_file(point):
+            return FROM_A_FILE
+        if point.in_code:
+            marks = self._line_marks.get(point) if point.kind == "python" else None
+            return line_problem(point, run) or (marks and (marks.problem or marks.error)) or None
         return problem(point, run) or self._missing_values(point)
 
     def _missing_values(self, point: Breakpoint) -> str | None:
@@ -79,7 +89,7 @@ class BreakpointController(QObject):
     def run_to_hit(self, *, backwards: bool = False) -> None:
         playback = self._playback
         start = playback.frame.round
-        search = BreakpointSearch(playback.run, self.active, start, backwards=backwards)
+        search = self._search(start, backwards=backwards)
 
         def ended() -> None:
             failure = search.run.failure
@@ -93,13 +103,24 @@ class BreakpointController(QObject):
 
         playback.search(search, ended)
 
+    def _search(self, start: int, *, backwards: bool = False) -> BreakpointSearch:
+        run, typed = self._playback.run, self._workspace.document.typed
+        return BreakpointSearch(run, self.active, start, backwards=backwards, typed=typed)
+
     def _reveals_hidden_means(self, point: Breakpoint) -> bool:
-        return not self._workspace.is_on("true-means") and reveals_truth(point)
+        hidden = not self._workspace.is_on("true-means")
+        return hidden and not point.in_code and reveals_truth(point)
+
+    def _from_a_file(self, point: Breakpoint) -> bool:
+        return point.kind == "python" and point.expression not in self._workspace.document.typed
 
     def _follow(self) -> None:
         run, points = self._playback.run, self._workspace.document.experiment.breakpoints
         active = [
-            p for p in points if p.applies_to(run.spec.policy) and not self._reveals_hidden_means(p)
+            point
+            for point in points
+            if point.applies_to(run.spec.policy)
+            if not (self._reveals_hidden_means(point) or self._from_a_file(point))
         ]
         if isinstance(run, RecordedRun):
             active = []
@@ -117,9 +138,7 @@ class BreakpointController(QObject):
         if not self.active:
             return t
         here, deadline = self._playback.frame.round, time.perf_counter() + SEARCH_AHEAD_SECONDS
-        search = self._search_ahead = self._search_ahead or BreakpointSearch(
-            self._playback.run, self.active, here
-        )
+        search = self._search_ahead = self._search_ahead or self._search(here)
         # One round further, since `round` is also where a hit not yet confirmed would lie.
         while not search.done and search.round <= t and time.perf_counter() < deadline:
             search.advance(0.002)
@@ -147,9 +166,8 @@ class BreakpointController(QObject):
         if self._marks is None or not self.active or not len(run.history):
             return
         for point in self.active:
-            fresh = point.kind == "line" and point not in self._line_marks
-            if fresh and (place := place_of(point, sources(run))):
-                self._line_marks[point] = LineMarks(run, *place)
+            if point not in self._line_marks and (place := scanned_place(point, run)):
+                self._line_marks[point] = LineMarks(run, *place, point.expression)
         jobs: list[Marks | LineMarks] = [self._marks, *self._line_marks.values()]
         if (job := min(jobs, key=lambda job: job.scanned)).scanned < len(run.history):
             self._runner.start(job)

@@ -7,31 +7,41 @@ from PySide6.QtWidgets import QLineEdit, QMenu
 from bandit_gui.model.choice import plural
 from bandit_gui.model.debugging import expressions
 from bandit_gui.model.debugging.history_search import problem
+from bandit_gui.model.debugging.typed_python import checked
 from bandit_gui.model.debugging.values import NAMES
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.simulation.breakpoints import BREAKPOINT_KINDS, Breakpoint, Watch
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.features.debugger import edits
 from bandit_gui.ui.features.debugger.breakpoint_controller import BreakpointController
+from bandit_gui.ui.features.debugger.python_values import PythonValues
 from bandit_gui.ui.features.debugger.tool_tab import MOST_ENTRIES, ListItem, RecordList, ToolTab
 from bandit_gui.ui.widgets.controls import Picker, button, label, set_message
 from bandit_gui.ui.widgets.forms import error_label, format_value, parse
 from bandit_gui.ui.widgets.layouts import STRETCH, column, row
 
-WATCH = "watch"
+WATCH, PYTHON_WATCH = "watch", "python watch"
+_IN_PYTHON = {"expression": "python", WATCH: PYTHON_WATCH}
 _TYPED = {
     "expression": ("expression", "t > 100 and counts[1] < 5"),
     "round": ("round", "87"),
     "regret": ("value", "10"),
     "realised-regret": ("value", "10"),
     WATCH: ("expression", "upper - lower"),
+    "python": ("expression", "self.q[0] > 0.9"),
+    PYTHON_WATCH: ("expression", "self.q[0]"),
 }  # by kind: the key that is typed, and an example
 
 
 class BreakpointsTab(ToolTab):
-    def __init__(self, workspace: Workspace, breakpoint_controller: BreakpointController) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        breakpoint_controller: BreakpointController,
+        values: PythonValues,
+    ) -> None:
         super().__init__(workspace)
-        self._controller = breakpoint_controller
+        self._controller, self._values = breakpoint_controller, values
         self._editing: Breakpoint | Watch | None = None
         self._names: list[str] = []
         self.kind, self.arm, self.field = Picker("What to add"), Picker("Arm"), QLineEdit()
@@ -41,6 +51,7 @@ class BreakpointsTab(ToolTab):
                 self.kind.addItem("A round is reached" if kind == "round" else about.title, kind)
         self.kind.add_heading("Show in each round")
         self.kind.addItem("Watch an expression", WATCH)
+        self.kind.addItem("Watch Python in your code", PYTHON_WATCH)
         self.kind.choose("expression")
         self.kind.activated.connect(lambda _: self._choose_kind(self.kind.currentData()))
         self.field.textChanged.connect(self._validate)
@@ -69,12 +80,13 @@ class BreakpointsTab(ToolTab):
         self.setLayout(layout)
         self.setFocusProxy(self.field)
         breakpoint_controller.counted.connect(self.refresh_if_shown)
+        values.changed.connect(self.refresh_if_shown)
         self.document.opened.connect(self._stop_editing)
         self._choose_kind("expression")
 
     def refresh(self) -> None:
         experiment = self.document.experiment
-        if experiment.names != self._names:
+        if self._arm_names() != self._names:
             self._list_arms()
         points, watches = experiment.breakpoints, experiment.watches
         entries = [self._point_entry(point) for point in points[:MOST_ENTRIES]]
@@ -87,12 +99,18 @@ class BreakpointsTab(ToolTab):
                 "Play stops at a breakpoint, and you can run forwards or backwards to it. "
                 "Arms count from 1 here. To stop at a line of code, click its number."
             )
+            if self.document.policy.is_user_code:
+                hint += " Python such as self.q[0] > 0.9 reads your own variables, from 0."
         elif max(len(points), len(watches)) > MOST_ENTRIES:
             hint = f"Only the first {MOST_ENTRIES} breakpoints and watches are listed."
         set_message(self.hint, hint)
 
+    def _arm_names(self) -> list[str]:
+        names, frame = self.document.experiment.names, self.playback.frame
+        return frame.names if frame.run.environment.names == names else names
+
     def _point_entry(self, point: Breakpoint) -> ListItem:
-        text, hits = point.describe(self.document.experiment.names), self._controller.hits(point)
+        text, hits = point.describe(self._names), self._controller.hits(point)
         if (fault := self._controller.problem(point)) is not None:
             return ListItem(point, text, fault, "warning", point.enabled)
         detail = "" if hits is None else f"{plural(hits, 'hit')} so far"
@@ -100,13 +118,20 @@ class BreakpointsTab(ToolTab):
 
     def _watch_entry(self, watch: Watch) -> ListItem:
         frame, text = self.playback.frame, watch.expression
-        if frame.choice_hidden:
+        if watch.python:
+            value, valid = self._values.answer(text)
+        elif frame.choice_hidden:
             value, valid = "hidden until you have guessed", False
         elif not self.workspace.is_on("true-means") and expressions.reveals_truth(text):
             value, valid = "hidden with the true means", False
         else:
             value, valid = expressions.watch(text, frame.run, frame.choice)
-        return ListItem(watch, f"Watch: {text}", value, "ink" if valid else "warning")
+        return ListItem(
+            watch,
+            f"Watch{' in the code' * bool(watch.python)}: {text}",
+            value,
+            "ink" if valid else "warning",
+        )
 
     # The form
 
@@ -123,7 +148,7 @@ class BreakpointsTab(ToolTab):
         self.field.setVisible(bool(key))
         self.field.setPlaceholderText(f"e.g. {example}")
         self.field.setAccessibleName(key.title())
-        self.names.setVisible(key == "expression")
+        self.names.setVisible(kind in _IN_PYTHON)
         self.setFocusProxy(self.field if key else self.kind)
         self._list_arms()
         if key != "expression":
@@ -131,7 +156,7 @@ class BreakpointsTab(ToolTab):
         self._validate()
 
     def _list_arms(self) -> None:
-        self._names = self.document.experiment.names
+        self._names = self._arm_names()
         about = BREAKPOINT_KINDS.get(self.kind.currentData())
         self.arm.setVisible(about is not None and "arm" in about.required + about.optional)
         optional = about is not None and "arm" in about.optional
@@ -144,6 +169,10 @@ class BreakpointsTab(ToolTab):
     def _entered(self) -> Breakpoint | Watch:
         """What the form describes, or an `InputError`."""
         kind, text, run = self.kind.currentData(), self.field.text(), self.playback.run
+        if kind in _IN_PYTHON and self.document.policy.is_user_code and "self." in text:
+            kind = _IN_PYTHON[kind]  # no other expression has a dot after a name
+        if kind in _IN_PYTHON.values():
+            return self._entered_python(kind, checked(text))
         if kind == WATCH:
             expressions.Expression(text, run)
             return Watch(text.strip())
@@ -155,6 +184,15 @@ class BreakpointsTab(ToolTab):
         if (fault := problem(point, run)) is not None:
             raise InputError(fault)
         return point
+
+    def _entered_python(self, kind: str, text: str) -> Breakpoint | Watch:
+        if not self.document.policy.is_user_code:
+            raise InputError("this reads your own code; press Edit a copy to make this one yours")
+        if kind == PYTHON_WATCH:
+            return Watch(text, python=True)
+        point = Breakpoint(kind, policy=self.document.selection.policy, expression=text)
+        old = self._editing
+        return point.but(line=old.line, file=old.file) if isinstance(old, Breakpoint) else point
 
     def _validate(self, *_: object, submitting: bool = False) -> Breakpoint | Watch | None:
         try:
@@ -172,15 +210,16 @@ class BreakpointsTab(ToolTab):
         try:
             if record is None:
                 return
+            if record.python if isinstance(record, Watch) else record.kind == "python":
+                self.document.note_typed(record.expression)
             if old in (*experiment.breakpoints, *experiment.watches) and old is not None:
-                if isinstance(old, Breakpoint):
+                if isinstance(old, Breakpoint) and old.policy is not None:
                     record = record.but(policy=old.policy)
                 self._replace(old, record, "Change")
             elif isinstance(record, Breakpoint):
                 edits.add_breakpoint(self.document, record)
-            elif record not in experiment.watches:
-                watches = [*experiment.watches, record]
-                self.document.edit(experiment.but(watches=watches), "Add a watch")
+            else:
+                edits.add_watch(self.document, record)
         except InputError as error:
             set_message(self.error_text, str(error))
             return
@@ -191,9 +230,12 @@ class BreakpointsTab(ToolTab):
     # The list
 
     def _edit(self, record: Breakpoint | Watch) -> None:
-        kind = record.kind if isinstance(record, Breakpoint) else WATCH
-        if kind == "line":
+        if isinstance(record, Watch):
+            kind = PYTHON_WATCH if record.python else WATCH
+        elif record.kind == "line" and not self.document.policy.is_user_code:
             return
+        else:  # a line is changed by giving it a condition
+            kind = "python" if record.in_code else record.kind
         self._choose_kind(kind)
         self._editing = record
         self.add_button.setText("Change")

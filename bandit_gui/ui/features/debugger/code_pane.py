@@ -22,10 +22,7 @@ from bandit_gui.ui.widgets.controls import Card, ElidedLabel, Picker, Slider, bu
 from bandit_gui.ui.widgets.layouts import row
 from bandit_gui.ui.widgets.shape_panel import ShapePanel
 
-NOTEBOOK = (
-    "These are the notebook's code cells. They are read-only here, so that its text and outputs "
-    "stay safe. Save it in Jupyter, and the run is replayed."
-)
+NOTEBOOK = "The notebook's code cells are read-only here. Save in Jupyter to replay."
 
 
 class CodePane(Card):
@@ -38,7 +35,7 @@ class CodePane(Card):
         self._files, self._stepper = files, stepper
         self._built_in: dict[str, CodeBuffer] = {}
         self._texts: dict[str, str | None] = {}  # the files on offer; None for a user's own
-        self._path = ""
+        self.path = ""
         commands = workspace.commands
         self.policies, self.paths = Picker("Policy"), Picker("File")
         self.policies.activated.connect(lambda index: self._document.select(index))
@@ -51,7 +48,7 @@ class CodePane(Card):
         more.setMenu(menu)
         self.shape = ShapePanel(workspace, wide=True)
         self.read_only = label(NOTEBOOK, "muted", wrap=True)
-        self.editor = Editor()
+        self.editor = Editor(commands["evaluate"])
         self.editor.save_requested.connect(self.save)
         commands["save"].triggered.connect(lambda: self.save())  # saving the work includes its code
         self.editor.gutter_clicked.connect(self.toggle_breakpoint)
@@ -94,7 +91,7 @@ class CodePane(Card):
     @property
     def file(self) -> CodeFile | None:
         """The user's file on show."""
-        return self._files.open(self._path) if self._texts.get(self._path, "") is None else None
+        return self._files.open(self.path) if self._texts.get(self.path, "") is None else None
 
     def save(self) -> None:
         if self.file is not None and self.file.buffer.unsaved:
@@ -123,7 +120,7 @@ class CodePane(Card):
         elif not has_code(buffer.saved, saved):
             self._show_status(f"Line {line} has no code that runs during a round.")
         else:
-            policy, name = self._document.selection.policy, file_name(self._path)
+            policy, name = self._document.selection.policy, file_name(self.path)
             point = Breakpoint("line", policy=policy, line=saved, file=name)
             edits.add_breakpoint(self._document, point)
 
@@ -131,9 +128,9 @@ class CodePane(Card):
     def _buffer(self) -> CodeBuffer:
         if (file := self.file) is not None:
             return file.buffer
-        if self._path not in self._built_in:
-            self._built_in[self._path] = CodeBuffer(self._texts.get(self._path) or "", self)
-        return self._built_in[self._path]
+        if self.path not in self._built_in:
+            self._built_in[self.path] = CodeBuffer(self._texts.get(self.path) or "", self)
+        return self._built_in[self.path]
 
     def _breakpoints(self) -> dict[Breakpoint, int]:
         """Those in the file on show, with their lines."""
@@ -142,14 +139,14 @@ class CodePane(Card):
             for point in self._document.experiment.breakpoints
             if point.policy == self._document.selection.policy
             and (place := place_of(point, self._texts))
-            and place[0] == self._path
+            and place[0] == self.path
         }
 
     def _follow_document(self) -> None:
         self.policies.set_items(enumerate(p.name for p in self._document.experiment.policies))
         self.policies.setCurrentIndex(self._document.selection.policy)
         self._list_files()
-        self._show_file(self._path)
+        self._show_file(self.path)
 
     def _list_files(self) -> None:
         texts: dict[str, str | None] = dict.fromkeys(self._files.in_use)
@@ -166,7 +163,7 @@ class CodePane(Card):
         self._list_files()
         place, trace = self._stepper.position.place, self._stepper.trace
         typing = self.editor.hasFocus() and self._buffer.unsaved
-        self._show_file(self._path if place is None or typing else place[0], follow=not typing)
+        self._show_file(self.path if place is None or typing else place[0], follow=not typing)
         steps = 0 if trace is None else len(trace.events)
         with QSignalBlocker(self.slider):
             self.slider.setMaximum(max(0, steps - 1))
@@ -175,8 +172,8 @@ class CodePane(Card):
         self.count.setText(f"Step {self._stepper.index + 1:,} of {steps:,}" if steps else "")
 
     def _show_file(self, path: str, *, follow: bool = False) -> None:
-        self._path = path if path in self._texts else next(iter(self._texts), "")
-        self.paths.choose(self._path)
+        self.path = path if path in self._texts else next(iter(self._texts), "")
+        self.paths.choose(self.path)
         file = self.file
         self.editor.show_document(self._buffer, editable=file is not None and file.editable)
         self.read_only.setVisible(file is not None and is_notebook(file.path))
@@ -193,7 +190,7 @@ class CodePane(Card):
             return moved_line(line, buffer.saved, buffer.text) if unsaved else line
 
         line = (
-            shown(position.place[1]) if position.place and position.place[0] == self._path else None
+            shown(position.place[1]) if position.place and position.place[0] == self.path else None
         )
         # A save or Play does not move the text cursor of someone typing, but a failure does.
         unasked = self._stepper.replayed or self._workspace.playback.playing

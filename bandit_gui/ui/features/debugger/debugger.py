@@ -22,6 +22,7 @@ from bandit_gui.ui.widgets.forms import as_sentence
 
 if TYPE_CHECKING:
     from bandit_gui.model.debugging.breakpoint_search import BreakpointSearch
+    from bandit_gui.model.debugging.lines import RoundTrace
     from bandit_gui.ui.features.debugger.breakpoint_controller import BreakpointController
     from bandit_gui.ui.features.debugger.code_files import CodeFiles
     from bandit_gui.ui.features.debugger.panes import DebuggerPanes
@@ -77,6 +78,7 @@ class Debugger(QObject):
         ):
             add(name, title, partial(self._step_line, by, over), keys=[key], repeats=True)
         add("line-breakpoint", "Breakpoint on &this line", self._break_on_line, keys=["F9"])
+        add("evaluate", "Evaluate P&ython", lambda: self.open().evaluate(), keys=["Ctrl+Shift+E"])
         commands.separate("Debug")
         self.what_if = WhatIfMenu(window)
         add("what-if", "&What if…", self.what_if.pop_up, keys=["W"])
@@ -138,7 +140,8 @@ class Debugger(QObject):
     def _follow_document(self) -> None:
         commands, own = self._window.commands, self._document.policy.is_user_code
         commands["copy-policy"].setEnabled(not own)
-        commands["policy-settings"].setEnabled(own)
+        for name in ("policy-settings", "evaluate"):
+            commands[name].setEnabled(own)
         if self._document.experiment.breakpoints:
             _ = self.breakpoint_controller
         if any(policy.is_user_code for policy in self._document.experiment.policies):
@@ -204,11 +207,14 @@ class Debugger(QObject):
             return
         t, points = search.hit.round, search.hit.breakpoints
         places = self.breakpoint_controller.places
-        if any(point.kind == "line" for point in points) and not self._window.step.arms.charts_only:
-            self.open().stepper.go_to_event(
-                t, lambda trace: (visits(trace, places) or [0])[-search.backwards], Phase.CHOOSE
-            )
-        reasons = "; ".join(point.describe(search.run.environment.names) for point in points[:3])
+
+        def event_hit(trace: "RoundTrace") -> int:
+            held = [] if search.step is None else [trace.index_of(search.step)]
+            return (sorted(visits(trace, places) + held) or [0])[-search.backwards]
+
+        if any(point.in_code for point in points) and not self._window.step.arms.charts_only:
+            self.open().stepper.go_to_event(t, event_hit, Phase.CHOOSE)
+        reasons = "; ".join(point.describe(self._playback.frame.names) for point in points[:3])
         self._show_message(f"Stopped in round {t:,}: {reasons}", t)
 
     def _show_message(self, text: str, t: int | None = None) -> None:

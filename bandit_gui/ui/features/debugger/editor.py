@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
+    QAction,
+    QContextMenuEvent,
     QFontMetrics,
     QKeyEvent,
     QKeySequence,
@@ -29,8 +31,9 @@ class Editor(QPlainTextEdit):
     save_requested = Signal()
     gutter_clicked = Signal(int)
 
-    def __init__(self) -> None:
+    def __init__(self, evaluate: QAction) -> None:
         super().__init__()
+        self._evaluate = evaluate
         self.setAccessibleName("The policy's code")
         self.setAcceptDrops(False)  # a dropped file is the window's to open
         self.current_line: int | None = None
@@ -91,6 +94,12 @@ class Editor(QPlainTextEdit):
         self.setTabStopDistance(QFontMetrics(code_font()).horizontalAdvance(" " * INDENT))
         self._fit_gutter()
         self.mark_line(self.current_line, failed=self._failed)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = self.createStandardContextMenu()
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.insertAction(menu.insertSeparator(menu.actions()[0]), self._evaluate)
+        menu.popup(event.globalPos())
 
     # Typing
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bandit_gui.model.simulation.breakpoints import Breakpoint
+from bandit_gui.model.simulation.breakpoints import Breakpoint, Watch
 from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.ui.core.document import Document
 
@@ -10,6 +10,11 @@ from bandit_gui.ui.core.document import Document
 def add_breakpoint(document: Document, point: Breakpoint) -> None:
     points = [each for each in document.experiment.breakpoints if each.but(enabled=True) != point]
     document.edit(document.experiment.but(breakpoints=[*points, point]), "Add a breakpoint")
+
+
+def add_watch(document: Document, watch: Watch) -> None:
+    if watch not in (watches := document.experiment.watches):
+        document.edit(document.experiment.but(watches=[*watches, watch]), "Add a watch")
 
 
 def replace_record(document: Document, key: str, old: Any, new: Any, text: str) -> None:

@@ -14,7 +14,7 @@ Span = tuple[int, int, QColor]
 def code_font() -> QFont:
     font = QFont(["Menlo", "Consolas", "DejaVu Sans Mono", "Liberation Mono", "monospace"])
     font.setStyleHint(QFont.StyleHint.Monospace)
-    font.setPixelSize(theme.em)
+    font.setPixelSize(theme.px(0.93))  # it looks as large as the text around it
     return font
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from PySide6.QtCore import QObject, Signal
 
 from bandit_gui.model.choice import Motive
+from bandit_gui.model.debugging.arm_variables import arms_among
 from bandit_gui.model.debugging.lines import RecordRound, RoundTrace
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.simulation.recorded_run import RecordedRun
@@ -184,16 +185,22 @@ class LineStepper(QObject):
             "exception": event.value,
         }[event.kind]
         frame = self._playback.frame
+        names = frame.run.environment.names
         chose = (event.kind, event.phase, event.depth) == ("return", "select", 0)
         if chose and frame.arm is not None and frame.choice.motive is not Motive.FORCED:
-            text += f", which is {frame.names[frame.arm]}"  # the code counts arms from 0
+            text += f", which is {names[frame.arm]}"  # the code counts arms from 0
         following = trace.events[self.index + 1 : self.index + 2]
+        waits = event.kind == "line" and not (following and following[0].phase == "select")
+        if waits and event.phase == "select" and not trace.truncated and frame.arm is not None:
+            text += f", which pulls {frame.arm}: {names[frame.arm]}"  # code that pulls for itself
         if event.phase in trace.truncated and all(e.phase != event.phase for e in following):
             text += f" (only the first {MAX_EVENTS:,} steps of {event.phase} are kept)"
         failed = event.kind == "exception"
         if failure is not None and not following:
             text, failed = failure.message, True
         variables = trace.variables(self.index)
+        for name, arm in arms_among(variables, trace.sources[event.file], len(names)).items():
+            variables[name] += f"  ({names[arm]})"
         self._set(CodePosition(text, (event.file, event.line), variables, event.changed, failed))
 
 

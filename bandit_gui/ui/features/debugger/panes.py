@@ -2,16 +2,18 @@
 
 from functools import partial
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QButtonGroup, QMenu, QStackedWidget
 
+from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.features.debugger.breakpoint_controller import BreakpointController
 from bandit_gui.ui.features.debugger.breakpoints_tab import BreakpointsTab
 from bandit_gui.ui.features.debugger.check_tab import CheckTab
 from bandit_gui.ui.features.debugger.code_files import CodeFiles
 from bandit_gui.ui.features.debugger.code_pane import CodePane
-from bandit_gui.ui.features.debugger.line_stepper import LineStepper
+from bandit_gui.ui.features.debugger.line_stepper import LineStepper, visits
 from bandit_gui.ui.features.debugger.over_time_tab import OverTimeTab
+from bandit_gui.ui.features.debugger.python_values import PythonValues
 from bandit_gui.ui.features.debugger.tool_tab import ToolTab
 from bandit_gui.ui.features.debugger.variables import PrintsPane, VariablesPane
 from bandit_gui.ui.features.debugger.what_if_tab import WhatIfTab
@@ -20,6 +22,9 @@ from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.views.step.slots import Arrangement, Scrolling
 from bandit_gui.ui.widgets.controls import Card, button, label, set_message
 from bandit_gui.ui.widgets.layouts import STRETCH, row, splitter
+
+_SPARE_ROWS = 3  # for lines that wrap
+_AROUND_CODE, _TALL = 12, 45  # in ems: the code pane without its editor, and a tall column
 
 
 class DebuggerPanes(QObject):
@@ -34,14 +39,15 @@ class DebuggerPanes(QObject):
         workspace, self._step = window.workspace, window.step
         self.stepper = LineStepper(workspace.playback, self)
         self.code = CodePane(workspace, files, self.stepper, menu)
-        self.variables = VariablesPane(self.stepper)
+        self.values = PythonValues(workspace, self.stepper)
+        self.variables = VariablesPane(workspace.document, self.stepper, self.values)
         self.prints = PrintsPane(workspace.playback, self.stepper)
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
-        below = splitter("debugger-values", across, (self.variables, 60), (self.prints, 40))
-        self.column = splitter("debugger-code", down, (self.code, 72), (below, 28))
+        self._state = splitter("debugger-values", across, (self.variables, 60), (self.prints, 40))
+        self.column = splitter("debugger-code", down, (self.code, 72), (self._state, 28))
         self.prints.hide()
 
-        self.breakpoints = BreakpointsTab(workspace, breakpoint_controller)
+        self.breakpoints = BreakpointsTab(workspace, breakpoint_controller, self.values)
         self.check = CheckTab(workspace, self.stepper)
         self.what_if = WhatIfTab(workspace)
         self.over_time = OverTimeTab(workspace, self._step.extra_charts)
@@ -68,7 +74,9 @@ class DebuggerPanes(QObject):
         self.tools.body.addWidget(self.message)
         self.show_tab("Breakpoints")
 
-        left, lower = Scrolling(self.column), Scrolling(self.tools)
+        self._beside = splitter("debugger-tools", down, (Scrolling(self.tools), 100))
+        left, lower = Scrolling(self.column), self._beside
+        self._left = left
         self.arrangement = Arrangement(
             "debugging",
             {"left": left, "lower": lower, "right": None},
@@ -79,6 +87,8 @@ class DebuggerPanes(QObject):
             pane.setParent(self._step)
             pane.hide()
         self._step.arrangement_changed.connect(self._follow_arrangement)
+        self.stepper.changed.connect(self._place_variables)
+        left.installEventFilter(self)
 
     @property
     def shown(self) -> bool:
@@ -94,9 +104,55 @@ class DebuggerPanes(QObject):
     def show_message(self, text: str) -> None:
         set_message(self.message, text)
 
+    def evaluate(self) -> None:
+        """Evaluate the code that is selected, at its own line. With none, invite some typing."""
+        field, cursor, trace = (
+            self.variables.field,
+            self.code.editor.textCursor(),
+            self.stepper.trace,
+        )
+        if cursor.hasSelection():
+            line = cursor.document().findBlock(cursor.selectionStart()).blockNumber() + 1
+            field.setText(" ".join(cursor.selectedText().split()))
+            place = self.code.path, line
+            if trace is not None and self.stepper.position.place != place:
+                for index in visits(trace, [place])[:1]:
+                    self.stepper.go_to(index)
+            self.variables.evaluate()
+        field.setFocus()
+        field.selectAll()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._place_variables()
+        return False
+
+    def _place_variables(self) -> None:
+        """A long policy gets the whole column, if there is room for its variables by the tools."""
+        file, room = self.code.file, self._left.height()
+        rows = 0 if file is None else file.buffer.saved.count("\n") + _SPARE_ROWS
+        needed = rows * self.code.editor.fontMetrics().lineSpacing() + theme.px(_AROUND_CODE)
+        beside = room >= theme.px(_TALL) and needed > 0.72 * room
+        if not self.shown or beside == (self._state.parent() is self._beside):
+            return
+        if beside:
+            self._beside.insertWidget(0, self._state)
+            self._beside.setSizes([3_400, 6_600])
+        else:
+            self.column.addWidget(self._state)
+            self.column.setSizes([7_200, 2_800])
+        self._share_height()
+
+    def _share_height(self) -> None:
+        beside = self._state.parent() is self._beside
+        shares = (35, 65) if beside else self.arrangement.heights
+        self._step.middle.setSizes([100 * share for share in shares])
+
     def _follow_arrangement(self) -> None:
         self.stepper.active = self.shown
         if self.shown:
+            self._share_height()
+            self._place_variables()
             self.stepper.follow()
         elif self._step.isVisible():
             self._step.setFocus()

@@ -1,6 +1,7 @@
-"""Under the code: the variables at its current line, and what the policy printed."""
+"""The variables at the current line of code, Python typed about them, and what the policy printed."""
 
 import heapq
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import (
@@ -11,17 +12,30 @@ from PySide6.QtGui import (
     QTextCharFormat,
     QTextCursor,
 )
-from PySide6.QtWidgets import QTextEdit
+from PySide6.QtWidgets import QLineEdit, QTextEdit
 
+from bandit_gui.model.debugging.typed_python import checked, in_its_comprehension
+from bandit_gui.model.errors import InputError
+from bandit_gui.model.simulation.breakpoints import Watch
+from bandit_gui.ui.core.document import Document
 from bandit_gui.ui.core.playback import Playback
 from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.features.debugger import edits
 from bandit_gui.ui.features.debugger.highlighting import code_font
 from bandit_gui.ui.features.debugger.line_stepper import LineStepper
-from bandit_gui.ui.widgets.controls import Card
+from bandit_gui.ui.features.debugger.python_values import PythonValues
+from bandit_gui.ui.widgets.controls import Card, button
 
 SHOWN_ROUNDS = 60
 SHOWN_CHARACTERS = 20_000
 _SETTING = ("self.label", "self.n_arms", "self.horizon", "self.n_runs")  # listed last
+
+
+class Entry(NamedTuple):
+    name: str
+    text: str
+    highlighted: bool = False
+    role: str = "ink"  # the colour of the text
 
 
 class Listing(QTextEdit):
@@ -32,10 +46,10 @@ class Listing(QTextEdit):
         self.setAccessibleName(name)
         self.setStyleSheet("QTextEdit { border: none; }")
         self.document().setDocumentMargin(0)
-        self._entries: list[tuple[str, str, bool]] = []
+        self._entries: list[Entry] = []
         theme.changed.connect(self._write)
 
-    def show_entries(self, entries: list[tuple[str, str, bool]]) -> None:
+    def show_entries(self, entries: list[Entry]) -> None:
         if entries != self._entries:
             self._entries = entries
             self._write()
@@ -45,16 +59,17 @@ class Listing(QTextEdit):
         self.setFont(code_font())
         self.clear()
         cursor = QTextCursor(self.document())
-        width = min(16, max((len(name) for name, _, _ in self._entries), default=0))
+        width = min(16, max((len(entry.name) for entry in self._entries), default=0))
         indent = QFontMetricsF(code_font()).horizontalAdvance(" " * (width + 4))
         hanging = QTextBlockFormat()  # a long value goes on under itself, not under the names
         hanging.setLeftMargin(indent)
         hanging.setTextIndent(-indent)
         cursor.beginEditBlock()
         cursor.setBlockFormat(hanging)
-        for place, (name, text, highlighted) in enumerate(self._entries):
+        for place, (name, text, highlighted, role) in enumerate(self._entries):
             label, value = QTextCharFormat(), QTextCharFormat()
             label.setForeground(theme.colour("ink" if highlighted else "muted"))
+            value.setForeground(theme.colour(role))
             if highlighted:
                 value.setBackground(theme.tint(theme.series(1), 0.25))
                 value.setFontWeight(QFont.Weight.Bold)
@@ -67,22 +82,63 @@ class Listing(QTextEdit):
 
 
 class VariablesPane(Card):
-    def __init__(self, stepper: LineStepper) -> None:
+    """The typed line and the watches in Python come first, then the variables."""
+
+    def __init__(self, document: Document, stepper: LineStepper, values: PythonValues) -> None:
         super().__init__("Variables")
-        self._stepper = stepper
+        self._document, self._stepper, self._values = document, stepper, values
+        self._mistake = ""
+        self.field = QLineEdit(placeholderText="Python at this line, e.g. self.q[0]")
+        self.field.setAccessibleName("Python to evaluate at this line")
+        self.field.setClearButtonEnabled(True)
+        self.field.returnPressed.connect(self.evaluate)
+        self.field.textChanged.connect(lambda text: text or self.evaluate())
+        self.watch_button = button("Watch", self.watch, "flat")
+        self.header.setSpacing(8)
+        self.header.addWidget(self.field, 20)
+        self.header.addWidget(self.watch_button)
         self.listing = Listing("Variables; a dot marks those that the last line changed")
         self.body.addWidget(self.listing, 1)
-        stepper.changed.connect(self._refresh)
+        values.changed.connect(self._refresh)
+        document.opened.connect(lambda _: self.field.clear())
+        self._refresh()
+
+    def evaluate(self) -> None:
+        """The answer stays, and follows the line and the round, until the field is cleared."""
+        text, self._mistake = self.field.text().strip(), ""
+        place, trace = self._stepper.position.place, self._stepper.trace
+        try:
+            text = text and checked(text)
+        except InputError as error:
+            text, self._mistake = "", str(error)
+        if text and place and trace:
+            text = in_its_comprehension(text, trace.sources.get(place[0], ""), place[1])
+        self._values.ask(text)
+
+    def watch(self) -> None:
+        self.evaluate()
+        if text := self._values.asked:
+            self._document.note_typed(text)
+            edits.add_watch(self._document, Watch(text, python=True))
+            self.field.clear()
 
     def _refresh(self) -> None:
-        position = self._stepper.position
-        entries = [
-            (name, text, name in position.changed) for name, text in position.variables.items()
-        ]
-        entries.sort(key=lambda entry: entry[0] in _SETTING)
+        position, values = self._stepper.position, self._values
+        own = self._document.policy.is_user_code
+        self.field.setVisible(own)
+        self.watch_button.setVisible(own)
+        entries = [Entry("", self._mistake, role="warning")] * bool(own and self._mistake)
+        for text in dict.fromkeys(filter(None, (values.asked, *values.watched) if own else ())):
+            value, valid = values.answer(text)
+            entries.append(Entry(text, value, role="accent" if valid else "warning"))
+        asked = bool(entries)
+        variables = sorted(position.variables.items(), key=lambda item: item[0] in _SETTING)
+        entries += [Entry(name, text, name in position.changed) for name, text in variables]
         self.listing.show_entries(entries)
+        if asked:  # the answers stay in sight
+            return
         bar, document = self.listing.verticalScrollBar(), self.listing.document()
-        first = next((place for place, entry in enumerate(entries) if entry[2]), None)
+        first = next((place for place, entry in enumerate(entries) if entry.highlighted), None)
         if first is not None:
             box = document.documentLayout().blockBoundingRect(document.findBlockByNumber(first))
             bar.setValue(int(min(max(bar.value(), box.bottom() - bar.pageStep()), box.top())))
@@ -118,7 +174,7 @@ class PrintsPane(Card):
         entries, rounds, room = [], [], SHOWN_CHARACTERS
         for t in heapq.nlargest(SHOWN_ROUNDS, (t for t in reversed(prints) if t <= last)):
             text = "\n".join(prints[t].splitlines())
-            entries.append((f"{t:,}" if t else "start", text, t == frame.round))
+            entries.append(Entry(f"{t:,}" if t else "start", text, t == frame.round))
             rounds += [t] * (text.count("\n") + 1)
             if (room := room - len(text)) < 0:
                 break

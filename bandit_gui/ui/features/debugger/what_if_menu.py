@@ -11,6 +11,7 @@ from bandit_gui.model.errors import InputError
 from bandit_gui.model.records import Parameter
 from bandit_gui.model.simulation.breakpoints import Breakpoint
 from bandit_gui.model.simulation.experiment import Intervention
+from bandit_gui.model.simulation.run import OWN_PICK
 from bandit_gui.ui.features.debugger import edits
 from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.widgets.controls import escape_ampersands
@@ -18,10 +19,6 @@ from bandit_gui.ui.widgets.forms import FormDialog
 
 LISTED = 10  # arms, and what-ifs
 REWARD = Parameter("Reward", "the reward to pay instead", automatic="as luck has it")
-OWN_PICK = (
-    "This code credits each reward to its own pick, so it cannot take a forced arm. "
-    "You can force the reward."
-)
 _ARM = Parameter("Arm number", "the arm to pull instead", "index", automatic="the policy's choice")
 
 

@@ -258,7 +258,8 @@ class StepView(View):
         history = history_table(frame.run, frame.done)
         if not self._workspace.is_on("true-means"):
             history = history.without("pseudo_regret", "realised_regret")
-        return {"history": history.write, "terms": terms_table(frame.choice, frame.names).write}
+        terms = terms_table(frame.choice, frame.run.environment.names)
+        return {"history": history.write, "terms": terms.write}
 
     def finish_pending(self) -> None:
         self._playback.finish_pending()

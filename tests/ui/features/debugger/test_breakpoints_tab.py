@@ -73,7 +73,8 @@ def test_an_unfinished_change_does_not_reach_the_next_file(debugger, document, s
 
 
 def test_the_form_makes_every_kind(debugger, document):
-    tab, kinds = debugger.open("Breakpoints").breakpoints, set(BREAKPOINT_KINDS) - {"line"}
+    tab = debugger.open("Breakpoints").breakpoints
+    kinds = set(BREAKPOINT_KINDS) - {"line", "python"}
     for kind in kinds:
         choose(tab.kind, kind)
         tab.field.setText("t > 7" if kind == "expression" else "7")

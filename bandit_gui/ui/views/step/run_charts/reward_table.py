@@ -5,6 +5,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter
 
 from bandit_gui.model.choice import brief, fixed, plural
 from bandit_gui.model.simulation.experiment import Intervention
+from bandit_gui.model.simulation.run import OWN_PICK
 from bandit_gui.model.teaching.reward_rows import RewardRows
 from bandit_gui.ui.charts.chart import Axis, LegendEntry
 from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided, text_width
@@ -62,7 +63,11 @@ class RewardTableChart(RunChart):
             return
         playback.finish_pending()
         frame, experiment, selection = playback.frame, document.experiment, document.selection
-        if frame.phase is Phase.CHOOSE and frame.round <= self._columns and arm < len(frame.names):
+        if not frame.run.takes_forced_arms:
+            self.workspace.notices.post("forced arm", OWN_PICK)
+        elif (
+            frame.phase is Phase.CHOOSE and frame.round <= self._columns and arm < len(frame.names)
+        ):
             new = Intervention(frame.round, arm, None, selection.policy, selection.run)
             old = experiment.interventions_in(selection.policy, selection.run)
             kept = [i for i in experiment.interventions if i not in old or i.round != new.round]

@@ -1,0 +1,98 @@
+"""Python expressions over a policy's own variables.
+
+They can do all that Python can, so pass only text that the user typed, never text from a file.
+"""
+
+import ast
+import warnings
+from collections.abc import Iterable
+
+from bandit_gui.model.debugging.expressions import MAX_LENGTH, syntax_advice
+from bandit_gui.model.errors import InputError, PolicyError
+from bandit_gui.model.jobs import Steps
+from bandit_gui.model.simulation.run import RunJob
+from bandit_gui.model.user_code.evaluation import Answer
+from bandit_gui.model.user_code.remote_run import RemoteRun
+from bandit_gui.model.user_code.tracing import Step
+
+__all__ = ["Answer", "Evaluate", "checked", "in_its_comprehension"]
+
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+def checked(text: str) -> str:
+    """The text as one line of Python, or an `InputError`. Nothing is run."""
+    text = " ".join(line.strip() for line in text.splitlines()).replace("−", "-").strip()
+    if not text:
+        raise InputError("type an expression, such as self.counts[0]")
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"an expression has at most {MAX_LENGTH} characters, not {len(text):,}")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compile(text, "", "eval", dont_inherit=True)  # the parser alone lets `yield` through
+    except (SyntaxError, ValueError) as error:
+        raise InputError(syntax_advice(text, error)) from None
+    except (RecursionError, MemoryError):
+        raise InputError("the expression nests too deeply") from None
+    return text
+
+
+def in_its_comprehension(text: str, source: str, line: int) -> str:
+    """A checked part of a comprehension at that line, as a list of its value for each item."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree, part = ast.parse(source), ast.parse(text, mode="eval")
+    except (SyntaxError, ValueError, RecursionError):
+        return text
+    free = _names(part, ast.Load) - _names(part, ast.Store)
+    for node in reversed(list(ast.walk(tree))):  # the innermost first
+        if isinstance(node, _COMPREHENSIONS) and node.lineno <= line <= (node.end_lineno or 0):
+            loops = ast.List(node.generators)  # type: ignore[arg-type]
+            if free & (bound := _names(loops, ast.Store)):
+                text = f"[{text}{''.join(map(ast.unparse, node.generators))}]"
+                free = (free | _names(loops, ast.Load)) - bound
+    return text
+
+
+def _names(tree: ast.AST, context: type) -> set[str]:
+    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, context)}
+
+
+class Evaluate(RunJob):
+    """Once done, `answers` has every text at `step` of round `t`, and often at its other steps.
+
+    The round must have been played, or be the one that failed.
+    """
+
+    run: RemoteRun
+
+    def __init__(self, run: RemoteRun, t: int, step: Step, texts: Iterable[str]) -> None:
+        super().__init__(run)
+        self.round, self.step, self.texts = t, step, tuple(texts)
+        self.answers: dict[Step, dict[str, Answer]] = {}
+
+    def _work(self) -> Steps[None]:
+        run, faults = self.run, {}
+        for text in self.texts:
+            try:
+                if run.fatal and self.round > len(run.history):
+                    raise InputError("a round that hung or crashed cannot be asked")
+                checked(text)
+            except InputError as error:
+                faults[text] = str(error)
+        while texts := tuple(t for t in self.texts if t not in faults | run.inspector.stopped):
+            request = "evaluate", self.round, self.step, texts
+            answer = run.inspector.ask(request, self._seconds_left())
+            if isinstance(answer, PolicyError):
+                faults |= dict.fromkeys(texts, answer.message)
+            elif answer is not None:
+                self.answers = answer
+                if self.step in answer:
+                    break
+                faults |= dict.fromkeys(texts, "the replay did not reach this line")
+            yield
+        faults |= run.inspector.stopped
+        self.answers.setdefault(self.step, {})
+        for answers in self.answers.values():
+            answers |= {text: Answer(faults[text], False) for text in self.texts if text in faults}

@@ -1,0 +1,157 @@
+"""In the child: Python that the user typed, evaluated at the lines of a replayed round."""
+
+import ast
+import math
+import time
+from collections.abc import Callable, Iterable, Mapping
+from types import FrameType
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from bandit_gui.model.user_code.adapters.bandit import HandedBandit
+from bandit_gui.model.user_code.failures import PolicyMisuse, message_of
+from bandit_gui.model.user_code.global_state import GlobalState, freeze
+from bandit_gui.model.user_code.process.child import Call, link
+from bandit_gui.model.user_code.tracing import MAX_EVENTS, Place, Step, Tracer
+from bandit_gui.model.user_code.variables import describe
+
+TIME_LIMIT = 2.0  # seconds for one evaluation
+SPARE_SECONDS = 0.03  # spent on a round's other lines, so that stepping to them needs no replay
+# Calls that change nothing. Any other is made on a copy, which is many times slower.
+_READERS = frozenset(
+    {"abs", "all", "any", "bool", "float", "int", "len", "max", "min", "range", "round", "sum"}
+    | {"argmax", "argmin", "count", "enumerate", "exp", "index", "isnan", "log", "mean", "sqrt"}
+    | {"zip"}
+)
+
+
+class Answer(NamedTuple):
+    text: str  # the value, or what went wrong
+    valid: bool
+
+
+class _Code:
+    def __init__(self, text: str) -> None:
+        tree = ast.parse(text, mode="eval")
+        self.text, self._compiled = text, compile(tree, "<typed>", "eval")
+        self._names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
+        called = {getattr(call.func, "attr", getattr(call.func, "id", "")) for call in calls}
+        own = any(f"def {name}(" in source for name in called for source in link.files.values())
+        self._only_reads = called <= _READERS and not (own or any(c.keywords for c in calls))
+
+    def value(self, frame: FrameType, offered: Mapping[str, Any], use: Callable[[Any], Any]) -> Any:
+        """`use` of its value. Names that the code lacks come from `offered`."""
+        code, local = frame.f_code, frame.f_locals
+        # One namespace, since a comprehension inside `eval` cannot see locals.
+        variables = {}
+        for name in self._names:
+            is_local = name in code.co_varnames or name in code.co_cellvars
+            for scope in (local,) if is_local else (local, frame.f_globals, offered):
+                if name in scope:
+                    variables[name] = scope[name]
+                    break
+        if self._only_reads and not any(hasattr(v, "__next__") for v in variables.values()):
+            return use(eval(self._compiled, variables))
+        return self._on_a_copy(variables, use)
+
+    def _on_a_copy(self, variables: dict[str, Any], use: Callable[[Any], Any]) -> Any:
+        state = GlobalState.current
+        assert state is not None
+        state.save()
+        try:
+            frozen = freeze((state, variables))
+            twin, copies = frozen.thaw()
+        except Exception as error:
+            raise PolicyMisuse(
+                f"a call is made on a copy of the policy, which cannot be copied ({error})"
+            ) from None
+        pulls = {each: each.pull_ for each in frozen.shared if isinstance(each, HandedBandit)}
+        try:
+            for bandit in pulls:
+                bandit.pull_ = _refuse_pull
+            twin.enter()
+            return use(eval(self._compiled, copies))
+        finally:
+            state.enter()
+            for bandit, pull in pulls.items():
+                bandit.pull_ = pull
+
+
+def _refuse_pull(arm: object) -> NoReturn:
+    raise PolicyMisuse("an expression cannot pull an arm")
+
+
+class _Evaluating(Tracer):
+    def __init__(self, t: int, policy: object, sources: Mapping[str, str]) -> None:
+        super().__init__(sources)
+        self._offered = {"t": t, "np": np, "math": math}
+        self._offered |= {} if policy is None else {"self": policy}
+        self._announced = ""
+
+    def _evaluate(self, code: _Code, frame: FrameType, use: Callable[[Any], Any]) -> Answer:
+        if code.text != self._announced:  # if it hangs or crashes, the parent knows what did
+            self._announced = code.text
+            link.send("evaluating", code.text)
+        status = link.status
+        call, limit = status.call, status.time_limit
+        status.time_limit = TIME_LIMIT
+        link.enter(Call.EVALUATE, status.round)
+        try:
+            with np.errstate(all="ignore"):
+                return Answer(code.value(frame, self._offered, use), True)
+        except NameError as error:
+            return Answer(f"{error.name or 'a name'} has no value at this line", False)
+        except SystemExit:
+            return Answer("an expression cannot end the run", False)
+        except BaseException as error:
+            return Answer(message_of(error), False)
+        finally:
+            link.enter(call, status.round)
+            status.time_limit = limit
+
+
+class Reader(_Evaluating):
+    """Fills `answers` for the `wanted` step, and for as many others as come cheaply."""
+
+    def __init__(
+        self, t: int, policy: object, sources: Mapping[str, str], texts: Iterable[str], wanted: Step
+    ) -> None:
+        super().__init__(t, policy, sources)
+        self.answers: dict[Step, dict[str, Answer]] = {}
+        self._codes, self._wanted, self._spent = [_Code(text) for text in texts], wanted, 0.0
+
+    def _visit(self, frame: FrameType, kind: str, argument: Any) -> None:
+        if self.step == self._wanted or self._spent < SPARE_SECONDS:
+            began = time.perf_counter()
+            self.answers[self.step] = {
+                code.text: self._evaluate(code, frame, describe) for code in self._codes
+            }
+            self._spent += time.perf_counter() - began
+
+
+class ConditionDetector(_Evaluating):
+    """Finds the first step of each round at which a condition holds: at `place`, or at any line."""
+
+    most_steps = math.inf
+
+    def __init__(self, sources: Mapping[str, str], policy: object, text: str, place: Place) -> None:
+        super().__init__(0, policy, sources)
+        self.hits: dict[int, Step] = {}  # by round
+        self.error: str | None = ""  # the first one; None once the condition has had a value
+        self._code, self._place = _Code(text), place
+
+    def _visit(self, frame: FrameType, kind: str, argument: Any) -> None:
+        t = self._offered["t"] = link.status.round
+        here = kind == "line" and (frame.f_code.co_filename, frame.f_lineno) == self._place
+        if t in self.hits or not (here or not self._place[1]):
+            return
+        answer = self._evaluate(self._code, frame, lambda value: "true" if value else "")
+        if not answer.valid:
+            if self.error is not None and (not self.error or self.error.endswith("this line")):
+                self.error = answer.text
+            return
+        self.error = None
+        if answer.text:
+            self.hits[t] = self.step[0], min(self.step[1], MAX_EVENTS - 1)

@@ -10,7 +10,7 @@ from bandit_gui.model.user_code.variables import MAX_ITEMS
 
 
 def arms_among(variables: Mapping[str, str], source: str, n_arms: int) -> dict[str, int]:
-    """Whole numbers that index a value for each arm, or whose name plainly says that they are arms."""
+    """Whole numbers that index a list with an item an arm, or that are plainly named as arms."""
     indexes = {
         index
         for container, index in _subscripts(source)

@@ -37,7 +37,7 @@ def scanned_place(point: Breakpoint, run: Run) -> Place | None:
 def line_problem(point: Breakpoint, run: Run) -> str | None:
     """Why a breakpoint in the code cannot hit in this run; None if it can, or has yet to load."""
     texts = sources(run)
-    if point.kind == "python":
+    if point.python:
         if not run.policy.is_user_code:
             return "only for your own code"
         try:
@@ -77,7 +77,7 @@ class BreakpointSearch(RunJob):
         typed: Container[str] = (),
     ) -> None:
         super().__init__(run)
-        self._points = [p for p in breakpoints if p.kind != "python" or p.expression in typed]
+        self._points = [p for p in breakpoints if not p.python or p.expression in typed]
         self.backwards = backwards
         self.step: Step | None = None
         self.round = start

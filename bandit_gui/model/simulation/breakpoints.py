@@ -66,8 +66,12 @@ class Breakpoint(Record):
                 raise InputError(f"a breakpoint of kind '{self.kind}' takes no {key}")
 
     @property
+    def python(self) -> bool:
+        return self.kind == "python"
+
+    @property
     def file_format(self) -> int:
-        return 2 if self.kind == "python" else 1
+        return 2 if self.python else 1
 
     @property
     def in_code(self) -> bool:
@@ -94,7 +98,7 @@ class Breakpoint(Record):
                 return BREAKPOINT_KINDS[self.kind].title.replace("a value", f"{self.value:,.10g}")
             case "expression" | "python" if text := " ".join(self.expression[:200].split()):
                 text += "…" if len(self.expression) > 200 else ""
-                if self.kind == "python":
+                if self.python:
                     return f"Line {self.line}, if {text}" if self.line else f"In the code: {text}"
                 return text
             case "line":

@@ -38,7 +38,8 @@ class _Brief(reprlib.Repr):
             return repr(float(f"{x:.6g}"))
         if isinstance(x, dict):
             return self.repr_dict(x, level)
-        if type(x).__repr__ is object.__repr__ or isinstance(x, np.random.Generator):
+        kind: Any = type(x)
+        if kind.__repr__ is object.__repr__ or isinstance(x, np.random.Generator):
             # An address would differ on every replay, and so look like a change.
             fields = self.repr_dict(vars(x), level - 1) if getattr(x, "__dict__", None) else ""
             return f"<{type(x).__name__}{fields and ' '}{fields}>"

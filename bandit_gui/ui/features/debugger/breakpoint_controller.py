@@ -64,7 +64,7 @@ class BreakpointController(QObject):
         if self._from_a_file(point):
             return FROM_A_FILE
         if point.in_code:
-            marks = self._line_marks.get(point) if point.kind == "python" else None
+            marks = self._line_marks.get(point) if point.python else None
             return line_problem(point, run) or (marks and (marks.problem or marks.error)) or None
         return problem(point, run) or self._missing_values(point)
 
@@ -112,7 +112,7 @@ class BreakpointController(QObject):
         return hidden and not point.in_code and reveals_truth(point)
 
     def _from_a_file(self, point: Breakpoint) -> bool:
-        return point.kind == "python" and point.expression not in self._workspace.document.typed
+        return point.python and point.expression not in self._workspace.document.typed
 
     def _follow(self) -> None:
         run, points = self._playback.run, self._workspace.document.experiment.breakpoints

@@ -65,6 +65,7 @@ class BreakpointsTab(ToolTab):
         self.record_list.toggled.connect(self._toggle)
         self.record_list.opened.connect(self._edit)
         self.record_list.removed.connect(lambda record: self._replace(record, None, "Remove"))
+        self.counting = label("", "muted", wrap=True)
         self.hint = label("", "muted", wrap=True)
         form = row(self.kind, self.arm, self.field, self.names, self.add_button)
         for place, share in enumerate((5, 6, 6)):
@@ -75,8 +76,8 @@ class BreakpointsTab(ToolTab):
             button("Next hit ▶", commands["next-hit"]),
             STRETCH,
         )
-        layout = column(form, self.error_text, self.hint, self.record_list, moves)
-        layout.setStretch(3, 1)
+        layout = column(form, self.error_text, self.counting, self.hint, self.record_list, moves)
+        layout.setStretch(4, 1)
         self.setLayout(layout)
         self.setFocusProxy(self.field)
         breakpoint_controller.counted.connect(self.refresh_if_shown)
@@ -86,7 +87,7 @@ class BreakpointsTab(ToolTab):
 
     def refresh(self) -> None:
         experiment = self.document.experiment
-        if self._arm_names() != self._names:
+        if self.arm_names != self._names:
             self._list_arms()
         points, watches = experiment.breakpoints, experiment.watches
         entries = [self._point_entry(point) for point in points[:MOST_ENTRIES]]
@@ -104,10 +105,6 @@ class BreakpointsTab(ToolTab):
         elif max(len(points), len(watches)) > MOST_ENTRIES:
             hint = f"Only the first {MOST_ENTRIES} breakpoints and watches are listed."
         set_message(self.hint, hint)
-
-    def _arm_names(self) -> list[str]:
-        names, frame = self.document.experiment.names, self.playback.frame
-        return frame.names if frame.run.environment.names == names else names
 
     def _point_entry(self, point: Breakpoint) -> ListItem:
         text, hits = point.describe(self._names), self._controller.hits(point)
@@ -156,7 +153,7 @@ class BreakpointsTab(ToolTab):
         self._validate()
 
     def _list_arms(self) -> None:
-        self._names = self._arm_names()
+        self._names = self.arm_names
         about = BREAKPOINT_KINDS.get(self.kind.currentData())
         self.arm.setVisible(about is not None and "arm" in about.required + about.optional)
         optional = about is not None and "arm" in about.optional
@@ -195,6 +192,7 @@ class BreakpointsTab(ToolTab):
         return point.but(line=old.line, file=old.file) if isinstance(old, Breakpoint) else point
 
     def _validate(self, *_: object, submitting: bool = False) -> Breakpoint | Watch | None:
+        set_message(self.counting, "")
         try:
             record = self._entered()
         except InputError as error:
@@ -202,6 +200,11 @@ class BreakpointsTab(ToolTab):
             set_message(self.error_text, "" if untouched else str(error))
             return None
         set_message(self.error_text, "")
+        if record.expression and self.document.policy.is_user_code:  # two ways to count meet here
+            first = self.document.experiment.names[0]
+            ours = f"Arms count from 1 here: 1 is {first}, which is 0 in your code."
+            theirs = f"This is Python in your code, so arms count from 0: 0 is {first}."
+            set_message(self.counting, theirs if record.python else ours)
         return record
 
     def add(self) -> None:
@@ -210,7 +213,7 @@ class BreakpointsTab(ToolTab):
         try:
             if record is None:
                 return
-            if record.python if isinstance(record, Watch) else record.kind == "python":
+            if record.python:
                 self.document.note_typed(record.expression)
             if old in (*experiment.breakpoints, *experiment.watches) and old is not None:
                 if isinstance(old, Breakpoint) and old.policy is not None:

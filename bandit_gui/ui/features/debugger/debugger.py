@@ -78,7 +78,7 @@ class Debugger(QObject):
         ):
             add(name, title, partial(self._step_line, by, over), keys=[key], repeats=True)
         add("line-breakpoint", "Breakpoint on &this line", self._break_on_line, keys=["F9"])
-        add("evaluate", "Evaluate P&ython", lambda: self.open().evaluate(), keys=["Ctrl+Shift+E"])
+        add("evaluate", "Evaluate P&ython", lambda: self.open().evaluate(), keys=["Ctrl+Return"])
         commands.separate("Debug")
         self.what_if = WhatIfMenu(window)
         add("what-if", "&What if…", self.what_if.pop_up, keys=["W"])

@@ -27,6 +27,12 @@ class ToolTab(QWidget):
             signal.connect(self.refresh_if_shown)
         theme.changed.connect(self.refresh_if_shown)
 
+    @property
+    def arm_names(self) -> list[str]:
+        """As the charts have them, unless they still show a run with other arms."""
+        names, frame = self.document.experiment.names, self.playback.frame
+        return frame.names if frame.run.environment.names == names else names
+
     def refresh(self) -> None:
         raise NotImplementedError
 

@@ -1,4 +1,4 @@
-"""The variables at the current line of code, Python typed about them, and what the policy printed."""
+"""The variables at the current line, Python typed about them, and what the policy printed."""
 
 import heapq
 from typing import NamedTuple
@@ -92,10 +92,10 @@ class VariablesPane(Card):
         self.field.setAccessibleName("Python to evaluate at this line")
         self.field.setClearButtonEnabled(True)
         self.field.returnPressed.connect(self.evaluate)
-        self.field.textChanged.connect(lambda text: text or self.evaluate())
+        self.field.textChanged.connect(lambda text: None if text else self.evaluate())
         self.watch_button = button("Watch", self.watch, "flat")
         self.header.setSpacing(8)
-        self.header.addWidget(self.field, 20)
+        self.header.addWidget(self.field, 3)
         self.header.addWidget(self.watch_button)
         self.listing = Listing("Variables; a dot marks those that the last line changed")
         self.body.addWidget(self.listing, 1)

@@ -60,7 +60,7 @@ class WhatIfTab(ToolTab):
             self.reward.clearFocus()
 
     def refresh(self) -> None:
-        frame, names = self.playback.frame, self.document.experiment.names
+        frame, names = self.playback.frame, self.arm_names
         truth = self.workspace.is_on("true-means")
         if names != self._names:
             self._names = names

@@ -39,7 +39,7 @@ def run(bandit, T):
     n = [0] * bandit.k
     for t in range(T):
         i = random.randrange(bandit.k)
-        bandit.pull(i)
+        reward = bandit.pull(i)
         n[i] += 1
 """
 STEP = """import random
@@ -48,7 +48,7 @@ class Player:
         self.env, self.n = env, [0] * env.n_arms
     def step(self):
         i = random.randrange(len(self.n))
-        self.env.draw(i)
+        reward = self.env.draw(i)
         self.n[i] += 1
 """
 SCRIPT = """import random

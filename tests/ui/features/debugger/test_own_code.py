@@ -31,17 +31,17 @@ class Agent:
 """
 TWO_CLASSES = """class First:
     def select(self): return 0
-    def update(self, arm, reward): pass
+    def update(self, arm, reward): self.last = reward
 
 class Second:
     def __init__(self, favourite): self.favourite = favourite
     def select(self): return self.favourite
-    def update(self, arm, reward): pass
+    def update(self, arm, reward): self.last = reward
 """
 LOOP = """def run(bandit, T):
     for t in range(T):
         i = t % bandit.k
-        bandit.pull(i)
+        reward = bandit.pull(i)
 """
 
 

@@ -144,7 +144,7 @@ def test_hidden_true_means_stay_hidden(window, debugger, document, press, until)
 
 
 def test_a_value_that_the_users_code_does_not_show_is_pointed_out(debugger, document, load, go_to):
-    load("def rota(t, n_arms):\n    return t % n_arms\n")
+    load("class Rota:\n def select(self, t): return t % 4\n def update(self, arm, reward): pass")
     tab = debugger.open("Breakpoints").breakpoints
     add_breakpoint(document, Breakpoint("miss"))
     add_breakpoint(document, Breakpoint("expression", expression="index[1] > 0"))

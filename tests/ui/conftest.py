@@ -6,9 +6,10 @@ os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QEvent, QSettings
+from PySide6.QtCore import QEvent, QSettings, QTimer
 from PySide6.QtGui import QImage, QKeySequence
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 from bandit_gui.model.formats.saving import Bookmark, Work
 from bandit_gui.ui.app import build_window
@@ -98,3 +99,42 @@ def pixels():
         return flat.reshape(image.height(), image.width(), 4)[..., :3].astype(int)
 
     return pixels
+
+
+@pytest.fixture
+def answering(window, qtbot):
+    """Do something, giving its dialogs these answers (buttons or paths). Returns their words."""
+
+    def answering(act, *answers):
+        waiting, said, unexpected = list(answers), [], []
+
+        def answer():
+            dialog = QApplication.activeModalWidget()
+            if dialog is not None and not waiting:
+                unexpected.append(dialog.accessibleName())
+                dialog.reject()
+            elif isinstance(dialog, QFileDialog):
+                dialog.findChild(QLineEdit, "fileNameEdit").setText(str(waiting.pop(0)))
+                dialog.accept()
+            elif dialog is not None:
+                said.append(f"{dialog.heading.text()} {dialog.text.text()}")
+                QTimer.singleShot(0, answer)
+                dialog.buttons[waiting.pop(0)].click()
+
+        timer = QTimer(interval=5)
+        timer.timeout.connect(answer)
+        timer.start()
+        try:
+            act()
+            window.files.finish_pending()
+            qtbot.waitUntil(lambda: not waiting and QApplication.activeModalWidget() is None)
+            window.files.finish_pending()
+        finally:
+            timer.stop()
+        assert not unexpected
+        if window.isVisible():
+            with qtbot.waitActive(window):
+                window.activateWindow()
+        return " ".join(said)
+
+    return answering

@@ -1,0 +1,114 @@
+import csv
+import json
+import subprocess
+import sys
+
+import pytest
+
+from bandit_gui.cli import main
+
+LAB = """horizon = 100
+runs = 2
+arm = [{kind = "bernoulli", p = 0}, {kind = "bernoulli", p = 0.5}, {kind = "bernoulli", p = 1}]
+policy = [{kind = "ucb"}]
+"""
+ARGUMENTS = ["mark", ".", "lab.bandit", "--against", "ucb", "--output", "out"]
+
+
+@pytest.fixture
+def mark(tmp_path, monkeypatch):
+    """Mark the current folder, and return the rows by submission."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "lab.bandit").write_text(LAB)
+
+    def mark(files, *options, run=main):
+        for name, text in files.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_text(text, "utf-8")
+        assert run([*ARGUMENTS, *options]) == 0
+        with (tmp_path / "out/marks.csv").open(encoding="utf-8-sig", newline="") as table:
+            return {row.pop("submission"): row for row in csv.DictReader(table)}
+
+    return mark
+
+
+def test_each_submission_gets_a_row_and_a_page(mark, ucb1, slip, tmp_path, capsys):
+    cell = {"cell_type": "code", "source": ucb1.replace("log(", "log10(")}
+    rows = mark(
+        {
+            "=ann.py": ucb1,
+            "bo.ipynb": json.dumps({"cells": [cell]}),
+            "cy.py": slip("raise ValueError('<script>')"),
+            "di/report.txt": "",
+            "ed.py": "def select(:",
+            "flo/main.py": "import agent",
+            "flo/agent.py": "from parts import C\n" + ucb1.replace("(2 *", "(C *"),
+            "flo/parts.py": "C = 2",
+        }
+    )
+    assert {name: (row["result"], row["line"]) for name, row in rows.items()} == {
+        "'=ann.py": ("passed", ""),
+        "bo.ipynb": ("departed", "16"),
+        "cy.py": ("failed", "6"),
+        "di": ("failed", ""),
+        "ed.py": ("failed", "1"),
+        "flo": ("passed", ""),
+    }
+    assert list(rows["di"]) == ["result", "round", "line", "diagnosis", "p_value", "pseudo_regret"]
+    assert rows["cy.py"]["round"] == "40" and "no code" in rows["di"]["diagnosis"]
+    out, err = capsys.readouterr()
+    assert "2 passed, 1 departed, 3 failed" in out and "no sandbox" in err
+    pages = {page.name: page.read_text("utf-8") for page in (tmp_path / "out").glob("*.html")}
+    assert len(pages) == 7 and not any("<script>" in text for text in pages.values())
+    assert "line 15 of code cell 1" in pages["bo.ipynb.html"]
+    assert "&lt;script&gt;" in pages["cy.py.html"] and "ann.py" not in pages["cy.py.html"]
+    assert not any("bandit-gui-" in text for text in pages.values())  # the scratch folder
+
+
+def test_an_accident_costs_only_its_own_row(mark, ucb1, slip):
+    rows = mark(
+        {
+            "1.py": slip("os.abort()", t=2),
+            "2.py": slip("while True: pass", t=2),
+            "3.py": slip("import math; math.log = abs", t=2),
+            "4.py": ucb1,
+        },
+        *("--time-limit", "4", "--workers", "2"),
+    )
+    assert [row["result"] for row in rows.values()] == ["failed", "failed", "departed", "passed"]
+    assert "crashed" in rows["1.py"]["diagnosis"] or "abruptly" in rows["1.py"]["diagnosis"]
+    assert "took over 4 s in all" in rows["2.py"]["diagnosis"]
+
+
+def test_regret_is_over_whole_runs_even_after_a_departure(mark, slip):
+    row = mark({"turns.py": slip("pass")})["turns.py"]
+    assert row["result"] == "departed"
+    assert float(row["pseudo_regret"]) == 33 * 1 + 34 * 0.5
+
+
+def test_a_class_that_agrees_on_another_reference_is_pointed_out(mark, ucb1, capsys):
+    files = {f"{n}.py": ucb1.replace("(2 *", "(0.5 *") for n in range(3)}
+    assert {row["result"] for row in mark(files).values()} == {"departed"}
+    assert "3 of those that departed fit UCB, σ = 0.5" in capsys.readouterr().out
+
+
+def test_a_file_named_like_a_module_harms_no_other(mark, ucb1):
+    def run(arguments):
+        return subprocess.run([sys.executable, "-P", "-m", "bandit_gui", *arguments]).returncode
+
+    rows = mark({"ann.py": ucb1, "random.py": "1 / 0", "numpy.py": "1 / 0"}, run=run)
+    assert [row["result"] for row in rows.values()] == ["passed", "failed", "failed"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--time-limit", "0"], "time limit must be at least 1"),
+        (["--set", "eps"], "--set: a value must be like eps=0.1"),
+        (["--against", "ucbb"], "did you mean 'ucb'"),
+        ([], "it holds no .py file"),
+    ],
+)
+def test_bad_input_writes_nothing(mark, options, message, tmp_path, capsys):
+    assert main([*ARGUMENTS, *options]) == 2
+    assert message in capsys.readouterr().err and not (tmp_path / "out").exists()

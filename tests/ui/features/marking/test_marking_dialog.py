@@ -1,0 +1,126 @@
+import csv
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QScrollArea
+
+from bandit_gui.model import Bernoulli, Experiment, policy
+from bandit_gui.ui.features.debugger import debugger_of
+from bandit_gui.ui.features.marking.dialog import MarkingDialog
+
+LAB = Experiment([Bernoulli(0.2), Bernoulli(0.5), Bernoulli(0.8)], [policy("ucb")], 100, runs=1)
+PATIENCE = 30_000
+
+
+@pytest.fixture
+def dialog(window, show):
+    show(LAB)
+    window.commands["mark"].trigger()
+    return window.findChild(MarkingDialog)
+
+
+@pytest.fixture
+def choose(dialog, answering, tmp_path):
+    def choose(files):
+        (folder := tmp_path / "lab").mkdir()
+        for name, text in files.items():
+            (folder / name).write_text(text)
+        answering(dialog.plan_page.choose_folder.click, folder)
+
+    return choose
+
+
+def column(dialog, number):
+    table = dialog.marks_page.table
+    return [table.topLevelItem(n).text(number) for n in range(table.topLevelItemCount())]
+
+
+def test_it_warns_first_and_shows_all_without_scrolling(dialog, qapp):
+    page = dialog.plan_page
+    assert page.warning.isVisible() and "no sandbox" in page.warning.text()
+    assert not page.start_button.isEnabled()
+    for act in (qapp.processEvents, page.more.click, page.more.click):
+        act()
+        qapp.processEvents()
+        assert page.findChild(QScrollArea).verticalScrollBar().maximum() == 0
+
+
+def test_a_row_opens_its_submission_at_the_wrong_round(
+    window, dialog, choose, ucb1, slip, qtbot, tmp_path, playback, document
+):
+    wrong = ucb1.replace("log(", "log10(")
+    choose({"ann.py": ucb1, "bo.py": wrong, "cy.py": slip("1 / 0", t=3)})
+    dialog.plan_page.start_button.click()
+    qtbot.waitUntil(lambda: dialog.runner.finished, timeout=PATIENCE)
+    assert column(dialog, 1) == ["passed", "departed", "failed"]
+    with (tmp_path / "lab marks/marks.csv").open(encoding="utf-8-sig") as file:
+        rounds = [row["round"] for row in csv.DictReader(file)]
+    assert column(dialog, 2) == rounds
+    table = dialog.marks_page.table
+    for place, name in ((1, "bo.py"), (2, "cy.py")):
+        window.commands["mark"].trigger()
+        table.setCurrentItem(table.topLevelItem(place))
+        QTest.keyClick(table, Qt.Key.Key_Return)
+        t = int(rounds[place])
+        qtbot.waitUntil(lambda t=t: playback.frame.round == t, timeout=PATIENCE)
+        assert name in window.windowTitle() and not dialog.isVisible()
+        assert debugger_of(window).panes.check.result.result == column(dialog, 1)[place]
+    table.sortByColumn(2, Qt.SortOrder.AscendingOrder)
+    assert column(dialog, 0) == ["cy.py", "bo.py", "ann.py"]
+    window.commands["mark"].trigger()
+    dialog.marks_page.back.click()
+    assert dialog.plan_page.experiment == LAB and dialog.plan_page.output.name == "lab marks 2"
+    copy = dialog.marks_page.chosen.file
+    assert document.policy.path == str(copy) and copy.exists()
+    window.close()
+    assert not copy.exists() and (tmp_path / "lab/cy.py").exists()
+
+
+def test_it_can_be_stopped_and_continued(window, dialog, choose, ucb1, qtbot, tmp_path, answering):
+    go = tmp_path / "go"
+    wait = f"while not __import__('os').path.exists({str(go)!r}): pass\n        if 0 in"
+    choose({"ann.py": ucb1, "bo.py": ucb1.replace("if 0 in", wait)})
+    dialog.plan_page.start_button.click()
+    page = dialog.marks_page
+    qtbot.waitUntil(lambda: column(dialog, 0) == ["ann.py"], timeout=PATIENCE)
+    assert page.bar.value() == page.bar.maximum() / 2
+    assert "Stop marking?" in answering(window.close, "Cancel")
+    page.stop.click()
+    assert "Stopped with 1 of 2" in page.status.text()
+    assert [each.name for each in (tmp_path / "lab marks").iterdir()] == ["ann.py.html"]
+    go.touch()
+    page.resume.click()
+    dialog.close()
+    qtbot.waitUntil(lambda: dialog.runner.finished, timeout=PATIENCE)
+    assert column(dialog, 1) == ["passed", "passed"]
+    assert window.workspace.notices.text("submission") == "The class is marked."
+
+
+def test_the_options_reach_the_check(dialog, choose, ucb1, qtbot):
+    code = ucb1.replace("n_arms):", "n_arms, c):\n        self.c = c").replace("(2 *", "(self.c *")
+    choose({"ann.py": code})
+    page = dialog.plan_page
+    page.more.click()
+    for text, starts in (("c", False), (" = 0.5", True)):
+        QTest.keyClicks(page.options.fields["values"], text)
+        page.form.fields["sigma"].selectAll()
+        QTest.keyClicks(page.form.fields["sigma"], "0.5")
+        page.start_button.click()
+        assert dialog.runner.running == starts
+    qtbot.waitUntil(lambda: dialog.runner.finished, timeout=PATIENCE)
+    assert column(dialog, 1) == ["passed"]
+
+
+def test_a_bad_zip_is_explained_and_earlier_marks_are_kept(
+    window, dialog, answering, qtbot, tmp_path
+):
+    (tmp_path / "lab.zip").write_text("no zip")
+    (tmp_path / "marks.csv").write_text("old")
+    window.files.open(tmp_path / "lab.zip")
+    page = dialog.plan_page
+    answering(page.choose_output.click, tmp_path)
+    assert "Replace the marks?" in answering(page.start_button.click, "Replace")
+    qtbot.waitUntil(page.error_text.isVisible)
+    assert "damaged, or not a zip" in page.error_text.text()
+    assert (tmp_path / "marks.csv").read_text() == "old"

@@ -38,7 +38,7 @@ def test_each_submission_gets_a_row_and_a_page(mark, ucb1, slip, tmp_path, capsy
         {
             "=ann.py": ucb1,
             "bo.ipynb": json.dumps({"cells": [cell]}),
-            "cy.py": slip("raise ValueError('<script>')"),
+            "cy.py": slip("raise ValueError('<script>')", t=3),
             "di/report.txt": "",
             "ed.py": "def select(:",
             "flo/main.py": "import agent",
@@ -55,7 +55,7 @@ def test_each_submission_gets_a_row_and_a_page(mark, ucb1, slip, tmp_path, capsy
         "flo": ("passed", ""),
     }
     assert list(rows["di"]) == ["result", "round", "line", "diagnosis", "p_value", "pseudo_regret"]
-    assert rows["cy.py"]["round"] == "40" and "no code" in rows["di"]["diagnosis"]
+    assert rows["cy.py"]["round"] == "3" and "no code" in rows["di"]["diagnosis"]
     out, err = capsys.readouterr()
     assert "2 passed, 1 departed, 3 failed" in out and "no sandbox" in err
     pages = {page.name: page.read_text("utf-8") for page in (tmp_path / "out").glob("*.html")}
@@ -66,18 +66,16 @@ def test_each_submission_gets_a_row_and_a_page(mark, ucb1, slip, tmp_path, capsy
 
 
 def test_an_accident_costs_only_its_own_row(mark, ucb1, slip):
-    rows = mark(
-        {
-            "1.py": slip("os.abort()", t=2),
-            "2.py": slip("while True: pass", t=2),
-            "3.py": slip("import math; math.log = abs", t=2),
-            "4.py": ucb1,
-        },
-        *("--time-limit", "4", "--workers", "2"),
-    )
-    assert [row["result"] for row in rows.values()] == ["failed", "failed", "departed", "passed"]
-    assert "crashed" in rows["1.py"]["diagnosis"] or "abruptly" in rows["1.py"]["diagnosis"]
-    assert "took over 4 s in all" in rows["2.py"]["diagnosis"]
+    spoils = slip("import math; math.log = abs", t=2)
+    rows = mark({"1.py": slip("os._exit(7)", t=2), "2.py": spoils, "3.py": ucb1}, "--workers", "1")
+    assert [row["result"] for row in rows.values()] == ["failed", "departed", "passed"]
+    assert "exit status 7" in rows["1.py"]["diagnosis"]
+
+
+def test_each_submission_has_a_time_limit_of_its_own(mark, slip):
+    files = {"1.py": slip("while True: pass", t=2), "2.py": slip("time.sleep(99)", t=2)}
+    for row in mark(files, "--time-limit", "1").values():
+        assert row["result"] == "failed" and "took over 1 s in all" in row["diagnosis"]
 
 
 def test_regret_is_over_whole_runs_even_after_a_departure(mark, slip):

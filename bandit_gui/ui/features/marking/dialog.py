@@ -64,6 +64,7 @@ class MarkingDialog(QDialog):
                 self.plan_page.set_source(source)
         self._workspace.notices.dismiss(TOPIC)
         self.show()
+        self._fit_plan()  # only now do its parts know their sizes
         self.raise_()
         self.activateWindow()
 

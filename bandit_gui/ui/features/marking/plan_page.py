@@ -96,7 +96,7 @@ class PlanPage(QWidget):
         texts = [each for each in (self.warning, self.error_text) if not each.isHidden()]
         heights = [each.sizeHint().height() for each in (self._title, self.buttons)]
         heights += [each.heightForWidth(width) for each in texts]
-        heights.append(self._body.totalHeightForWidth(width))
+        heights.append(self._body.totalHeightForWidth(width - theme.px(1)))  # beside a scroll bar
         return sum(heights) + len(heights) * theme.px(0.7)
 
     def set_experiment(self, experiment: Experiment, selected: int) -> None:
@@ -198,6 +198,7 @@ class PlanPage(QWidget):
             if not bad[0].isVisible():
                 self._toggle_options()
             bad[0].setFocus()
+            bad[0].selectAll()
             return
         try:
             plan = self._plan()

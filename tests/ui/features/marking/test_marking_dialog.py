@@ -102,7 +102,7 @@ def test_the_options_reach_the_check(dialog, choose, ucb1, qtbot):
     choose({"ann.py": code})
     page = dialog.plan_page
     page.more.click()
-    for text, starts in (("c", False), (" = 0.5", True)):
+    for text, starts in (("c", False), ("c = 0.5", True)):
         QTest.keyClicks(page.options.fields["values"], text)
         page.form.fields["sigma"].selectAll()
         QTest.keyClicks(page.form.fields["sigma"], "0.5")

@@ -145,7 +145,13 @@ def check_check(app: App) -> None:
 def check_mark(app: App) -> None:
     wrong = TEMPLATE.replace("math.log(", "math.log10(")
     notebook = json.dumps({"cells": [{"cell_type": "code", "source": wrong}]})
-    own_loop = "def play(pull, n_arms, horizon):\n    for t in range(horizon):\n        pull(0)\n"
+    own_loop = """
+def play(pull, n_arms, horizon):
+    sums = [0] * n_arms
+    for t in range(horizon):
+        arm = sums.index(max(sums))
+        sums[arm] += pull(arm)
+"""
     crash = TEMPLATE.replace("import math", "import math, os\nos.abort()")
     files = {"Anaïs/a.py": TEMPLATE, "Bo/b.ipynb": notebook, "Cy/c.py": own_loop, "Di/d.py": crash}
     with zipfile.ZipFile(app.folder / "élèves.zip", "w") as archive:

@@ -31,9 +31,9 @@ STUDENTS = 150
 SET_CHILD_SUBREAPER = 36
 BROKEN = """import os
 class Policy:
-    def select(self):
+    def select(self, t):
         {}
-        return 0
+        return t % 3
     def update(self, arm, reward):
         pass
 """
@@ -81,6 +81,9 @@ def measure(kind, folder):
     outcomes = Counter((is_right[row["submission"]], row["result"]) for row in rows)
     for (right, result), count in sorted(outcomes.items()):
         print(f"{count:5} {'right' if right else 'wrong'} and {result}")
+    for row in rows:
+        if row["result"] == "failed":
+            print("     ", row["diagnosis"])
 
 
 if __name__ == "__main__":

@@ -66,6 +66,8 @@ class Scratch:
             else:
                 raise InputError("there is no such folder or zip")
             entries, above = yield from self._unwrapped(entries)
+            if not any(e.open for e in entries) and (shut := [e for e in entries if e.problem]):
+                raise InputError(f"no file in it can be read; {_left_out(shut[0], above)}")
             found, others = submissions.group(entries, above)
             self.left_out += [_left_out(each, above) for each in others]
             if not found:

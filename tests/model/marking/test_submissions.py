@@ -161,6 +161,13 @@ def test_a_zip_past_a_limit_is_refused_from_its_index(read, monkeypatch):
         read(dict.fromkeys("abc", ""))
 
 
+def test_a_zip_with_a_password_is_refused_as_a_whole(read):
+    data = bytearray(zipped({"ann/a.py": ""}))
+    data[data.rindex(b"PK\1\2") + 8] |= 1
+    with pytest.raises(InputError, match=r"no file in it can be read.*needs a password"):
+        read(bytes(data))
+
+
 @pytest.mark.parametrize(
     ("source", "message"),
     [

@@ -78,6 +78,14 @@ def test_each_submission_has_a_time_limit_of_its_own(mark, slip):
         assert row["result"] == "failed" and "took over 1 s in all" in row["diagnosis"]
 
 
+def test_of_several_policies_the_one_named_for_the_reference_is_marked(mark, ucb1):
+    wrong = ucb1.replace("log(", "log10(")
+    others = wrong.replace("Mine", "KL_UCB") + wrong.replace("Mine", "UCB1Tuned")
+    rows = mark({"ann.py": ucb1.replace("Mine", "UCB1") + others, "bo.py": ucb1 + others})
+    assert [row["result"] for row in rows.values()] == ["passed", "failed"]
+    assert "do not tell which is UCB" in rows["bo.py"]["diagnosis"]
+
+
 def test_regret_is_over_whole_runs_even_after_a_departure(mark, slip):
     row = mark({"turns.py": slip("pass")})["turns.py"]
     assert row["result"] == "departed"

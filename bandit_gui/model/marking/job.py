@@ -32,7 +32,11 @@ NO_SANDBOX = (
 )
 MARKS, INDEX = "marks.csv", "index.html"
 TIME_LIMIT = Parameter(
-    "Time limit", "seconds for one submission in all", low=1, high=86_400, automatic="automatic"
+    "Seconds for each",
+    "the time limit for one submission in all",
+    low=1,
+    high=86_400,
+    automatic="automatic",
 )
 MOST_FILES_TRIED = 5
 _WORKERS = Parameter("Workers", "submissions at a time", "integer", low=1, high=MAX_WORKERS)
@@ -208,6 +212,12 @@ class _SubmissionJob(Job):
                 notes.append(f"Of {', '.join(candidates)}, {named[0]} was chosen for its name.")
                 job = CheckJob(plan.check_of(file, named[0]), self._context)
                 result = yield from self._checked(job)
+            elif candidates:
+                text = (
+                    f"{file.name} has several policies ({', '.join(candidates)}), and their names "
+                    f"do not tell which is {plan.reference.title}"
+                )
+                result = replace(result, diagnosis=Diagnosis(text))
         experiment = job.plan.spec.experiment
         name = self._submission.name
         return Mark(name, result, tuple(notes), experiment, copy.folder, file, copy.code)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from bandit_gui.model.policies import Policy
+from bandit_gui.model.policies import POLICY_KINDS, Policy
 from bandit_gui.model.user_code.analysis import names
 from bandit_gui.model.user_code.loading.source import is_notebook
 
@@ -17,8 +17,14 @@ def imports_of(text: str) -> set[str]:
 
 
 def is_named_for(reference: Policy, name: str) -> bool:
+    """KL_UCB is not named for UCB, since more of its words fit another built-in."""
     words = set(names.words_of(name))
-    return any(set(phrase.split()) <= words for phrase in reference.typical_words)
+
+    def fit(kind: Policy | type[Policy]) -> int:
+        phrases = (set(names.words_of(each)) for each in (kind.kind, *kind.typical_words))
+        return max((len(phrase) for phrase in phrases if phrase <= words), default=0)
+
+    return 0 < fit(reference) >= max(map(fit, POLICY_KINDS.values()))
 
 
 def likeliest_first(code: Mapping[Path, str], reference: Policy, class_name: str) -> list[Path]:

@@ -145,6 +145,13 @@ class PlanPage(QWidget):
         self.form.show_values(vars(reference))
         self._parameters.addWidget(self.form)
         self.form.show()
+        made_late = [
+            *self.form.sliders.values(),
+            *self.form.fields.values(),
+            *self.form.flags.values(),
+        ]
+        for before, after in itertools.pairwise([self.picker, *made_late]):
+            self.setTabOrder(before, after)
 
     def _set_parameter(self, key: str, value: Any, dragging: bool) -> None:
         self._reference = self._reference.but(**{key: value})

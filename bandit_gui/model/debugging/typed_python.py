@@ -7,7 +7,9 @@ import ast
 import warnings
 from collections.abc import Iterable
 
+from bandit_gui.model.debugging.evaluator import CONSTANTS, FUNCTIONS
 from bandit_gui.model.debugging.expressions import MAX_LENGTH, syntax_advice
+from bandit_gui.model.debugging.values import NAMES
 from bandit_gui.model.errors import InputError, PolicyError
 from bandit_gui.model.jobs import Steps
 from bandit_gui.model.simulation.run import RunJob
@@ -15,7 +17,7 @@ from bandit_gui.model.user_code.evaluation import Answer
 from bandit_gui.model.user_code.remote_run import RemoteRun
 from bandit_gui.model.user_code.tracing import Step
 
-__all__ = ["Answer", "Evaluate", "checked", "in_its_comprehension"]
+__all__ = ["Answer", "Evaluate", "checked", "in_its_comprehension", "is_about_the_code"]
 
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
@@ -35,6 +37,19 @@ def checked(text: str) -> str:
     except (RecursionError, MemoryError):
         raise InputError("the expression nests too deeply") from None
     return text
+
+
+def is_about_the_code(text: str, sources: Iterable[str]) -> bool:
+    """Whether it names a variable of the code, and one that other expressions do not have."""
+    ours = NAMES.keys() | FUNCTIONS.keys() | CONSTANTS.keys()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            names = _names(ast.parse(checked(text)), ast.Load) - ours
+            nodes = [node for source in sources if names for node in ast.walk(ast.parse(source))]
+    except (SyntaxError, ValueError, RecursionError):
+        return False
+    assigned = (n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
+    return not names.isdisjoint([*assigned, *(n.arg for n in nodes if isinstance(n, ast.arg))])
 
 
 def in_its_comprehension(text: str, source: str, line: int) -> str:

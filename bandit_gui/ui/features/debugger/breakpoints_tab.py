@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QLineEdit, QMenu
 from bandit_gui.model.choice import plural
 from bandit_gui.model.debugging import expressions
 from bandit_gui.model.debugging.history_search import problem
-from bandit_gui.model.debugging.typed_python import checked
+from bandit_gui.model.debugging.typed_python import checked, is_about_the_code
 from bandit_gui.model.debugging.values import NAMES
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.simulation.breakpoints import BREAKPOINT_KINDS, Breakpoint, Watch
+from bandit_gui.model.user_code.remote_run import RemoteRun
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.features.debugger import edits
 from bandit_gui.ui.features.debugger.breakpoint_controller import BreakpointController
@@ -98,10 +99,12 @@ class BreakpointsTab(ToolTab):
         if not points and not watches:
             hint = (
                 "Play stops at a breakpoint, and you can run forwards or backwards to it. "
-                "Arms count from 1 here. To stop at a line of code, click its number."
+                "To stop at a line of code, click its number. "
+            ) + (
+                "An expression can name your own variables, as in self.q[0] > 0.9."
+                if self.document.policy.is_user_code
+                else "Arms count from 1 here."
             )
-            if self.document.policy.is_user_code:
-                hint += " Python such as self.q[0] > 0.9 reads your own variables, from 0."
         elif max(len(points), len(watches)) > MOST_ENTRIES:
             hint = f"Only the first {MOST_ENTRIES} breakpoints and watches are listed."
         set_message(self.hint, hint)
@@ -166,8 +169,9 @@ class BreakpointsTab(ToolTab):
     def _entered(self) -> Breakpoint | Watch:
         """What the form describes, or an `InputError`."""
         kind, text, run = self.kind.currentData(), self.field.text(), self.playback.run
-        if kind in _IN_PYTHON and self.document.policy.is_user_code and "self." in text:
-            kind = _IN_PYTHON[kind]  # no other expression has a dot after a name
+        own_code = run.sources.values() if isinstance(run, RemoteRun) else ()
+        if kind in _IN_PYTHON and is_about_the_code(text, own_code):
+            kind = _IN_PYTHON[kind]
         if kind in _IN_PYTHON.values():
             return self._entered_python(kind, checked(text))
         if kind == WATCH:

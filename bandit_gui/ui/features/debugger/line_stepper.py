@@ -193,6 +193,8 @@ class LineStepper(QObject):
         waits = event.kind == "line" and not (following and following[0].phase == "select")
         if waits and event.phase == "select" and not trace.truncated and frame.arm is not None:
             text += f", which pulls {frame.arm}: {names[frame.arm]}"  # code that pulls for itself
+        elif self.index == 0 and trace.round > 1 and _resumes(trace):
+            text += f", just after the pull of round {trace.round - 1:,}"
         if event.phase in trace.truncated and all(e.phase != event.phase for e in following):
             text += f" (only the first {MAX_EVENTS:,} steps of {event.phase} are kept)"
         failed = event.kind == "exception"
@@ -208,6 +210,12 @@ def visits(trace: RoundTrace, places: Collection[Place]) -> list[int]:
     """The events at which one of these lines is about to run."""
     events = enumerate(trace.events)
     return [i for i, e in events if e.kind == "line" and (e.file, e.line) in places]
+
+
+def _resumes(trace: RoundTrace) -> bool:
+    """Whether the code runs its own loop, so that a round goes from one pull to the next."""
+    last = trace.events[-1]
+    return (last.kind, last.phase) == ("line", "select") and not trace.truncated
 
 
 def _phase_of(trace: RoundTrace, index: int) -> Phase:

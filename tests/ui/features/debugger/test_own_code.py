@@ -108,6 +108,7 @@ def test_code_that_pulls_for_itself_says_so_and_takes_no_forced_arm(debugger, lo
     debugger.what_if.close()
     assert any("own pick" in t for t in texts) and not any("were pulled" in t for t in texts)
     until(lambda: stepper.trace and stepper.trace.round == 6)
+    assert stepper.position.text.endswith("just after the pull of round 5")
     stepper.go_to(len(stepper.trace.events) - 1)
     assert stepper.position.text.endswith("line 4, which pulls 1: Drug B")
 
@@ -171,6 +172,16 @@ def test_a_condition_stops_on_its_line(debugger, document, playback, load, until
     until(lambda: "line 16" in panes.stepper.position.text)
     assert playback.frame.round == np.flatnonzero(playback.run.history.arms == 1)[2] + 1
     until(lambda: tab.record_list.entries[0].detail == "1 hit so far")
+
+
+def test_the_form_says_which_way_arms_count(debugger, load):
+    load(STEP_SIZE)
+    tab = debugger.open("Breakpoints").breakpoints
+    for text, first in (("counts[1] > 2", 1), ("scores[1] > 2", 0), ("self.n[1] > 2", 0)):
+        tab.field.setText(text)
+        assert f"{first} is Drug A" in tab.counting.text()
+    tab.field.setText("cuonts[1] > 2")
+    assert "did you mean 'counts'" in tab.error_text.text() and not tab.counting.isVisible()
 
 
 def test_python_from_a_file_waits_to_be_entered(

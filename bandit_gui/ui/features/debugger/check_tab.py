@@ -247,7 +247,7 @@ class CheckTab(ToolTab):
 
     def _show_numbers(self, departure: Departure) -> None:
         columns, arms = departure.columns(), departure.arms_to_show(SHOWN_ARMS)
-        names, reference = self.document.experiment.names, departure.reference
+        names, reference = self.arm_names, departure.reference
 
         def line(place: int) -> TableRow:
             arm, part = arms[place], departure.part_of(arms[place])

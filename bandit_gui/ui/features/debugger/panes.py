@@ -24,7 +24,8 @@ from bandit_gui.ui.widgets.controls import Card, button, label, set_message
 from bandit_gui.ui.widgets.layouts import STRETCH, row, splitter
 
 _SPARE_ROWS = 3  # for lines that wrap
-_AROUND_CODE, _TALL = 12, 45  # in ems: the code pane without its editor, and a tall column
+# In ems: the code pane without its editor, the variables, and a column that counts as tall.
+_AROUND_CODE, _LEAST_VARIABLES, _TALL = 12, 9, 45
 
 
 class DebuggerPanes(QObject):
@@ -77,6 +78,7 @@ class DebuggerPanes(QObject):
         self._beside = splitter("debugger-tools", down, (Scrolling(self.tools), 100))
         left, lower = Scrolling(self.column), self._beside
         self._left = left
+        self._placed: tuple[str, bool, bool] | None = None
         self.arrangement = Arrangement(
             "debugging",
             {"left": left, "lower": lower, "right": None},
@@ -132,16 +134,23 @@ class DebuggerPanes(QObject):
         file, room = self.code.file, self._left.height()
         rows = 0 if file is None else file.buffer.saved.count("\n") + _SPARE_ROWS
         needed = rows * self.code.editor.fontMetrics().lineSpacing() + theme.px(_AROUND_CODE)
-        beside = room >= theme.px(_TALL) and needed > 0.72 * room
-        if not self.shown or beside == (self._state.parent() is self._beside):
+        fits_above = needed <= room - theme.px(_LEAST_VARIABLES)
+        beside = room >= theme.px(_TALL) and not fits_above
+        # Otherwise the sizes stay as the user has dragged them.
+        if not self.shown or (placed := (self.code.path, beside, fits_above)) == self._placed:
             return
-        if beside:
+        self._placed = placed
+        moves = beside != (self._state.parent() is self._beside)
+        if moves and beside:
             self._beside.insertWidget(0, self._state)
             self._beside.setSizes([3_400, 6_600])
-        else:
+        elif moves:
             self.column.addWidget(self._state)
-            self.column.setSizes([7_200, 2_800])
-        self._share_height()
+        if not beside and (moves or (fits_above and needed > self.code.height())):
+            code = max(needed * fits_above, int(0.72 * room))
+            self.column.setSizes([code, room - code])
+        if moves:
+            self._share_height()
 
     def _share_height(self) -> None:
         beside = self._state.parent() is self._beside

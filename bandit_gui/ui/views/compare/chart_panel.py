@@ -15,6 +15,7 @@ from bandit_gui.ui.views.compare.rows_charts import DecompositionChart, Distribu
 from bandit_gui.ui.views.compare.runners import SweepRunner
 from bandit_gui.ui.views.compare.settings import AXES, BANDS, CHARTS, CompareSettings
 from bandit_gui.ui.views.compare.sweep_bar import SweepBar
+from bandit_gui.ui.views.compare.wording import failure_text
 from bandit_gui.ui.widgets.controls import Card, ElidedLabel, Picker, button, label, set_message
 from bandit_gui.ui.widgets.layouts import STRETCH, as_widget, row
 
@@ -159,7 +160,7 @@ class ChartPanel(Card):
             runs += f" of {plural(experiment.horizon, 'round')}"
         self._explain(_WORDS[name][1], runs)
         failed = [(i, r.label, r.failure) for i, r in enumerate(results) if r.failure]
-        self._report([(i, f.run, f"{name} failed. {f}") for i, name, f in failed])
+        self._report([(i, f.run, failure_text(name, f)) for i, name, f in failed])
 
     def show_sweep(self, sweep_runner: SweepRunner) -> None:
         result, experiment = sweep_runner.result(), self._workspace.document.experiment

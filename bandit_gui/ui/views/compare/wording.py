@@ -3,7 +3,7 @@
 import math
 
 from bandit_gui.model.choice import brief, decimals, fixed
-from bandit_gui.model.comparison.results import Estimate, PolicyResult
+from bandit_gui.model.comparison.results import Estimate, Failure, PolicyResult
 from bandit_gui.model.simulation.experiment import Experiment
 
 
@@ -36,4 +36,12 @@ def regret_name(experiment: Experiment, plain: str = "Pseudo-regret") -> str:
 
 
 def policy_name(result: PolicyResult) -> str:
-    return f"{result.label} (failed)" if result.failure else result.label
+    if result.failure is None:
+        return result.label
+    return f"{result.label} ({'waiting' if result.failure.error.question else 'failed'})"
+
+
+def failure_text(name: str, failure: Failure) -> str:
+    if failure.error.question is not None:
+        return f"{name} waits for your answer, under Policies."
+    return f"{name} failed. {failure}"

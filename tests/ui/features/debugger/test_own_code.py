@@ -214,11 +214,12 @@ def test_python_from_a_file_waits_to_be_entered(
     assert witness.exists() and tab.record_list.entries[4].role == "warning"
 
 
-def test_thirty_lines_are_in_view_whole(window, debugger, load, until):
+@pytest.mark.parametrize("lines", [21, 30])
+def test_a_policy_is_in_view_whole(window, debugger, load, until, lines):
     window.resize(1440, 900)
-    load(STEP_SIZE + "# a remark\n" * 14)
+    load(STEP_SIZE + "# a remark\n" * (lines - 16))
     panes = debugger.panes
     editor = panes.code.editor
     until(lambda: panes.code.shape.summary.text() and not editor.verticalScrollBar().maximum())
-    assert editor.blockCount() == 31 and window.size().toTuple() == (1440, 900)
+    assert editor.blockCount() == lines + 1 and window.size().toTuple() == (1440, 900)
     assert panes.variables.listing.isVisible() and panes.variables.listing.height() > 70

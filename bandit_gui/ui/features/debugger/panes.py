@@ -78,7 +78,7 @@ class DebuggerPanes(QObject):
         self._beside = splitter("debugger-tools", down, (Scrolling(self.tools), 100))
         left, lower = Scrolling(self.column), self._beside
         self._left = left
-        self._placed: tuple[str, bool, bool] | None = None
+        self._placed: tuple[str, int, bool] | None = None
         self.arrangement = Arrangement(
             "debugging",
             {"left": left, "lower": lower, "right": None},
@@ -137,7 +137,7 @@ class DebuggerPanes(QObject):
         fits_above = needed <= room - theme.px(_LEAST_VARIABLES)
         beside = room >= theme.px(_TALL) and not fits_above
         # Otherwise the sizes stay as the user has dragged them.
-        if not self.shown or (placed := (self.code.path, beside, fits_above)) == self._placed:
+        if not self.shown or (placed := (self.code.path, room, fits_above)) == self._placed:
             return
         self._placed = placed
         moves = beside != (self._state.parent() is self._beside)
@@ -146,7 +146,9 @@ class DebuggerPanes(QObject):
             self._beside.setSizes([3_400, 6_600])
         elif moves:
             self.column.addWidget(self._state)
-        if not beside and (moves or (fits_above and needed > self.code.height())):
+        sizes = self.column.sizes()  # as shares, since the column may be about to be resized
+        cramped = fits_above and needed * sum(sizes) > sizes[0] * room
+        if not beside and (moves or cramped or not sizes[0]):
             code = max(needed * fits_above, int(0.72 * room))
             self.column.setSizes([code, room - code])
         if moves:

@@ -196,7 +196,7 @@ def test_own_code_needs_consent_fails_alone_and_reruns_when_saved(
 def test_a_file_chosen_in_the_picker_plays_at_once(show, experiment, tmp_path):
     (file := tmp_path / "mine.py").write_text(FIXED_ARM.format(arm=1))
     view = show(experiment.but(runs=2))
-    pick(view.policies.picker, "From a Python file…")
+    pick(view.policies.picker, "From a Python file or notebook…")
     dialog = view.findChild(QFileDialog)
     dialog.findChild(QLineEdit).setText(str(file))
     dialog.accept()
@@ -206,7 +206,7 @@ def test_a_file_chosen_in_the_picker_plays_at_once(show, experiment, tmp_path):
 def test_the_next_file_is_looked_for_beside_the_last(show, experiment, window, tmp_path):
     (file := tmp_path / "mine.py").write_text(FIXED_ARM.format(arm=1))
     view = show(experiment.but(runs=2))
-    pick(view.policies.picker, "From a Python file…")
+    pick(view.policies.picker, "From a Python file or notebook…")
     dialog = view.findChild(QFileDialog)
     dialog.findChild(QLineEdit).setText(str(file))
     dialog.accept()

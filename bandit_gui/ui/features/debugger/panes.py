@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QButtonGroup, QMenu, QStackedWidget
 
 from bandit_gui.ui.core.theme import theme
@@ -89,7 +89,10 @@ class DebuggerPanes(QObject):
             pane.setParent(self._step)
             pane.hide()
         self._step.arrangement_changed.connect(self._follow_arrangement)
-        self.stepper.changed.connect(self._place_variables)
+        # Not at once: a resize can come while Qt restyles, and moving a widget then crashes it.
+        self._placing = QTimer(self, singleShot=True, interval=0)
+        self._placing.timeout.connect(self._place_variables)
+        self.stepper.changed.connect(self._placing.start)
         left.installEventFilter(self)
 
     @property
@@ -126,7 +129,7 @@ class DebuggerPanes(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
-            self._place_variables()
+            self._placing.start()
         return False
 
     def _place_variables(self) -> None:
@@ -146,9 +149,7 @@ class DebuggerPanes(QObject):
             self._beside.setSizes([3_400, 6_600])
         elif moves:
             self.column.addWidget(self._state)
-        sizes = self.column.sizes()  # as shares, since the column may be about to be resized
-        cramped = fits_above and needed * sum(sizes) > sizes[0] * room
-        if not beside and (moves or cramped or not sizes[0]):
+        if not beside and (moves or (fits_above and needed > self.code.height())):
             code = max(needed * fits_above, int(0.72 * room))
             self.column.setSizes([code, room - code])
         if moves:
@@ -163,7 +164,7 @@ class DebuggerPanes(QObject):
         self.stepper.active = self.shown
         if self.shown:
             self._share_height()
-            self._place_variables()
+            self._placing.start()
             self.stepper.follow()
         elif self._step.isVisible():
             self._step.setFocus()

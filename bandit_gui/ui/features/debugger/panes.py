@@ -136,7 +136,8 @@ class DebuggerPanes(QObject):
         """A long policy gets the whole column, if there is room for its variables by the tools."""
         file, room = self.code.file, self._left.height()
         rows = 0 if file is None else file.buffer.saved.count("\n") + _SPARE_ROWS
-        needed = rows * self.code.editor.fontMetrics().lineSpacing() + theme.px(_AROUND_CODE)
+        row_height = self.code.editor.fontMetrics().lineSpacing() + 1  # the editor rounds up
+        needed = rows * row_height + theme.px(_AROUND_CODE)
         fits_above = needed <= room - theme.px(_LEAST_VARIABLES)
         beside = room >= theme.px(_TALL) and not fits_above
         # Otherwise the sizes stay as the user has dragged them.

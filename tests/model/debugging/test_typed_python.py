@@ -15,6 +15,7 @@ from bandit_gui.model.formats.experiment_file import dumps, loads
 from bandit_gui.model.simulation.breakpoints import Breakpoint, Watch
 from bandit_gui.model.simulation.simulator import RunSpec
 from bandit_gui.model.user_code.dispatch import start
+from bandit_gui.model.user_code.templates import starting_text
 
 CLASS = """import random
 SEEN = []
@@ -124,6 +125,12 @@ def test_calls_change_neither_the_policy_its_globals_nor_its_random_numbers(run_
     assert answers(run, 50, ("select", 2), "draw") == [drawn]
     marks = LineMarks(run, next(iter(run.sources)), 7, "self.act() == 2").finish()
     assert marks.rounds.tolist() == (np.flatnonzero(run.history.arms == 2) + 1).tolist()
+
+
+def test_a_subclass_of_a_built_in_can_be_asked(run_of):
+    run = run_of(starting_text(policy("ucb")))
+    got = answers(run, 30, ("select", 0), "self.counts.astype(int)", "self.index(t).argmax()")
+    assert got == [counts_before(run, 30), str(run.choice(30).index.argmax())]
 
 
 def test_an_expression_cannot_pull(run_of):

@@ -7,6 +7,7 @@ import pytest
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QPushButton
 
+from bandit_gui.model.debugging.over_time import OverTime
 from bandit_gui.model.formats.experiment_file import dumps, loads
 from bandit_gui.model.formats.saving import Work
 from bandit_gui.model.simulation.breakpoints import Breakpoint, Watch
@@ -83,6 +84,16 @@ def test_a_doubt_is_asked_about_and_the_answer_is_saved(
     assert (saved.class_name, saved.keywords) == ("Second", {"favourite": 2})
 
 
+def test_a_doubt_about_the_method_is_asked_about(debugger, document, playback, load, until):
+    timid = "\n    def timid(self):\n        return self.n.index(min(self.n))\n"
+    load(STEP_SIZE.replace("give_pull", "bold") + timid)
+    panel = debugger.panes.code.shape
+    until(lambda: {"bold", "timid"} <= offered(panel).keys())
+    offered(panel)["timid"].click()
+    until(lambda: "timid chooses" in panel.summary.text())
+    assert document.policy.keywords == {"select": "timid"}
+
+
 def test_a_notebook_is_stepped_and_never_written(
     window, debugger, playback, tmp_path, go_to, until, press
 ):
@@ -96,6 +107,9 @@ def test_a_notebook_is_stepped_and_never_written(
     press("F7")
     assert editor.textCursor().block().text().strip() == "total = sum(self.n)"
     assert editor.isReadOnly() and debugger.panes.code.read_only.isVisible()
+    path.write_text(path.read_text().replace("0.1 *", "0.25 *"))
+    until(lambda: any("0.25 *" in text for text in playback.frame.run.sources.values()))
+    assert "0.25 *" in editor.toPlainText()
 
 
 def test_code_that_pulls_for_itself_says_so_and_takes_no_forced_arm(debugger, load, go_to, until):
@@ -121,6 +135,8 @@ def test_its_own_numbers_and_indexes_are_on_screen(window, debugger, playback, l
     assert not np.allclose(q, frame.choice.means)
     assert frame.choice.beliefs == pytest.approx(q)
     assert frame.choice.index == pytest.approx(q + np.sqrt(np.log(39) / counts))
+    series = OverTime(frame.run, 40, 40).finish().series("estimates")
+    assert series[0] == pytest.approx(q)
     assert panes.over_time.arm.itemText(2) == "Drug B [1]"
     why = debugger.open("Why").tabs["Why"].why
     assert why.title.text().endswith(f" [{frame.arm}]?")

@@ -113,6 +113,10 @@ class CommitCheck(ReferenceCheck):
         self._committed_in: int | None = None
         self._was_forced = False
 
+    @property
+    def opening_rounds(self) -> int:
+        return self.policy.exploring_rounds
+
     def allowed(self, t: int) -> Flags:
         policy, arms = self.policy, np.arange(self.policy.n_arms)
         if t <= policy.exploring_rounds:

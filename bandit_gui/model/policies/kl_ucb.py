@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -46,9 +46,7 @@ class KLUCB(UpperBoundPolicy):
         return 1 - largest_mean_within(1 - self.means, self.level(t) / self.counts)
 
     def reference_check(self) -> ReferenceCheck:
-        rule = IndexCheck(self, slack=2e-6)  # each of two indices is defined only to 1e-6
-        rule.knows_parts = True
-        return rule
+        return DivergenceCheck(self, slack=2e-6)  # each of two indices is defined only to 1e-6
 
     @shortcut
     def over_rounds(self, rounds: RoundsOfARun) -> Policy:
@@ -64,6 +62,15 @@ class KLUCB(UpperBoundPolicy):
             "\n"
             rf"\text{{up to }} q = {choice.tex(choice.index[arm])}"
         )
+
+
+class DivergenceCheck(IndexCheck):
+    knows_parts = True
+
+    def quantities(self, t: int) -> list[tuple[str, Any]]:
+        levels = (self.policy.level(max(1, each)) for each in (t, t - 1, t + 1))
+        allowed = (("allowed divergence", level / self.policy.counts[:, 0]) for level in levels)
+        return [*super().quantities(t), *allowed]
 
 
 def largest_mean_within(means: Floats, divergence: Floats) -> Floats:

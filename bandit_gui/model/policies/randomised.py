@@ -75,7 +75,8 @@ class SoftmaxCheck(RandomisedCheck):
     def quantities(self, t: int) -> list[tuple[str, Any]]:
         means, eta = self.policy.means[:, 0], self.policy.eta
         parts = [means.max(), eta * means.max(), means - means.max()]
+        sums = []
         for exponents in (eta * means, eta * (means - means.max())):
-            weights = np.exp(exponents)
-            parts += [exponents, weights, weights.sum()]
-        return [*super().quantities(t), *(("part", each) for each in parts)]
+            parts += [exponents, np.exp(exponents)]
+            sums.append(("sum of weights", np.exp(exponents).sum()))
+        return [*super().quantities(t), *sums, *(("part", each) for each in parts)]

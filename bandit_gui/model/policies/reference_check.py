@@ -78,6 +78,11 @@ class ReferenceCheck:
         self.guard = 0.0  # what the judged code adds to a divisor
         self.randomised = False  # whether it chooses at random, beyond breaking ties
 
+    @property
+    def opening_rounds(self) -> int:
+        """The first rounds, in which it takes the arms in turn."""
+        return int(self.policy.n_arms * self.policy.opens)
+
     def variants(self) -> list[Self]:
         """The same rule under other harmless conventions. Ask before the first round."""
         return []

@@ -1,14 +1,11 @@
 """Faults in how an arm is picked, from numbers that are right."""
 
 import ast
-from collections.abc import Collection
 
 import numpy as np
 
 from bandit_gui.model.debugging.check.fault_search import Fault, FaultSearch
-from bandit_gui.model.debugging.check.meanings import Meanings
-from bandit_gui.model.debugging.check.samples import Samples
-from bandit_gui.model.user_code.analysis.flow import Flow, called_name, is_variable
+from bandit_gui.model.user_code.analysis.flow import called_name, is_variable
 from bandit_gui.model.user_code.analysis.own_numbers import DRAWS, compared_values, formulas
 
 _COINS = {"random", "rand", "uniform", "random_sample", "binomial", *DRAWS}
@@ -16,9 +13,8 @@ _RANDOM_ARMS = {"randint", "randrange", "integers", "choice"}
 
 
 class ChoiceFaults:
-    def __init__(
-        self, flow: Flow, samples: Samples, meanings: Meanings, search: FaultSearch
-    ) -> None:
+    def __init__(self, search: FaultSearch) -> None:
+        flow, samples, meanings = search.flow, search.samples, search.meanings
         self._flow, self._samples, self._meanings, self._search = flow, samples, meanings, search
         self._rule = samples.rule
         # The values among which it looks for the best, and where it does so.
@@ -30,14 +26,13 @@ class ChoiceFaults:
 
     def fault(self) -> Fault | None:
         if self._rule.decides_by == "probabilities":
-            return None
-        return self._wrong_pick() or self._wrong_coin() or self._wrong_random_arm()
-
-    def calls(self, names: Collection[str]) -> list[ast.Call]:
-        """The calls of library functions of these names that ran."""
-        raw, calls = self._samples.raw, (n for n in self._flow.nodes if isinstance(n, ast.Call))
-        ran = (call for call in calls if call in raw or any(each in raw for each in call.args))
-        return [call for call in ran if called_name(call) in names and not self._flow.callees(call)]
+            return self._wrong_draw_by_hand()
+        return (
+            self._wrong_pick()
+            or self._best_never_raised()
+            or self._wrong_coin()
+            or self._wrong_random_arm()
+        )
 
     def decisiveness(self, node: ast.AST) -> float:
         return max(self._agreement(node, np.maximum), self._agreement(node, np.minimum))
@@ -51,33 +46,12 @@ class ChoiceFaults:
         agrees = values[np.arange(len(values)), samples.chosen] == extreme.reduce(values, axis=1)
         return float(agrees[opened if opened.any() else known].mean())
 
-    def short_loop(self) -> Fault | None:
-        """A loop over the arms that misses one, unless the code looks at arm 0 before it."""
-        samples, count = self._samples, self._samples.n_arms
-        if len(set(samples.chosen[count:])) == count:
-            return None
-        for node in self.calls({"range"}):
-            lengths = {np.size(each[-1]) for each in samples.raw.get(node, {}).values()}
-            if lengths == {count - 1} and not any(
-                map(self._reads_arm_0, ast.walk(self._flow.function_of(node)))
-            ):
-                return Fault(node, reason=f"this loop covers only {count - 1} of the {count} arms")
-        return None
-
-    def _reads_arm_0(self, node: ast.AST) -> bool:
-        given = (
-            node.args
-            if isinstance(node, ast.Call) and self._flow.callees(node)
-            else [getattr(node, "slice", None)]
-        )
-        return any(isinstance(each, ast.Constant) and each.value == 0 for each in given)
-
     def _wrong_pick(self) -> Fault | None:
         rule, meanings = self._rule, self._meanings
         what = (
             "draws" if rule.draws_with else "scores" if rule.decides_by == "index" else "estimates"
         )
-        draws = self.calls(DRAWS) if rule.draws_with else []
+        draws = self._samples.calls(DRAWS) if rule.draws_with else []
         for node, use in self.compared.items():
             if rule.draws_with and not draws:
                 made = formulas(node, self._flow)
@@ -100,6 +74,45 @@ class ChoiceFaults:
                 )
         return None
 
+    def _best_never_raised(self) -> Fault | None:
+        """A loop that compares each arm's number with a best so far that stays as it began."""
+        flow, meanings = self._flow, self._meanings
+        for branch in (node for node in flow.nodes if isinstance(node, ast.If)):
+            test, looped = branch.test, isinstance(flow.parents[branch], ast.For)
+            if looped and isinstance(test, ast.Compare) and isinstance(branch.body[0], ast.Assign):
+                sides = [test.left, test.comparators[0]]
+                for value, best in (sides, sides[::-1]):
+                    varies = meanings.has_values(value) and not self._samples.is_single(value)
+                    local = isinstance(best, ast.Name) and any(
+                        map(meanings.ran, flow.writes_to(best))
+                    )
+                    if varies and local and meanings.is_constant(best):
+                        return Fault(branch.body[0], reason="the best value so far is never raised")
+        return None
+
+    def _wrong_draw_by_hand(self) -> Fault | None:
+        """An arm is drawn by walking along the running sum of the chances, up to a random number."""
+        samples, flow = self._samples, self._flow
+        sums = [each.cumsum(axis=1) for each in samples.versions("probabilities")[:1]]
+        for call in samples.calls({"random", "rand"}) if sums else ():
+            for test in (node for node in samples.raw if isinstance(node, ast.Compare)):
+                sides = [test.left, test.comparators[0]]
+                running = [side for side in sides if call not in self._made_directly_from(side)]
+                branch = flow.parents[test]
+                if len(running) != 1 or not isinstance(branch, ast.If):
+                    continue
+                if _is_reversed(running[0], test) and isinstance(branch.body[-1], ast.Return):
+                    return Fault(test, reason="it stops at the first sum below its random number")
+                writes = [
+                    w for w in flow.writes_to(running[0]) if not self._meanings.is_constant(w.value)
+                ]
+                uses_itself = any(
+                    flow.key(n) == flow.key(running[0]) for w in writes for n in ast.walk(w.value)
+                )
+                if len(writes) == 1 and not (writes[0].adds or writes[0].by_item or uses_itself):
+                    return Fault(writes[0].statement, reason="the chances are not added up")
+        return None
+
     def _broken_best(self, score: ast.AST, test: ast.AST) -> ast.AST | None:
         """In a running best: the write under the test that does not keep the new score."""
         if not isinstance(test, ast.Compare):
@@ -115,7 +128,7 @@ class ChoiceFaults:
         samples, flow = self._samples, self._flow
         if (chances := self._rule.chances_to_explore(samples.rounds)) is None:
             return None
-        for call in self.calls(_COINS):
+        for call in self._samples.calls(_COINS):
             for test in (node for node in samples.raw if isinstance(node, ast.Compare)):
                 sides = [test.left, test.comparators[0]]
                 limits = [side for side in sides if call not in self._made_directly_from(side)]
@@ -140,7 +153,7 @@ class ChoiceFaults:
         """The calls that draw any arm, rather than one of some tied arms."""
         return [
             call
-            for call in self.calls(_RANDOM_ARMS)
+            for call in self._samples.calls(_RANDOM_ARMS)
             if not self.compared.keys()
             & self._flow.inputs(call, lambda n: isinstance(n, ast.Attribute))
         ]

@@ -2,20 +2,24 @@
 
 import ast
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from bandit_gui.model.debugging.check.bisection_faults import find_bisection_fault
 from bandit_gui.model.debugging.check.choice_faults import ChoiceFaults
 from bandit_gui.model.debugging.check.fault_search import Fault, FaultSearch
 from bandit_gui.model.debugging.check.judge import Judge
 from bandit_gui.model.debugging.check.meanings import Meanings
+from bandit_gui.model.debugging.check.opening_faults import find_opening_fault
 from bandit_gui.model.debugging.check.result import Departure, Diagnosis
 from bandit_gui.model.debugging.check.samples import Samples
+from bandit_gui.model.debugging.check.slips import find_slip
 from bandit_gui.model.debugging.check.wording import describe_chances, describe_fault
 from bandit_gui.model.jobs import Steps
 from bandit_gui.model.policies.reference_check import Pulls
 from bandit_gui.model.simulation.simulator import RunSpec
-from bandit_gui.model.user_code.analysis.flow import Flow, called_name
+from bandit_gui.model.user_code.analysis.flow import Flow, called_name, is_variable
 from bandit_gui.model.user_code.analysis.own_numbers import DRAWS, drawn_chances
 from bandit_gui.model.user_code.loading.source import place_in_words
 from bandit_gui.model.user_code.process.child import link
@@ -63,25 +67,23 @@ def _fault(flow: Flow, samples: Samples, departure: Departure | None) -> Fault |
     """Look at what the choice is made from and, if that is right, at how the choice is made."""
     meanings = Meanings(flow, samples)
     search = FaultSearch(flow, samples, meanings)
-    choice = ChoiceFaults(flow, samples, meanings, search)
-    if departure is not None and (fault := choice.short_loop()):
-        return fault
+    choice = ChoiceFaults(search)
+    opening = None
+    if departure is not None:
+        opening = None if departure.by_chance else find_opening_fault(search, departure.round)
+        if fault := find_slip(search) or (opening if opening and opening.node else None):
+            return fault
     inputs = list(_inputs(flow, samples, meanings, choice))
     faults = [search.behind(node, name) for node, name in inputs if meanings.is_wrong(node, name)]
     faults.sort(key=lambda fault: fault.node is None)
     if departure is None:
-        return next(
-            (f for f in faults if f.node and f.number and f.number[0] in _PLAIN_NUMBERS), None
-        )
-    if faults:
+        plain = (f for f in faults if f.node and f.number and f.number[0] in _PLAIN_NUMBERS)
+        return next(plain, None)
+    if faults and faults[0].node is None and (found := find_bisection_fault(search)):
+        return replace(found, number=found.number or faults[0].number)
+    if faults and (faults[0].node or not opening):
         return faults[0]
-    if (
-        samples.rule.policy.opens
-        and not departure.by_chance
-        and not departure.reference.counts.all()
-    ):
-        return Fault(None, reason="it does not try each arm once first")
-    return choice.fault() if inputs or samples.rule.draws_with else None
+    return opening or (choice.fault() if inputs or samples.rule.draws_with else None)
 
 
 def _inputs(
@@ -94,11 +96,11 @@ def _inputs(
             for function in flow.named(name) if name in samples.names else ():
                 yield from ((value, name) for value in flow.returned(function))
     elif rule.draws_with:
-        for call in choice.calls(DRAWS) if rule.knows_state else ():
+        for call in samples.calls(DRAWS) if rule.knows_state else ():
             given = [*call.args, *(each.value for each in call.keywords if each.arg != "size")]
             yield from zip(given, rule.draws_with, strict=False) if len(given) >= 2 else ()
     elif rule.decides_by == "probabilities":
-        yield from _chances(flow, samples, meanings, choice)
+        yield from _chances(flow, samples, meanings)
     elif choice.compared:
         own_estimates = rule.decides_by == "means" and "estimates" in samples.names
         expected = "estimates" if own_estimates else rule.decides_by
@@ -106,9 +108,7 @@ def _inputs(
         yield right[0] if right else max(choice.compared, key=choice.decisiveness), expected
 
 
-def _chances(
-    flow: Flow, samples: Samples, meanings: Meanings, choice: ChoiceFaults
-) -> Iterator[tuple[ast.AST, str]]:
+def _chances(flow: Flow, samples: Samples, meanings: Meanings) -> Iterator[tuple[ast.AST, str]]:
     for node in drawn_chances(flow):
         if (values := samples.series(node)) is not None:
             # `random.choices` takes weights, which need not sum to 1.
@@ -118,9 +118,11 @@ def _chances(
                 yield node, "part" if raw else "probabilities"
             return
     if samples.rule.knows_parts:  # it draws by hand: look at its weights, and at what divides them
-        exponentials = choice.calls({"exp"})
+        exponentials = samples.calls({"exp"})
         yield from ((call.args[0], "part") for call in exponentials)
         divisions = (n for n in flow.nodes if isinstance(n, ast.BinOp) and type(n.op) is ast.Div)
         for division in divisions:
             if any(meanings.are_equal(division.left, each) for each in exponentials):
                 yield division, "probabilities"
+            elif flow.inputs(division.left) & set(exponentials) and is_variable(division.right):
+                yield division.right, "sum of weights"

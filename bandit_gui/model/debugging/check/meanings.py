@@ -10,7 +10,7 @@ from bandit_gui.model.user_code.analysis.names import Role, statistic_named, sug
 
 # What a variable may hold, going by its name. The first is what it should hold.
 _BY_ROLE = {
-    Role.ROUND: ("time", "part"),  # a "step" may be a step size
+    Role.ROUND: ("time",),
     Role.PULLS_SO_FAR: ("time",),
     Role.COUNTS: ("counts", "time"),
     Role.MEANS: ("means", "estimates", "index"),
@@ -22,6 +22,7 @@ _BY_WORD = {
     **dict.fromkeys(("alpha", "alphas"), "a"),
     **dict.fromkeys(("beta", "betas"), "b"),
 }
+_AS_INFINITY = 1e4
 
 
 class Meanings:
@@ -49,6 +50,8 @@ class Meanings:
     def is_wrong(self, node: ast.AST, expected: str | None = None) -> bool:
         if not self.has_values(node) or isinstance(node, ast.Compare | ast.BoolOp):
             return False
+        if self.is_constant(node) and self._samples.largest(node) >= _AS_INFINITY:
+            return False  # an untried arm's score
         return (
             self.first_wrong(node).get(expected, 0) < self.never if expected else not self.of(node)
         )
@@ -95,9 +98,17 @@ class Meanings:
         changes = [self.ran(w) or isinstance(w.statement, ast.AugAssign) for w in writes]
         return any(changes) and not all(changes)
 
+    def is_stuck(self, node: ast.AST) -> bool:
+        """Whether a variable that is kept is only ever set to one number, as by `n =+ 1`."""
+        writes = [write for write in self._flow.writes_to(node) if self.ran(write)]
+        literal = all(not w.adds and _is_a_literal_number(w.value) for w in writes)
+        return len(writes) == 1 and literal and self.is_memory(node)
+
     def promised(self, node: ast.AST) -> tuple[str, ...]:
         """What a variable's name says that it holds."""
         name = self._flow.name_of(node)
+        if name == "step":  # a round, or a step size
+            return ()
         for word in words_of(name):
             if _BY_WORD.get(word) in self._samples.names:
                 return (_BY_WORD[word],)
@@ -106,6 +117,8 @@ class Meanings:
 
     def is_misnamed(self, node: ast.AST) -> bool:
         """Whether a variable holds a usual number, but not the one that it is there for."""
+        if self.is_stuck(node):
+            return True
         if self.is_constant(node):
             computed = any(map(self.ran, self._flow.writes_to(node))) and self.promised(node)
             per_arm = self.promised(node)[:1] not in ((), ("counts",), ("time",))
@@ -118,3 +131,8 @@ class Meanings:
         key = self._flow.key(node)
         others = (n for n in self._samples.raw if is_variable(n) and self._flow.key(n) != key)
         return any(quantity in self.of(other) for other in others)
+
+
+def _is_a_literal_number(node: ast.AST) -> bool:
+    node = node.operand if isinstance(node, ast.UnaryOp) else node
+    return isinstance(node, ast.Constant) and type(node.value) in (int, float)

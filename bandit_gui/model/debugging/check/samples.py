@@ -6,6 +6,7 @@ own loop does the two in one go.
 
 import ast
 from collections import defaultdict
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -17,6 +18,7 @@ from bandit_gui.model.jobs import Steps
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.policies.reference_check import ReferenceCheck
 from bandit_gui.model.simulation.simulator import RunSpec, Simulator
+from bandit_gui.model.user_code.analysis.flow import called_name
 from bandit_gui.model.user_code.analysis.probes import Recording, per_arm, recording
 from bandit_gui.model.user_code.user_policy import Probing, start_run
 
@@ -136,17 +138,30 @@ class Samples(Policy):
         """NaN where it was not evaluated. None unless it mostly has one value, or one an arm."""
         if node not in self._series:
             values, raw = np.full((len(self.rounds), self.n_arms), np.nan), self.raw.get(node, {})
-            rows = {sample: self._row(each) for sample, each in raw.items()}
+            rows = {sample: self._row(each, sample) for sample, each in raw.items()}
             rows = {sample: row for sample, row in rows.items() if row is not None}
             for sample, row in rows.items():
                 values[sample] = np.where(np.isnan(row), -np.inf, row)
             self._series[node] = values if rows and 3 * len(rows) >= len(raw) else None
         return self._series[node]
 
-    def _row(self, values: list[Any]) -> Any:
-        if all(isinstance(each, float) for each in values) and len(set(values)) == 1:
-            return values[0]
+    def _row(self, values: list[Any], sample: int) -> Any:
+        if all(isinstance(each, float) for each in values):
+            if len(set(values)) == 1:
+                return values[0]
+            if len(values) == self.tried[sample].sum():  # a loop that passes over untried arms
+                row = np.full(self.n_arms, np.inf)
+                row[self.tried[sample]] = values
+                return row
         return per_arm(values, self.n_arms)
+
+    def calls(self, names: Collection[str]) -> list[ast.Call]:
+        """The calls of library functions of these names that ran."""
+        flow, raw = self.own.flow, self.raw
+        assert flow is not None
+        calls = (node for node in flow.nodes if isinstance(node, ast.Call))
+        ran = (call for call in calls if call in raw or any(each in raw for each in call.args))
+        return [call for call in ran if called_name(call) in names and not flow.callees(call)]
 
     def is_single(self, node: ast.AST) -> bool:
         """Whether it has one value in a round, rather than one an arm."""

@@ -21,6 +21,8 @@ _STOPS_BEING = {
     "spread": "the spread of its draws is wrong",
     "bonus": "the bonus is wrong",
     "index": "its scores are wrong",
+    "allowed divergence": "the divergence that it allows is not ln t / T",
+    "sum of weights": "it does not divide by the sum of its weights",
     "probabilities": "its probabilities are wrong",
 }
 _CALLED = {

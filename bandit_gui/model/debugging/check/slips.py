@@ -1,0 +1,58 @@
+"""Slips of Python that the syntax shows, and that the run bears out."""
+
+import ast
+
+import numpy as np
+
+from bandit_gui.model.debugging.check.fault_search import Fault, FaultSearch
+from bandit_gui.model.user_code.analysis.flow import Flow, called_name
+from bandit_gui.model.user_code.analysis.names import Role, suggests
+
+
+def find_slip(search: FaultSearch) -> Fault | None:
+    return _shared_object(search.flow) or _short_loop(search) or _other_arm(search)
+
+
+def _shared_object(flow: Flow) -> Fault | None:
+    """`[Record()] * n` holds one record n times."""
+    classes = {function.__qualname__.partition(".")[0] for function in flow.functions}
+    classes -= {function.__name__ for function in flow.functions}
+    for node in flow.nodes:
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+            for item in getattr(node.left, "elts", ()):
+                if isinstance(item, ast.List | ast.Dict) or called_name(item) in classes:
+                    return Fault(node, reason="all the arms share the one object in this list")
+    return None
+
+
+def _short_loop(search: FaultSearch) -> Fault | None:
+    """A loop over the arms that misses one, unless the code looks at arm 0 before it."""
+    flow, samples, count = search.flow, search.samples, search.samples.n_arms
+    if len(set(samples.chosen[count:])) == count:
+        return None
+    for node in samples.calls({"range"}):
+        lengths = {np.size(each[-1]) for each in samples.raw.get(node, {}).values()}
+        around = ast.walk(flow.function_of(node))
+        if lengths == {count - 1} and not any(_reads_arm_0(each, flow) for each in around):
+            return Fault(node, reason=f"this loop covers only {count - 1} of the {count} arms")
+    return None
+
+
+def _reads_arm_0(node: ast.AST, flow: Flow) -> bool:
+    own_call = isinstance(node, ast.Call) and flow.callees(node)
+    given = getattr(node, "args", []) if own_call else [getattr(node, "slice", None)]
+    return any(isinstance(each, ast.Constant) and each.value == 0 for each in given)
+
+
+def _other_arm(search: FaultSearch) -> Fault | None:
+    """`x[arm - 1]`, in a list that has a place for each arm from 0."""
+    samples = search.samples
+    for node in search.flow.nodes:
+        index = getattr(node, "slice", None)
+        if not isinstance(index, ast.BinOp) or not isinstance(index.op, ast.Sub):
+            continue
+        named = suggests(getattr(index.left, "id", ""), Role.ARM)
+        values = samples.series(index)
+        if named and values is not None and np.nanmin(values) < 0 and samples.is_single(index):
+            return Fault(node, reason="this is another arm's place, since arms count from 0")
+    return None

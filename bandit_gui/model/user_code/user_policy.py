@@ -42,7 +42,7 @@ from bandit_gui.model.user_code.process import child
 from bandit_gui.model.user_code.process.child import Call, link
 from bandit_gui.model.user_code.variables import attributes_of, describe
 
-LOADING_SECONDS = 5.0  # imports are slow, however tight the limit on a call is
+LOADING_SECONDS = 5.0  # however tight the limit on a call is
 _SEQUENCES = (list, tuple, np.ndarray)
 EXPOSED = ("scores", "lower", "upper", "probabilities")
 # Code that mentions these draws its own random numbers, so it cannot play many runs at once.

@@ -91,7 +91,7 @@ class ChoiceFaults:
         return None
 
     def _wrong_draw_by_hand(self) -> Fault | None:
-        """An arm is drawn by walking along the running sum of the chances, up to a random number."""
+        """An arm is drawn by adding up the chances until they pass a random number."""
         samples, flow = self._samples, self._flow
         sums = [each.cumsum(axis=1) for each in samples.versions("probabilities")[:1]]
         for call in samples.calls({"random", "rand"}) if sums else ():

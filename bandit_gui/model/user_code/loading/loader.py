@@ -170,6 +170,8 @@ def _search(
             if code.__module__.partition(".")[0] not in (*sys.stdlib_module_names, "numpy")
         ]
         found = find_policy(imported, chosen, shown)
+        if found is None and not own and script.missing:  # the file only imports its policy
+            raise script.missing[0]
     if found is None:
         raise _no_policy(shown, own)
     return found.name

@@ -1,5 +1,6 @@
 """One execution of a user's file. This happens only in a child process."""
 
+import time
 import ctypes
 import importlib.abc
 import importlib.util
@@ -67,17 +68,14 @@ class Program(importlib.abc.MetaPathFinder):
         spec.loader = _FromSource(self, name, spec.loader.path)
         return spec
 
-    def run_whole(self, seconds: float | None = None) -> ModuleType:
+    def run_whole(self, seconds: float) -> ModuleType:
         """As an import would. After `seconds`, it raises `TooSlow`."""
-        module, main = self._new_module(), ctypes.c_ulong(threading.get_ident())
-        interrupt = ctypes.pythonapi.PyThreadState_SetAsyncExc
-        timer = threading.Timer(seconds or 0, interrupt, (main, ctypes.py_object(TooSlow)))
-        if seconds is not None:
-            timer.start()
+        module, ended = self._new_module(), threading.Event()
+        threading.Thread(target=_interrupt, args=(threading.get_ident(), seconds, ended)).start()
         try:
             _FromSource(self, MODULE, self.file).exec_module(module)
         finally:
-            timer.cancel()
+            ended.set()
         return module
 
     def run_definitions(self) -> tuple[ModuleType, Script]:
@@ -112,6 +110,18 @@ class Program(importlib.abc.MetaPathFinder):
     def _add_package(self, name: str, folders: list[str]) -> None:
         package = self.modules[name] = sys.modules[name] = ModuleType(name)
         package.__path__ = folders
+
+
+def _interrupt(thread: int, seconds: float, ended: threading.Event) -> None:
+    """Its clock starts again whenever the guard's does."""
+    calls, since = link.status.calls, time.monotonic()
+    while not ended.wait(0.05):
+        if link.status.calls != calls:
+            calls, since = link.status.calls, time.monotonic()
+        elif time.monotonic() - since > seconds:
+            raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
+            raise_in(ctypes.c_ulong(thread), ctypes.py_object(TooSlow))
+            return
 
 
 class _FromSource(SourceFileLoader):

@@ -39,6 +39,7 @@ class Script:
     def __init__(self, file: str, text: str, namespace: dict[str, Any]) -> None:
         self.statements = _statements(file, text)
         self.errors: list[Exception] = []  # of statements that were allowed to fail
+        self.missing: list[ImportError] = []
         self._namespace = namespace
         self._done: set[Statement] = set()
         self._fixed: Mapping[str, Any] = {}
@@ -155,6 +156,7 @@ class Script:
                 exec(compile(ast.Module([single], []), file, "exec"), self._namespace)
             except ImportError as error:
                 self._namespace[name] = Missing(error)
+                self.missing.append(error)
 
 
 class NoDisplay:

@@ -1,5 +1,6 @@
 """The child's side of the guard: where its output goes, and how the parent sees what it does."""
 
+from types import FrameType
 import ctypes
 import faulthandler
 import io
@@ -20,6 +21,8 @@ from bandit_gui.model.user_code.failures import PolicyMisuse, located
 OUTPUT_LIMIT = 2_000_000  # bytes in one round; more stops the policy
 OUTPUT_KEPT = 10_000  # bytes of one round
 TOO_MUCH_OUTPUT = f"the policy printed over {OUTPUT_LIMIT // 10**6} MB in one round and was stopped"
+IMPORT_SECONDS = 120.0  # for installed packages, in all; they do not count against a time limit
+_TICK = 0.05
 _PR_SET_PDEATHSIG = 1
 
 
@@ -157,17 +160,31 @@ def main(connection: Any, status: Status, output: Path, stack: Path, serve: Any)
 
 
 def _watch(dump: Any) -> None:
-    """Exit with the parent, and report the current line when it asks."""
+    """Exit with the parent, stop its clock during imports, and report the line when it asks."""
     parent, status = multiprocessing.parent_process(), link.status
     assert parent is not None
-    told = False
+    told, importing = False, 0.0
     while parent.is_alive():
         if sys.platform != "linux" or os.getppid() != parent.pid:  # no signal comes at its death
             # Inside one long C call this thread never runs, but this timer does.
             faulthandler.dump_traceback_later(status.time_limit + 60, file=dump, exit=True)
-        parent.join(0.05)
+        parent.join(_TICK)
+        if status.call and importing < IMPORT_SECONDS and _imports_a_package():
+            importing += _TICK
+            status.calls += 1  # as if a new call had begun
         if status.stop and not told:
             told = True
-            frame = sys._current_frames()[threading.main_thread().ident or 0]
-            link.send("where", located("", 0, list(traceback.walk_stack(frame)), link.files))
+            link.send("where", located("", 0, _stack(), link.files))
     os._exit(0)
+
+
+def _stack() -> list[tuple[FrameType, int]]:
+    """The main thread's frames, innermost first."""
+    return list(traceback.walk_stack(sys._current_frames()[threading.main_thread().ident or 0]))
+
+
+def _imports_a_package() -> bool:
+    """On a cold disk, SciPy or pandas alone can take longer than a policy's time limit."""
+    codes = (frame.f_code for frame, _ in _stack())
+    modules = [code.co_filename for code in codes if code.co_name == "<module>"]
+    return bool(set(modules) & link.files.keys()) and modules[0] not in link.files

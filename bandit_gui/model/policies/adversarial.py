@@ -11,6 +11,7 @@ from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.choice import Choice, brief, factor, latex
 from bandit_gui.model.policies.base import RandomisedPolicy, note_draw, weight_working
 from bandit_gui.model.policies.picking import softmax
+from bandit_gui.model.policies.reference_check import RandomisedCheck
 from bandit_gui.model.records import parameter
 from bandit_gui.model.settings.stochastic.bounds import LATTIMORE, Bound, BoundContext
 
@@ -45,6 +46,9 @@ class Exp3(RandomisedPolicy):
 
     def probabilities(self, t: int) -> Floats:
         return softmax(-self.rate * self.losses)
+
+    def reference_check(self) -> RandomisedCheck:
+        return _Exp3Check(self)
 
     def weighted_loss(self, rewards: Floats, chances: Floats) -> Floats:
         return (1 - rewards) / chances
@@ -98,3 +102,8 @@ class Exp3IX(Exp3):
 
     def bounds(self, context: BoundContext) -> list[Bound]:
         return []  # Exp3's theorem does not carry over
+
+
+class _Exp3Check(RandomisedCheck):
+    def settings(self) -> dict[str, float]:
+        return {"eta": self.policy.rate}

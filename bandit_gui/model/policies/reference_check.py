@@ -83,6 +83,11 @@ class ReferenceCheck:
         """The first rounds, in which it takes the arms in turn."""
         return int(self.policy.n_arms * self.policy.opens)
 
+    def settings(self) -> dict[str, float]:
+        """The parameters' values, for code that must be given them."""
+        described = self.policy.described_settings().items()
+        return {key: value for key, (_, value) in described if value is not None}
+
     def variants(self) -> list[Self]:
         """The same rule under other harmless conventions. Ask before the first round."""
         return []

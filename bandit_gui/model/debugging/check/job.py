@@ -81,8 +81,9 @@ class CheckJob(Job):
         if reference is not None:
             _require_fit(plan.spec, reference)
             if isinstance(policy, PythonPolicy):
-                values = {key: value for key, (_, value) in reference.described_settings().items()}
-                policy = policy.but(defaults={k: v for k, v in values.items() if v is not None})
+                dice = Dice(experiment.seed, [0])
+                started = reference.start(len(experiment.arms), experiment.horizon, dice)
+                policy = policy.but(defaults=started.reference_check().settings())
                 experiment = experiment.with_policy(plan.spec.policy, policy)
         self.plan = replace(plan, spec=replace(plan.spec, experiment=experiment))
         self.result = CheckResult(reference or POLICY_KINDS["ucb"]())

@@ -46,13 +46,15 @@ class Adapter:
 
     def select(self, t: int) -> Any:
         self._round = t
+        if self.shape.constructor is None and self.shape.globals:
+            self._code.__globals__.update(self.globals())
         return self._call(self.shape.select)
 
     def update(self, arm: int, reward: float) -> None:
         self._arm, self._reward = arm, reward
-        self._learn()
         self.pulls[arm] += 1
         self.sums[arm] += reward
+        self._learn()
 
     def _learn(self) -> None:
         if self.shape.update is not None:
@@ -122,6 +124,8 @@ class Adapter:
                 return self._arm
             case Role.REWARD:
                 return self._reward
+            case Role.LOSS:
+                return 1 - self._reward
             case Role.PULLS_SO_FAR:
                 return self._round - 1
             case Role.N_ARMS:
@@ -140,8 +144,14 @@ class Adapter:
                 return self._handed_bandit()
             case Role.NONE | None:
                 return None
+        values = self._statistic(argument.role)
+        if argument.container == "dict":
+            return dict(enumerate(values.tolist()))
+        return values.tolist() if argument.container == "list" else values
+
+    def _statistic(self, role: Role) -> Any:
         pulls, sums = np.array(self.pulls), np.array(self.sums)
-        values = {
+        return {
             Role.COUNTS: pulls,
             Role.SUMS: sums,
             Role.MEANS: sums / np.maximum(pulls, 1),
@@ -149,14 +159,13 @@ class Adapter:
             Role.PRIOR: np.ones(self.n_arms),
             Role.ALPHAS: 1 + sums,
             Role.BETAS: 1 + pulls - sums,
-        }[argument.role]
-        if argument.container == "dict":
-            return dict(enumerate(values.tolist()))
-        return values.tolist() if argument.container == "list" else values
+        }[role]
 
     def _handed_bandit(self) -> HandedBandit:
         if self._bandit is None:
-            self._bandit = HandedBandit(self.shape.bandit, self.n_arms, self.horizon, self._pull)
+            self._bandit = HandedBandit(
+                self.shape.bandit, self.n_arms, self.horizon, self._pull, self._statistic
+            )
         if hasattr(self, "_code") and (name := self.shape.bandit.class_name):
             code = self._code.__init__ if inspect.isclass(self._code) else self._code
             self._bandit.class_ = code.__globals__.get(name, HandedBandit)

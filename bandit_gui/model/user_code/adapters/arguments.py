@@ -7,18 +7,22 @@ from dataclasses import dataclass, replace
 from types import FunctionType
 from typing import Any
 
-from bandit_gui.model.user_code.adapters.shape import Argument, Signature
+from bandit_gui.model.user_code.adapters.shape import Argument, Shape, Signature
 from bandit_gui.model.user_code.adapters.usage import Usage
 from bandit_gui.model.user_code.analysis.flow import Flow, node_of
 from bandit_gui.model.user_code.analysis.names import (
     Role,
     is_a_parameter,
+    names_a_bandit,
     names_a_policy,
     statistic_named,
     suggests,
+    words_of,
 )
+from bandit_gui.model.user_code.process.child import link
 
 STATISTICS = (Role.COUNTS, Role.MEANS, Role.SUMS, Role.FAILURES, Role.ALPHAS, Role.BETAS)
+_PULLS = {"pull", "reward", "bandit", "step", "play"}
 _EITHER_SIZE = ("n", "N", "d", "size", "dim")
 
 
@@ -35,6 +39,35 @@ class Slot:
 
     def suggests(self, *roles: Role) -> Role | None:
         return next((role for role in roles if suggests(self.name, role)), None)
+
+    @property
+    def is_a_bandit(self) -> bool:
+        """Calling it is enough in a user's own file. Elsewhere some name must suggest it."""
+        if not self.usage.pulls or names_a_policy(self.name) or self.suggests(Role.RNG, Role.SEED):
+            return False
+        site = self.usage.pulls[0]
+        own = self.required and self.usage.flow.file_of(site) in link.files
+        return own or names_a_bandit(self.name) or self.usage.method_of(site) in _PULLS
+
+    def is_a_global_bandit(self, is_variable: bool) -> bool:
+        """Such as `env` in `env.step(arm)`, or a function `pull`."""
+        if not self.usage.pulls or self.name[0].isupper() or self.suggests(Role.RNG):
+            return False
+        if isinstance(site := self.usage.pulls[0], ast.Subscript):
+            return is_variable
+        method = self.usage.method_of(site)
+        return (is_variable or not method) and bool(_PULLS & set(words_of(method or self.name)))
+
+    @property
+    def global_statistic(self) -> Role | None:
+        """What a global holds for each arm, if the script's own loop would keep it up to date."""
+        flow = self.usage.flow
+        written = any(
+            write.statement in flow.nodes for write in flow.writes.get(self.usage.key, ())
+        )
+        if written or not self.usage.is_sequence or self.suggests(Role.N_ARMS):
+            return None
+        return self.suggests(*STATISTICS) or statistic_named(self.name)
 
 
 def slots_of(owner: Any, method: str, flow: Flow) -> list[Slot]:
@@ -89,7 +122,7 @@ def assign_set_up(slots: list[Slot], *, pulls: bool = False) -> None:
         role = slot.suggests(Role.RNG, Role.SEED)
         if role is not None:
             slot.role = role if slot.required or slot.default is None else None
-        elif slot.usage.pulls and not names_a_policy(slot.name):
+        elif slot.is_a_bandit:
             slot.role = Role.BANDIT
         elif slot.suggests(Role.N_ARMS) and (
             slot.name != "k" or slot.required or slot.usage.sizes_an_array
@@ -163,7 +196,7 @@ def assign_select(slots: list[Slot]) -> None:
         _give(required, Role.MEANS, lambda s: s.usage.is_maximised or s.usage.is_operand(ast.Add))
     roles = {slot.role for slot in slots}
     for slot in slots:
-        divided = Role.COUNTS in roles and slot.usage.is_operand(ast.Div, "left")
+        divided = any(s.role is Role.COUNTS and slot.usage.is_divided_by(s.usage) for s in slots)
         if slot.role is Role.ROUND and slot.usage.serves_as_an_arm:
             slot.role = Role.PULLS_SO_FAR
         elif slot.role is Role.MEANS and "value" in slot.name and divided:
@@ -184,6 +217,8 @@ def _named_role(slot: Slot, slots: list[Slot]) -> Role | None:
         return slot.suggests(Role.RNG, Role.ROUND) if slot.default is None else None
     if role := slot.suggests(Role.RNG, Role.ROUND, Role.PULLS_SO_FAR):
         return role
+    if slot.name == "i" and slot.usage.serves_as_an_arm and not slot.usage.is_index:
+        return Role.PULLS_SO_FAR
     if slot.name in ("n", "N", "T") and slot.usage.is_in_a_logarithm and _is_single(slot):
         return Role.ROUND
     if slot.suggests(Role.N_ARMS):
@@ -207,6 +242,29 @@ def assign_update(slots: list[Slot]) -> None:
     free = [slot for slot in slots if slot.required and slot.role is None]
     if len(free) == 1 and len(slots) > 1:
         _give(slots, Role.ARM, lambda slot: slot.required and not slot.usage.is_sequence)
+    for slot in slots:
+        if slot.role is Role.REWARD and slot.suggests(Role.LOSS):
+            slot.role = Role.LOSS
+
+
+def assign_globals(slots: list[Slot], shape: Shape) -> None:
+    """A script keeps its own bandit's size in globals, and a function's counts and means."""
+    stateless = shape.constructor is None and not shape.pulls_itself
+    for slot in (each for each in slots if each.role is None):
+        usage = slot.usage
+        sizes = usage.sizes_an_array or usage.limited_loops or len(slot.name) > 1
+        if slot.suggests(Role.N_ARMS) and sizes:
+            slot.role = _size_role(slot)
+        elif slot.suggests(Role.HORIZON) and shape.loops and usage.limited_loops:
+            slot.role = Role.HORIZON
+        elif stateless:
+            slot.role = slot.global_statistic
+
+
+def without_arm(update: Signature) -> Signature:
+    """For a method that takes an arm and never reads it."""
+    kept = (replace(a, role=Role.NONE) if a.role is Role.ARM else a for a in update.arguments)
+    return replace(update, arguments=tuple(kept))
 
 
 def with_reward(update: Signature) -> Signature:

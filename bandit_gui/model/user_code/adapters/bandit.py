@@ -1,14 +1,13 @@
 """The bandit that is handed to code which pulls for itself. It never shows the true means."""
 
+import sys
 from collections.abc import Callable, Iterator
 from numbers import Integral
 from typing import Any
 
-from bandit_gui.model.user_code.adapters.shape import BanditShape
+from bandit_gui.model.user_code.adapters.shape import BanditShape, kept_role
 from bandit_gui.model.user_code.analysis.names import Role, suggests, tells_truth
 from bandit_gui.model.user_code.failures import PolicyMisuse
-
-_HARMLESS = ("reset", "seed", "close", "render")
 
 
 class Hidden(float):
@@ -19,6 +18,9 @@ class Hidden(float):
 
     def __getitem__(self, key: object) -> "Hidden":
         return self
+
+    def __iter__(self) -> Iterator["Hidden"]:  # or else it would be an endless sequence
+        return iter([self])
 
     def __index__(self) -> int:
         return 0
@@ -39,17 +41,25 @@ class HandedArm(Hidden):
         return self._bandit(self._arm)
 
     def __getattr__(self, name: str) -> Any:
-        return self if name == self._bandit.shape_.pull else _other_member(name)
+        if name == self._bandit.shape_.pull:
+            return self
+        kept = self._bandit.kept_(name, Role.COUNTS if name in ("n", "N") else None)
+        return kept if isinstance(kept, Hidden) else kept[self._arm]
 
 
 class HandedBandit:
     """It can be called, asked to pull, or used as a list of arms. `pull` waits for the reward."""
 
     def __init__(
-        self, shape: BanditShape, n_arms: int, horizon: int, pull: Callable[[Any], float]
+        self,
+        shape: BanditShape,
+        n_arms: int,
+        horizon: int,
+        pull: Callable[[Any], float],
+        statistic: Callable[[Role], Any],
     ) -> None:
         # These names end in an underscore so that they hide none of the user's.
-        self.shape_, self.pull_, self.horizon_ = shape, pull, horizon
+        self.shape_, self.pull_, self.horizon_, self.statistic_ = shape, pull, horizon, statistic
         self.class_: type = HandedBandit
         self.arms_ = [HandedArm() for _ in range(n_arms)]
         for number, arm in enumerate(self.arms_):
@@ -77,8 +87,16 @@ class HandedBandit:
     def __iter__(self) -> Iterator[HandedArm]:
         return iter(self.arms_)
 
-    def __getitem__(self, arm: int) -> HandedArm:
-        return self.arms_[arm]
+    def __getitem__(self, arm: int) -> float:
+        if sys._getframe(1).f_lineno not in self.shape_.draw_lines:
+            return self.arms_[arm]
+        # A coin whose chance is our reward, 0 or 1, comes up as that reward.
+        if (reward := self.pull_(arm)) not in (0, 1):
+            raise PolicyMisuse(
+                f"this code tosses a coin for its reward, so it cannot be paid {reward:g}; "
+                "use Bernoulli arms"
+            )
+        return reward
 
     def __getattr__(self, name: str) -> Any:
         if name.endswith("_"):
@@ -93,15 +111,17 @@ class HandedBandit:
             return self.horizon_
         if sized or name in shape.sizes:
             return Size(len(self.arms_))
-        return self if name == "action_space" else _other_member(name)
+        return self if name == "action_space" else self.kept_(name)
 
-
-def _other_member(name: str) -> Hidden:
-    if name.startswith("_"):
-        raise AttributeError(name)
-    if tells_truth(name) or name in _HARMLESS:
-        return Hidden()
-    raise PolicyMisuse(
-        f"the code asks its bandit for '{name}', but the bandit that it is handed can only be "
-        "pulled and tell its number of arms; keep counts and estimates in the policy"
-    )
+    def kept_(self, name: str, role: Role | None = None) -> Any:
+        """A statistic of each arm. What serves only the code's own records is hidden."""
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name not in self.shape_.decisive:
+            return Hidden()
+        if role := role or kept_role(name):
+            return self.statistic_(role)
+        raise PolicyMisuse(
+            f"the code chooses by its bandit's '{name}', but the bandit that it is handed can only "
+            "be pulled and tell its arms' counts and sample means; keep the rest in the policy"
+        )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from bandit_gui.model.user_code.analysis.names import Role
+from bandit_gui.model.user_code.analysis.names import Role, statistic_named, suggests
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,10 @@ class BanditShape:
     pull: str = ""  # the method; empty if the bandit or its items are called
     sequences: frozenset[str] = frozenset()  # attributes that are used as lists
     sizes: frozenset[str] = frozenset()  # attributes that are used as the number of arms
-    returns: tuple[int, int] | None = (
-        None  # if a pull gives a tuple: the reward's place, and its length
-    )
+    returns: tuple[int, int] | None = None  # for a tuple: the reward's place, and its length
     class_name: str | None = None  # what the code asserts it to be
+    decisive: frozenset[str] = frozenset()  # attributes, its arms' too, that sway the choice
+    draw_lines: frozenset[int] = frozenset()  # where the code tosses a coin with an arm's mean
 
 
 @dataclass(frozen=True)
@@ -54,15 +54,21 @@ class Shape:
     @property
     def credits_own_pick(self) -> bool:
         """Such code cannot be told that another arm was played."""
-        return self.pulls_itself or (self.update is not None and not self.update.takes(Role.ARM))
+        if self.update is None:
+            return self.pulls_itself or self.select.takes(Role.REWARD)
+        return not self.update.takes(Role.ARM)
 
     def summary(self) -> str:
         select = self.select.name or self.name
         if self.pulls_itself:
             through = f" through {self.bandit.pull}" if self.bandit.pull else ""
+            if self.bandit.draw_lines:
+                through = f" in line {min(self.bandit.draw_lines)}, where it gets our rewards"
             parts = [
                 f"{select} {'runs the loop' if self.loops else 'plays a round'} and pulls{through}"
             ]
+        elif self.select.takes(Role.REWARD):
+            parts = [f"{select} learns the last reward and chooses"]
         else:
             parts = [f"{select} chooses", *([f"{self.update.name} learns"] if self.update else [])]
         if self.setup is not None:
@@ -73,11 +79,19 @@ class Shape:
         """What each argument is given, where its name does not say so already."""
         signatures = (self.constructor, self.setup, self.select, self.update)
         roles = {a.name: a.role for each in signatures if each for a in each.arguments if a.role}
+        kept = {name: role for name in sorted(self.bandit.decisive) if (role := kept_role(name))}
         return [
             f"{name} is {role}"
-            for name, role in (roles | dict(self.globals)).items()
+            for name, role in (roles | dict(self.globals) | kept).items()
             if _OBVIOUS.get(name) is not role
         ]
+
+
+def kept_role(name: str) -> Role | None:
+    """The statistic that a bandit or an arm keeps for the policy under this name."""
+    if suggests(name, Role.N_ARMS) or suggests(name, Role.HORIZON) or name in ("n", "N"):
+        return None
+    return statistic_named(name)
 
 
 _OBVIOUS = {

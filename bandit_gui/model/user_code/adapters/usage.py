@@ -9,6 +9,7 @@ from bandit_gui.model.user_code.analysis.flow import Flow, Key, called_name
 
 _ALLOCATORS = {"zeros", "ones", "full", "empty", "randint", "randrange", "integers", "choice"}
 _TAKE_SEQUENCES = {"len", "enumerate", "zip", "sum", "argmax", "argmin", "array", "zeros_like"}
+_COINS = {"random", "rand", "uniform", "random_sample"}
 _LIST_METHODS = {"index", "count", "append"}
 _DATA_METHODS = _LIST_METHODS | {"sum", "mean", "max", "min", "argmax", "argmin", "all", "any"}
 _DATA_METHODS |= {"copy", "keys", "values", "items", "get", "astype", "tolist", "format", "lower"}
@@ -109,6 +110,15 @@ class Usage:
             for node, parent in self._parents(items=True)
         )
 
+    def is_divided_by(self, other: "Usage") -> bool:
+        return any(
+            isinstance(parent, ast.BinOp)
+            and isinstance(parent.op, ast.Div)
+            and parent.left is node
+            and self.flow.inputs(parent.right) & set(other.reads)
+            for node, parent in self._parents(items=True)
+        )
+
     @property
     def is_in_a_logarithm(self) -> bool:
         calls = (called_name(each) for node in self.reads for each in self.flow.ancestors(node))
@@ -148,11 +158,46 @@ class Usage:
                 )
         return found
 
+    @property
+    def members(self) -> list[ast.Attribute]:
+        """Each `x.name`."""
+        return [parent for _, parent in self._parents() if isinstance(parent, ast.Attribute)]
+
+    @property
+    def members_of_items(self) -> list[ast.Attribute]:
+        """Each `x[i].name` and `x.arms[i].name`."""
+        parents = map(self.flow.parents.get, self._items([*self.reads, *self.members]))
+        return [parent for parent in parents if isinstance(parent, ast.Attribute)]
+
     @cached_property
-    def pulls(self) -> list[ast.Call]:
-        """The calls that pull an arm, if it is a bandit: `x(i)`, `x.pull(i)` or `x[i].pull()`."""
-        parents = self.flow.parents
-        members = [p for node in self.reads if isinstance(p := parents[node], ast.Attribute)]
+    def pulls(self) -> list[ast.expr]:
+        """Where the code pulls an arm, if this is its bandit."""
+        return [*self._pulling_calls()] or [*filter(self._is_tossed, self._items(self.reads))]
+
+    def _is_tossed(self, item: ast.AST) -> bool:
+        """Whether it is the `p[i]` of `binomial(1, p[i])` or of `random() < p[i]`."""
+        parent = self.flow.parents[item]
+        if isinstance(parent, ast.keyword):
+            parent = self.flow.parents[parent]
+        match parent:
+            case ast.Compare(left=coin, ops=[ast.Lt() | ast.LtE()]) if coin is not item:
+                tossed = called_name(coin) in _COINS
+            case ast.Compare(ops=[ast.Gt() | ast.GtE()], comparators=[coin]):
+                tossed = called_name(coin) in _COINS
+            case _:
+                tossed = called_name(parent) == "binomial"
+        # A chance to explore may be tossed too, but not in a loop of rounds.
+        loops = (a for a in self.flow.ancestors(item) if isinstance(a, ast.For | ast.While))
+        return tossed and isinstance(item, ast.Subscript) and self._is_only_read and any(loops)
+
+    @property
+    def _is_only_read(self) -> bool:
+        writes = self.flow.writes.get(self.key, ())
+        return not any(isinstance(write.target, ast.Subscript) for write in writes)
+
+    def _pulling_calls(self) -> list[ast.Call]:
+        """`x(i)`, `x.pull(i)` or `x[i].pull()`."""
+        parents, members = self.flow.parents, self.members
         calls = [call for call in self._calls(self.reads) if call.args or call.keywords]
         calls += [c for c in self._calls(self._items([*self.reads, *members])) if not c.args]
         used = {self.method_of(call) for call in calls if not isinstance(parents[call], ast.Expr)}
@@ -162,7 +207,7 @@ class Usage:
         calls = [call for call, rank in zip(calls, ranks, strict=True) if rank == max(ranks)]
         return calls if len({self.method_of(call) for call in calls}) == 1 else []
 
-    def method_of(self, call: ast.Call) -> str:
-        """Empty where the bandit itself, or one of its items, is called."""
-        direct = call.func in self.reads or not isinstance(call.func, ast.Attribute)
-        return "" if direct else called_name(call)
+    def method_of(self, site: ast.expr) -> str:
+        """Empty where the bandit itself, or one of its items, is called or tossed."""
+        callee = getattr(site, "func", None)
+        return callee.attr if isinstance(callee, ast.Attribute) and callee not in self.reads else ""

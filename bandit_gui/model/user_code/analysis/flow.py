@@ -218,6 +218,17 @@ class Flow:
             waiting += new
         return found
 
+    def influences(self, nodes: Iterable[ast.AST]) -> set[ast.AST]:
+        """The `inputs` of some nodes, and of the tests that decide whether those inputs run."""
+        found: set[ast.AST] = set()
+        waiting = list(nodes)
+        while waiting:
+            if (node := waiting.pop()) not in found:
+                found.add(node)
+                waiting += self.sources(node)
+                waiting += (a.test for a in self.ancestors(node) if isinstance(a, ast.If))
+        return found
+
     def uses(self, key: Key) -> list[ast.expr]:
         """Every read of a variable, or of another one that it is copied to."""
         keys, waiting = {key}, [key]

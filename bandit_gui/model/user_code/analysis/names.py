@@ -18,6 +18,7 @@ class Role(StrEnum):
     PULLS_SO_FAR = "the number of earlier rounds"
     ARM = "the arm"
     REWARD = "the reward"
+    LOSS = "1 − the reward"
     COUNTS = "each arm's pulls"
     MEANS = "each arm's sample mean"
     SUMS = "each arm's total reward"
@@ -47,6 +48,7 @@ _PATTERNS = {
         r"r|x|y|rew|rwd|(observed|last|new|obs)?reward(value)?|payoff|payout|outcome|success|won"
         r"|win|result|feedback|gain|clicked|click"
     ),
+    Role.LOSS: r"l|lt|(observed)?(loss|cost)t?",
     Role.COUNTS: _PER_ARM.format(
         r"(n|ns|na|(pull|play|visit|sample)?counts?|times(pulled|played|chosen)"
         r"|(n|num|numbersof)?(pulls|plays|tries|trials|visits|selections|impressions))"
@@ -91,6 +93,7 @@ _PARAMETERS = {
     "initial": r"init|initialvalue|q0",
 }
 _TRUTH = r"prob|mean|best|opt|true|regret|gap|star|^(p|ps|mu|mus|theta|thetas)$"
+_BANDIT = r"bandit|env|mab|machine|casino|arms|pull|game|problem|testbed"
 _POLICY = r"policy|agent|solver|strategy|algo|learner|player|model|method"
 
 
@@ -138,3 +141,7 @@ def tells_truth(name: str) -> bool:
 
 def names_a_policy(name: str) -> bool:
     return re.search(_POLICY, name.lower()) is not None
+
+
+def names_a_bandit(name: str) -> bool:
+    return re.search(_BANDIT, name.lower()) is not None

@@ -12,6 +12,7 @@ from bandit_gui.model.errors import quote, unknown
 from bandit_gui.model.policies.base import Policy
 from bandit_gui.model.policies.python import METHOD_KEYS, PythonPolicy
 from bandit_gui.model.records import is_built_in
+from bandit_gui.model.user_code.adapters.behaviour import is_placeholder
 from bandit_gui.model.user_code.adapters.detection import (
     Detector,
     find_policy,
@@ -139,7 +140,7 @@ def _detect(
         documented = [k for k, v in own.items() if _is_subclass(v) or has_documented_shape(v)]
         documented = [k for k in documented if not k.startswith("_")] or documented
         if len(documented) > 1:
-            concrete = (k for k in documented if not Detector(k, own[k]).is_abstract("select"))
+            concrete = (k for k in documented if not is_placeholder(own[k].select))
             documented = list(concrete) or documented
         if len(documented) > 1:
             raise in_doubt(f"{shown} has several policies", "class", documented)
@@ -187,10 +188,13 @@ def _no_policy(file: str, candidates: Mapping[str, Any]) -> PolicyMisuse:
     for name, code in candidates.items():
         missing = [method for method in METHOD_KEYS if not hasattr(code, method)]
         if inspect.isclass(code) and len(missing) == 1:
-            return PolicyMisuse(f"class {name} in {file} has no {missing[0]} method")
+            return PolicyMisuse(
+                f"class {name} in {file} has no {missing[0]} method, and no other that "
+                + ("returns an arm" if missing[0] == "select" else "is told the reward")
+            )
     among = f" among {', '.join(list(candidates)[:8])}" if candidates else ""
     return PolicyMisuse(
         f"no policy was found in {file}{among}. It needs a class with a method that chooses and "
         "one that learns a reward, a function of the counts and means, or a function that pulls "
-        "through a bandit that it is handed. Code that draws its own rewards cannot be run"
+        "through a bandit that it is handed. Code that builds its own bandit cannot be run"
     )

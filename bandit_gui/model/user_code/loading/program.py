@@ -1,11 +1,11 @@
 """One execution of a user's file. This happens only in a child process."""
 
-import time
 import ctypes
 import importlib.abc
 import importlib.util
 import sys
 import threading
+import time
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path

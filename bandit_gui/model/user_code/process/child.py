@@ -1,6 +1,5 @@
 """The child's side of the guard: where its output goes, and how the parent sees what it does."""
 
-from types import FrameType
 import ctypes
 import faulthandler
 import io
@@ -13,6 +12,7 @@ import traceback
 from collections.abc import Callable
 from enum import IntEnum
 from pathlib import Path
+from types import FrameType
 from typing import Any, NoReturn
 
 from bandit_gui.model.rng import BLOCK

@@ -36,7 +36,9 @@ def main():
                 result = checked(code.replace(mutant["old"], mutant["new"]), against, Path(folder))
                 blamed = result.diagnosis and result.diagnosis.line
                 outcome = "at its line" if blamed == line else "at another" if blamed else "no line"
-                outcomes[outcome := "passed" if result.passed else outcome] += 1
+                # A crash is reported where it happens, which is no diagnosis of a departure.
+                outcome = {"passed": "passed", "failed": "crashed"}.get(result.result, outcome)
+                outcomes[outcome] += 1
                 if outcome != "at its line" or "--all" in sys.argv:
                     said = result.diagnosis.text if result.diagnosis else ""
                     print(f"{outcome}: {base['name']}, line {line}, {mutant['what']}. {said}")

@@ -44,7 +44,8 @@ def _divergence(search: FaultSearch, call: ast.Call) -> Fault | None:
     means = [search.meanings.of(each) & {"means"} for each in call.args]
     if means[fits[0]] and not means[not fits[0]]:
         return Fault(call, reason="the mean must be the first argument of the divergence")
-    return None
+    mean = call.args[not fits[0]]
+    return search.behind(mean, "means") if search.meanings.is_wrong(mean, "means") else None
 
 
 def _limit_or_steps(

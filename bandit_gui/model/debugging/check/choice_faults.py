@@ -6,9 +6,15 @@ import numpy as np
 
 from bandit_gui.model.debugging.check.fault_search import Fault, FaultSearch
 from bandit_gui.model.user_code.analysis.flow import called_name, is_variable
-from bandit_gui.model.user_code.analysis.own_numbers import DRAWS, compared_values, formulas
+from bandit_gui.model.user_code.analysis.own_numbers import (
+    DRAWS,
+    compared_values,
+    formulas,
+    is_extreme,
+)
 
-_COINS = {"random", "rand", "uniform", "random_sample", "binomial", *DRAWS}
+_UNIFORM = {"random", "rand", "uniform", "random_sample"}
+_COINS = {"binomial", *_UNIFORM, *DRAWS}
 _RANDOM_ARMS = {"randint", "randrange", "integers", "choice"}
 
 
@@ -30,9 +36,14 @@ class ChoiceFaults:
         return (
             self._wrong_pick()
             or self._best_never_raised()
-            or self._wrong_coin()
             or self._wrong_random_arm()
+            or self._wrong_coin()
         )
+
+    def coins(self) -> list[ast.Call]:
+        """The uniform numbers that decide whether to explore, if it mostly exploits."""
+        chances = self._rule.chances_to_explore([1])
+        return self._samples.calls(_UNIFORM) if chances is not None and chances[0] < 0.5 else []
 
     def decisiveness(self, node: ast.AST) -> float:
         return max(self._agreement(node, np.maximum), self._agreement(node, np.minimum))
@@ -141,7 +152,7 @@ class ChoiceFaults:
                 explored = {s for each in self._random_arms() for s in samples.raw.get(each, {})}
                 expected = float(chances[list(reached)].mean())
                 spread = np.sqrt(expected * (1 - expected) / len(reached))
-                if abs(len(explored & reached) / len(reached) - expected) > 3 * spread:
+                if abs(len(explored & reached) / len(reached) - expected) > 4 * spread:
                     return Fault(call if called_name(call) in DRAWS else test)
         return None
 
@@ -151,12 +162,8 @@ class ChoiceFaults:
 
     def _random_arms(self) -> list[ast.Call]:
         """The calls that draw any arm, rather than one of some tied arms."""
-        return [
-            call
-            for call in self._samples.calls(_RANDOM_ARMS)
-            if not self.compared.keys()
-            & self._flow.inputs(call, lambda n: isinstance(n, ast.Attribute))
-        ]
+        calls = self._samples.calls(_RANDOM_ARMS)
+        return [call for call in calls if not any(map(is_extreme, self._flow.inputs(call)))]
 
     def _wrong_random_arm(self) -> Fault | None:
         count = self._samples.n_arms

@@ -8,13 +8,16 @@ import numpy as np
 
 from bandit_gui.model.debugging.check.bisection_faults import find_bisection_fault
 from bandit_gui.model.debugging.check.choice_faults import ChoiceFaults
+from bandit_gui.model.debugging.check.edits import Edit
 from bandit_gui.model.debugging.check.fault_search import Fault, FaultSearch
 from bandit_gui.model.debugging.check.judge import Judge
 from bandit_gui.model.debugging.check.meanings import Meanings
 from bandit_gui.model.debugging.check.opening_faults import find_opening_fault
+from bandit_gui.model.debugging.check.repair import RepairSearch, only_computes
 from bandit_gui.model.debugging.check.result import Departure, Diagnosis
 from bandit_gui.model.debugging.check.samples import Samples
 from bandit_gui.model.debugging.check.slips import find_slip
+from bandit_gui.model.debugging.check.trials import NumbersTrial, PullsTrial, Trial
 from bandit_gui.model.debugging.check.wording import describe_chances, describe_fault
 from bandit_gui.model.jobs import Steps
 from bandit_gui.model.policies.reference_check import Pulls
@@ -23,7 +26,7 @@ from bandit_gui.model.user_code.analysis.flow import Flow, called_name, is_varia
 from bandit_gui.model.user_code.analysis.own_numbers import DRAWS, drawn_chances
 from bandit_gui.model.user_code.loading.source import place_in_words
 from bandit_gui.model.user_code.process.child import link
-from bandit_gui.model.user_code.user_policy import SubclassPolicy
+from bandit_gui.model.user_code.user_policy import PlainPolicy, SubclassPolicy
 
 # Pulls that fit their chances still earn a warning if one of these is plainly wrong.
 _PLAIN_NUMBERS = ("counts", "sums", "failures", "means", "a", "b")
@@ -42,17 +45,16 @@ def diagnose(
     if spec.experiment.policies[spec.policy].is_user_code:
         samples = Samples(spec, judge.fresh_rule(spec.run), t)
         yield from samples.collect()
-        flow = samples.own.flow
-        fault = _fault(flow, samples, departure) if flow and samples.rounds else None
-        if fault is not None and flow is not None:
-            text, first = describe_fault(fault, samples, names)
-            phrases.append(text)
-            if fault.node is not None:
-                file, line, t = (
-                    flow.file_of(fault.node),
-                    getattr(fault.node, "lineno", None),
-                    first or t,
-                )
+        if (flow := samples.own.flow) is not None and samples.rounds:
+            search = FaultSearch(flow, samples, Meanings(flow, samples))
+            fault, edit = _fault(search, departure), None
+            if departure is not None:
+                fault, edit = yield from _tested(fault, search, judge, departure, pulls)
+            text, first = describe_fault(fault or Fault(None), samples, names)
+            phrases += [text, f"{edit} mends that" if edit else None]
+            if fault is not None and fault.node is not None:
+                file, line = flow.file_of(fault.node), getattr(fault.node, "lineno", None)
+                t = first or t
     text = " ".join(f"{phrase[0].upper()}{phrase[1:]}." for phrase in phrases if phrase)
     if file is None or line is None:
         return Diagnosis(text) if text else None
@@ -63,10 +65,56 @@ def diagnose(
     )
 
 
-def _fault(flow: Flow, samples: Samples, departure: Departure | None) -> Fault | None:
+def _tested(
+    fault: Fault | None, search: FaultSearch, judge: Judge, departure: Departure, pulls: Pulls
+) -> Steps[tuple[Fault | None, Edit | None]]:
+    """Confirm or correct the suspected line, by looking for an edit that mends the code."""
+    flow, own = search.flow, search.samples.own
+    trial = _trial(search, judge, departure, pulls)
+    if trial is None or not isinstance(own, PlainPolicy) or not only_computes(flow):
+        return fault, None
+    fault = fault or Fault(None)
+    if fault.misplaced and fault.node in trial.probed:
+        return fault, None  # swapped arguments, which a trial would follow to their new places
+    suspect = getattr(fault.node, "lineno", 0)
+    repairs = yield from RepairSearch(flow, own.adapter, trial).find(suspect)
+    if not repairs:
+        return fault, None
+    if getattr(repairs[0].place, "lineno", None) == suspect:
+        return fault, None if fault.reason else repairs[0]
+    # A wrong value can be mended where it is made, or made up for wherever it is used.
+    first = [e for e in repairs if all(_feeds(e, other, flow) for other in repairs if other != e)]
+    if len(first) != 1:
+        return Fault(None, fault.number), None
+    edit, meanings = first[0], search.meanings
+    constants = (n for n in ast.walk(edit.old) if is_variable(n) and meanings.is_constant(n))
+    if fault.node is not None and fault.node in map(search.definition, constants):
+        return fault, None  # the edit only makes up for a constant that is set elsewhere
+    return Fault(edit.place, fault.number), edit
+
+
+def _feeds(one: Edit, other: Edit, flow: Flow) -> bool:
+    """Whether the value that one edit changes is read on the other's line."""
+    line = [n for n in flow.nodes if is_variable(n) and getattr(n, "lineno", 0) == other.old.lineno]
+    written = (write.statement for node in line for write in flow.writes_to(node))
+    return any(one.old in ast.walk(statement) for statement in written)
+
+
+def _trial(search: FaultSearch, judge: Judge, departure: Departure, pulls: Pulls) -> Trial | None:
+    rule, samples, choice = search.samples.rule, search.samples, ChoiceFaults(search)
+    if not rule.randomised:
+        return PullsTrial(pulls, max(200, 2 * departure.round), judge.fresh)
+    inputs = list(_inputs(search.flow, samples, search.meanings, choice))
+    draws = samples.calls(DRAWS) if rule.draws_with and inputs else []
+    coins = choice.coins()
+    if not (inputs or coins):
+        return None
+    return NumbersTrial(pulls, samples, lambda: judge.fresh_rule(0), inputs, draws, coins)
+
+
+def _fault(search: FaultSearch, departure: Departure | None) -> Fault | None:
     """Look at what the choice is made from and, if that is right, at how the choice is made."""
-    meanings = Meanings(flow, samples)
-    search = FaultSearch(flow, samples, meanings)
+    flow, samples, meanings = search.flow, search.samples, search.meanings
     choice = ChoiceFaults(search)
     opening = None
     if departure is not None:
@@ -79,7 +127,7 @@ def _fault(flow: Flow, samples: Samples, departure: Departure | None) -> Fault |
     if departure is None:
         plain = (f for f in faults if f.node and f.number and f.number[0] in _PLAIN_NUMBERS)
         return next(plain, None)
-    if faults and faults[0].node is None and (found := find_bisection_fault(search)):
+    if faults and (found := find_bisection_fault(search)):
         return replace(found, number=found.number or faults[0].number)
     if faults and (faults[0].node or not opening):
         return faults[0]

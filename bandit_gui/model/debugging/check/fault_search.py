@@ -90,6 +90,8 @@ class FaultSearch:
                 return Stop.LOOP
         elif found is not None:
             return found
+        if any(map(meanings.is_opaque, ast.walk(node))):
+            return Stop.UNKNOWN
         return (
             self._misnamed_in(node, goal)
             or self._factor_in(node, goal)
@@ -214,7 +216,7 @@ class FaultSearch:
             return start
         active = list(filter(meanings.ran, writes))
         if any(not meanings.has_values(write.value) and self._loop_of(write) for write in active):
-            return self._inside_loop(active, goal)
+            return Stop.UNKNOWN  # an iteration, such as a bisection, cannot be followed
         varying = [w for w in active if w.adds or not meanings.is_constant(w.value)] or active
         varying = [write for write in varying if meanings.has_values(write.value)]
         if not varying:
@@ -335,17 +337,3 @@ class FaultSearch:
     def _loop_of(self, write: Write) -> ast.AST | None:
         loops = (a for a in self.flow.ancestors(write.value) if isinstance(a, ast.While | ast.For))
         return next(loops, None)
-
-    def _inside_loop(self, writes: list[Write], goal: Goal) -> Fault | Stop:
-        """An iteration, such as a bisection, cannot be followed. What goes into it can."""
-        flow, loops = self.flow, {loop for write in writes if (loop := self._loop_of(write))}
-        inside = [node for loop in loops for node in ast.walk(loop)]
-        written = {flow.key(n) for n in inside if isinstance(getattr(n, "ctx", None), ast.Store)}
-        for node in inside:
-            if is_variable(node) and flow.key(node) not in written:
-                for write in filter(self.meanings.ran, flow.writes_to(node)):
-                    made = write.target if self.meanings.has_values(write.target) else write.value
-                    found = self._misnamed_in(made, goal) or self._wrong_among([made], goal)
-                    if isinstance(found, Fault):
-                        return found
-        return Stop.UNKNOWN

@@ -242,20 +242,26 @@ def _check(plan: CheckPlan) -> Generator[CheckResult | None, None, None]:
         # The policy may yet hang or crash, so each finding is handed over at once.
         with suppress(PolicyError):
             yield from run.play(STUDIED_ROUNDS)
-        found = yield from diagnose(spec, judge, run.departure, run.pulls)
+        found = yield from _explained(spec, judge, run)
         yield (result := replace(result, diagnosis=found))
         other = yield from best_match(experiment, run.pulls, run.guard, result.reference)
         yield (result := replace(result, matches=other))
     elif result.randomised:
-        yield (
-            result := replace(result, diagnosis=(yield from diagnose(spec, judge, None, run.pulls)))
-        )
+        found = yield from _explained(spec, judge, run)
+        yield (result := replace(result, diagnosis=found))
     if plan.with_regret and result.stopped_after is None:
         with suppress(PolicyError):
             for spec in specs[len(regrets) :]:
                 yield from (run := _Watched(spec)).play(experiment.horizon)
                 regrets.append(run.regret)
             yield replace(result, pseudo_regret=float(np.mean(regrets)))
+
+
+def _explained(spec: RunSpec, judge: Judge, run: _Watched) -> Steps[Diagnosis | None]:
+    """A diagnosis reads whatever code users write. Code that defeats it still gets its verdict."""
+    with suppress(Exception):
+        return (yield from diagnose(spec, judge, run.departure, run.pulls))
+    return None
 
 
 def _with_verdict(result: CheckResult, judge: Judge, departure: Departure | None) -> CheckResult:

@@ -68,6 +68,12 @@ class Judge:
         rule.guard = self._guard
         return [rule, *(() if self._strict else rule.variants())]
 
+    def fresh(self) -> "Judge":
+        """A judge of the same kind, before the first round of one run."""
+        judge = Judge(self._experiment, self.reference, strict=self._strict, guard=self._guard)
+        judge.start_run(0)
+        return judge
+
     def fresh_rule(self, run: int) -> ReferenceCheck:
         """`rule`, before the first round of a run."""
         return next(each for each in self._rules(run) if each.conventions == self.rule.conventions)

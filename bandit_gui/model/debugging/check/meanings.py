@@ -98,6 +98,10 @@ class Meanings:
         changes = [self.ran(w) or isinstance(w.statement, ast.AugAssign) for w in writes]
         return any(changes) and not all(changes)
 
+    def is_opaque(self, node: ast.AST) -> bool:
+        """Whether it is remembered in a form that cannot be judged, such as a table."""
+        return is_variable(node) and self.is_memory(node) and not self.has_values(node)
+
     def is_stuck(self, node: ast.AST) -> bool:
         """Whether a variable that is kept is only ever set to one number, as by `n =+ 1`."""
         writes = [write for write in self._flow.writes_to(node) if self.ran(write)]
@@ -107,8 +111,11 @@ class Meanings:
     def promised(self, node: ast.AST) -> tuple[str, ...]:
         """What a variable's name says that it holds."""
         name = self._flow.name_of(node)
+        rule = self._samples.rule
         if name == "step":  # a round, or a step size
             return ()
+        if rule.decides_by == "probabilities" and not rule.knows_parts:
+            return ()  # as in Exp3, whose estimates are not meant to be sample means
         for word in words_of(name):
             if _BY_WORD.get(word) in self._samples.names:
                 return (_BY_WORD[word],)

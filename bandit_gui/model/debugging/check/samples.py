@@ -64,7 +64,7 @@ class Samples(Policy):
                 yield
         # A quantity may exist only from some round on, so each is known by its name and place.
         tables = [
-            {(n, i): v for n, vs in _grouped(each).items() for i, v in enumerate(vs)}
+            {(n, i): v for n, vs in grouped(each).items() for i, v in enumerate(vs)}
             for each in self._right
         ]
         keys = list(dict.fromkeys(key for table in tables for key in table))
@@ -107,12 +107,12 @@ class Samples(Policy):
         arm, reward, *before = self._pulled
         reference = self.rule.policy
         counts, sums = reference.counts[:, 0].copy(), reference.sums[:, 0].copy()
-        now = [*_statistics(counts, sums), *self.rule.quantities(t)]
+        now = [*statistics(counts, sums), *self.rule.quantities(t)]
         found = [(name, np.array(values)) for name, values in now]
         found += [(name, values[arm]) for name, values in found if values.ndim and name != "part"]
         found += [
             (f"old {name}", v)
-            for name, values in _statistics(*before)
+            for name, values in statistics(*before)
             for v in (values, values[arm])
         ]
         n, error = counts[arm], reward - before[1][arm] / max(1, before[0][arm])
@@ -177,9 +177,12 @@ class Samples(Policy):
 
     def close(self, one: Floats, other: Floats) -> Flags:
         """True also where either has no value, and for an untried arm."""
-        with np.errstate(invalid="ignore"):
-            near = np.abs(one - other) <= self._tolerance * (1 + np.abs(other))
+        near = self.is_near(one, other)
         return np.asarray(near | np.isnan(one) | ~np.isfinite(other) | ~self.tried)
+
+    def is_near(self, one: Floats, other: Floats) -> Flags:
+        with np.errstate(invalid="ignore"):
+            return np.asarray(np.abs(one - other) <= self._tolerance * (1 + np.abs(other)))
 
     def first_wrong(self, node: ast.AST) -> dict[str, int]:
         """For each quantity, the first sample in which the node's value is not that quantity."""
@@ -199,14 +202,14 @@ class Samples(Policy):
         return [self.right[:, place] for place in np.flatnonzero(self.names == name)]
 
 
-def _grouped(quantities: list[tuple[str, Any]]) -> dict[str, list[Any]]:
+def grouped(quantities: list[tuple[str, Any]]) -> dict[str, list[Any]]:
     groups = defaultdict(list)
     for name, values in quantities:
         groups[name].append(values)
     return groups
 
 
-def _statistics(counts: Floats, sums: Floats) -> list[tuple[str, Floats]]:
+def statistics(counts: Floats, sums: Floats) -> list[tuple[str, Floats]]:
     return [
         ("counts", counts),
         ("sums", sums),

@@ -18,10 +18,11 @@ def _shared_object(flow: Flow) -> Fault | None:
     classes = {function.__qualname__.partition(".")[0] for function in flow.functions}
     classes -= {function.__name__ for function in flow.functions}
     for node in flow.nodes:
+        items = getattr(node, "args", [])[1:] if called_name(node) == "fromkeys" else []
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
-            for item in getattr(node.left, "elts", ()):
-                if isinstance(item, ast.List | ast.Dict) or called_name(item) in classes:
-                    return Fault(node, reason="all the arms share the one object in this list")
+            items = getattr(node.left, "elts", [])
+        if any(isinstance(i, ast.List | ast.Dict) or called_name(i) in classes for i in items):
+            return Fault(node, reason="all the arms share one object")
     return None
 
 

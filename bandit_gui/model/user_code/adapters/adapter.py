@@ -1,10 +1,11 @@
 """Calling a plain class or function in its own shape, as `select(t)` and `update(arm, reward)`."""
 
 import collections
+import copy
 import inspect
 import sys
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from greenlet import getcurrent, greenlet
@@ -39,6 +40,20 @@ class Adapter:
         self._settle(dict(keywords), defaults)
         self._build()
 
+    def restarted(self, rng: np.random.Generator) -> Self:
+        """A new instance of the same code, before its first round."""
+        fresh = type(self)(self.shape, self.n_arms, self.horizon, rng)
+        fresh._code, fresh._settings = self._code, copy.deepcopy(self._settings)
+        if self.shape.globals:
+            fresh._namespace.update(fresh.globals())
+        fresh._build()
+        return fresh
+
+    @property
+    def _namespace(self) -> dict[str, Any]:
+        function = self._code.__init__ if inspect.isclass(self._code) else self._code
+        return getattr(function, "__globals__", {})
+
     def understanding(self) -> Understanding:
         given = self.shape.given()
         notes = [f"Given: {'; '.join(given)}."] * bool(given) + self.notes
@@ -47,7 +62,7 @@ class Adapter:
     def select(self, t: int) -> Any:
         self._round = t
         if self.shape.constructor is None and self.shape.globals:
-            self._code.__globals__.update(self.globals())
+            self._namespace.update(self.globals())
         return self._call(self.shape.select)
 
     def update(self, arm: int, reward: float) -> None:
@@ -120,7 +135,7 @@ class Adapter:
         match argument.role:
             case Role.ROUND:
                 return self._round
-            case Role.ARM:
+            case Role.ARM | Role.UNREAD_ARM:
                 return self._arm
             case Role.REWARD:
                 return self._reward
@@ -167,8 +182,7 @@ class Adapter:
                 self.shape.bandit, self.n_arms, self.horizon, self._pull, self._statistic
             )
         if hasattr(self, "_code") and (name := self.shape.bandit.class_name):
-            code = self._code.__init__ if inspect.isclass(self._code) else self._code
-            self._bandit.class_ = code.__globals__.get(name, HandedBandit)
+            self._bandit.class_ = self._namespace.get(name, HandedBandit)
         return self._bandit
 
     def _pull(self, arm: Any) -> float:

@@ -178,8 +178,7 @@ def assign_set_up(slots: list[Slot], *, pulls: bool = False) -> None:
 
 def _has_a_size(slot: Slot) -> bool:
     """A bandit that is never pulled may be there for its number of arms."""
-    parents = (slot.usage.flow.parents[node] for node in slot.usage.reads)
-    names = [parent.attr for parent in parents if isinstance(parent, ast.Attribute)]
+    names = {member.attr for member in slot.usage.members} - {"items"}  # as a dict has
     sized = any(suggests(name, Role.N_ARMS) or name == "n" for name in names)
     return slot.required and sized and not names_a_policy(slot.name)
 
@@ -263,7 +262,7 @@ def assign_globals(slots: list[Slot], shape: Shape) -> None:
 
 def without_arm(update: Signature) -> Signature:
     """For a method that takes an arm and never reads it."""
-    kept = (replace(a, role=Role.NONE) if a.role is Role.ARM else a for a in update.arguments)
+    kept = (replace(a, role=Role.UNREAD_ARM) if a.role is Role.ARM else a for a in update.arguments)
     return replace(update, arguments=tuple(kept))
 
 

@@ -17,6 +17,7 @@ class Role(StrEnum):
     ROUND = "the round, from 1"
     PULLS_SO_FAR = "the number of earlier rounds"
     ARM = "the arm"
+    UNREAD_ARM = "never read, so the code credits its own pick"
     REWARD = "the reward"
     LOSS = "1 − the reward"
     COUNTS = "each arm's pulls"

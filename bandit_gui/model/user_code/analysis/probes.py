@@ -7,7 +7,7 @@ value and returns it. Lines and behaviour stay as they were.
 import ast
 import builtins
 import copy
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, ValuesView
 from contextlib import contextmanager
 from functools import lru_cache
 from types import CodeType
@@ -29,6 +29,7 @@ _EXPRESSIONS = (
 
 _probed: list[ast.AST] = []  # by the number that stands in the compiled code
 _recording: Recording | None = None
+_given: Mapping[ast.AST, Any] = {}
 
 
 def _probe(number: int, value: Any) -> Any:
@@ -36,6 +37,7 @@ def _probe(number: int, value: Any) -> Any:
         values = _recording.setdefault(_probed[number], [])
         if len(values) < _MOST_VALUES:
             values.append(_plain(value))
+        return _given.get(_probed[number], value)
     return value
 
 
@@ -47,6 +49,8 @@ def _plain(value: Any) -> Any:
         return float(value)
     if isinstance(value, dict):
         value = [value[key] for key in sorted(value)] if set(map(type, value)) <= {int} else None
+    if isinstance(value, ValuesView):
+        value = list(value)
     if not isinstance(value, list | tuple | range | np.ndarray) or (
         getattr(value, "shape", None) != () and len(value) > _MOST_VALUES
     ):
@@ -73,13 +77,17 @@ def per_arm(values: list[Any] | None, n_arms: int) -> Floats | None:
 
 
 @contextmanager
-def recording(into: Recording | None = None) -> Iterator[Recording]:
-    global _recording
-    before, _recording = _recording, {} if into is None else into
+def recording(
+    into: Recording | None = None, given: Mapping[ast.AST, Any] | None = None
+) -> Iterator[Recording]:
+    """The expressions in `given` take those values, in place of their own."""
+    global _recording, _given
+    before = _recording, _given
+    _recording, _given = {} if into is None else into, given or {}
     try:
         yield _recording
     finally:
-        _recording = before
+        _recording, _given = before
 
 
 def can_be_probed(node: ast.AST, flow: Flow) -> bool:
@@ -97,24 +105,39 @@ def can_be_probed(node: ast.AST, flow: Flow) -> bool:
 
 def attach(flow: Flow, nodes: Collection[ast.AST]) -> None:
     """Probe these expressions in the functions that `flow` describes."""
-    vars(builtins)[_PROBE] = _probe
     for file in {flow.file_of(node) for node in nodes}:
-        codes = _compiled(file, tree_of(file), frozenset(nodes))
-        for function in flow.functions:
-            code = function.__code__
-            new = codes.get((code.co_filename, code.co_name, code.co_firstlineno))
-            if new is not None and new.co_freevars == code.co_freevars:
-                function.__code__ = new
+        _use(flow, _probed_code(file, tree_of(file), frozenset(nodes)))
+
+
+def install(flow: Flow, file: str, tree: ast.Module) -> None:
+    """Give the functions of `flow` the code that they have in this syntax."""
+    _use(flow, _compiled(file, tree))
+
+
+def _use(flow: Flow, codes: dict[object, CodeType]) -> None:
+    vars(builtins)[_PROBE] = _probe
+    for function in flow.functions:
+        code = function.__code__
+        new = codes.get((code.co_filename, code.co_name, code.co_firstlineno))
+        if new is not None and new.co_freevars == code.co_freevars:
+            function.__code__ = new
+
+
+def probed_copy(tree: ast.AST, nodes: frozenset[ast.AST]) -> tuple[Any, dict[ast.AST, ast.AST]]:
+    """A copy in which `nodes` are probed, and each node's twin in it."""
+    twin = copy.deepcopy(tree)
+    twins = dict(zip(ast.walk(tree), ast.walk(twin), strict=True))
+    originals = {twins[node]: node for node in nodes if node in twins}
+    return ast.fix_missing_locations(_Prober(originals).visit(twin)), twins
 
 
 @lru_cache(maxsize=16)
-def _compiled(file: str, tree: ast.Module, nodes: frozenset[ast.AST]) -> dict[object, CodeType]:
-    twin = copy.deepcopy(tree)
-    originals = {
-        new: old for old, new in zip(ast.walk(tree), ast.walk(twin), strict=True) if old in nodes
-    }
-    twin = ast.fix_missing_locations(_Prober(originals).visit(twin))
-    parts = parts_of(compile(twin, file, "exec", dont_inherit=True))
+def _probed_code(file: str, tree: ast.Module, nodes: frozenset[ast.AST]) -> dict[object, CodeType]:
+    return _compiled(file, probed_copy(tree, nodes)[0])
+
+
+def _compiled(file: str, tree: ast.Module) -> dict[object, CodeType]:
+    parts = parts_of(compile(tree, file, "exec", dont_inherit=True))
     return {(file, code.co_name, code.co_firstlineno): code for code in parts}
 
 

@@ -21,10 +21,11 @@ from bandit_gui.model.user_code.adapters.detection import (
 )
 from bandit_gui.model.user_code.adapters.shape import Shape
 from bandit_gui.model.user_code.failures import PolicyMisuse
-from bandit_gui.model.user_code.loading.program import MODULE, Program, TooSlow
+from bandit_gui.model.user_code.loading.program import MODULE, Program
 from bandit_gui.model.user_code.loading.script import Script
 from bandit_gui.model.user_code.loading.source import is_notebook
 from bandit_gui.model.user_code.process.child import link
+from bandit_gui.model.user_code.process.interrupt import TooSlow
 
 
 @dataclass

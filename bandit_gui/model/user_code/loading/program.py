@@ -1,11 +1,8 @@
 """One execution of a user's file. This happens only in a child process."""
 
-import ctypes
 import importlib.abc
 import importlib.util
 import sys
-import threading
-import time
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
@@ -15,16 +12,13 @@ from bandit_gui.model.user_code.loading.migration import drop_released_shortcut
 from bandit_gui.model.user_code.loading.script import Script
 from bandit_gui.model.user_code.loading.source import read_source
 from bandit_gui.model.user_code.process.child import link
+from bandit_gui.model.user_code.process.interrupt import interrupted_after
 
 MODULE = "user_policy"
 _PACKAGE = "user_package"  # the file's folder, for its relative imports
 
 # Texts to use in place of what is on disk: a run replays the code that it played, not a later save.
 pinned: dict[str, str] | None = None
-
-
-class TooSlow(BaseException):
-    """Ends a file whose own experiment takes too long."""
 
 
 class Program(importlib.abc.MetaPathFinder):
@@ -70,12 +64,9 @@ class Program(importlib.abc.MetaPathFinder):
 
     def run_whole(self, seconds: float) -> ModuleType:
         """As an import would. After `seconds`, it raises `TooSlow`."""
-        module, ended = self._new_module(), threading.Event()
-        threading.Thread(target=_interrupt, args=(threading.get_ident(), seconds, ended)).start()
-        try:
+        module = self._new_module()
+        with interrupted_after(seconds):
             _FromSource(self, MODULE, self.file).exec_module(module)
-        finally:
-            ended.set()
         return module
 
     def run_definitions(self) -> tuple[ModuleType, Script]:
@@ -110,18 +101,6 @@ class Program(importlib.abc.MetaPathFinder):
     def _add_package(self, name: str, folders: list[str]) -> None:
         package = self.modules[name] = sys.modules[name] = ModuleType(name)
         package.__path__ = folders
-
-
-def _interrupt(thread: int, seconds: float, ended: threading.Event) -> None:
-    """Its clock starts again whenever the guard's does."""
-    calls, since = link.status.calls, time.monotonic()
-    while not ended.wait(0.05):
-        if link.status.calls != calls:
-            calls, since = link.status.calls, time.monotonic()
-        elif time.monotonic() - since > seconds:
-            raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
-            raise_in(ctypes.c_ulong(thread), ctypes.py_object(TooSlow))
-            return
 
 
 class _FromSource(SourceFileLoader):

@@ -2,7 +2,7 @@
 
     python benchmarks/marking.py [KIND]...
 
-The class is a zip in Moodle's layout, made from the policies of mutants.toml for that built-in.
+The class is a zip in Moodle's layout, made from mutated_policies/1.toml for that built-in.
 Half are right and half have a one-line fault, and every fifth is a notebook. Two more hang in
 a call, and one crashes its process. Each is checked on three arms, for 5 runs of 1,000 rounds.
 CPU time is that of the command and all its processes, so the script needs Linux.
@@ -44,7 +44,9 @@ ACCIDENTS = [
 
 def submissions(kind):
     """Each one's code, and whether it is right."""
-    policies = tomllib.loads(Path(__file__).with_name("mutants.toml").read_text("utf-8"))["policy"]
+    policies = tomllib.loads(
+        (Path(__file__).parent / "mutated_policies/1.toml").read_text("utf-8")
+    )["policy"]
     policies = [each for each in policies if each["against"] == kind]
     right = cycle(each["code"] for each in policies)
     wrong = cycle(p["code"].replace(m["old"], m["new"]) for p in policies for m in p["mutant"])

@@ -1,8 +1,9 @@
 """How often a check catches a one-line fault, and names its line.
 
-    python benchmarks/mutants.py [FILE.toml] [--all]
+    python benchmarks/mutants.py [FILE.toml ...] [--all]
 
-Each policy of mutants.toml is checked as written, and then with each of its one-line changes.
+Each policy in mutated_policies/ is checked as written, and then with each of its one-line changes.
+The policies and their changes are model-written.
 """
 
 import sys
@@ -22,11 +23,12 @@ def checked(code, against, folder):
 
 
 def main():
-    files = [each for each in sys.argv[1:] if not each.startswith("-")]
-    file = Path(files[0]) if files else Path(__file__).with_suffix(".toml")
+    named = [Path(each) for each in sys.argv[1:] if not each.startswith("-")]
+    files = named or sorted(Path(__file__).with_name("mutated_policies").glob("*.toml"))
+    policies = [p for file in files for p in tomllib.loads(file.read_text("utf-8"))["policy"]]
     outcomes = Counter()
     with tempfile.TemporaryDirectory() as folder:
-        for base in tomllib.loads(file.read_text("utf-8"))["policy"]:
+        for base in policies:
             code, against = base["code"], base["against"]
             if not (result := checked(code, against, Path(folder))).passed:
                 print(f"{base['name']}: the correct policy did not pass\n{result}")

@@ -40,7 +40,7 @@ def in_child(tmp_path, monkeypatch):
         textwrap.dedent("""
         import numpy as np
         from bandit_gui.model.rng import BLOCK, Dice, Streams
-        from bandit_gui.model.user_code.user_policy import load
+        from bandit_gui.model.user_code.starting import load
 
         def pulls(experiment, runs=(0,)):
             n_arms, columns = len(experiment.arms), np.arange(len(runs))

@@ -15,8 +15,10 @@ from bandit_gui.model.simulation.simulator import RunSpec
 from bandit_gui.model.user_code.adapters.shape import Understanding
 from bandit_gui.model.user_code.global_state import GlobalState
 from bandit_gui.model.user_code.loading.program import MODULE
+from bandit_gui.model.user_code.plain_policy import PlainPolicy
 from bandit_gui.model.user_code.process.child_job import in_child
-from bandit_gui.model.user_code.user_policy import PlainPolicy, UserPolicy, start_run
+from bandit_gui.model.user_code.starting import start_run
+from bandit_gui.model.user_code.user_policy import UserPolicy
 
 _TABLE_KEYS = ("kind", "file", "class", "label", "time_limit")  # no argument can be set by these
 

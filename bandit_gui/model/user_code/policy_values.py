@@ -14,7 +14,7 @@ from bandit_gui.model.policies.base import ValueGetter
 from bandit_gui.model.user_code.choice_data import AnyChoice
 from bandit_gui.model.user_code.process.child import Call, link
 from bandit_gui.model.user_code.replay import Cursor, Diverged, Replayer
-from bandit_gui.model.user_code.user_policy import SubclassPolicy
+from bandit_gui.model.user_code.subclass_policy import SubclassPolicy
 
 Row = list[Any]  # for each name, a number an arm, or None
 

@@ -11,8 +11,9 @@ from bandit_gui.model.simulation.simulator import RunSpec
 from bandit_gui.model.user_code.choice_data import AnyChoice
 from bandit_gui.model.user_code.global_state import Snapshot
 from bandit_gui.model.user_code.process.child import link
+from bandit_gui.model.user_code.starting import Probing, start_run
 from bandit_gui.model.user_code.tracing import Tracer
-from bandit_gui.model.user_code.user_policy import Probing, UserPolicy, start_run
+from bandit_gui.model.user_code.user_policy import UserPolicy
 
 CHECKPOINT_SECONDS = 0.015  # of play between checkpoints, until they outgrow their room
 CHECKPOINT_BYTES = 100_000_000

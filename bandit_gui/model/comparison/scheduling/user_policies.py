@@ -20,7 +20,7 @@ from bandit_gui.model.policies import Policy
 from bandit_gui.model.rng import BLOCK
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.simulation.simulator import RunSpec, Simulator
-from bandit_gui.model.user_code.user_policy import load, start_run
+from bandit_gui.model.user_code.starting import load, start_run
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,9 @@ from bandit_gui.model.simulation.simulator import RunSpec
 from bandit_gui.model.user_code.analysis.flow import Flow, called_name, is_variable
 from bandit_gui.model.user_code.analysis.own_numbers import DRAWS, drawn_chances
 from bandit_gui.model.user_code.loading.source import place_in_words
+from bandit_gui.model.user_code.plain_policy import PlainPolicy
 from bandit_gui.model.user_code.process.child import link
-from bandit_gui.model.user_code.user_policy import PlainPolicy, SubclassPolicy
+from bandit_gui.model.user_code.subclass_policy import SubclassPolicy
 
 # Pulls that fit their chances still earn a warning if one of these is plainly wrong.
 _PLAIN_NUMBERS = ("counts", "sums", "failures", "means", "a", "b")
@@ -74,7 +75,7 @@ def _tested(
     if trial is None or not isinstance(own, PlainPolicy) or not only_computes(flow):
         return fault, None
     fault = fault or Fault(None)
-    if fault.misplaced and fault.node in trial.probed:
+    if fault.misplaced and search.samples.rule.draws_with:
         return fault, None  # swapped arguments, which a trial would follow to their new places
     suspect = getattr(fault.node, "lineno", 0)
     repairs = yield from RepairSearch(flow, own.adapter, trial).find(suspect)

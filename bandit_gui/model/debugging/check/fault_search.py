@@ -192,7 +192,10 @@ class FaultSearch:
             return None
         settings = [v for _, v in self.samples.rule.policy.described_settings().values() if v]
         settings = [value for value in settings if isinstance(value, int | float)]
-        rooted = "sqrt" in map(called_name, self.flow.ancestors(factors[0]))
+        around = self.flow.ancestors(factors[0])
+        rooted = any(
+            called_name(a) == "sqrt" or type(getattr(a, "op", 0)) is ast.Pow for a in around
+        )
         usual = [2 if rooted else 2**0.5]
         usual += [x for value in settings if value != 1 for x in (value, 1 / value)]
         if np.isclose(usual, self.samples.largest(factors[0])).any():

@@ -16,6 +16,7 @@ from bandit_gui.model.debugging.check.matching import (
     best_match,
     likeliest_reference,
 )
+from bandit_gui.model.debugging.check.repair import only_computes
 from bandit_gui.model.debugging.check.result import CheckResult, Departure, Diagnosis
 from bandit_gui.model.errors import InputError, PolicyError
 from bandit_gui.model.jobs import Job, Steps
@@ -26,16 +27,20 @@ from bandit_gui.model.records import is_built_in
 from bandit_gui.model.rng import Dice
 from bandit_gui.model.simulation.experiment import MAX_POLICIES, Experiment
 from bandit_gui.model.simulation.simulator import RunSpec, Simulator
+from bandit_gui.model.user_code.analysis.flow import called_name
 from bandit_gui.model.user_code.analysis.own_numbers import guard_in
 from bandit_gui.model.user_code.analysis.probes import Recording, recording
+from bandit_gui.model.user_code.plain_policy import PlainPolicy
 from bandit_gui.model.user_code.process.child import link
 from bandit_gui.model.user_code.process.child_job import in_child
 from bandit_gui.model.user_code.process.spawn import SPAWN, Context
-from bandit_gui.model.user_code.user_policy import Probing, UserPolicy, start_run
+from bandit_gui.model.user_code.starting import Probing, start_run
+from bandit_gui.model.user_code.user_policy import UserPolicy
 
 DEFAULT_RUNS = 5  # a file's `runs` is sized for smooth curves; a wrong formula shows in far fewer
 STUDIED_ROUNDS = 1_000  # of a run that departs, to see what it does fit
 _STRIDE = 32  # rounds between pauses
+_DRAWS = re.compile(r"rand|choice|uniform|beta|normal|gauss|nomial|sample|integers|gumbel|rvs")
 _SEEDS_ITSELF = re.compile(r"seed\s*\(|default_rng|RandomState|Random\s*\(")
 
 
@@ -188,6 +193,14 @@ class _Watched(Policy):
         )
 
     @property
+    def may_draw(self) -> bool:
+        """False for code that plainly uses no random numbers."""
+        flow = getattr(self.own, "flow", None)
+        if flow is None or not isinstance(self.own, PlainPolicy) or not only_computes(flow):
+            return True
+        return any(_DRAWS.search(called_name(node)) for node in flow.nodes)
+
+    @property
     def guard(self) -> float:
         flow = getattr(self.own, "flow", None)
         return 0.0 if flow is None else guard_in(flow)
@@ -244,7 +257,9 @@ def _check(plan: CheckPlan) -> Generator[CheckResult | None, None, None]:
             yield from run.play(STUDIED_ROUNDS)
         found = yield from _explained(spec, judge, run)
         yield (result := replace(result, diagnosis=found))
-        other = yield from best_match(experiment, run.pulls, run.guard, result.reference)
+        other = yield from best_match(
+            experiment, run.pulls, run.guard, result.reference, randomised=run.may_draw
+        )
         yield (result := replace(result, matches=other))
     elif result.randomised:
         found = yield from _explained(spec, judge, run)

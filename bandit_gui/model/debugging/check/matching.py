@@ -54,8 +54,9 @@ def best_match(
     like: Policy | None = None,
     *,
     fitted: bool = True,
+    randomised: bool = True,
 ) -> Steps[Policy | None]:
-    """A deterministic built-in that fits, or else the randomised one that fits best.
+    """A deterministic built-in that fits, or else the `randomised` one that fits best.
 
     Policies of the kind of `like` come first, and `like` itself is left out.
     """
@@ -71,6 +72,8 @@ def best_match(
             continue
         judge = Judge(experiment, policy, guard=guard)
         judge.start_run(0)
+        if judge.rule.randomised and not randomised:
+            continue
         for t, (arm, reward) in enumerate(
             zip(pulls.arms.tolist(), pulls.rewards.tolist(), strict=True), 1
         ):

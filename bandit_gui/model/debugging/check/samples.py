@@ -20,7 +20,7 @@ from bandit_gui.model.policies.reference_check import ReferenceCheck
 from bandit_gui.model.simulation.simulator import RunSpec, Simulator
 from bandit_gui.model.user_code.analysis.flow import called_name
 from bandit_gui.model.user_code.analysis.probes import Recording, per_arm, recording
-from bandit_gui.model.user_code.user_policy import Probing, start_run
+from bandit_gui.model.user_code.starting import Probing, start_run
 
 _CELLS = 20_000  # rounds × arms in all samples
 _FIRST, _LAST = 150, 30  # rounds sampled from the start, and before the departure

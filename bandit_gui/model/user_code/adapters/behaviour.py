@@ -41,6 +41,12 @@ class Behaviour:
         )
 
     @property
+    def returns_a_remainder(self) -> bool:
+        """As in `t % n_arms`, which takes the arms in turn."""
+        values = self._flow.returned(self._node) if self._node else []
+        return any(isinstance(getattr(value, "op", None), ast.Mod) for value in values)
+
+    @property
     def picks(self) -> bool:
         return any(_is_pick(each) or isinstance(each, ast.Compare) for each in self.nodes)
 

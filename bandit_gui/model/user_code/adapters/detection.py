@@ -101,7 +101,9 @@ class Detector:
         informed |= any(s.global_statistic for s in self._globals if s.name in self._variables)
         named = verb_rank(self.name, names.SELECT_VERBS) > 0
         timed = any(slot.role in (Role.ROUND, Role.PULLS_SO_FAR) for slot in slots)
-        fits = (informed and (named or does.returns_a_pick)) or (timed and named)
+        sized = informed or any(slot.role in _SIZES for slot in slots)
+        by_round = timed and (named or (sized and does.returns_a_remainder))
+        fits = by_round or (informed and (named or does.returns_a_pick))
         return Shape(self.name, signature("", slots)) if fits else None
 
     # Classes
@@ -110,7 +112,17 @@ class Detector:
     def _methods(self) -> list[str]:
         public = (name for name in dir(self.code) if not name.startswith("_"))
         found = (n for n in public if inspect.isroutine(inspect.getattr_static(self.code, n)))
-        return [name for name in found if not is_placeholder(getattr(self.code, name))]
+        # A policy that learns nothing, such as a random one, rightly has an empty update.
+        return [
+            name
+            for name in found
+            if not is_placeholder(getattr(self.code, name)) or self._is_plain_update(name)
+        ]
+
+    def _is_plain_update(self, method: str) -> bool:
+        slots = slots_of(self.code, method, self.flow)
+        told = any(slot.suggests(Role.REWARD) for slot in slots)
+        return told and verb_rank(method, names.UPDATE_VERBS) == 2
 
     @property
     def _is_a_base(self) -> bool:
@@ -145,7 +157,7 @@ class Detector:
         selects = {m: s for m in self._methods if (s := self._as_select(m, m == select))}
         updates = {m: s for m in self._methods if (s := self._as_update(m, m == update))}
         both = {m: s for m, s in selects.items() if s.takes(Role.REWARD)}
-        if both and not update and (select in both or len(both) == len(selects) >= len(updates)):
+        if both and not update and (select in both or updates.keys() <= both.keys()):
             return both[select or self._best(both, "choose")], None
         if not updates or not selects.keys() - both.keys():
             return None
@@ -208,14 +220,15 @@ class Detector:
 
     def _as_select(self, method: str, chosen: bool) -> Signature | None:
         slots, does = slots_of(self.code, method, self.flow), self._does(method)
-        arguments.assign_select(slots)
         named = verb_rank(method, names.SELECT_VERBS) > 0
+        single = slots[0] if len(slots) == 1 and not slots[0].usage.is_sequence else None
+        if single and (named or chosen) and does.picks and "reward" in names.words_of(single.name):
+            single.role = Role.REWARD
+        else:
+            arguments.assign_select(slots)
+        if single and chosen and single.required and single.role is None:
+            single.role = Role.ROUND
         free = [slot for slot in slots if slot.required and slot.role is None]
-        if len(free) == len(slots) == 1 and not free[0].usage.is_sequence:
-            if (named or chosen) and does.picks and "reward" in free[0].name.lower():
-                free.pop().role = Role.REWARD
-            elif chosen:
-                free.pop().role = Role.ROUND
         only_settings = all(names.means_parameter(slot.name, "epsilon") for slot in free)
         fits = chosen or (only_settings and does.returns and (named or does.returns_a_pick))
         return signature(method, slots) if fits else None
@@ -231,7 +244,8 @@ class Detector:
             return None
         named = verb_rank(method, names.UPDATE_VERBS) > 0
         clear = update.takes(Role.ARM) or any(s.suggests(Role.REWARD, Role.LOSS) for s in slots)
-        if not (chosen or ((named or clear) and does.changes_state)):
+        plain = chosen or self._is_plain_update(method)
+        if not (plain or (does.changes_state and (named or clear))):
             return None
         ignores_arm = any(slot.role is Role.ARM and not slot.usage.reads for slot in slots)
         if ignores_arm and does.has_source and does.changes_state:

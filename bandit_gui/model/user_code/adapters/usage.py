@@ -201,7 +201,7 @@ class Usage:
         calls = [call for call in self._calls(self.reads) if call.args or call.keywords]
         calls += [c for c in self._calls(self._items([*self.reads, *members])) if not c.args]
         used = {self.method_of(call) for call in calls if not isinstance(parents[call], ast.Expr)}
-        calls = [call for call in calls if self.method_of(call) in used]
+        calls = [call for call in calls if self.method_of(call) in (*used, "pull")]
         calls = [call for call in calls if not names.tells_truth(self.method_of(call))]
         ranks = [names.verb_rank(self.method_of(call), names.PULL_VERBS) for call in calls]
         calls = [call for call, rank in zip(calls, ranks, strict=True) if rank == max(ranks)]

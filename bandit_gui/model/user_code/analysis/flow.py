@@ -226,7 +226,8 @@ class Flow:
             if (node := waiting.pop()) not in found:
                 found.add(node)
                 waiting += self.sources(node)
-                waiting += (a.test for a in self.ancestors(node) if isinstance(a, ast.If))
+                around = self.ancestors(node) if isinstance(node, ast.expr) else ()
+                waiting += (branch.test for branch in around if isinstance(branch, ast.If))
         return found
 
     def uses(self, key: Key) -> list[ast.expr]:

@@ -231,7 +231,7 @@ class CheckTab(ToolTab):
     def _show_result(self, result: CheckResult) -> None:
         name = result.reference.name + ", the likeliest built-in" * self._proposed
         heading = {
-            "passed": f"Passed against {name}",
+            "passed": f"Passed against {name}" + ", with a warning" * bool(result.diagnosis),
             "departed": f"Departs from {name}",
             "failed": "The policy failed",
         }[result.result]

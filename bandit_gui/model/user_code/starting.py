@@ -1,0 +1,148 @@
+"""Running a user's code in this process, and starting its policy."""
+
+import copy
+import inspect
+import os
+from contextlib import suppress
+from enum import Enum, auto
+from typing import Any
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.errors import quote
+from bandit_gui.model.policies.python import PythonPolicy
+from bandit_gui.model.rng import Dice, Purpose, Streams
+from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.user_code import failures
+from bandit_gui.model.user_code.adapters.adapter import Adapter, PullingAdapter
+from bandit_gui.model.user_code.adapters.shape import Understanding
+from bandit_gui.model.user_code.analysis.flow import Flow
+from bandit_gui.model.user_code.analysis.own_numbers import OwnNumbers
+from bandit_gui.model.user_code.analysis.probes import attach, can_be_probed
+from bandit_gui.model.user_code.failures import PolicyMisuse
+from bandit_gui.model.user_code.global_state import (
+    GlobalState,
+    global_draws,
+    seed_globals,
+)
+from bandit_gui.model.user_code.loading.loader import LoadAgain, load_code
+from bandit_gui.model.user_code.loading.program import Program
+from bandit_gui.model.user_code.plain_policy import PlainPolicy
+from bandit_gui.model.user_code.process.child import Call, link
+from bandit_gui.model.user_code.subclass_policy import SubclassPolicy
+from bandit_gui.model.user_code.user_policy import UserPolicy
+
+LOADING_SECONDS = 5.0  # however tight the limit on a call is
+
+
+class Probing(Enum):
+    """Which of a plain policy's expressions have their values recorded."""
+
+    NONE = auto()
+    OWN_NUMBERS = auto()
+    ALL = auto()
+
+
+def load(
+    settings: PythonPolicy, n_arms: int, horizon: int, dice: Dice, probing: Probing = Probing.NONE
+) -> UserPolicy:
+    try:
+        while True:
+            with suppress(LoadAgain):
+                player = _load(settings, n_arms, horizon, dice, probing)
+                break
+    except BaseException as error:
+        raise failures.from_exception(error, 0, link.files) from None
+    finally:
+        link.leave()
+        link.collect_output(0)
+        link.status.time_limit = settings.time_limit
+    if len(dice.runs) > 1 and not player.lockstep:
+        return SeparateRuns(settings, n_arms, horizon, dice)
+    player._set_up(n_arms, horizon, dice)
+    return player
+
+
+def _load(
+    settings: PythonPolicy, n_arms: int, horizon: int, dice: Dice, probing: Probing
+) -> UserPolicy:
+    if settings.working_folder:
+        os.chdir(settings.working_folder)
+    global_state = GlobalState(Program(settings.path))
+    global_state.enter()
+    stream = Streams(dice.seed).at(dice.runs[0], Purpose.USER_CODE)
+    seed_globals(stream)
+    rng = np.random.default_rng(stream.integers(2**63, size=2))
+    untouched = global_draws()
+    seconds = max(settings.time_limit, LOADING_SECONDS)
+    link.status.time_limit = seconds + 1  # time for a file that is too slow to be stopped gently
+    link.enter(Call.LOAD, 0)
+    loaded = load_code(settings, global_state.program, seconds)
+    keywords = copy.deepcopy(loaded.keywords)
+    player: UserPolicy
+    if loaded.shape is None:
+        notes = loaded.prepare({})
+        flow = _probed_flow(loaded.code, probing)
+        policy = _construct_subclass(loaded.code, keywords)
+        if not hasattr(policy, "rng"):
+            policy.rng = rng
+        player = SubclassPolicy(global_state, policy.start(n_arms, horizon, dice), untouched)
+        player.understanding = Understanding(f"{loaded.name} extends a built-in base", tuple(notes))
+    else:
+        kind = PullingAdapter if loaded.shape.pulls_itself else Adapter
+        adapter = kind(loaded.shape, n_arms, horizon, rng)
+        adapter.notes += loaded.prepare(adapter.globals())
+        flow = _probed_flow(loaded.code, probing)
+        adapter.start(loaded.code, keywords, settings.defaults)
+        player = PlainPolicy(global_state, adapter, loaded.code, flow)
+        player.understanding = adapter.understanding()
+    player.name_in_code, player.flow = loaded.name, flow
+    return player
+
+
+def _probed_flow(code: Any, probing: Probing) -> Flow | None:
+    if probing is Probing.NONE:
+        return None
+    flow = Flow(code)
+    nodes = flow.nodes if probing is Probing.ALL else OwnNumbers(flow).nodes
+    attach(flow, [n for n in nodes if can_be_probed(n, flow) and flow.file_of(n) in link.files])
+    return flow
+
+
+def _construct_subclass(cls: type, keywords: dict[str, Any]) -> Any:
+    parameters = inspect.signature(cls).parameters
+    if not any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
+        for key in keywords.keys() - parameters.keys():
+            takes = ", ".join(parameters) or "nothing"
+            raise PolicyMisuse(f"{cls.__name__} has no setting {quote(key)}; it takes {takes}")
+    return cls(**keywords)
+
+
+def start_run(spec: RunSpec, probing: Probing = Probing.NONE) -> UserPolicy:
+    """`load` for one run of an experiment."""
+    experiment = spec.experiment
+    settings = experiment.policies[spec.policy]
+    assert isinstance(settings, PythonPolicy)
+    return load(
+        settings,
+        len(experiment.arms),
+        experiment.horizon,
+        Dice(experiment.seed, [spec.run]),
+        probing,
+    )
+
+
+class SeparateRuns(UserPolicy):
+    """Many runs of a policy that plays one at a time. Correct, but slower than one by one."""
+
+    def __init__(self, settings: PythonPolicy, n_arms: int, horizon: int, dice: Dice) -> None:
+        self._players = [load(settings, n_arms, horizon, Dice(dice.seed, [r])) for r in dice.runs]
+        self._set_up(n_arms, horizon, dice)
+
+    def select(self, t: int) -> Integers:
+        return np.concatenate([player.select(t) for player in self._players])
+
+    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
+        for run, player in enumerate(self._players):
+            player.update(t, arms[run : run + 1], rewards[run : run + 1])

@@ -1,10 +1,13 @@
 import textwrap
+from dataclasses import replace
 
 import pytest
 
 from bandit_gui.model import Bernoulli, Experiment, policy
+from bandit_gui.model.debugging.check.job import CheckJob, plan_check
 from bandit_gui.model.simulation.simulator import RunSpec
 from bandit_gui.model.user_code.dispatch import start
+from bandit_gui.model.user_code.process.spawn import preloaded
 
 
 @pytest.fixture
@@ -56,3 +59,16 @@ def in_child(tmp_path, monkeypatch):
     )
     monkeypatch.syspath_prepend(tmp_path / "lib")
     return __import__("child_task").pulls
+
+
+@pytest.fixture
+def checked_text(written):
+    """Check the first run of a policy with this text."""
+
+    def check(text, against, horizon=120, strict=False, **keys):
+        experiment = written(text, horizon, **keys)
+        plan = plan_check(experiment, experiment.policies[0], against and policy(against), 1)
+        context = preloaded("bandit_gui.model.debugging.check.job")
+        return CheckJob(replace(plan, strict=strict), context).finish().result
+
+    return check

@@ -9,7 +9,7 @@ from typing import Any
 
 from bandit_gui.model.user_code.adapters.shape import Argument, Shape, Signature
 from bandit_gui.model.user_code.adapters.usage import Usage
-from bandit_gui.model.user_code.analysis.flow import Flow, node_of
+from bandit_gui.model.user_code.analysis.flow import Flow, called_name, node_of
 from bandit_gui.model.user_code.analysis.names import (
     Role,
     is_a_parameter,
@@ -62,10 +62,10 @@ class Slot:
     def global_statistic(self) -> Role | None:
         """What a global holds for each arm, if the script's own loop would keep it up to date."""
         flow = self.usage.flow
-        written = any(
-            write.statement in flow.nodes for write in flow.writes.get(self.usage.key, ())
-        )
-        if written or not self.usage.is_sequence or self.suggests(Role.N_ARMS):
+        writes = flow.writes.get(self.usage.key, [])
+        listed = self.usage.is_sequence or any(called_name(w.value) == "zeros" for w in writes)
+        written = any(write.statement in flow.nodes for write in writes)
+        if written or not listed or self.suggests(Role.N_ARMS):
             return None
         return self.suggests(*STATISTICS) or statistic_named(self.name)
 

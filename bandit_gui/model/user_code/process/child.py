@@ -185,6 +185,6 @@ def _stack() -> list[tuple[FrameType, int]]:
 
 def _imports_a_package() -> bool:
     """On a cold disk, SciPy or pandas alone can take longer than a policy's time limit."""
-    codes = (frame.f_code for frame, _ in _stack())
-    modules = [code.co_filename for code in codes if code.co_name == "<module>"]
-    return bool(set(modules) & link.files.keys()) and modules[0] not in link.files
+    codes = [frame.f_code for frame, _ in _stack()]
+    running = next((code.co_filename for code in codes if code.co_name == "<module>"), None)
+    return running not in link.files and any(code.co_name == "_find_and_load" for code in codes)

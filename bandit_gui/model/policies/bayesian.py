@@ -160,7 +160,7 @@ class Thompson(PosteriorSampling):
 
     def posterior(self) -> tuple[Floats, Floats]:
         """The a and b of each arm's Beta(a, b)."""
-        a, b = _prior_by_arm(self.prior_a, self.n_arms), _prior_by_arm(self.prior_b, self.n_arms)
+        a, b = (_prior_by_arm(each, len(self.counts)) for each in (self.prior_a, self.prior_b))
         return a + self.wins, b + self.losses
 
     def index(self, t: int) -> Floats:

@@ -75,7 +75,7 @@ class Playback(QObject):
 
     @property
     def busy(self) -> bool:
-        return self._timer.isActive() or self._searching
+        return self._timer.isActive() or self.searching
 
     @property
     def progress(self) -> float | None:
@@ -91,7 +91,7 @@ class Playback(QObject):
     @property
     def seeking(self) -> bool:
         """Whether a jump or a search is going on, so that other work should wait."""
-        return self._seeking or self._searching
+        return self._seeking or self.searching
 
     @property
     def at_start(self) -> bool:
@@ -147,7 +147,7 @@ class Playback(QObject):
 
     def pause(self) -> None:
         """Stop playing, running ahead or searching, and break out of an endless loop."""
-        searching = self._searching
+        searching = self.searching
         interrupt = getattr(self.run, "interrupt", None)  # only a run in a child process can be
         if interrupt and (self.current.is_slow or searching) and self.run.failure is None:
             interrupt()
@@ -223,7 +223,7 @@ class Playback(QObject):
     # Searching
 
     @property
-    def _searching(self) -> bool:
+    def searching(self) -> bool:
         return self._search.job is not None
 
     def _search_advanced(self) -> None:
@@ -299,7 +299,7 @@ class Playback(QObject):
             self._approach_goal(SLICE_SECONDS)
         elif self.playing and (self.speed > FASTEST_ANIMATED or not self.animate):
             self._play_fast(elapsed)
-        elif not self._searching:
+        elif not self.searching:
             self._animate(elapsed)
         hurried = self._seeking or (self.playing and self.speed == math.inf)
         self._timer.setInterval(1 if hurried else round(FRAME_SECONDS * 1000))

@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QSlider,
     QStyle,
+    QStyleOptionButton,
     QStyleOptionComboBox,
     QWidget,
 )
@@ -85,6 +86,30 @@ def switch(text: str, action: QAction) -> QCheckBox:
     action.toggled.connect(box.setChecked)
     action.enabledChanged.connect(box.setEnabled)
     return box
+
+
+class ShrinkingLink(QPushButton):
+    """A link that never widens its window. It shows the first of its texts that fits, or none."""
+
+    def __init__(self, *texts: str) -> None:
+        super().__init__(texts[0], autoDefault=False)
+        self._texts = texts
+        self.setProperty("role", "link")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setMinimumWidth(1)
+
+    @property
+    def shown_text(self) -> str:
+        measure = self.fontMetrics().horizontalAdvance
+        room = self.width() - self.sizeHint().width() + measure(self.text())
+        return next((text for text in self._texts if measure(text) <= room), "")
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        option = QStyleOptionButton()
+        self.initStyleOption(option)
+        option.text = self.shown_text
+        with QPainter(self) as painter:
+            self.style().drawControl(QStyle.ControlElement.CE_PushButton, option, painter, self)
 
 
 class Card(QFrame):

@@ -1,9 +1,11 @@
 """Checking the run against a built-in: the round where it departs, the numbers, and the line."""
 
+import html
+import re
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 
 from bandit_gui.model.choice import fixed
 from bandit_gui.model.debugging.check.job import DEFAULT_RUNS, CheckJob, CheckPlan
@@ -15,6 +17,7 @@ from bandit_gui.model.simulation.experiment import MAX_RUNS
 from bandit_gui.model.simulation.recorded_run import RecordedRun
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.features.debugger.highlighting import code_font
 from bandit_gui.ui.features.debugger.line_stepper import LineStepper
 from bandit_gui.ui.features.debugger.tool_tab import ToolTab
 from bandit_gui.ui.widgets.controls import Picker, button, label, set_message
@@ -40,6 +43,7 @@ class CheckTab(ToolTab):
         self.result: CheckResult | None = None
         self._stale = False  # a check was made, of a run that has since been replaced
         self._proposed = False
+        self._checking = False
         self._reference_is_for = self._policy_on_show()
         self._suggestion: Policy | None = None
         self._showing_run = False
@@ -50,6 +54,7 @@ class CheckTab(ToolTab):
         self._form_place, self.formula = column(), Formula()
         self.heading, self.verdict = label("", "title", wrap=True), label("", wrap=True)
         self.hint, self.note = label("", "error", wrap=True), label("", "muted", wrap=True)
+        self.hint.setTextFormat(Qt.TextFormat.RichText)
         self.offer = button("", self._use_suggestion, "link")
         self.back = button("", self._show_finding, "link")
         self.table = NumberTable("Both sides' numbers")
@@ -127,7 +132,8 @@ class CheckTab(ToolTab):
             return
 
         def ended() -> None:
-            result = job.result
+            result, self._checking = job.result, False
+            self.refresh_if_shown()
             if job.cancelled and result.passed:
                 set_message(
                     self.error_text, f"Stopped, with no departure in {result.rounds:,} rounds."
@@ -142,6 +148,8 @@ class CheckTab(ToolTab):
                     self._show_finding()
 
         self.playback.search(job, ended)
+        self._checking = self.result is None and not job.done
+        self.refresh_if_shown()
 
     def show_check(self, result: CheckResult) -> None:
         """Show a check of the policy on show that was made elsewhere, and go to its finding."""
@@ -159,6 +167,9 @@ class CheckTab(ToolTab):
         self.refresh_if_shown()
 
     def _state_changed(self) -> None:
+        if self._checking and not self.playback.searching:  # any move drops a check
+            self._checking = False
+            self.refresh_if_shown()
         if self._stale and not self.playback.busy:
             self._recheck_timer.start()
 
@@ -205,6 +216,10 @@ class CheckTab(ToolTab):
         self.back.setVisible(result is not None and t is not None and here != (result.run, t))
         if result is None:
             self._show_introduction()
+        elif result.failure is not None and result.failure.question is not None:
+            self._show_introduction()
+            set_message(self.heading, "Not checked yet")
+            self.verdict.setText("Answer the question above the code. The check then starts.")
         else:
             self._show_result(result)
             self.back.setText(
@@ -222,7 +237,8 @@ class CheckTab(ToolTab):
         reference = self.reference
         self.formula.set_latex("" if reference is None else reference.formula)
         self.verdict.setText(_INTRODUCTION)
-        for each in (self.heading, self.hint, self.note):
+        set_message(self.heading, "Checking…" * self._checking)
+        for each in (self.hint, self.note):
             set_message(each, "")
         own = (each.but(label="") for each in self.document.experiment.policies)
         others = (each for each in own if type(each) is type(reference) and each != reference)
@@ -241,7 +257,7 @@ class CheckTab(ToolTab):
         )
         self.verdict.setText(result.verdict)
         found = result.diagnosis if result.failure is None else None
-        set_message(self.hint, "" if found is None else found.text)
+        set_message(self.hint, "" if found is None else _with_code(found.text))
         set_message(self.note, " ".join(filter(None, (result.allowed_text, result.note))))
         self._suggestion = result.matches
 
@@ -259,3 +275,10 @@ class CheckTab(ToolTab):
         headings = [name.replace("reference", "ref.") for name in columns]
         self.table.setFixedHeight(self.table.row_height * (len(arms) + 1) + theme.px(0.2))
         self.table.show_rows(["", "pulls", *headings, ""], len(arms), line)
+
+
+def _with_code(text: str) -> str:
+    """As HTML, with each `piece of code` in the editor's type."""
+    families = ", ".join(f"'{name}'" for name in code_font().families())
+    style = f"font-family: {families}; color: {theme.colour('ink').name()}"
+    return re.sub("`([^`]+)`", rf'<span style="{style}">\1</span>', html.escape(text, quote=False))

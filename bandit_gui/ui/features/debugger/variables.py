@@ -88,7 +88,7 @@ class VariablesPane(Card):
         super().__init__("Variables")
         self._document, self._stepper, self._values = document, stepper, values
         self._mistake = ""
-        self.field = QLineEdit(placeholderText="Python at this line, e.g. self.q[0]")
+        self.field = QLineEdit()
         self.field.setAccessibleName("Python to evaluate at this line")
         self.field.setClearButtonEnabled(True)
         self.field.returnPressed.connect(self.evaluate)
@@ -127,6 +127,7 @@ class VariablesPane(Card):
         own = self._document.policy.is_user_code
         self.field.setVisible(own)
         self.watch_button.setVisible(own)
+        self.field.setPlaceholderText(_invitation(position.variables))
         entries = [Entry("", self._mistake, role="warning")] * bool(own and self._mistake)
         for text in dict.fromkeys(filter(None, (values.asked, *values.watched) if own else ())):
             value, valid = values.answer(text)
@@ -142,6 +143,13 @@ class VariablesPane(Card):
         if first is not None:
             box = document.documentLayout().blockBoundingRect(document.findBlockByNumber(first))
             bar.setValue(int(min(max(bar.value(), box.bottom() - bar.pageStep()), box.top())))
+
+
+def _invitation(variables: dict[str, str]) -> str:
+    """The example is one that works in this code."""
+    lists = [name for name, text in variables.items() if text.startswith("[") and text != "[]"]
+    lasting = [name for name in lists if name.startswith("self.")] or lists
+    return "Python at this line" + (f", e.g. {lasting[0]}[0]" if lasting else "")
 
 
 class _PrintListing(Listing):

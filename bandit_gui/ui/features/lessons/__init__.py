@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QAbstractButton
 
 from bandit_gui.ui.shell.main_window import MainWindow
-from bandit_gui.ui.widgets.controls import button
+from bandit_gui.ui.widgets.controls import ShrinkingLink, button
 
 if TYPE_CHECKING:
     from bandit_gui.ui.features.lessons.pane import LessonPane
@@ -58,8 +58,8 @@ def install(window: MainWindow) -> None:
 def _add_hint(window: MainWindow, tab: QAbstractButton) -> None:
     """A link beside the tab, at every start until the lessons have been opened once."""
     remembered = window.workspace.remembered
-    hint = button("← New to bandits? Start here", window.commands["view-lessons"], "link")
-    hint.setMinimumWidth(1)  # it must not widen a narrow window
+    hint = ShrinkingLink("← New to bandits? Start here", "← Start here")
+    hint.clicked.connect(window.commands["view-lessons"].trigger)
     window.tab_row.addWidget(hint)
     hint.hide()
     remembered.restored.connect(lambda: hint.setVisible(remembered.get(_SEEN) is not True))

@@ -40,6 +40,11 @@ class FixedHeightText(ElidedLabel):
         super().__init__(scale=scale)
         self._lines = lines
 
+    def set_lines(self, lines: int) -> None:
+        if lines != self._lines:
+            self._lines = lines
+            self.updateGeometry()
+
     def sizeHint(self) -> QSize:
         return QSize(theme.px(8), self._lines * QFontMetrics(theme.font(self._scale)).height() + 2)
 

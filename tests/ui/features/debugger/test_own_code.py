@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from PySide6.QtGui import QTextCursor
+from PySide6.QtGui import QTextCursor, QTextDocument
 from PySide6.QtWidgets import QPushButton
 
 from bandit_gui.model.debugging.over_time import OverTime
@@ -239,3 +239,37 @@ def test_a_policy_is_in_view_whole(window, debugger, load, until, lines):
     until(lambda: panes.code.shape.summary.text() and not editor.verticalScrollBar().maximum())
     assert editor.blockCount() == lines + 1 and window.size().toTuple() == (1440, 900)
     assert panes.variables.listing.isVisible() and panes.variables.listing.height() > 70
+
+
+def test_a_check_waits_for_the_answer_and_says_when_it_works(
+    debugger, playback, load, until, press
+):
+    load(TWO_CLASSES)
+    check, panel = debugger.panes.check, debugger.panes.code.shape
+    press("Ctrl+K")
+    assert check.heading.text() == "Not checked yet"
+    until(lambda: "First" in offered(panel))
+    offered(panel)["First"].click()
+    until(lambda: check.heading.text().startswith("Departs"))
+    check.check_button.click()
+    assert check.heading.text() == "Checking…"
+    playback.step_round()
+    assert not check.heading.isVisible()
+
+
+def test_code_in_a_diagnosis_is_shown_as_it_was_written(debugger, load, ucb1, press):
+    load(ucb1.replace("total / pulls", "total / (pulls << 1)"))
+    press("Ctrl+K")
+    check, shown = debugger.panes.check, QTextDocument()
+    shown.setHtml(check.hint.text())
+    assert "`" in check.result.diagnosis.text
+    assert shown.toPlainText() == check.result.diagnosis.text.replace("`", "")
+
+
+def test_why_has_room_for_its_table_and_the_example_of_python_works(debugger, load, go_to, until):
+    load(STEP_SIZE.replace("self.q", "self.worth"))
+    go_to(30)
+    debugger.panes.show_tab("Why")
+    tab, field = debugger.panes.tabs["Why"], debugger.panes.variables.field
+    until(lambda: tab.why.terms.width() == tab.width())
+    until(lambda: field.placeholderText().endswith("e.g. self.worth[0]"))

@@ -10,6 +10,7 @@ from urllib.parse import quote
 from bandit_gui.model.choice import fixed, plural
 from bandit_gui.model.debugging.check.result import Departure
 from bandit_gui.model.display.tables import html_table
+from bandit_gui.model.display.text import marked_up
 from bandit_gui.model.marking.marks import Mark, common_match, tally
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.simulation.experiment import Experiment
@@ -45,7 +46,7 @@ def feedback_page(mark: Mark, experiment: Experiment) -> str:
 def _findings(mark: Mark, experiment: Experiment) -> Iterator[str]:
     check, blamed = mark.check, mark.blamed_file
     if mark.diagnosis:
-        yield _element("p", mark.diagnosis[0].upper() + mark.diagnosis[1:], "diagnosis")
+        yield f'<p class="diagnosis">{marked_up(mark.diagnosis)}</p>'
     if blamed in mark.code and blamed and mark.line:
         place = place_in_words(str(blamed), mark.code[blamed], mark.line)
         when = f", in round {mark.round:,}" if check.failure and mark.round else ""
@@ -120,7 +121,7 @@ def index_page(
         f'<li><a href="./{quote(pages[mark.submission])}">{escape(mark.submission)}</a> '
         + _element("b", mark.check.result, mark.check.result)
         + (f" in round {mark.round:,}" if mark.round else "")
-        + "".join(_element("p", text) for text in (mark.diagnosis, *mark.notes) if text)
+        + "".join(f"<p>{marked_up(text)}</p>" for text in (mark.diagnosis, *mark.notes) if text)
         + "</li>"
         for mark in marks
     )

@@ -40,7 +40,7 @@ class ChoiceData(NamedTuple):
         if tried:
             beaten = arm not in choice.leaders
             choice.motive = Motive.EXPLORING if beaten else Motive.EXPLOITING
-            choice.reason = f"The policy chose {name}."
+            choice.reason = _by_estimates(choice, arm, names)
         else:
             choice.motive = Motive.OPENING
             choice.reason = f"The policy chose {name}, which had not been tried."
@@ -83,6 +83,17 @@ class ChoiceData(NamedTuple):
             if choice.lower is None and choice.upper is None and (bonus >= 0).all():
                 with np.errstate(invalid="ignore"):  # drawn as a built-in's interval is
                     choice.lower, choice.upper = np.array(self.estimates) - bonus, choice.index
+
+
+def _by_estimates(choice: Choice, arm: int, names: Sequence[str]) -> str:
+    """Only what can be seen from outside: the code may have had other reasons."""
+    chose, leaders = f"The policy chose {names[arm]}", choice.leaders
+    if not len(leaders):
+        return f"{chose}."
+    best = f"the best estimate ({choice.show(choice.beliefs[leaders[0]])})"
+    if arm in leaders:
+        return f"{chose}, which {'shares' if len(leaders) > 1 else 'has'} {best}."
+    return f"{chose}, although {names[leaders[0]]} has {best}."
 
 
 AnyChoice = Choice | ChoiceData

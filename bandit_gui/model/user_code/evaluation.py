@@ -4,7 +4,8 @@ import ast
 import math
 import time
 from collections.abc import Callable, Iterable, Mapping
-from types import FrameType
+from functools import lru_cache
+from types import CodeType, FrameType
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -14,7 +15,7 @@ from bandit_gui.model.user_code.failures import PolicyMisuse, message_of
 from bandit_gui.model.user_code.global_state import GlobalState, freeze
 from bandit_gui.model.user_code.process.child import Call, link
 from bandit_gui.model.user_code.tracing import MAX_EVENTS, Place, Step, Tracer
-from bandit_gui.model.user_code.variables import describe
+from bandit_gui.model.user_code.variables import describe, mangled
 
 TIME_LIMIT = 2.0  # seconds for one evaluation
 SPARE_SECONDS = 0.03  # spent on a round's other lines, so that stepping to them needs no replay
@@ -34,7 +35,7 @@ class Answer(NamedTuple):
 class _Code:
     def __init__(self, text: str) -> None:
         tree = ast.parse(text, mode="eval")
-        self.text, self._compiled = text, compile(tree, "<typed>", "eval")
+        self.text = text
         self._names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
         calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
         called = {getattr(call.func, "attr", getattr(call.func, "id", "")) for call in calls}
@@ -44,6 +45,7 @@ class _Code:
     def value(self, frame: FrameType, offered: Mapping[str, Any], use: Callable[[Any], Any]) -> Any:
         """`use` of its value. Names that the code lacks come from `offered`."""
         code, local = frame.f_code, frame.f_locals
+        compiled = _compiled(self.text, code.co_qualname.partition(".")[0])
         # One namespace, since a comprehension inside `eval` cannot see locals.
         variables = {}
         for name in self._names:
@@ -53,10 +55,12 @@ class _Code:
                     variables[name] = scope[name]
                     break
         if self._only_reads and not any(hasattr(v, "__next__") for v in variables.values()):
-            return use(eval(self._compiled, variables))
-        return self._on_a_copy(variables, use)
+            return use(eval(compiled, variables))
+        return self._on_a_copy(compiled, variables, use)
 
-    def _on_a_copy(self, variables: dict[str, Any], use: Callable[[Any], Any]) -> Any:
+    def _on_a_copy(
+        self, compiled: CodeType, variables: dict[str, Any], use: Callable[[Any], Any]
+    ) -> Any:
         state = GlobalState.current
         assert state is not None
         state.save()
@@ -72,11 +76,21 @@ class _Code:
             for bandit in pulls:
                 bandit.pull_ = _refuse_pull
             twin.enter()
-            return use(eval(self._compiled, copies))
+            return use(eval(compiled, copies))
         finally:
             state.enter()
             for bandit, pull in pulls.items():
                 bandit.pull_ = pull
+
+
+@lru_cache(maxsize=256)
+def _compiled(text: str, class_name: str) -> CodeType:
+    """As if it stood in that class, so that `self.__counts` means what it does in the code."""
+    tree = ast.parse(text, mode="eval")
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute) and node.attr[:2] == "__" != node.attr[-2:]:
+            node.attr = mangled(node.attr, class_name)
+    return compile(tree, "<typed>", "eval")
 
 
 def _refuse_pull(arm: object) -> NoReturn:

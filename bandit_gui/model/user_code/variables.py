@@ -80,7 +80,19 @@ def attributes_of(owner: object) -> dict[str, str]:
     """An object's attributes, under names like "self.counts"."""
     slots = (name for kind in type(owner).__mro__ for name in vars(kind).get("__slots__", ()))
     found = {name: getattr(owner, name) for name in slots if hasattr(owner, name)}
-    return _described(found | getattr(owner, "__dict__", {}), "self.", ("__", "_columns"))
+    texts = _described(found | getattr(owner, "__dict__", {}), "self.", ("__", "_columns"))
+    # Private names are shown as the code spells them, unless two classes use the same one.
+    for kind in type(owner).__mro__:
+        prefix = "self." + mangled("__", kind.__name__)
+        for name in [name for name in texts if name.startswith(prefix)]:
+            if (spelled := "self.__" + name.removeprefix(prefix)) not in texts:
+                texts[spelled] = texts.pop(name)
+    return texts
+
+
+def mangled(private_name: str, class_name: str) -> str:
+    """What Python makes of `__name` inside a class."""
+    return f"_{class_name.lstrip('_')}{private_name}"
 
 
 def _described(values: Mapping[str, Any], prefix: str, hidden: tuple[str, ...]) -> dict[str, str]:

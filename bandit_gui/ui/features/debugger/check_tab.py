@@ -1,7 +1,5 @@
 """Checking the run against a built-in: the round where it departs, the numbers, and the line."""
 
-import html
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +15,7 @@ from bandit_gui.model.simulation.experiment import MAX_RUNS
 from bandit_gui.model.simulation.recorded_run import RecordedRun
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
-from bandit_gui.ui.features.debugger.highlighting import code_font
+from bandit_gui.ui.features.debugger.highlighting import with_code
 from bandit_gui.ui.features.debugger.line_stepper import LineStepper
 from bandit_gui.ui.features.debugger.tool_tab import ToolTab
 from bandit_gui.ui.widgets.controls import Picker, button, label, set_message
@@ -257,7 +255,7 @@ class CheckTab(ToolTab):
         )
         self.verdict.setText(result.verdict)
         found = result.diagnosis if result.failure is None else None
-        set_message(self.hint, "" if found is None else _with_code(found.text))
+        set_message(self.hint, "" if found is None else with_code(found.text))
         set_message(self.note, " ".join(filter(None, (result.allowed_text, result.note))))
         self._suggestion = result.matches
 
@@ -275,10 +273,3 @@ class CheckTab(ToolTab):
         headings = [name.replace("reference", "ref.") for name in columns]
         self.table.setFixedHeight(self.table.row_height * (len(arms) + 1) + theme.px(0.2))
         self.table.show_rows(["", "pulls", *headings, ""], len(arms), line)
-
-
-def _with_code(text: str) -> str:
-    """As HTML, with each `piece of code` in the editor's type."""
-    families = ", ".join(f"'{name}'" for name in code_font().families())
-    style = f"font-family: {families}; color: {theme.colour('ink').name()}"
-    return re.sub("`([^`]+)`", rf'<span style="{style}">\1</span>', html.escape(text, quote=False))

@@ -5,6 +5,7 @@ from pygments.token import Comment, Keyword, Name, Number, Operator, String
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QColor, QFont, QSyntaxHighlighter, QTextDocument
 
+from bandit_gui.model.display.text import marked_up
 from bandit_gui.ui.core.theme import theme
 
 MAX_CHARACTERS = 60_000  # longer files stay plain, since lexing them would hold up typing
@@ -16,6 +17,12 @@ def code_font() -> QFont:
     font.setStyleHint(QFont.StyleHint.Monospace)
     font.setPixelSize(theme.px(0.93))  # it looks as large as the text around it
     return font
+
+
+def with_code(text: str) -> str:
+    """A message as rich text, with each `piece of code` in the editor's type."""
+    families = ", ".join(f"'{name}'" for name in code_font().families())
+    return marked_up(text, f"font-family: {families}; color: {theme.colour('ink').name()}")
 
 
 class Highlighter(QSyntaxHighlighter):

@@ -54,7 +54,7 @@ def use_file(document: Document, path: Path) -> None:
     if experiment is document.experiment:
         document.select(place)
     else:
-        document.edit(experiment, f"Add {path.name}", policy=place)
+        document.edit(experiment, f"Add {path.name}", policy=place, run=0)
 
 
 def _with_file(experiment: Experiment, path: Path) -> tuple[Experiment, int]:

@@ -99,9 +99,14 @@ class VariablesPane(Card):
         self.header.addWidget(self.watch_button)
         self.listing = Listing("Variables; a dot marks those that the last line changed")
         self.body.addWidget(self.listing, 1)
+        theme.changed.connect(self._fit_title)
+        self._fit_title()
         values.changed.connect(self._refresh)
         document.opened.connect(lambda _: self.field.clear())
         self._refresh()
+
+    def _fit_title(self) -> None:
+        self.title.setMinimumWidth(theme.px(5.8))
 
     def evaluate(self) -> None:
         """The answer stays, and follows the line and the round, until the field is cleared."""

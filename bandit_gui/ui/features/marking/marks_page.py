@@ -14,6 +14,7 @@ from bandit_gui.model.marking.marks import Mark, common_match, tally
 from bandit_gui.model.marking.submissions import student_in
 from bandit_gui.ui.core.job_runner import JobRunner
 from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.features.debugger.highlighting import with_code
 from bandit_gui.ui.widgets.controls import ElidedLabel, button, label, set_message
 from bandit_gui.ui.widgets.forms import error_label
 from bandit_gui.ui.widgets.layouts import STRETCH, column, row, scroll_area
@@ -65,6 +66,7 @@ class MarksPage(QWidget):
         self.stop = button("Stop", runner.cancel)
         self.resume = button("Continue", self._resume, "primary")
         self.error_text, self.details = error_label(), label(wrap=True)
+        self.details.setTextFormat(Qt.TextFormat.RichText)
         self.details.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.warning = label("", "warning", wrap=True)
         self.table = self._make_table()
@@ -175,8 +177,8 @@ class MarksPage(QWidget):
         else:
             found = mark.diagnosis or mark.plain(mark.check.verdict)
             notes = mark.check.allowed_text, mark.check.note, *mark.notes
-            lines = [mark.submission, found[0].upper() + found[1:], " ".join(filter(None, notes))]
-        self.details.setText("\n".join(filter(None, lines)))
+            lines = [mark.submission, found, " ".join(filter(None, notes))]
+        self.details.setText(with_code("\n".join(filter(None, lines))))
 
     def _open_chosen(self) -> None:
         if (mark := self.chosen) is not None and mark.experiment is not None:

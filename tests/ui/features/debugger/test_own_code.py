@@ -273,3 +273,26 @@ def test_why_has_room_for_its_table_and_the_example_of_python_works(debugger, lo
     tab, field = debugger.panes.tabs["Why"], debugger.panes.variables.field
     until(lambda: tab.why.terms.width() == tab.width())
     until(lambda: field.placeholderText().endswith("e.g. self.worth[0]"))
+
+
+def test_private_attributes_go_by_the_names_in_the_code(debugger, load, go_to, until, enter):
+    load(STEP_SIZE.replace("self.n", "self.__n"))
+    go_to(5)
+    until(lambda: "self.__n" in listed(debugger))
+    assert "_Agent" not in listed(debugger)
+    enter(debugger.panes.variables.field, "1000 + sum(self.__n)")
+    until(lambda: "1004" in listed(debugger))
+
+
+def test_a_new_file_starts_in_the_first_run_and_why_sets_its_pull_against_the_best(
+    document, playback, load, go_to
+):
+    document.select(0, 3)
+    load(LOOP)
+    assert document.selection.run == 0
+    for t in range(201, 205):
+        go_to(t)
+        choice, names = playback.frame.choice, playback.run.environment.names
+        best = np.argmax(choice.means)
+        assert f"the best estimate ({choice.means[best]:.3f})" in choice.reason
+        assert (f"although {names[best]}" in choice.reason) == (choice.arm != best)

@@ -93,7 +93,7 @@ def test_a_step_chart(folder):
 
 def test_the_debuggers_chart(folder):
     assert draw("--output a.svg --chart over-time") == (0, "")
-    assert "=A1 Arm 2 index estimate" in words(folder / "a.svg")
+    assert "=A1 Arm 2 upper bound estimate" in words(folder / "a.svg")
 
 
 def test_a_compare_chart_takes_its_settings(folder):

@@ -7,6 +7,8 @@ from xml.etree import ElementTree
 
 import pytest
 from PIL import Image
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication
 
 from bandit_gui.cli import main
 from bandit_gui.model import load, play
@@ -43,7 +45,11 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.lesson").write_text(LESSON, "utf-8")
     (tmp_path / "a.bandit").write_text(EXPERIMENT, "utf-8")
-    return tmp_path
+    yield tmp_path
+    # A command leaves its window to the end of the process, and each would slow every restyle.
+    for window in QApplication.topLevelWidgets():
+        window.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
 class Parsed(HTMLParser):

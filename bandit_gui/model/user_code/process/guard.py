@@ -126,9 +126,8 @@ class Guard:
     def _write(self) -> None:
         try:
             while (message := self._outbox.get()) is not None:
-                self._connection.send_bytes(
-                    cloudpickle.dumps(message)
-                )  # it may hold a notebook's arms
+                # With cloudpickle, since it may hold arms that a notebook defines.
+                self._connection.send_bytes(cloudpickle.dumps(message))
         except OSError:
             pass  # the child has gone, which the other thread reports
         except Exception as error:  # such as an open file among the policy's settings

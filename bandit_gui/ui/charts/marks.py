@@ -135,7 +135,12 @@ def elided(painter: QPainter, text: str, width: float, *, middle: bool = False) 
     if text_width(painter.font(), text) <= width:
         return text
     mode = Qt.TextElideMode.ElideMiddle if middle else Qt.TextElideMode.ElideRight
-    return painter.fontMetrics().elidedText(text, mode, int(width))
+    cut = painter.fontMetrics().elidedText(text, mode, int(width))
+    if not middle or len(cut) > 7:
+        return cut
+    words = text.split()[-4:]  # so few letters say less than the last words: "D…]" and "D [3]"
+    endings = (" ".join(words[first:]) for first in range(1, len(words)))
+    return next((each for each in endings if text_width(painter.font(), each) <= width), cut)
 
 
 def draw_text(

@@ -33,7 +33,12 @@ class Frame:
     def of(cls, run: Run, t: int, phase: Phase = Phase.CHOOSE) -> Self:
         """The frame of a round that `run` has reached."""
         choice = run.choice(t)
-        return cls(run, t, phase, choice, run.choice(t + 1) if phase is Phase.UPDATE else None)
+        after = run.choice(t + 1) if phase is Phase.UPDATE else None
+        # A user's code shows its estimates only as it chooses. After its last choice they stay
+        # on show, or the sample means would pass for them.
+        if after and after.arm is None and after.estimates is None and choice.estimates is not None:
+            after = None
+        return cls(run, t, phase, choice, after)
 
     @property
     def arm(self) -> int | None:

@@ -23,16 +23,6 @@ class TableRow:
     highlighted: bool = False
 
 
-def shortened(painter: QPainter, name: str, room: float) -> str:
-    """Where a cut would leave only a few letters, the last words say more: "D [3]", not "D…]"."""
-    cut = elided(painter, name, room, middle=True)
-    if cut == name or len(cut) > 7:
-        return cut
-    words = name.split()
-    endings = (" ".join(words[first:]) for first in range(1, len(words)))
-    return next((text for text in endings if text_width(painter.font(), text) <= room), cut)
-
-
 class NumberTable(QAbstractScrollArea):
     """Numbers are aligned right and never cut. The column of names takes the remaining space."""
 
@@ -148,7 +138,7 @@ class NumberTable(QAbstractScrollArea):
             if row.series is not None:
                 draw_marker(painter, row.series, QPointF(left + 0.42 * em, y), 0.38 * em)
                 left += 1.2 * em
-            draw_text(painter, left, y, shortened(painter, text, x - left), ink, anchor=0)
+            draw_text(painter, left, y, elided(painter, text, x - left, middle=True), ink, anchor=0)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         line = int(event.position().y()) // self.row_height - 1

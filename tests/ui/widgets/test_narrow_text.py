@@ -2,9 +2,8 @@
 
 from PySide6.QtGui import QPainter, QPixmap
 
-from bandit_gui.ui.charts.marks import text_width
+from bandit_gui.ui.charts.marks import elided, text_width
 from bandit_gui.ui.widgets.controls import ShrinkingLink
-from bandit_gui.ui.widgets.number_table import shortened
 
 
 def test_a_link_is_never_cut(qtbot):
@@ -20,4 +19,5 @@ def test_a_name_keeps_the_words_that_tell_it_apart(qapp):
     canvas = QPixmap(10, 10)
     with QPainter(canvas) as painter:
         for kept in ("Drug D [3]", "D [3]", "[3]"):
-            assert shortened(painter, "Drug D [3]", text_width(painter.font(), kept) + 1) == kept
+            room = text_width(painter.font(), kept) + 1
+            assert elided(painter, "Drug D [3]", room, middle=True) == kept

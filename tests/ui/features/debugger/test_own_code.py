@@ -296,3 +296,12 @@ def test_a_new_file_starts_in_the_first_run_and_why_sets_its_pull_against_the_be
         best = np.argmax(choice.means)
         assert f"the best estimate ({choice.means[best]:.3f})" in choice.reason
         assert (f"although {names[best]}" in choice.reason) == (choice.arm != best)
+
+
+def test_its_own_estimates_stay_on_show_at_the_end_of_the_run(playback, load):
+    load(STEP_SIZE)
+    playback.run_to_end()
+    playback.finish_pending()
+    frame = playback.frame
+    shown = frame.after or frame.choice
+    assert shown.beliefs == pytest.approx(estimates_before(playback.run, shown.round))

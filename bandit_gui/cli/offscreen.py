@@ -69,7 +69,7 @@ def offscreen_window(options: argparse.Namespace) -> Iterator["MainWindow"]:
     require_qt(display=False)
     from bandit_gui.ui.app import application, build_window
 
-    app, window = application(), build_window()
+    app, window = application(), build_window(size)
     try:
         document = window.workspace.document
         document.open(work, options.file)

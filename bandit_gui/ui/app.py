@@ -30,12 +30,11 @@ def application() -> QApplication:
     return app
 
 
-def build_window() -> MainWindow:
+def build_window(size: tuple[int, int] = (1440, 860)) -> MainWindow:
     """The window with all its features. It reads and writes nothing of the user's by itself."""
-    window = MainWindow()
+    window = MainWindow(size)
     for feature in (files, data_import, export, debugger, marking, lessons, help):
         feature.install(window)
     handouts.install(window, build_window)
     files.install_quit(window)
-    window.resize(1440, 860)
     return window

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 from PySide6.QtCore import QEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMainWindow
 
 from bandit_gui.cli import main
 from bandit_gui.model import load, play
@@ -48,7 +48,8 @@ def folder(tmp_path, monkeypatch):
     yield tmp_path
     # A command leaves its window to the end of the process, and each would slow every restyle.
     for window in QApplication.topLevelWidgets():
-        window.deleteLater()
+        if isinstance(window, QMainWindow):
+            window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 

@@ -25,8 +25,7 @@ def _own_qt_settings(tmp_path_factory):
 @pytest.fixture
 def window(qapp, qtbot):
     """At 1280×720, active so that shortcuts work, with steps that take no time."""
-    window = build_window()
-    window.resize(1280, 720)
+    window = build_window((1280, 720))
     window.commands["animate"].setChecked(False)
     with qtbot.waitActive(window):
         window.show()

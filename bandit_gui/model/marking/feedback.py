@@ -26,7 +26,7 @@ def feedback_page(mark: Mark, experiment: Experiment) -> str:
     check = mark.check
     name = check.reference.but(label="").name
     heading = {
-        "passed": f"Passed against {name}",
+        "passed": f"Passed against {name}" + ", with a warning" * bool(check.diagnosis),
         "departed": f"Departs from {name}",
         "failed": "Failed",
     }[check.result]

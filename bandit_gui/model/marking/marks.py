@@ -12,7 +12,7 @@ from bandit_gui.model.simulation.experiment import Experiment
 
 COLUMNS = ("submission", "result", "round", "line", "diagnosis", "p_value", "pseudo_regret")
 RESULTS = ("passed", "departed", "failed")
-FEWEST_TO_AGREE = 3
+FEWEST_TO_AGREE = 2
 
 
 @dataclass(frozen=True)

@@ -46,8 +46,9 @@ class MainWindow(QMainWindow):
     code_opened = Signal(object)  # an `EditedCode`
     chart_menu_opening = Signal(QMenu, str)  # features may add actions for the chart of that name
 
-    def __init__(self) -> None:
+    def __init__(self, size: tuple[int, int]) -> None:
         super().__init__()
+        self.resize(*size)  # first, since another size of text would restyle every widget
         self.workspace = Workspace(self)
         self.commands = self.workspace.commands
         self.files = FileActions(self, self.workspace)

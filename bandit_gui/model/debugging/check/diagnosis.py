@@ -78,7 +78,8 @@ def _tested(
     if fault.misplaced and search.samples.rule.draws_with:
         return fault, None  # swapped arguments, which a trial would follow to their new places
     suspect = getattr(fault.node, "lineno", 0)
-    repairs = yield from RepairSearch(flow, own.adapter, trial).find(suspect)
+    means = {node for node in search.samples.raw if "means" in search.meanings.of(node)}
+    repairs = yield from RepairSearch(flow, own.adapter, trial).find(suspect, means)
     if not repairs:
         return fault, None
     if getattr(repairs[0].place, "lineno", None) == suspect:

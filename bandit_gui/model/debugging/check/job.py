@@ -143,7 +143,7 @@ class _Watched(Policy):
         self.departure: Departure | None = None
         self.arms: list[int] = []
         self.rewards: list[float] = []
-        self._spec, self._forced = spec, spec.forced()[0]
+        self.experiment, self._run, self._forced = spec.experiment, spec.run, spec.forced()[0]
         self._recorded: Recording = {}
         self.simulator = Simulator(spec, self)
         self.regret = 0.0
@@ -169,13 +169,13 @@ class _Watched(Policy):
         self.own.update(t, arms, rewards)
 
     def _own_choice(self, t: int, arm: int) -> Choice:
-        names = self._spec.experiment.names
+        names = self.experiment.names
         if isinstance(self.own, UserPolicy):
             return self.own.last_choice(t, arm, self._recorded, names)
         return self.own.explain(t, names)
 
     def play(self, rounds: int, *, until_departure: bool = False) -> Steps[None]:
-        rounds = min(rounds, self._spec.experiment.horizon)
+        rounds = min(rounds, self.experiment.horizon)
         while self.simulator.played < rounds and not (until_departure and self.departure):
             self.simulator.play(min(_STRIDE, rounds - self.simulator.played))
             self.regret = float(self.simulator.collect().pseudo_regret[-1])
@@ -183,13 +183,13 @@ class _Watched(Policy):
 
     @property
     def pulls(self) -> Pulls:
-        experiment, count = self._spec.experiment, STUDIED_ROUNDS
+        experiment, count = self.experiment, STUDIED_ROUNDS
         return Pulls(
             np.array(self.arms[:count], dtype=np.intp),
             np.array(self.rewards[:count]),
             len(experiment.arms),
             frozenset(self._forced),
-            Dice(experiment.seed, [self._spec.run]),
+            Dice(experiment.seed, [self._run]),
         )
 
     @property
@@ -255,12 +255,15 @@ def _check(plan: CheckPlan) -> Generator[CheckResult | None, None, None]:
         # The policy may yet hang or crash, so each finding is handed over at once.
         with suppress(PolicyError):
             yield from run.play(STUDIED_ROUNDS)
-        found = yield from _explained(spec, judge, run)
-        yield (result := replace(result, diagnosis=found))
         other = yield from best_match(
             experiment, run.pulls, run.guard, result.reference, randomised=run.may_draw
         )
         yield (result := replace(result, matches=other))
+        # No line is wrong in code that is meant as another built-in, and is one.
+        differs = other is not None and other.kind != result.reference.kind
+        if not (other and differs and (yield from _likeliest(run)).kind == other.kind):
+            found = yield from _explained(spec, judge, run)
+            yield (result := replace(result, diagnosis=found))
     elif result.randomised:
         found = yield from _explained(spec, judge, run)
         yield (result := replace(result, diagnosis=found))
@@ -303,6 +306,10 @@ def _proposed(spec: RunSpec) -> Steps[Policy]:
     run = _Watched(spec)
     with suppress(PolicyError):  # the check itself will meet it again
         yield from run.play(STUDIED_ROUNDS // 2)
+    return (yield from _likeliest(run))
+
+
+def _likeliest(run: _Watched) -> Steps[Policy]:
     name, code = run.own.title, ""
     if isinstance(run.own, UserPolicy) and run.own.flow is not None:
         name = run.own.name_in_code
@@ -310,4 +317,4 @@ def _proposed(spec: RunSpec) -> Steps[Policy]:
             getattr(node, "id", "") or getattr(node, "attr", "") or getattr(node, "name", "") or ""
             for node in run.own.flow.nodes
         )
-    return (yield from likeliest_reference(spec.experiment, run.pulls, run.guard, name, code))
+    return (yield from likeliest_reference(run.experiment, run.pulls, run.guard, name, code))

@@ -7,7 +7,7 @@ import ast
 import sys
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 from itertools import product
 from typing import Any
@@ -59,8 +59,11 @@ class RepairSearch:
                 self._parents |= dict.fromkeys(ast.iter_child_nodes(node), node)
             install(flow, file, tree)
 
-    def find(self, suspect: int | None) -> Steps[list[Edit]]:
-        """The smallest edits that mend the code, one a line. Any on the suspected line will do."""
+    def find(self, suspect: int, sound: Container[ast.AST]) -> Steps[list[Edit]]:
+        """The smallest edits that mend the code, one a line. Any on the suspected line will do.
+
+        Nothing is added to the `sound` expressions: doubling a right mean can hide a wrong bonus.
+        """
         nodes = [node for node in self._flow.nodes if node in self._twins]
         first = [node for node in nodes if getattr(node, "lineno", 0) == suspect]
         groups = first, [node for node in nodes if node not in first]
@@ -68,7 +71,8 @@ class RepairSearch:
             if self._passes():  # the fault does not show in so short a run
                 return []
             for group, size in product(groups, Size):
-                if found := (yield from self._repairs(group, size)):
+                edited = [node for node in group if size is not Size.ADDS or node not in sound]
+                if found := (yield from self._repairs(edited, size)):
                     return found
         return []
 

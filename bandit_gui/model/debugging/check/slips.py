@@ -27,15 +27,17 @@ def _shared_object(flow: Flow) -> Fault | None:
 
 
 def _short_loop(search: FaultSearch) -> Fault | None:
-    """A loop over the arms that misses one, unless the code looks at arm 0 before it."""
+    """A loop over the arms that misses some, unless the code looks at arm 0 before it."""
     flow, samples, count = search.flow, search.samples, search.samples.n_arms
     if len(set(samples.chosen[count:])) == count:
         return None
     for node in samples.calls({"range"}):
         lengths = {np.size(each[-1]) for each in samples.raw.get(node, {}).values()}
         around = ast.walk(flow.function_of(node))
-        if lengths == {count - 1} and not any(_reads_arm_0(each, flow) for each in around):
-            return Fault(node, reason=f"this loop covers only {count - 1} of the {count} arms")
+        covered, fixed = min(lengths, default=count), isinstance(node.args[-1], ast.Constant)
+        short = len(lengths) == 1 and (covered == count - 1 or (fixed and covered < count))
+        if short and not any(_reads_arm_0(each, flow) for each in around):
+            return Fault(node, reason=f"this loop covers only {covered} of the {count} arms")
     return None
 
 

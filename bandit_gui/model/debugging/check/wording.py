@@ -65,21 +65,26 @@ def describe_fault(fault: Fault, samples: Samples, arm_names: list[str]) -> tupl
     text = _bonus(values, samples) if name == "bonus" else None
     text = text or _STOPS_BEING.get(name, f"its {name} is wrong")
     whose = "" if name == "time" else f" for {arm_names[arm]} (index {arm})"
-    example = f"in round {t:,} it has {brief(own)}{whose}, not {brief(right)}"
+    shown = [brief(x) if brief(own) != brief(right) else f"{x:.8g}" for x in (own, right)]
+    example = f"in round {t:,} it has {shown[0]}{whose}, not {shown[1]}"
     return f"{text}{fault.reason and f', because {fault.reason}'}: {example}", t
 
 
 def _first_difference(
     values: Floats, single: bool, name: str, samples: Samples
 ) -> tuple[int, int, float, float]:
-    """The round, the arm, and both numbers, under the convention that fits the longest."""
+    """The round, the arm, and both numbers, under the convention that fits best."""
 
     def start(right: Floats) -> int:
         return int(samples.close(values, right).argmin())
 
+    def is_a_multiple(right: Floats) -> bool:
+        known = np.isfinite(values) & np.isfinite(right) & (right != 0) & samples.tried
+        return bool(known.any()) and _is_constant(values[known] / right[known])
+
     versions = samples.versions(name)
     alike = [each for each in versions if single == (each == each[:, :1]).all()]
-    right = max(alike or versions, key=start)
+    right = max(alike or versions, key=lambda each: (is_a_multiple(each), start(each)))
     sample, arm = divmod(start(right), values.shape[1])
     arm = samples.pulled[sample] if single and alike else arm
     return samples.rounds[sample], arm, float(values[sample, arm]), float(right[sample, arm])
@@ -117,7 +122,8 @@ def _scaled(factor: float) -> str:
     causes = [
         f", {text}" for value, text in _FACTORS.items() if math.isclose(factor, value, rel_tol=2e-3)
     ]
-    return f"the bonus is {brief(factor)} times {size}{''.join(causes)}"
+    shown = f"{factor:.6g}" if brief(factor) == "1" else brief(factor)
+    return f"the bonus is {shown} times {size}{''.join(causes)}"
 
 
 def _is_constant(values: Floats) -> bool:

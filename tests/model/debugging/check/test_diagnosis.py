@@ -97,7 +97,7 @@ def test_a_slip_is_traced_to_its_line(code, old, new, words, checked_text):
 
 def test_a_different_algorithm_is_named_and_no_line_is_blamed(checked_text):
     result = checked_text(THOMPSON, "ucb", 600)
-    assert (result.diagnosis.line, result.matches) == (None, policy("thompson"))
+    assert (result.diagnosis, result.matches) == (None, policy("thompson"))
 
 
 def test_other_parameters_are_named(checked_text):

@@ -35,46 +35,53 @@ _PLAIN_NUMBERS = ("counts", "sums", "failures", "means", "a", "b")
 
 def diagnose(
     spec: RunSpec, judge: Judge, departure: Departure | None, pulls: Pulls
-) -> Steps[Diagnosis | None]:
-    """With no departure, only a wrong number that the test of chances was too weak to see."""
-    names, t = spec.experiment.names, departure.round if departure else 1
-    phrases: list[str | None] = []
+) -> Iterator[Diagnosis | None]:
+    """Ever better diagnoses, since an edit under trial can cost the process. None is a pause.
+
+    With no departure, it finds only a wrong number that the test of chances was too weak to see.
+    """
+    names, leaning = spec.experiment.names, None
     if departure is not None and departure.by_chance:
-        rule = judge.fresh_rule(spec.run)
-        phrases.append(describe_chances(rule, pulls, judge.reference.title, names))
-    file = line = None
-    if spec.experiment.policies[spec.policy].is_user_code:
-        samples = Samples(spec, judge.fresh_rule(spec.run), t)
-        yield from samples.collect()
-        if (flow := samples.own.flow) is not None and samples.rounds:
-            search = FaultSearch(flow, samples, Meanings(flow, samples))
-            fault, edit = _fault(search, departure), None
-            if departure is not None:
-                fault, edit = yield from _tested(fault, search, judge, departure, pulls)
-            text, first = describe_fault(fault or Fault(None), samples, names)
-            phrases += [text, f"{edit} mends that" if edit else None]
-            if fault is not None and fault.node is not None:
-                file, line = flow.file_of(fault.node), getattr(fault.node, "lineno", None)
-                t = first or t
-    text = " ".join(f"{phrase[0].upper()}{phrase[1:]}." for phrase in phrases if phrase)
-    if file is None or line is None:
-        return Diagnosis(text) if text else None
-    place = place_in_words(file, link.files.get(file, ""), line).capitalize()
-    text = f"{place}: {text[0].lower()}{text[1:]}" if text else f"{place} is where it goes wrong."
-    return Diagnosis(
-        text if departure else f"Its pulls fit, but not its numbers. {text}", file, line, t
-    )
+        leaning = describe_chances(judge.fresh_rule(spec.run), pulls, judge.reference.title, names)
+        yield Diagnosis(_sentences(leaning)) if leaning else None
+    if not spec.experiment.policies[spec.policy].is_user_code:
+        return
+    t = departure.round if departure else 1
+    samples = Samples(spec, judge.fresh_rule(spec.run), t)
+    yield from samples.collect()
+    if (flow := samples.own.flow) is None or not samples.rounds:
+        return
+
+    def in_words(fault: Fault, edit: Edit | None = None) -> Diagnosis | None:
+        how, first = describe_fault(fault, samples, names)
+        text = _sentences(leaning, how, f"{edit} mends that" if edit else None)
+        if fault.node is None:
+            return Diagnosis(text) if text else None
+        file, line = flow.file_of(fault.node), getattr(fault.node, "lineno", 1)
+        place = place_in_words(file, link.files.get(file, ""), line).capitalize()
+        text = f"{place}: {text[0].lower()}{text[1:]}" if text else f"{place} goes wrong."
+        warning = "" if departure else "Its pulls fit, but not its numbers. "
+        return Diagnosis(warning + text, file, line, first or t)
+
+    search = FaultSearch(flow, samples, Meanings(flow, samples))
+    fault = _fault(search, departure) or Fault(None)
+    yield in_words(fault)
+    if departure is not None:
+        yield in_words(*(yield from _tested(fault, search, judge, departure, pulls)))
+
+
+def _sentences(*phrases: str | None) -> str:
+    return " ".join(f"{phrase[0].upper()}{phrase[1:]}." for phrase in phrases if phrase)
 
 
 def _tested(
-    fault: Fault | None, search: FaultSearch, judge: Judge, departure: Departure, pulls: Pulls
-) -> Steps[tuple[Fault | None, Edit | None]]:
+    fault: Fault, search: FaultSearch, judge: Judge, departure: Departure, pulls: Pulls
+) -> Steps[tuple[Fault, Edit | None]]:
     """Confirm or correct the suspected line, by looking for an edit that mends the code."""
     flow, own = search.flow, search.samples.own
     trial = _trial(search, judge, departure, pulls)
     if trial is None or not isinstance(own, PlainPolicy) or not only_computes(flow):
         return fault, None
-    fault = fault or Fault(None)
     if fault.misplaced and search.samples.rule.draws_with:
         return fault, None  # swapped arguments, which a trial would follow to their new places
     suspect = getattr(fault.node, "lineno", 0)
@@ -87,7 +94,8 @@ def _tested(
     # A wrong value can be mended where it is made, or made up for wherever it is used.
     first = [e for e in repairs if all(_feeds(e, other, flow) for other in repairs if other != e)]
     if len(first) != 1:
-        return Fault(None, fault.number), None
+        reason = fault.reason or ("" if fault.number else "several lines could be at fault")
+        return Fault(None, fault.number, reason), None
     edit, meanings = first[0], search.meanings
     constants = (n for n in ast.walk(edit.old) if is_variable(n) and meanings.is_constant(n))
     if fault.node is not None and fault.node in map(search.definition, constants):

@@ -94,7 +94,7 @@ def _rearranged(node: ast.AST) -> Iterator[ast.AST]:
         case ast.Subscript(value=inner):
             yield inner
         case ast.Constant(value=int() | float() as value):
-            values = (value + 1, value - 1, -1, 0, 1, 2, 0.5, float(value), 1e-9, math.inf)
+            values = (value + 1, value - 1, -1, 0, 1, 2, 0.5, float(value), 1e-7, math.inf)
             distinct = {repr(each): each for each in values if repr(each) != repr(value)}
             yield from map(ast.Constant, distinct.values())
         case ast.Tuple(elts=[first, second]):
@@ -148,8 +148,10 @@ def _rearranged_call(node: ast.Call) -> Iterator[ast.AST]:
 
 def _replaced(node: ast.expr, flow: Flow) -> Iterator[ast.AST]:
     if isinstance(node, ast.Name | ast.Attribute | ast.Subscript | ast.Constant | ast.Call):
-        text = ast.unparse(node)
-        yield from (each for key, each in _variables_near(node, flow).items() if key != text)
+        # A list that is appended to itself would hang NumPy.
+        owner = getattr(getattr(flow.parents[node], "func", None), "value", node)
+        skipped = ast.unparse(node), ast.unparse(owner)
+        yield from (each for key, each in _variables_near(node, flow).items() if key not in skipped)
     if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") != "self":
         yield from (_with(node, attr=name) for name in _attributes(flow) if name != node.attr)
 

@@ -262,11 +262,9 @@ def _check(plan: CheckPlan) -> Generator[CheckResult | None, None, None]:
         # No line is wrong in code that is meant as another built-in, and is one.
         differs = other is not None and other.kind != result.reference.kind
         if not (other and differs and (yield from _likeliest(run)).kind == other.kind):
-            found = yield from _explained(spec, judge, run)
-            yield (result := replace(result, diagnosis=found))
+            result = yield from _explained(result, spec, judge, run)
     elif result.randomised:
-        found = yield from _explained(spec, judge, run)
-        yield (result := replace(result, diagnosis=found))
+        result = yield from _explained(result, spec, judge, run)
     if plan.with_regret and result.stopped_after is None:
         with suppress(PolicyError):
             for spec in specs[len(regrets) :]:
@@ -275,11 +273,14 @@ def _check(plan: CheckPlan) -> Generator[CheckResult | None, None, None]:
             yield replace(result, pseudo_regret=float(np.mean(regrets)))
 
 
-def _explained(spec: RunSpec, judge: Judge, run: _Watched) -> Steps[Diagnosis | None]:
+def _explained(
+    result: CheckResult, spec: RunSpec, judge: Judge, run: _Watched
+) -> Generator[CheckResult | None, None, CheckResult]:
     """A diagnosis reads whatever code users write. Code that defeats it still gets its verdict."""
     with suppress(Exception):
-        return (yield from diagnose(spec, judge, run.departure, run.pulls))
-    return None
+        for found in diagnose(spec, judge, run.departure, run.pulls):
+            yield found and (result := replace(result, diagnosis=found))
+    return result
 
 
 def _with_verdict(result: CheckResult, judge: Judge, departure: Departure | None) -> CheckResult:

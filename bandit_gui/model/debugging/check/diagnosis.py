@@ -34,17 +34,18 @@ _PLAIN_NUMBERS = ("counts", "sums", "failures", "means", "a", "b")
 
 
 def diagnose(
-    spec: RunSpec, judge: Judge, departure: Departure | None, pulls: Pulls
+    spec: RunSpec, judge: Judge, departure: Departure | None, pulls: Pulls, *, in_code: bool
 ) -> Iterator[Diagnosis | None]:
     """Ever better diagnoses, since an edit under trial can cost the process. None is a pause.
 
     With no departure, it finds only a wrong number that the test of chances was too weak to see.
+    Without `in_code`, it describes only the pulls.
     """
     names, leaning = spec.experiment.names, None
     if departure is not None and departure.by_chance:
         leaning = describe_chances(judge.fresh_rule(spec.run), pulls, judge.reference.title, names)
         yield Diagnosis(_sentences(leaning)) if leaning else None
-    if not spec.experiment.policies[spec.policy].is_user_code:
+    if not (in_code and spec.experiment.policies[spec.policy].is_user_code):
         return
     t = departure.round if departure else 1
     samples = Samples(spec, judge.fresh_rule(spec.run), t)

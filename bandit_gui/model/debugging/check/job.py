@@ -261,8 +261,8 @@ def _check(plan: CheckPlan) -> Generator[CheckResult | None, None, None]:
         yield (result := replace(result, matches=other))
         # No line is wrong in code that is meant as another built-in, and is one.
         differs = other is not None and other.kind != result.reference.kind
-        if not (other and differs and (yield from _likeliest(run)).kind == other.kind):
-            result = yield from _explained(result, spec, judge, run)
+        meant = bool(other and differs and (yield from _likeliest(run)).kind == other.kind)
+        result = yield from _explained(result, spec, judge, run, in_code=not meant)
     elif result.randomised:
         result = yield from _explained(result, spec, judge, run)
     if plan.with_regret and result.stopped_after is None:
@@ -274,12 +274,12 @@ def _check(plan: CheckPlan) -> Generator[CheckResult | None, None, None]:
 
 
 def _explained(
-    result: CheckResult, spec: RunSpec, judge: Judge, run: _Watched
+    result: CheckResult, spec: RunSpec, judge: Judge, run: _Watched, *, in_code: bool = True
 ) -> Generator[CheckResult | None, None, CheckResult]:
     """A diagnosis reads whatever code users write. Code that defeats it still gets its verdict."""
     with suppress(Exception):
-        for found in diagnose(spec, judge, run.departure, run.pulls):
-            yield found and (result := replace(result, diagnosis=found))
+        for found in diagnose(spec, judge, run.departure, run.pulls, in_code=in_code):
+            yield None if found is None else (result := replace(result, diagnosis=found))
     return result
 
 

@@ -17,8 +17,9 @@ import numpy as np
 from bandit_gui.model import Experiment, Gaussian, dumps, loads, policy
 from bandit_gui.model.formats import tables
 from bandit_gui.model.formats.saving import Work, open_work, save_work
-from bandit_gui.model.simulation.experiment import MAX_ARMS, MAX_HORIZON
-from bandit_gui.model.simulation.simulator import Recording
+from bandit_gui.model.settings.environment import MAX_ARMS
+from bandit_gui.model.simulation.experiment import MAX_HORIZON
+from bandit_gui.model.simulation.recording import Recording
 
 ROWS = 1_000_000
 SCHEMAS = "http://schemas.openxmlformats.org"

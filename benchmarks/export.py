@@ -18,7 +18,7 @@ import psutil
 from bandit_gui.model.formats.result_tables import history_table
 from bandit_gui.model.simulation.history import Rounds
 from bandit_gui.model.simulation.run import LocalRun
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.ui.app import application, build_window
 from bandit_gui.ui.core.job_runner import SLICE_SECONDS
 from bandit_gui.ui.features.export.animation import AnimationJob, Clip

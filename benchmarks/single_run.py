@@ -22,7 +22,7 @@ import psutil
 from bandit_gui.model import Bernoulli, Experiment, Policy, play, policy
 from bandit_gui.model.policies import policy_groups
 from bandit_gui.model.simulation.run import LocalRun, checkpoint_spacing
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 
 MEANS = [0.1, *[0.05] * 3, *[0.02] * 3, *[0.01] * 3]
 

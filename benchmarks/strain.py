@@ -33,7 +33,7 @@ from bandit_gui.model import (
 )
 from bandit_gui.model.formats.experiment_file import dumps
 from bandit_gui.model.formats.saving import Bookmark, Work, save_work
-from bandit_gui.model.simulation.simulator import Recording
+from bandit_gui.model.simulation.recording import Recording
 
 
 def large_arms() -> Experiment:

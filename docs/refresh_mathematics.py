@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bandit_gui.model import Policy
 from bandit_gui.model.policies import policy_groups
-from bandit_gui.model.settings.stochastic.arms import ARM_KINDS
+from bandit_gui.model.settings.arms import ARM_KINDS
 
 PAGE = Path(__file__).with_name("mathematics.md")
 

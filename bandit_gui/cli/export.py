@@ -21,7 +21,7 @@ from bandit_gui.model.errors import InputError, quote, within
 from bandit_gui.model.formats import result_tables
 from bandit_gui.model.formats.files import replacing
 from bandit_gui.model.formats.saving import Work
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code.dispatch import start
 
 if TYPE_CHECKING:

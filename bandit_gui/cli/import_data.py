@@ -11,7 +11,7 @@ from bandit_gui.model.formats.experiment_file import dumps
 from bandit_gui.model.formats.files import write_atomically
 from bandit_gui.model.formats.tables.cells import text_of
 from bandit_gui.model.formats.tables.questions import listed
-from bandit_gui.model.simulation.experiment import MAX_ARMS
+from bandit_gui.model.settings.environment import MAX_ARMS
 
 _ADVICE = {
     "arm": "say which with --arm COLUMN",

@@ -37,7 +37,8 @@ def run(options: argparse.Namespace) -> int:
             COMPARISON_TABLES[options.table or "summary"](comparison).write(sys.stdout)
         else:
             _print_summary(comparison)
-            _print_bounds(comparison)
+            _print_bounds(comparison, on_runs=False)
+            _print_bounds(comparison, on_runs=True)
     return reporting.report_failures(reporting.comparison_failures(comparison))
 
 
@@ -46,15 +47,21 @@ def _entry(comparison: Comparison, index: int) -> dict[str, Any]:
     entry = {
         "label": result.label,
         "kind": result.policy.kind,
-        "pseudo_regret": _estimate(result.pseudo_regret),
-        "realised_regret": _estimate(result.realised_regret),
+        "pseudo_regret": None,  # unless the setting has it
+        **{metric.key: _estimate(estimate) for metric, estimate in result.estimates.items()},
         "mean_pulls": [pulls if result.runs else None for pulls in result.mean_pulls.tolist()],
-        "final_pseudo_regret": result.final_pseudo_regret.tolist(),
+        "final_pseudo_regret": None,
+        f"final_{comparison.experiment.setting.judged_by.key}": result.final_regret.tolist(),
         "bounds": [
             {"name": bound.name, "side": bound.side, "value": strict(float(bound.at(horizon)))}
             for bound in comparison.bounds(index)
         ],
     }
+    if on_runs := comparison.bounds(index, on_runs=True):
+        entry["bounds_on_runs"] = [
+            {"name": bound.name, "delta": bound.delta, "value": float(bound.at(horizon))}
+            for bound in on_runs
+        ]
     if failure := result.failure:
         error = failure.error
         entry["failure"] = {"run": failure.run + 1, "round": error.round, "message": error.message}
@@ -66,32 +73,35 @@ def _estimate(estimate: Estimate) -> dict[str, float | None]:
 
 
 def _print_summary(comparison: Comparison) -> None:
-    digits = reporting.table_digits([result.pseudo_regret.mean for result in comparison.results])
-    rows = [["Policy", "Pseudo-regret", "Behind best", "5%", "Median", "95%", "Realised regret"]]
+    digits = reporting.table_digits([result.regret.mean for result in comparison.results])
+    judged, *others = (metric.label for metric in comparison.experiment.setting.outcomes)
+    rows = [["Policy", judged, "Behind best", "5%", "Median", "95%", *others]]
     for index, result in enumerate(comparison.results):
         if result.failure:
-            rows.append([result.label, "failed", *[""] * 5])
+            rows.append([result.label, "failed", *[""] * (len(rows[0]) - 2)])
             continue
-        pseudo, behind, realised = (
+        behind, regret, *rest = (
             plus_minus(each.mean, each.stderr, digits)
-            for each in (result.pseudo_regret, comparison.difference(index), result.realised_regret)
+            for each in (comparison.difference(index), *result.estimates.values())
         )
         spread = [fixed(quantile, digits) for quantile in result.quantiles[::2]]
         behind = "best" if index == comparison.best else behind
-        rows.append([result.label, pseudo, behind, *spread, realised])
+        rows.append([result.label, regret, behind, *spread, *rest])
     print(reporting.heading(comparison.experiment), end="\n\n")
     reporting.print_columns(rows)
     if comparison.experiment.runs > 1:
         print("\nMean ± standard error. Differences from the best are paired run by run.")
 
 
-def _print_bounds(comparison: Comparison) -> None:
+def _print_bounds(comparison: Comparison, *, on_runs: bool) -> None:
+    experiment = comparison.experiment
     bounds = [
-        (f"{result.label}: {bound.name}", float(bound.at(comparison.experiment.horizon)))
+        (f"{result.label}: {bound.name}", float(bound.at(experiment.horizon)))
         for index, result in enumerate(comparison.results)
-        for bound in comparison.bounds(index)
+        for bound in comparison.bounds(index, on_runs=on_runs)
     ]
     if bounds:
-        print("\nBounds on the mean pseudo-regret at the horizon")
+        subject = "" if on_runs else "mean "
+        print(f"\nBounds on the {subject}{experiment.setting.judged_by.noun} at the horizon")
         digits = reporting.table_digits([value for _, value in bounds])
         reporting.print_columns([[name, fixed(value, digits)] for name, value in bounds])

@@ -42,7 +42,7 @@ def run(options: argparse.Namespace) -> int:
             sweep_table(*results).write(sys.stdout)
         else:
             print(reporting.heading(experiment))
-            print("Mean final pseudo-regret ± standard error")
+            print(f"Mean final {experiment.setting.judged_by.noun} ± standard error")
             for result in results:
                 _print_table(result)
     failures = [
@@ -65,7 +65,8 @@ def _entry(result: SweepResult) -> dict[str, Any]:
             {
                 "label": line.label,
                 "kind": line.kind,
-                "pseudo_regret": {
+                "pseudo_regret": None,  # unless the setting has it
+                result.experiment.setting.judged_by.key: {
                     "mean": strict_list(line.mean),
                     "stderr": strict_list(line.stderr),
                 },

@@ -7,8 +7,9 @@ from contextlib import closing
 from bandit_gui.cli import options as shared
 from bandit_gui.cli.output import printing
 from bandit_gui.cli.reporting import strict_list
+from bandit_gui.model.settings.metrics import REALISED_REGRET
 from bandit_gui.model.simulation.experiment import MAX_RUNS
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code.dispatch import start
 
 
@@ -38,10 +39,12 @@ def run(options: argparse.Namespace) -> int:
                 "upper": strict_list(choice.upper),
                 "index": strict_list(choice.index),
                 "probabilities": strict_list(choice.probabilities),
-                "pseudo_regret": float(history.pseudo_regret[row]),
-                "realised_regret": float(history.realised_regret[row]),
+                "pseudo_regret": None,  # unless the setting has it
+                **{metric.key: float(history.outcome(metric)[row]) for metric in history.metrics},
                 "reason": choice.reason,
             }
+            if experiment.setting.judged_by == REALISED_REGRET:  # the table is the whole truth
+                line["offered"] = played.offered(row, row + 1)[0].tolist()
             print(json.dumps(line, ensure_ascii=False, allow_nan=False))
     if played.failure is not None:
         raise played.failure

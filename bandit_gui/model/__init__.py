@@ -6,7 +6,7 @@ The names in `__all__` are the public interface, described in docs/library.md.
 import importlib
 from typing import TYPE_CHECKING
 
-from bandit_gui.model.api import check, play, policy
+from bandit_gui.model.api import check, play, policy, setting
 from bandit_gui.model.choice import Choice
 from bandit_gui.model.errors import InputError, PolicyError
 from bandit_gui.model.formats.experiment_file import dumps, load, loads
@@ -16,7 +16,7 @@ from bandit_gui.model.policies.beta import beta_curves, beta_draws
 from bandit_gui.model.policies.delay import Delay
 from bandit_gui.model.policies.picking import softmax
 from bandit_gui.model.records import parameter
-from bandit_gui.model.settings.stochastic.arms import (
+from bandit_gui.model.settings.arms import (
     Arm,
     Bernoulli,
     Beta,
@@ -26,7 +26,7 @@ from bandit_gui.model.settings.stochastic.arms import (
     StudentT,
     Uniform,
 )
-from bandit_gui.model.settings.stochastic.environment import Change
+from bandit_gui.model.settings.arms_environment import Change
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.simulation.sweep import Sweep
 
@@ -78,5 +78,6 @@ __all__ = [
     "policy",
     "preset",
     "run_sweep",
+    "setting",
     "softmax",
 ]

@@ -6,12 +6,13 @@ from numbers import Number
 from typing import TYPE_CHECKING, Any
 
 from bandit_gui.model.errors import InputError, quote
-from bandit_gui.model.formats.experiment_file import read_policy
+from bandit_gui.model.formats.experiment_file import read_policy, read_setting
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.policies.python import PythonPolicy, as_policy
+from bandit_gui.model.settings import Setting
 from bandit_gui.model.simulation.experiment import MAX_RUNS, Experiment, checked_index
 from bandit_gui.model.simulation.run import Run
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code.dispatch import start
 
 if TYPE_CHECKING:
@@ -30,6 +31,11 @@ def policy(kind: str | Code, **parameters: Any) -> Policy:
     if callable(kind):
         return PythonPolicy.of(kind, **parameters)
     return read_policy({"kind": kind, **parameters})
+
+
+def setting(kind: str, **keys: Any) -> Setting:
+    """A setting by the kind and keys that a file's [setting] table would give."""
+    return read_setting({"kind": kind, **keys})
 
 
 def play(experiment: Experiment, policy: int | Policy | Code = 0, run: int = 0) -> Run:

@@ -22,6 +22,35 @@ class Motive(StrEnum):
     FORCED = "Forced"
 
 
+@dataclass(frozen=True)
+class Weighting:
+    """How a policy estimates losses: L ← L + (1 − X)/(P + `extra`), for the arm that is played."""
+
+    losses: Floats
+    chances: Floats
+    extra: float = 0.0
+
+    def step(self, arm: int, reward: float) -> float:
+        return float((1 - reward) / (max(self.chances[arm], 1e-100) + self.extra))
+
+    def sentence(self, arm: int, reward: float | None) -> str:
+        """Before the reward is known, or after."""
+        if reward is None:
+            return f"A loss here will count {brief(self.step(arm, 0))} times."
+        if reward == 1:
+            return "That is no loss, so no estimate changes."
+        return f"Its loss of {brief(1 - reward)} counts as {brief(self.step(arm, reward))}."
+
+    def working(self, arm: int, reward: float | None) -> str:
+        divisor = latex(fixed(self.chances[arm]))
+        divisor += f" + {latex(brief(self.extra))}" if self.extra else ""
+        paid = "X" if reward is None else latex(brief(reward))
+        text = rf"L \leftarrow {latex(brief(self.losses[arm]))} + \frac{{1 - {paid}}}{{{divisor}}}"
+        if reward is None:
+            return text
+        return f"{text} = {latex(brief(self.losses[arm] + self.step(arm, reward)))}"
+
+
 @dataclass
 class Choice:
     """What a policy knew in a round and what it did. Arrays are per arm; NaN is "not tried"."""
@@ -40,6 +69,7 @@ class Choice:
     beta: tuple[Floats, Floats] | None = None  # a and b, where it draws from Beta(a, b) beliefs
     remembered: Floats | None = None  # the pulls that still count, where old ones are forgotten
     dropped: Flags | None = None
+    weighting: Weighting | None = None  # where it learns from importance-weighted losses
     tied: tuple[int, ...] = ()
     motive: Motive | None = None
     reason: str = ""

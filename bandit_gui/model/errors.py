@@ -88,6 +88,8 @@ _OTHER_WORDS = {
         "uniform": "random",
         "etc": "explore-then-commit explore-first",
         "softmax": "boltzmann",
+        "follow-the-leader": "ftl",
+        "hedge": "weighted-majority exponential-weights multiplicative-weights",
         "thompson": "ts",
         "horizon": "rounds steps n t",
         "runs": "repetitions simulations",

@@ -18,7 +18,7 @@ MAX_TEXT = 5_000
 _LINE_BREAKS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")  # and other control characters
 
 # An "index" counts from 0 in Python and from 1 wherever a person reads it.
-ValueType = Literal["number", "integer", "index", "numbers", "flag", "text"]
+ValueType = Literal["number", "integer", "index", "numbers", "table", "flag", "text", "texts"]
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Parameter:
     is_noise: bool = False  # it is the σ that a policy assumes of the rewards
     automatic: str | None = None  # what leaving it out means, where that depends on the experiment
     since: int = 1  # the first format of file that has it
+    choices: tuple[str, ...] = ()  # of a text, if it must be one of them
+    cells: tuple[str, str] = ("row", "column")  # what a table's rows and columns stand for
 
     def check(self, key: str, value: object) -> Any:
         """The value in its plain Python type, or an `InputError` that says what is wrong."""
@@ -43,7 +45,17 @@ class Parameter:
                 raise InputError(f"{key} must be text in quotes, not {quote(value)}")
             if len(value) > MAX_TEXT:
                 raise InputError(f"{key} is over {MAX_TEXT:,} characters long: {quote(value)}")
-            return _LINE_BREAKS.sub(" ", value)  # labels, table rows and messages are one line
+            if self.choices and value.strip().lower() not in self.choices:
+                raise unknown(key, value, self.choices)
+            # Labels, table rows and messages are one line.
+            return value.strip().lower() if self.choices else _LINE_BREAKS.sub(" ", value)
+        if self.type == "texts":
+            if not isinstance(value, list | tuple):
+                raise InputError(f'{key} must be a list like ["A", "B"], not {quote(value)}')
+            text = Parameter("", "", "text")
+            return tuple(text.check(f"item {n} of {key}", item) for n, item in enumerate(value, 1))
+        if self.type == "table":
+            return self._check_table(key, value)
         if self.type == "flag":
             if not isinstance(value, bool | np.bool_):
                 raise InputError(f"{key} must be true or false, not {quote(value)}")
@@ -52,7 +64,24 @@ class Parameter:
             return self._check_list(key, value)
         return self._check_number(key, value)
 
-    def _check_list(self, key: str, value: object) -> tuple[float, ...]:
+    def _check_table(self, key: str, value: object) -> tuple[tuple[float, ...], ...]:
+        row, column = self.cells
+        rows = value.tolist() if isinstance(value, np.ndarray) else value
+        if not isinstance(rows, list | tuple):
+            raise InputError(f"{key} must be a list for each {row}, not {quote(value)}")
+        table = tuple(
+            self._check_list(f"{row} {place} of {key}", each, column)
+            for place, each in enumerate(rows, 1)
+        )
+        for place, each in enumerate(table, 1):
+            if len(each) != len(table[0]):
+                raise InputError(
+                    f"{row} {place} of {key} has a length of {len(each):,}, but {row} 1 has "
+                    f"{len(table[0]):,}; give one number for each {column}"
+                )
+        return table
+
+    def _check_list(self, key: str, value: object, noun: str = "item") -> tuple[float, ...]:
         if not isinstance(value, list | tuple | range | np.ndarray):
             raise InputError(f"{key} must be a list of numbers like [1, 0], not {quote(value)}")
         # Imported data can hold a million values: plain numbers in range skip the slow checks.
@@ -60,7 +89,7 @@ class Parameter:
         return tuple(
             float(item)
             if type(item) in (float, int) and low <= item <= self.high
-            else self._check_number(f"item {place} of {key}", item)
+            else self._check_number(f"{noun} {place} of {key}", item)
             for place, item in enumerate(
                 value.tolist() if isinstance(value, np.ndarray) else value, 1
             )

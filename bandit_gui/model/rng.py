@@ -28,6 +28,9 @@ class Purpose(IntEnum):
     TESTBED = 2
     USER_CODE = 3
     COIN_NOISE = 4
+    TWIN = 5
+    DRIFT_BY_BLOCK = 6
+    DRIFT_BY_ROUND = 7
     DICE = 16  # plus twice the die's number, plus one for normal draws
     ARM = 1024  # plus the arm's index
 
@@ -129,6 +132,10 @@ class Dice:
         self.runs = runs
         self._streams = Streams(seed)
         self._blocks: dict[tuple[int, int], tuple[int, Floats]] = {}
+
+    def for_twin(self) -> "Dice":
+        """For a second copy of the policy, in the same runs but with other numbers."""
+        return Dice(int(self._streams.at(0, Purpose.TWIN).integers(2**63)), self.runs)
 
     def uniform(self, t: int, die: int = 0) -> Floats:
         """One draw from [0, 1) for each run. Die 0 breaks ties and samples probabilities."""

@@ -5,7 +5,7 @@ import pytest
 
 from bandit_gui.model import Bernoulli, Experiment, policy
 from bandit_gui.model.debugging.check.job import CheckJob, plan_check
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code.dispatch import start
 from bandit_gui.model.user_code.process.spawn import preloaded
 

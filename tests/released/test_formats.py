@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bandit_gui.model.formats.experiment_file import FORMAT
 from bandit_gui.model.formats.saving import Bookmark, open_work
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code.dispatch import start
 
 HERE = Path(__file__).parent

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bandit_gui.model.arrays import Floats
-from bandit_gui.model.comparison.batch import READINGS, SAMPLED_RUNS, FinalResults, Report
+from bandit_gui.model.comparison.batch import SAMPLED_RUNS, FinalResults, Report
 from bandit_gui.model.comparison.moments import Moments
 from bandit_gui.model.comparison.results import Failure, PolicyResult
 from bandit_gui.model.policies import Policy
@@ -15,8 +15,8 @@ from bandit_gui.model.simulation.experiment import Experiment
 class _Waiting:
     """A batch that is unfinished, or finished before an earlier one."""
 
-    def __init__(self, chunks: int, points: int) -> None:
-        self.readings = Moments.empty(chunks, points, len(READINGS))
+    def __init__(self, chunks: int, points: int, metrics: int) -> None:
+        self.readings = Moments.empty(chunks, points, metrics)
         self.points = 0
         self.ending: FinalResults | None = None
 
@@ -30,18 +30,21 @@ class ResultAccumulator:
     def __init__(self, experiment: Experiment, rounds: Sequence[int], *, by_run: bool) -> None:
         self.runs = 0  # how many of the first runs are added up
         self.failure: Failure | None = None
-        self.readings = Moments.empty(len(rounds), len(READINGS))
+        self._setting, outcomes = experiment.setting, len(experiment.setting.outcomes)
+        self.readings = Moments.empty(len(rounds), outcomes + len(self._setting.rates))
         self._rounds = np.array(rounds)
-        self._by_arm = Moments.empty(2, len(experiment.arms))
+        self._by_arm = Moments.empty(2, experiment.n_arms)
         self._waiting: dict[range, _Waiting] = {}
         kept = experiment.runs if by_run else 0
-        self._finals = np.zeros((2, kept))
-        self._sample: Floats = np.full((len(rounds), 2, min(kept, SAMPLED_RUNS)), np.nan, "f4")
+        self._finals = np.zeros((outcomes, kept))
+        self._sample: Floats = np.full(
+            (len(rounds), outcomes, min(kept, SAMPLED_RUNS)), np.nan, "f4"
+        )
 
     def add(self, report: Report) -> None:
-        runs, (chunks, points, _) = report.runs, report.readings.count.shape
+        runs, (chunks, points, metrics) = report.runs, report.readings.count.shape
         if runs not in self._waiting:
-            self._waiting[runs] = _Waiting(chunks, len(self._rounds))
+            self._waiting[runs] = _Waiting(chunks, len(self._rounds), metrics)
         batch = self._waiting[runs]
         new = slice(batch.points, batch.points + points)
         batch.points, batch.ending = new.stop, report.ending
@@ -76,9 +79,9 @@ class ResultAccumulator:
         else:
             for batch in self._waiting.values():
                 readings = readings.plus_chunks(batch.readings)
-        pseudo, realised = self._finals[:, : self.runs]
+        finals = dict(zip(self._setting.outcomes, self._finals[:, : self.runs], strict=True))
         pulls, regret = self._by_arm.mean
         return PolicyResult(
-            policy, label, pseudo, realised, pulls, regret, self.failure, self._rounds, readings,
-            sample,
+            policy, label, finals, pulls, regret, self.failure, self._setting, self._rounds,
+            readings, sample,
         )  # fmt: skip

@@ -17,12 +17,12 @@ class FinalEstimates(Job):
     def __init__(self, experiment: Experiment, policy: int) -> None:
         super().__init__()
         self.experiment, self.policy = experiment, policy
-        self.estimates: Floats = np.zeros((len(experiment.arms), 0))
+        self.estimates: Floats = np.zeros((experiment.n_arms, 0))
 
     def _work(self) -> Steps[None]:
         experiment = self.experiment
         runs = range(min(experiment.runs, MAX_RUNS))
-        size = min(BATCH_RUNS, largest_batch(len(experiment.arms)))
+        size = min(BATCH_RUNS, largest_batch(experiment.n_arms))
         for first in runs[::size]:
             batch = Batch(
                 experiment, [self.policy], runs[first : first + size], [experiment.horizon], size

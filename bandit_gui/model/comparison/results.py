@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,24 +10,28 @@ import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.choice import plural
-from bandit_gui.model.comparison.batch import READINGS
 from bandit_gui.model.comparison.moments import Moments
 from bandit_gui.model.display.charts import Chart, Line, line_chart
 from bandit_gui.model.display.tables import Columns, Fields, Tabular, rows_of
 from bandit_gui.model.errors import PolicyError, unknown
 from bandit_gui.model.policies import Policy
-from bandit_gui.model.settings.stochastic.bounds import Bound
+from bandit_gui.model.settings import Setting
+from bandit_gui.model.settings.bounds import Bound
+from bandit_gui.model.settings.metrics import (
+    PSEUDO_REGRET,
+    REALISED_REGRET,
+    REGRET_PER_ROUND,
+    Metric,
+)
 from bandit_gui.model.simulation.experiment import Experiment
 
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 QUANTILE_NAMES = [f"q{round(100 * q):02}" for q in QUANTILES]
-METRICS = {
-    "pseudo_regret": "Pseudo-regret",
-    "realised_regret": "Realised regret",
-    "regret_per_round": "Regret per round",
-    "average_reward": "Average reward",
-    "best_arm_share": "Probability of a best arm",
-}
+
+
+def curve_metrics(setting: Setting) -> dict[str, Metric]:
+    """What can be drawn against the round, by key."""
+    return {metric.key: metric for metric in (*setting.outcomes, REGRET_PER_ROUND, *setting.rates)}
 
 
 @dataclass(frozen=True)
@@ -75,57 +79,82 @@ class Curve(Tabular):
 
 @dataclass(frozen=True)
 class PolicyResult:
-    """One policy over the runs finished so far, which are always the first ones."""
+    """One policy over the runs finished so far, which are always the first ones.
+
+    `regret` is the outcome that the setting judges by. One that it does not have is NaN.
+    """
 
     policy: Policy
     label: str
-    final_pseudo_regret: Floats  # by run
-    final_realised_regret: Floats
+    finals: Mapping[Metric, Floats]  # each of the setting's outcomes, by run
     mean_pulls: Floats  # E[T_i]
     regret_by_arm: Floats  # Δ_i·E[T_i]
     failure: Failure | None
+    _setting: Setting = field(repr=False)
     _rounds: Integers = field(repr=False)
-    _readings: Moments = field(repr=False)  # (points, READINGS)
-    _sample: Floats = field(repr=False)  # (points, 2, runs); NaN where not yet played
+    _readings: Moments = field(repr=False)  # (points, outcomes and rates)
+    _sample: Floats = field(repr=False)  # (points, outcomes, runs); NaN where not yet played
+
+    @property
+    def final_regret(self) -> Floats:
+        return next(iter(self.finals.values()))
+
+    @property
+    def final_pseudo_regret(self) -> Floats:
+        return self.finals.get(PSEUDO_REGRET, np.full(self.runs, np.nan))
+
+    @property
+    def final_realised_regret(self) -> Floats:
+        return self.finals.get(REALISED_REGRET, np.full(self.runs, np.nan))
 
     @property
     def runs(self) -> int:
-        return len(self.final_pseudo_regret)
+        return len(self.final_regret)
 
     @cached_property
+    def estimates(self) -> dict[Metric, Estimate]:
+        return {metric: Estimate.of(values) for metric, values in self.finals.items()}
+
+    @property
+    def regret(self) -> Estimate:
+        return next(iter(self.estimates.values()))
+
+    @property
     def pseudo_regret(self) -> Estimate:
-        return Estimate.of(self.final_pseudo_regret)
+        return self.estimates.get(PSEUDO_REGRET, Estimate(math.nan, math.nan))
 
-    @cached_property
+    @property
     def realised_regret(self) -> Estimate:
-        return Estimate.of(self.final_realised_regret)
+        return self.estimates.get(REALISED_REGRET, Estimate(math.nan, math.nan))
 
     @cached_property
     def quantiles(self) -> Floats:
-        """The `QUANTILES` of the final pseudo-regret."""
+        """The `QUANTILES` of the final regret."""
         if not self.runs:
             return np.full(len(QUANTILES), np.nan)
-        return np.quantile(self.final_pseudo_regret, QUANTILES)
+        return np.quantile(self.final_regret, QUANTILES)
 
     @property
     def worst_run(self) -> int | None:
-        return int(self.final_pseudo_regret.argmax()) if self.runs else None
+        return int(self.final_regret.argmax()) if self.runs else None
 
     @property
     def median_run(self) -> int | None:
-        order = self.final_pseudo_regret.argsort(kind="stable")
+        order = self.final_regret.argsort(kind="stable")
         return int(order[(self.runs - 1) // 2]) if self.runs else None
 
     def run_nearest(self, regret: float) -> int | None:
-        """The run whose final pseudo-regret is closest to `regret`."""
-        return int(np.abs(self.final_pseudo_regret - regret).argmin()) if self.runs else None
+        """The run whose final regret is closest to `regret`."""
+        return int(np.abs(self.final_regret - regret).argmin()) if self.runs else None
 
-    def curve(self, metric: str = "pseudo_regret", *, quantiles: bool = True) -> Curve:
-        """One of `METRICS`. Leaving out the quantiles saves a sort."""
-        if metric not in METRICS:
-            raise unknown("metric", metric, METRICS)
-        per_round = metric == "regret_per_round"
-        column = READINGS.index("pseudo_regret" if per_round else metric)
+    def curve(self, metric: str | None = None, *, quantiles: bool = True) -> Curve:
+        """One of `curve_metrics`, by default the regret. Leaving out the quantiles saves a sort."""
+        setting = self._setting
+        if (metric := metric or setting.judged_by.key) not in curve_metrics(setting):
+            raise unknown("metric", metric, curve_metrics(setting))
+        per_round = metric == REGRET_PER_ROUND.key
+        measured = [each.key for each in (*setting.outcomes, *setting.rates)]
+        column = 0 if per_round else measured.index(metric)
         readings = self._readings[: np.count_nonzero(self._readings.count[:, 0])]
         rounds = self._rounds[: len(readings.count)]
         scale = rounds if per_round else 1
@@ -136,8 +165,8 @@ class PolicyResult:
         return Curve(rounds, mean / scale, stderr / scale, bands)
 
     def by_run(self) -> Columns:
-        columns: Fields = {"run": np.arange(self.runs), "pseudo_regret": self.final_pseudo_regret}
-        columns["realised_regret"] = self.final_realised_regret
+        columns: Fields = {"run": np.arange(self.runs)}
+        columns |= {metric.key: values for metric, values in self.finals.items()}
         return Columns(columns, f"{self.label}: {plural(self.runs, 'run')}. {self.failure or ''}")
 
     def _repr_html_(self) -> str:
@@ -156,7 +185,7 @@ def _row_quantiles(rows: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Distribution:
-    """Histograms of the final pseudo-regret, over bins that all policies share."""
+    """Histograms of the final regret, over bins that all policies share."""
 
     edges: Floats
     shares: Floats  # (policies, bins): the share of a policy's runs in each bin
@@ -171,47 +200,50 @@ class Comparison(Tabular):
 
     @cached_property
     def best(self) -> int | None:
-        """The policy with the least mean pseudo-regret, of those that have not failed."""
+        """The policy with the least mean regret, of those that have not failed."""
         fit = [i for i, result in enumerate(self.results) if result.runs and not result.failure]
-        return min(fit, key=lambda i: self.results[i].pseudo_regret.mean, default=None)
+        return min(fit, key=lambda i: self.results[i].regret.mean, default=None)
 
     @property
     def gaps(self) -> Floats | None:
-        """Δ_i, or None where changes or a testbed leave an arm no single gap."""
-        first, *later = self.experiment.environment.segments
-        changing = any(segment.start <= self.experiment.horizon for segment in later)
-        return None if changing or self.experiment.testbed else first.gaps
+        """Δ_i, or None where an arm has no single gap."""
+        experiment, environment = self.experiment, self.experiment.environment
+        changing = any(t <= experiment.horizon for t in environment.change_rounds)
+        if changing or experiment.runs_differ or PSEUDO_REGRET not in experiment.setting.outcomes:
+            return None
+        return environment.gaps_at(1)
 
     def difference(self, policy: int | Policy, other: int | Policy | None = None) -> Estimate:
-        """How much more pseudo-regret `policy` has than `other` or the best, paired by run."""
+        """How much more regret `policy` has than `other` or the best, paired by run."""
         other = self.best if other is None else other
         if other is None:
             return Estimate(math.nan, math.nan)
         ours, theirs = (
-            self.results[self.experiment.index_of(each)].final_pseudo_regret
-            for each in (policy, other)
+            self.results[self.experiment.index_of(each)].final_regret for each in (policy, other)
         )
         return Estimate.of(ours[: len(theirs)] - theirs[: len(ours)])
 
-    def bounds(self, policy: int | Policy) -> list[Bound]:
+    def bounds(self, policy: int | Policy, *, on_runs: bool = False) -> list[Bound]:
         """A policy's bounds whose conditions hold. `Experiment.bounds` has the others too."""
-        return [bound for bound in self.experiment.bounds(policy) if not bound.unmet]
+        return [
+            bound for bound in self.experiment.bounds(policy, on_runs=on_runs) if not bound.unmet
+        ]
 
     def distribution(self, bins: int = 40, top: float | None = None) -> Distribution:
         """Runs above `top` are in no bin."""
-        finals = [result.final_pseudo_regret for result in self.results]
+        finals = [result.final_regret for result in self.results]
         top = top or max(float(values.max(initial=0)) for values in finals) or 1.0
-        counts = [np.histogram(values, bins, (0, top))[0] for values in finals]
+        low = min(float(values.min(initial=0)) for values in finals)
+        counts = [np.histogram(values, bins, (low, top))[0] for values in finals]
         shares = [count / max(1, len(values)) for count, values in zip(counts, finals, strict=True)]
-        return Distribution(np.linspace(0, top, bins + 1), np.array(shares))
+        return Distribution(np.linspace(low, top, bins + 1), np.array(shares))
 
     def __iter__(self) -> Iterator[Fields]:
         """A row for each policy: its final regret, and how far it is behind the best."""
         for index, result in enumerate(self.results):
             row: Fields = {"policy": result.label, "runs": result.runs}
             for name, estimate in (
-                ("pseudo_regret", result.pseudo_regret),
-                ("realised_regret", result.realised_regret),
+                *((metric.key, estimate) for metric, estimate in result.estimates.items()),
                 ("behind_best", self.difference(index)),
             ):
                 row |= {name: estimate.mean, f"{name}_stderr": estimate.stderr}
@@ -219,13 +251,14 @@ class Comparison(Tabular):
             row |= {"median_run": result.median_run, "worst_run": result.worst_run}
             yield row | {"failure": str(result.failure or "")}
 
-    def chart(self, metric: str = "pseudo_regret") -> Chart:
-        lines = []
+    def chart(self, metric: str | None = None) -> Chart:
+        setting, lines = self.experiment.setting, []
         for result in self.results:
             curve = result.curve(metric, quantiles=False)
             label = result.label + " (failed)" * bool(result.failure)
             lines.append(Line(label, curve.rounds, curve.mean, curve.stderr))
-        return line_chart(mean_of(self.experiment), "Round", METRICS[metric], lines)
+        label = curve_metrics(setting)[metric or setting.judged_by.key].label
+        return line_chart(mean_of(self.experiment), "Round", label, lines)
 
 
 def mean_of(experiment: Experiment) -> str:

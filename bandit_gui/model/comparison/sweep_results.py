@@ -21,7 +21,7 @@ from bandit_gui.model.simulation.sweep import Sweep
 
 @dataclass(frozen=True)
 class SweepLine:
-    """One policy's mean final pseudo-regret at each value. NaN is not played yet, or failed."""
+    """One policy's mean final regret at each value. NaN is not played yet, or failed."""
 
     label: str
     kind: str
@@ -49,8 +49,9 @@ class SweepResult(Tabular):
 
     def __iter__(self) -> Iterator[Fields]:
         """A row for each policy and value."""
+        regret = self.experiment.setting.judged_by.key
         for line in self.lines:
-            columns = {"value": self.values, "pseudo_regret": line.mean, "stderr": line.stderr}
+            columns = {"value": self.values, regret: line.mean, "stderr": line.stderr}
             for row in rows_of(columns | {"upper_bound": line.upper_bound}):
                 yield {"policy": line.label} | row
 
@@ -61,7 +62,8 @@ class SweepResult(Tabular):
         lines = [Line(each.label, self.values, each.mean, each.stderr) for each in self.lines]
         wide = bool(0 < 50 * self.values.min() <= self.values.max())
         title = mean_of(self.experiment)
-        return line_chart(title, self.title, "Final pseudo-regret", lines, log_x=wide)
+        label = f"Final {self.experiment.setting.judged_by.noun}"
+        return line_chart(title, self.title, label, lines, log_x=wide)
 
 
 def variants(experiment: Experiment, sweep: Sweep) -> list[Experiment]:

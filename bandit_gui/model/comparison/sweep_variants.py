@@ -8,7 +8,7 @@ from bandit_gui.model.choice import brief
 from bandit_gui.model.comparison.results import labels
 from bandit_gui.model.errors import InputError, unknown, within
 from bandit_gui.model.records import Parameter
-from bandit_gui.model.settings.stochastic.arms import Arm
+from bandit_gui.model.settings.arms import Arm
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.simulation.sweep import Sweep
 
@@ -25,6 +25,8 @@ def sweepable(
             key: about
             for key, (about, _) in experiment.policies[policy].described_settings().items()
         }
+    elif not experiment.arms:
+        offered = {"horizon": Experiment.parameters()["horizon"]} if arm is None else {}
     elif arm is not None:
         offered = {"mean": _MEAN} | experiment.arms[arm].parameters() | {"gap": _GAP}
     else:
@@ -41,7 +43,7 @@ def described(experiment: Experiment, sweep: Sweep) -> Parameter:
     """The swept parameter, or an `InputError` that says why there is no such thing."""
     for noun, index, count in (
         ("policy", sweep.policy, len(experiment.policies)),
-        ("arm", sweep.arm, len(experiment.arms)),
+        ("arm", sweep.arm, experiment.n_arms),
     ):
         if index is not None and index >= count:
             raise InputError(f"there is no {noun} {index + 1}, only {count}")
@@ -91,7 +93,7 @@ def variant(experiment: Experiment, sweep: Sweep, value: float) -> Experiment:
         return experiment.with_policy(sweep.policy, policy.with_setting(key, value))
     if key == "horizon":
         return experiment.but(horizon=value)
-    arms, means = list(experiment.arms), experiment.environment.segments[0].means
+    arms, means = list(experiment.arms), experiment.environment.means_at(1)
     if sweep.arm is None:
         moved = [i for i in range(len(arms)) if i != means.argmax()]
     else:
@@ -128,7 +130,7 @@ def suggested(
     else:
         moved = experiment.arms[arm or 0]
         if sweep.parameter == "gap":
-            means = experiment.environment.segments[0].means
+            means = experiment.environment.means_at(1)
             best = means.max() if arm is None else np.delete(means, arm).max()
             values = np.linspace(0, min(moved.spread or 1, best - moved.mean_limits[0]), 11)
         elif sweep.parameter in ("mean", "p") and math.isfinite(moved.mean_limits[1]):

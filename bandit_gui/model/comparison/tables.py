@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from bandit_gui.model.comparison.results import METRICS, QUANTILE_NAMES, QUANTILES, Comparison
+from bandit_gui.model.comparison.results import QUANTILE_NAMES, QUANTILES, Comparison, curve_metrics
 from bandit_gui.model.comparison.sweep_results import SweepResult
 from bandit_gui.model.formats.result_tables import ResultTable, Row
 
@@ -16,12 +16,12 @@ def summary_table(comparison: Comparison) -> ResultTable:
     return ResultTable(list(next(iter(comparison))), rows)
 
 
-def curves_table(comparison: Comparison, metrics: Sequence[str] = tuple(METRICS)) -> ResultTable:
+def curves_table(comparison: Comparison, metrics: Sequence[str] = ()) -> ResultTable:
     """A row for each policy, metric and round of the grid."""
 
     def rows() -> Iterator[Row]:
         for result in comparison.results:
-            for metric in metrics:
+            for metric in metrics or curve_metrics(comparison.experiment.setting):
                 curve = result.curve(metric)
                 for point, t in enumerate(curve.rounds.tolist()):
                     spread: Row = [None] * len(QUANTILES)
@@ -39,9 +39,10 @@ def runs_table(comparison: Comparison) -> ResultTable:
     def rows() -> Iterator[Row]:
         for result in comparison.results:
             for row in result.by_run():
-                yield [result.label, row["run"] + 1, row["pseudo_regret"], row["realised_regret"]]
+                yield [result.label, row["run"] + 1, *(row[key] for key in keys)]
 
-    return ResultTable(["policy", "run", "pseudo_regret", "realised_regret"], rows)
+    keys = [metric.key for metric in comparison.experiment.setting.outcomes]
+    return ResultTable(["policy", "run", *keys], rows)
 
 
 def decomposition_table(comparison: Comparison) -> ResultTable:
@@ -66,7 +67,8 @@ def sweep_table(*results: SweepResult) -> ResultTable:
             for row in result:
                 yield [number, result.title, *row.values()]
 
-    header = ["sweep", "parameter", "policy", "value", "pseudo_regret", "stderr", "upper_bound"]
+    regret = results[0].experiment.setting.judged_by.key
+    header = ["sweep", "parameter", "policy", "value", regret, "stderr", "upper_bound"]
     return ResultTable(header, rows)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from bandit_gui.model.arrays import Flags
 from bandit_gui.model.choice import Choice, fixed
 from bandit_gui.model.debugging.evaluator import Evaluator, Value, truth
-from bandit_gui.model.debugging.values import NAMES, Block, sample_choice
+from bandit_gui.model.debugging.values import NAMES, Block, sample_choice, why_undefined
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.simulation.run import Run
 
@@ -40,6 +40,9 @@ class Expression:
 
     def __init__(self, text: str, run: Run, *, condition: bool = False) -> None:
         self._tree = _parse(text)
+        for name in sorted(_names(self._tree)):
+            if reason := why_undefined(name, run):
+                raise InputError(f"'{name}' has no value here: {reason}")
         self._arm_names = run.environment.names
         self.size = sum(isinstance(node, ast.expr) for node in ast.walk(self._tree))
         self.policy_names = _policy_names(self._tree)

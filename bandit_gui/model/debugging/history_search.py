@@ -14,7 +14,7 @@ from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.debugging import expressions
 from bandit_gui.model.debugging.hit_marks import HitMarks
 from bandit_gui.model.debugging.policy_values import read, read_remote
-from bandit_gui.model.debugging.values import Block, sample_choice, totals_of
+from bandit_gui.model.debugging.values import Block, sample_choice, totals_of, why_undefined
 from bandit_gui.model.jobs import Steps
 from bandit_gui.model.simulation.breakpoints import Breakpoint
 from bandit_gui.model.simulation.run import LocalRun, Run, RunJob
@@ -38,6 +38,8 @@ def problem(point: Breakpoint, run: Run) -> str | None:
         return expressions.mistake(point.expression, run, condition=True)
     if point.round is not None and point.round > run.experiment.horizon:
         return f"the run ends at round {run.experiment.horizon:,}"
+    if point.kind in ("suboptimal", "miss") and (reason := why_undefined("gaps", run)):
+        return reason
     if point.kind == "miss" and not run.policy.is_user_code:
         choice = sample_choice(run.policy)
         if choice.lower is None and choice.upper is None:

@@ -77,7 +77,7 @@ class RecordRound(_LineJob):
             with recorder.watching("select"):
                 policy.select(t)
             with recorder.watching("update"):
-                _feed(policy, run, t)
+                run.feed(policy, t - 1, t)
             self.trace = recorder.trace
         elif isinstance(run, RemoteRun):
             fatal = run.fatal and t > len(run.history)
@@ -124,7 +124,7 @@ class _LineScan(_LineJob):
             for t in range(first, last + 1):
                 detector.ran = False
                 policy.select(t)
-                _feed(policy, self.run, t)
+                self.run.feed(policy, t - 1, t)
                 if detector.ran:
                     hits.append(t)
                 if (hits and not every) or time.perf_counter() > self._deadline:
@@ -222,8 +222,3 @@ class LineMarks(_LineScan, HitMarks):
             hits = yield from self._find(self.scanned + 1, last, every=True)
             self._marked[np.array(hits, dtype=np.intp) - 1] = True
             self.scanned, self.count, self.progress = last, self.count + len(hits), last / played
-
-
-def _feed(policy: Policy, run: Run, t: int) -> None:
-    row = slice(t - 1, t)
-    policy.update(t, run.history.arms[row].astype(np.intp), run.history.rewards[row])

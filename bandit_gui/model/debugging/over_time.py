@@ -3,9 +3,12 @@
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.choice import Choice
 from bandit_gui.model.debugging.values import NAMES
 from bandit_gui.model.jobs import Steps
 from bandit_gui.model.simulation.run import Run, RunJob
+
+_SAMPLED = ("counts", "means", *(name for name in NAMES if NAMES[name].from_policy))
 
 
 class OverTime(RunJob):
@@ -43,15 +46,18 @@ class OverTime(RunJob):
         missing = np.full(self.run.history.n_arms, np.nan)
         return np.array([sample.get(name, missing) for sample in samples], dtype=float)
 
+    def add(self, choice: Choice) -> None:
+        """Take in a round whose choice is at hand, whether or not it was asked for."""
+        sample = {name: v for name in _SAMPLED if (v := choice.value(name)) is not None}
+        sample["true_means"] = self.run.environment.means_at(choice.round)
+        self._samples[choice.round] = sample
+
     def _work(self) -> Steps[None]:
-        names = ["counts", "means", *(name for name in NAMES if NAMES[name].from_policy)]
         for t in self._wanted:
             if t not in self._samples:
                 yield from self._wait(self.run.reach, t)
-                choice = self.run.choice(t)
-                sample = {n: v for n in names if (v := choice.value(n)) is not None}
-                self._samples[t] = sample | {"true_means": self.run.environment.segment(t).means}
-                self.progress = len(self._samples) / len(self._wanted)
+                self.add(self.run.choice(t))
+                self.progress = min(1.0, len(self._samples) / len(self._wanted))
                 yield
 
 

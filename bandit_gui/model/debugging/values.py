@@ -14,6 +14,8 @@ from bandit_gui.model.choice import Choice
 from bandit_gui.model.jobs import Steps
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.rng import Dice
+from bandit_gui.model.settings.environment import gaps_of
+from bandit_gui.model.settings.metrics import PSEUDO_REGRET
 from bandit_gui.model.simulation.history import History
 from bandit_gui.model.simulation.run import Run
 
@@ -37,14 +39,24 @@ NAMES = {
     "upper": Name("the upper end of each arm's interval", per_arm=True, from_policy=True),
     "index": Name("what the policy maximises", per_arm=True, from_policy=True),
     "probabilities": Name("each arm's chance of being pulled", per_arm=True, from_policy=True),
-    "regret": Name("pseudo-regret after this round", secret=True),
-    "pseudo_regret": Name("the same as regret", secret=True),
+    "regret": Name("the setting's regret after this round", secret=True),
+    "pseudo_regret": Name("pseudo-regret after this round", secret=True),
     "realised_regret": Name("realised regret after this round", secret=True),
     "true_means": Name("each arm's true mean in this round", per_arm=True, secret=True),
     "gaps": Name("how far each true mean lies under the best", per_arm=True, secret=True),
+    "offered": Name("what each arm would pay in this round", per_arm=True, secret=True),
     "n_arms": Name("the number of arms"),
     "horizon": Name("the number of rounds in the run"),
 }
+
+
+def why_undefined(name: str, run: Run) -> str | None:
+    """Why a value is undefined in every round of this run's setting."""
+    if name in ("true_means", "gaps") and not run.environment.has_means:
+        return "these rewards have no true means"
+    if name == PSEUDO_REGRET.key and PSEUDO_REGRET not in run.history.metrics:
+        return f"the {run.experiment.setting.kind} setting has no pseudo-regret"
+    return None
 
 
 def sample_choice(policy: Policy) -> Choice:
@@ -120,10 +132,8 @@ class Block:
                 return self._column(history.arms) + 1
             case "reward":
                 return self._column(history.rewards)
-            case "regret" | "pseudo_regret":
-                return self._column(history.pseudo_regret)
-            case "realised_regret":
-                return self._column(history.realised_regret)
+            case "regret" | "pseudo_regret" | "realised_regret":
+                return self._column(getattr(history, name))
             case "counts":
                 return self._running(0, 1.0)
             case "sums":
@@ -131,12 +141,16 @@ class Block:
             case "means":
                 means: Floats = self["sums"] / np.where(self["counts"] > 0, self["counts"], np.nan)
                 return means
-            case "true_means" | "gaps":
-                values, before = np.empty(self._shape), self.first - 1
-                for segment, start, stop in self.run.environment.stretches(before, self.last):
-                    values[start - before : stop - before] = (
-                        segment.gaps if name == "gaps" else segment.means
-                    )
+            case "true_means":
+                return self.run.environment.means_in(self.first - 1, self.last)
+            case "gaps":
+                return gaps_of(self["true_means"])
+            case "offered":
+                values, played = (
+                    np.full(self._shape, np.nan),
+                    self.run.offered(self.first - 1, self.last),
+                )
+                values[: len(played)] = played
                 return values
         return np.full(self._shape, np.nan)
 

@@ -22,7 +22,8 @@ from bandit_gui.model.formats.files import read_text
 from bandit_gui.model.simulation.experiment import Experiment
 
 # Lists of numbers and saved histories, which tomlkit would take minutes over.
-_BULK = re.compile(r"^([ \t]*\w+[ \t]*=[ \t]*)(\[[-+\w.,\s]*\]|'''\n[A-Za-z0-9+/=\n]*''')", re.M)
+_NUMBERS = r"\[(?:[-+\w.,\s]++|\[[-+\w.,\s]*+\])*+\]"
+_BULK = re.compile(rf"^([ \t]*\w+[ \t]*=[ \t]*)({_NUMBERS}|'''\n[A-Za-z0-9+/=\n]*''')", re.M)
 _HEADER = re.compile(rf"^[ \t]*\[\[?[ \t]*({'|'.join(TABLE_NAMES)})[ \t]*\]\]?", re.M | re.I)
 _STRING_OR_COMMENT = re.compile(r"""("(?:\\.|[^"\\])*"|'[^']*')|(#.*)""")
 _HEAD = ""  # in place of a key: the table's header, or the top of the file

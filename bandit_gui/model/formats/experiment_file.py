@@ -14,8 +14,9 @@ from bandit_gui.model.errors import InputError, UnknownKey, quote, unknown, with
 from bandit_gui.model.formats.files import check_bytes, read_text
 from bandit_gui.model.policies import POLICY_KINDS, Policy
 from bandit_gui.model.records import Parameter, fold_keys
-from bandit_gui.model.settings.stochastic.arms import ARM_KINDS, Arm
-from bandit_gui.model.settings.stochastic.environment import Change
+from bandit_gui.model.settings import DEFAULT_SETTING, SETTING_KINDS, Setting
+from bandit_gui.model.settings.arms import ARM_KINDS, Arm
+from bandit_gui.model.settings.arms_environment import Change
 from bandit_gui.model.simulation.breakpoints import Breakpoint, Watch
 from bandit_gui.model.simulation.experiment import Experiment, Intervention, check_count
 from bandit_gui.model.simulation.sweep import Sweep
@@ -46,9 +47,12 @@ def dumps(experiment: Experiment, folder: Path | None = None) -> str:
 
 
 def sections(experiment: Experiment, folder: Path | None) -> list[Section]:
-    records = *experiment.policies, *experiment.breakpoints, *experiment.watches
-    version = max(record.file_format for record in records)
+    records = experiment, *experiment.policies, *experiment.breakpoints, *experiment.watches
+    named = experiment.setting != DEFAULT_SETTING
+    version = max(2 if named else 1, *(record.file_format for record in records))
     found = [("", tomli_w.dumps({"format": version} | experiment.to_table()))]
+    if named:
+        found.append(("setting", _section("[setting]", experiment.setting, folder)))
     if experiment.testbed is not None:
         found.append(("testbed", _section("[testbed]", experiment.testbed, folder)))
     for key, (field, _) in _LISTS.items():
@@ -61,14 +65,20 @@ def sections(experiment: Experiment, folder: Path | None) -> list[Section]:
 def _section(header: str, record: Any, folder: Path | None) -> str:
     """Laid out for editing: tomli-w would inline short tables and give each number a line."""
     table = _tabulate(record, folder)
-    own_lists = isinstance(record, Arm | Sweep)
+    own_lists = isinstance(record, Arm | Sweep | Setting)
     lists = {k: table.pop(k) for k in list(table) if own_lists and isinstance(table[k], tuple)}
     _, _, entries = tomli_w.dumps({header.strip("[]"): table}).partition("\n")
     return f"{header}\n{entries}" + "".join(f"{k} = {_listed(v)}\n" for k, v in lists.items())
 
 
-def _listed(numbers: tuple[float, ...]) -> str:
-    texts = [repr(number).removesuffix(".0") for number in numbers]
+def _listed(items: tuple[Any, ...]) -> str:
+    if isinstance(items[0], str):
+        texts = [tomli_w.dumps({"": item}).partition(" = ")[2].rstrip("\n") for item in items]
+    elif isinstance(items[0], tuple):
+        rows = (", ".join(repr(number).removesuffix(".0") for number in row) for row in items)
+        return "[\n" + "".join(f"    [{row}],\n" for row in rows) + "]"
+    else:
+        texts = [repr(number).removesuffix(".0") for number in items]
     lines = [", ".join(texts[start : start + 10]) for start in range(0, len(texts), 10)]
     return f"[{lines[0]}]" if len(lines) == 1 else "[\n    " + ",\n    ".join(lines) + ",\n]"
 
@@ -148,19 +158,25 @@ def from_table(table: Table, folder: Path | None = None) -> Experiment:
         if isinstance(bookmark := values.pop("bookmark", None), dict):
             _check_not_misplaced(bookmark)
     lists = {key: tables(key, values.pop(key, [])) for key in _LISTS}
-    for key, (field, _) in _LISTS.items():
-        check_count(field, len(lists[key]))
     records: dict[str, Any] = {field: [] for field, _ in _LISTS.values()}
+    for key, read in _SINGLES.items():
+        if key in values:
+            with within(key):
+                if not isinstance(single := values.pop(key), dict):
+                    raise InputError(f"write it as a [{key}] table, not {quote(single)}")
+                records[key] = _read_record(read, single)
+    for key, (field, _) in _LISTS.items():
+        if (
+            lists[key]
+            or key != "arm"
+            or not records.get("setting", DEFAULT_SETTING).own_environment
+        ):
+            check_count(field, len(lists[key]))
     for key, (field, read) in _LISTS.items():
         for number, item in enumerate(lists[key], 1):
             with within(f"{key} {number}"):
                 records[field].append(_read_record(read, item))
     records["policies"] = [policy.located(folder or Path()) for policy in records["policies"]]
-    if "testbed" in values:
-        with within("testbed"):
-            if not isinstance(testbed := values.pop("testbed"), dict):
-                raise InputError(f"write it as a [testbed] table, not {quote(testbed)}")
-            records["testbed"] = read_arm(testbed)
     return Experiment(**Experiment.arguments(values), **records)
 
 
@@ -191,6 +207,11 @@ def read_arm(table: Table) -> Arm:
     return arm
 
 
+def read_setting(table: Table) -> Setting:
+    setting: Setting = _read_kind(table, SETTING_KINDS)
+    return setting
+
+
 def read_policy(table: Table) -> Policy:
     policy: Policy = _read_kind(table, POLICY_KINDS)
     return policy
@@ -210,6 +231,8 @@ def _read_kind(table: Table, kinds: Mapping[str, Any]) -> Any:
 
 
 def _tabulate(record: Any, folder: Path | None) -> dict[str, Any]:
+    if isinstance(record, Setting):
+        return {"kind": record.kind} | record.to_table()
     if isinstance(record, Policy) and folder is not None:
         record = record.relative_to(folder)
     kind = {"kind": record.kind} if isinstance(record, Arm | Policy) else {}
@@ -226,7 +249,8 @@ def _tabulate(record: Any, folder: Path | None) -> dict[str, Any]:
     return table
 
 
-_SCALARS = ("title", "source", "reward_name", *Experiment.parameters())
+_SCALARS = ("title", "source", "reward_name", "drift", *Experiment.parameters())
+_SINGLES: dict[str, Callable[[Table], Any]] = {"setting": read_setting, "testbed": read_arm}
 _LISTS: dict[str, tuple[str, Callable[[Table], Any]]] = {
     "arm": ("arms", read_arm),
     "change": ("changes", Change.from_table),
@@ -236,4 +260,4 @@ _LISTS: dict[str, tuple[str, Callable[[Table], Any]]] = {
     "breakpoint": ("breakpoints", Breakpoint.from_table),
     "watch": ("watches", Watch.from_table),
 }
-TABLE_NAMES = ("testbed", "bookmark", *_LISTS)
+TABLE_NAMES = (*_SINGLES, "bookmark", *_LISTS)

@@ -53,11 +53,12 @@ def history_table(run: Run, rounds: int | None = None) -> ResultTable:
     count = len(history) if rounds is None else min(rounds, len(history))
 
     def rows() -> Iterator[Row]:
-        columns = (history.arms, history.rewards, history.pseudo_regret, history.realised_regret)
+        columns = (history.arms, history.rewards, *map(history.outcome, history.metrics))
         for t, (arm, *numbers) in enumerate(zip(*(c[:count] for c in columns), strict=True), 1):
             yield [t, int(arm) + 1, names[arm], *map(float, numbers)]
 
-    return ResultTable(["round", "arm", "name", "reward", "pseudo_regret", "realised_regret"], rows)
+    keys = [metric.key for metric in history.metrics]
+    return ResultTable(["round", "arm", "name", "reward", *keys], rows)
 
 
 def terms_table(choice: Choice, names: Sequence[str]) -> ResultTable:

@@ -24,14 +24,25 @@ from bandit_gui.model.formats import experiment_file
 from bandit_gui.model.formats.files import read_text, reading, write_atomically
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.records import Record, fold_keys, parameter
+from bandit_gui.model.settings import DEFAULT_SETTING
 from bandit_gui.model.simulation.experiment import MAX_HORIZON, MAX_RUNS, Experiment
-from bandit_gui.model.simulation.simulator import Recording
+from bandit_gui.model.simulation.recording import Recording
 
 __all__ = ["Bookmark", "Work", "open_work", "save_work", "write_atomically"]
 
 PHASES = ("choose", "reward", "update")
-_COLUMN_TYPES: dict[str, np.dtype[Any]] = {"arms": np.dtype("<u2"), "rewards": np.dtype("<f8")}
-_IGNORED_KEYS = ("name", "label", "file", "time_limit")  # keys that cannot alter a pull or a reward
+_COLUMN_TYPES: dict[str, np.dtype[Any]] = {
+    "arms": np.dtype("<u2"),
+    "rewards": np.dtype("<f8"),
+    "twin_arms": np.dtype("<u2"),
+}
+_IGNORED_KEYS = (
+    "name",
+    "names",
+    "label",
+    "file",
+    "time_limit",
+)  # keys that cannot alter a pull or a reward
 _MAX_CODE_BYTES = 10_000_000
 
 
@@ -95,7 +106,8 @@ def _resume(experiment: Experiment, table: object) -> Work:
                 what = "policy's code" if key == "code" else "set-up"
                 notice = f"The {what} was edited after the run was saved, so it is played afresh."
                 return Work(experiment, bookmark, None, notice)
-        columns = {key: _unpack(key, stored.get(key), experiment.horizon) for key in _COLUMN_TYPES}
+        keys = _columns_of(experiment)
+        columns = {key: _unpack(key, stored.get(key), experiment.horizon) for key in keys}
         return Work(experiment, bookmark, _checked(Recording(**columns), experiment))
     except InputError as error:
         notice = f"The saved run is damaged ({error}), so it is played afresh from the seed."
@@ -108,14 +120,21 @@ def fitted(bookmark: Bookmark, experiment: Experiment) -> Bookmark:
     return bookmark.but(policy=policy, round=min(bookmark.round, experiment.horizon))
 
 
+def _columns_of(experiment: Experiment) -> list[str]:
+    return ["arms", "rewards", *["twin_arms"] * experiment.environment.watches_twin]
+
+
 def _checked(recording: Recording, experiment: Experiment) -> Recording:
     arms, rewards = recording.arms, recording.rewards
     if len(arms) != len(rewards):
         raise InputError(f"the run has {len(arms):,} pulls but {len(rewards):,} rewards")
     if len(arms) > experiment.horizon:
         raise InputError("the run is longer than the horizon")
-    if len(arms) and not 0 <= arms.min() <= arms.max() < len(experiment.arms):
-        raise InputError("the run pulls an arm that does not exist")
+    for pulls in (arms, arms if recording.twin_arms is None else recording.twin_arms):
+        if len(pulls) != len(arms):
+            raise InputError(f"the run has {len(arms):,} pulls but its twin {len(pulls):,}")
+        if len(pulls) and not 0 <= pulls.min() <= pulls.max() < experiment.n_arms:
+            raise InputError("the run pulls an arm that does not exist")
     if not np.isfinite(rewards).all():
         raise InputError("the run has a reward that is not a finite number")
     return recording
@@ -154,6 +173,10 @@ def _fingerprints(experiment: Experiment, bookmark: Bookmark) -> dict[str, str]:
         "policy": _significant(policy),
         "interventions": [_significant(i.but(policy=0)) for i in forced],
     }
+    if experiment.setting != DEFAULT_SETTING:
+        parts["setting"] = _significant(experiment.setting)
+    if experiment.drift:
+        parts["drift"] = experiment.drift
     digests = {"setup": _digest(json.dumps(parts, sort_keys=True, default=str).encode())}
     if isinstance(policy, PythonPolicy):
         with suppress(InputError), reading(code := Path(policy.path), _MAX_CODE_BYTES):
@@ -179,7 +202,7 @@ def _significant(record: Any) -> dict[str, Any]:
 def _plain(value: object) -> object:
     """One spelling for 1 and 1.0, and a short one for a million values."""
     numbers = value if isinstance(value, list | tuple) else [value]
-    if all(isinstance(number, int | float) for number in numbers):
+    if all(isinstance(number, int | float) for number in numbers) or isinstance(numbers[0], tuple):
         return _digest(np.array(numbers, "<f8").tobytes())
     return value
 
@@ -198,7 +221,9 @@ def save_work(path: str | Path, work: Work, comments_from: Path | None = None) -
         sections.append(tomli_w.dumps(bookmark.to_table()))
         if work.recording is not None and len(_checked(work.recording, experiment).arms):
             sections.append(tomli_w.dumps(_fingerprints(experiment, bookmark)))
-            sections += [_pack(key, getattr(work.recording, key)) for key in _COLUMN_TYPES]
+            sections += [
+                _pack(key, getattr(work.recording, key)) for key in _columns_of(experiment)
+            ]
         data = experiment_file.encode("".join(sections))
     clear_leftovers(Path(path).parent)
     write_atomically(path, data)

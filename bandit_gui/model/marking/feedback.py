@@ -55,9 +55,11 @@ def _findings(mark: Mark, experiment: Experiment) -> Iterator[str]:
     if check.failure is None and check.verdict != mark.diagnosis:
         yield _element("p", mark.plain(check.verdict))
     yield from (_element("p", text) for text in (check.allowed_text, check.note) if text)
-    if check.pseudo_regret is not None:
-        regret, runs = fixed(check.pseudo_regret, 2), plural(experiment.runs, "run")
-        yield _element("p", f"Its mean pseudo-regret over {runs} is {regret}.")
+    if check.regret is not None:
+        regret, runs = fixed(check.regret, 2), plural(experiment.runs, "run")
+        yield _element(
+            "p", f"Its mean {experiment.setting.judged_by.noun} over {runs} is {regret}."
+        )
     if check.departure is not None:
         yield _element("h2", f"Both sides' numbers in round {check.departure.round:,}")
         yield _numbers(check.departure, experiment.names)
@@ -133,7 +135,7 @@ def index_page(
 
 def _setting(experiment: Experiment) -> str:
     return (
-        f"Checked by Bandit Explorer on {experiment.title or plural(len(experiment.arms), 'arm')}: "
+        f"Checked by Bandit Explorer on {experiment.title or plural(experiment.n_arms, 'arm')}: "
         f"{plural(experiment.runs, 'run')} of {plural(experiment.horizon, 'round')}, "
         f"seed {experiment.seed}."
     )

@@ -118,7 +118,7 @@ class MarkingJob(Job):
             raise InputError(f"{plan.output}: no folder can be made: {error.strerror}") from None
         yield from self._mark_the_rest()
         table, marks = io.StringIO(), marking.marks
-        marks_table(marks).write(table)
+        marks_table(marks, plan.checked.setting.judged_by).write(table)
         write_atomically(plan.output / MARKS, table.getvalue().encode("utf-8-sig"))  # for Excel
         index = index_page(marks, marking.pages, plan.checked, plan.reference, scratch.left_out)
         write_atomically(plan.output / INDEX, index.encode())

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from bandit_gui.model.debugging.check.result import CheckResult
 from bandit_gui.model.formats.result_tables import ResultTable, Row
+from bandit_gui.model.settings.metrics import Metric
 from bandit_gui.model.simulation.experiment import Experiment
 
-COLUMNS = ("submission", "result", "round", "line", "diagnosis", "p_value", "pseudo_regret")
+COLUMNS = ("submission", "result", "round", "line", "diagnosis", "p_value")  # and then the regret
 RESULTS = ("passed", "departed", "failed")
 FEWEST_TO_AGREE = 2
 
@@ -55,11 +56,11 @@ class Mark:
         """In the order of `COLUMNS`."""
         check = self.check
         found = self.round, self.line, self.diagnosis
-        return [self.submission, check.result, *found, check.p_value, check.pseudo_regret]
+        return [self.submission, check.result, *found, check.p_value, check.regret]
 
 
-def marks_table(marks: Sequence[Mark]) -> ResultTable:
-    return ResultTable(COLUMNS, lambda: (mark.row() for mark in marks))
+def marks_table(marks: Sequence[Mark], regret: Metric) -> ResultTable:
+    return ResultTable((*COLUMNS, regret.key), lambda: (mark.row() for mark in marks))
 
 
 def tally(marks: Sequence[Mark]) -> str:

@@ -11,7 +11,8 @@ _ORDER = (
     *("uniform", "greedy", "epsilon-greedy", "decaying-epsilon-greedy", "softmax", "etc"),
     *("ucb", "ucb-delta", "ucb-asymptotic", "moss", "ucb1-tuned", "ucb-v", "kl-ucb"),
     *("bayes-ucb", "thompson", "gaussian-thompson", "action-value", "gradient"),
-    *("exp3", "exp3-ix", "sliding-window-ucb", "discounted-ucb", "successive-elimination"),
+    *("exp3", "exp3-ix", "tsallis-inf", "follow-the-leader", "hedge"),
+    *("sliding-window-ucb", "discounted-ucb", "successive-elimination"),
 )
 
 for _family in pkgutil.iter_modules(__path__):

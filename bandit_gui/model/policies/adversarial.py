@@ -8,20 +8,29 @@ from typing import Any
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
-from bandit_gui.model.choice import Choice, brief, factor, latex
+from bandit_gui.model.choice import Choice, Weighting, brief, factor, latex
 from bandit_gui.model.policies.base import RandomisedPolicy, note_draw, weight_working
 from bandit_gui.model.policies.picking import softmax
 from bandit_gui.model.policies.reference_check import RandomisedCheck
 from bandit_gui.model.records import parameter
-from bandit_gui.model.settings.stochastic.bounds import LATTIMORE, Bound, BoundContext
+from bandit_gui.model.settings.bounds import LATTIMORE, Bound, BoundContext
+from bandit_gui.model.settings.metrics import REALISED_REGRET
 
+DELTA = 0.05  # the share of runs that may pass the bound of Exp3-IX
 WEIGHTS = r"P_i = \frac{\exp(-\eta L_i)}{\Sigma_j \exp(-\eta L_j)}" "\n"
 
 
-def _eta_parameter(automatic: str) -> Any:
+def eta_parameter(automatic: str) -> Any:
     return parameter(
         "η", "how fast it learns", default=None, low=0, slider=(0, 1), automatic=automatic
     )
+
+
+def untuned(policy: Any, context: BoundContext) -> str | None:
+    """Unmet unless the policy's η is the one that its theorem assumes."""
+    rate = policy.tuned_rate(context.n_arms, context.horizon)
+    tuned = policy.eta is None or math.isclose(policy.eta, rate)
+    return None if tuned else f"η is not {policy.parameters()['eta'].automatic}"
 
 
 @dataclass
@@ -35,7 +44,7 @@ class Exp3(RandomisedPolicy):
     opens = False
     unit_rewards = True
 
-    eta: float | None = _eta_parameter("√(2 ln K/(nK))")
+    eta: float | None = eta_parameter("√(2 ln K/(nK))")
 
     def tuned_rate(self, n_arms: int, horizon: int) -> float:
         return math.sqrt(2 * math.log(n_arms) / (horizon * n_arms))
@@ -48,7 +57,7 @@ class Exp3(RandomisedPolicy):
         return softmax(-self.rate * self.losses)
 
     def reference_check(self) -> RandomisedCheck:
-        return _Exp3Check(self)
+        return RateCheck(self)
 
     def weighted_loss(self, rewards: Floats, chances: Floats) -> Floats:
         return (1 - rewards) / chances
@@ -67,20 +76,24 @@ class Exp3(RandomisedPolicy):
         assert choice.probabilities is not None
         loss = brief(self.losses[arm, 0])
         note_draw(choice, f"estimated loss ({loss})", "the lowest", "a higher", names)
+        choice.weighting = self._weighting(choice.probabilities)
         exponent = rf"-{factor(brief(self.rate))} \cdot {latex(loss)}"
         choice.working = weight_working(exponent, r"-\eta L_j", choice.probabilities[arm])
 
+    def _weighting(self, chances: Floats) -> Weighting:
+        return Weighting(self.per_arm(self.losses), chances)
+
     def bounds(self, context: BoundContext) -> list[Bound]:
         k = context.n_arms
-        tuned = self.eta is None or math.isclose(self.eta, self.tuned_rate(k, context.horizon))
         return [
             context.bound(
                 "Exp3 upper bound",
                 lambda n: np.sqrt(2 * n * k * math.log(k)),
                 source=f"{LATTIMORE}, Theorem 11.2",
                 conditions="rewards in [0, 1], η = √(2 ln K/(nK)), at the horizon",
-                unmet=None if tuned else "η is not √(2 ln K/(nK))",
+                unmet=untuned(self, context) or context.needs_oblivious(),
                 at_horizon=True,
+                any_rewards=True,
             )
         ]
 
@@ -92,7 +105,7 @@ class Exp3IX(Exp3):
     idea = "Exp3 with a limit on the weight of a loss, so that no single loss counts too much."
     formula = WEIGHTS + r"L \leftarrow L + \frac{1 - X}{P + \eta/2}"
 
-    eta: float | None = _eta_parameter("√(2 ln(K+1)/(nK))")
+    eta: float | None = eta_parameter("√(2 ln(K+1)/(nK))")
 
     def tuned_rate(self, n_arms: int, horizon: int) -> float:
         return math.sqrt(2 * math.log(n_arms + 1) / (horizon * n_arms))
@@ -100,10 +113,33 @@ class Exp3IX(Exp3):
     def weighted_loss(self, rewards: Floats, chances: Floats) -> Floats:
         return (1 - rewards) / (chances + self.rate / 2)
 
+    def _weighting(self, chances: Floats) -> Weighting:
+        return Weighting(self.per_arm(self.losses), chances, self.rate / 2)
+
     def bounds(self, context: BoundContext) -> list[Bound]:
-        return []  # Exp3's theorem does not carry over
+        """Exp3's theorem on the mean does not carry over. This one is about single runs."""
+        k, log_k = context.n_arms, math.log(context.n_arms + 1)
+
+        def formula(n: Floats) -> Floats:
+            spread = np.sqrt(n * k / (2 * log_k)) * math.log(1 / DELTA)
+            bound: Floats = np.sqrt(8 * n * k * log_k) + spread + math.log((k + 1) / DELTA)
+            return bound
+
+        bound = context.bound(
+            f"Exp3-IX bound for {1 - DELTA:.0%} of runs",
+            formula,
+            source=f"{LATTIMORE}, Theorem 12.1",
+            conditions="rewards in [0, 1], η = √(2 ln(K+1)/(nK)), at the horizon",
+            unmet=untuned(self, context),
+            at_horizon=True,
+            any_rewards=True,
+            delta=DELTA,
+        )
+        return [bound] if context.metric == REALISED_REGRET else []
 
 
-class _Exp3Check(RandomisedCheck):
+class RateCheck(RandomisedCheck):
+    """Code that needs an η gets the one in use, also where that is automatic."""
+
     def settings(self) -> dict[str, float]:
         return {"eta": self.policy.rate}

@@ -20,7 +20,7 @@ from bandit_gui.model.policies.reference_check import (
 )
 from bandit_gui.model.records import Parameter, Record, is_built_in, parameter
 from bandit_gui.model.rng import Dice
-from bandit_gui.model.settings.stochastic.bounds import Bound, BoundContext
+from bandit_gui.model.settings.bounds import Bound, BoundContext
 
 POLICY_KINDS: dict[str, type["Policy"]] = {}
 

@@ -282,8 +282,10 @@ class BetaCheck(PosteriorCheck):
         a, b = self.policy.posterior()
         return [("a", a[:, 0]), ("b", b[:, 0])]
 
-    def learn(self, t: int, arm: int, reward: float, forced: bool) -> None:
-        super().learn(t, arm, reward, forced)
+    def learn(
+        self, t: int, arm: int, reward: float, forced: bool, offered: Floats | None = None
+    ) -> None:
+        super().learn(t, arm, reward, forced, offered)
         if 0 < reward < 1:
             self.knows_state = False  # the policy tossed a coin that we cannot see
 

@@ -16,7 +16,7 @@ from bandit_gui.model.policies.reference_check import (
     outscored,
 )
 from bandit_gui.model.records import parameter
-from bandit_gui.model.settings.stochastic.bounds import LATTIMORE, Bound, BoundContext
+from bandit_gui.model.settings.bounds import LATTIMORE, Bound, BoundContext
 
 
 @dataclass
@@ -139,10 +139,12 @@ class CommitCheck(ReferenceCheck):
         kept = names[policy.committed[0]]
         return f"The policy committed to {kept} in round {self._committed_in:,}, and must keep it."
 
-    def learn(self, t: int, arm: int, reward: float, forced: bool) -> None:
+    def learn(
+        self, t: int, arm: int, reward: float, forced: bool, offered: Floats | None = None
+    ) -> None:
         policy = self.policy
         self._was_forced |= forced
         free = t > policy.exploring_rounds and self._committed_in is None and not forced
         if free and np.isfinite(policy.verdict[arm, 0]):
             self._committed_in, policy.committed = t, np.array([arm])
-        super().learn(t, arm, reward, forced)
+        super().learn(t, arm, reward, forced, offered)

@@ -18,7 +18,7 @@ from bandit_gui.model.policies.reference_check import (
     outscored,
 )
 from bandit_gui.model.records import parameter
-from bandit_gui.model.settings.stochastic.bounds import Bound, BoundContext
+from bandit_gui.model.settings.bounds import Bound, BoundContext
 
 
 def epsilon_parameter() -> Any:

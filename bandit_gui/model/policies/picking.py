@@ -8,11 +8,12 @@ from bandit_gui.model.errors import PolicyError
 
 def argmax_random_ties(scores: Floats, rolls: Floats) -> Integers:
     """Of the n arms that share a run's top score, number ⌊roll·n⌋."""
-    top = scores == scores.max(axis=0)
     if len(rolls) == 1:  # stepping spends its time on calls, not on arithmetic
-        tied: Integers = top.ravel().nonzero()[0]
+        flat = scores.ravel()
+        tied: Integers = (flat == flat[flat.argmax()]).nonzero()[0]
         pick = int(rolls[0] * len(tied))
         return tied[pick : pick + 1]
+    top = scores == scores.max(axis=0)
     # `cumsum` would go run by run. Doubling the reach takes log₂ K passes over small integers.
     ranks, reach = top.astype(np.uint8 if len(top) < 256 else np.uint16), 1
     while reach < len(ranks):

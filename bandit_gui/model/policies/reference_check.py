@@ -12,6 +12,7 @@ import numpy as np
 
 from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.choice import Choice
+from bandit_gui.model.policies.feedback import feed
 from bandit_gui.model.rng import Dice
 
 ROUNDING = 1e-9  # relative: the same formula, worked in another order
@@ -35,6 +36,11 @@ class Pulls:
     n_arms: int
     forced: frozenset[int]  # rounds
     dice: Dice
+    offered: Floats | None = None  # under full feedback, (rounds, arms)
+
+    def offered_in(self, t: int) -> Floats | None:
+        """Past their end, the rounds start again."""
+        return None if self.offered is None else self.offered[(t - 1) % len(self.offered)]
 
     @cached_property
     def counts(self) -> Floats:
@@ -135,8 +141,12 @@ class ReferenceCheck:
         """The distribution that `arm` is a draw from if the policy is right, where one is known."""
         return None
 
-    def learn(self, t: int, arm: int, reward: float, forced: bool) -> None:
-        self.policy.update(t, np.array([arm]), np.array([reward]))
+    def learn(
+        self, t: int, arm: int, reward: float, forced: bool, offered: Floats | None = None
+    ) -> None:
+        """`offered` has every arm's reward, under full feedback."""
+        seen = None if offered is None else offered[:, None]
+        feed(self.policy, t, np.array([arm]), np.array([reward]), seen)
 
     def _allowed(self, t: int) -> Flags:
         return np.asarray(np.arange(self.policy.n_arms) == self.policy.choose(t)[0])

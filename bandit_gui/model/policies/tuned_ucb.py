@@ -14,7 +14,7 @@ from bandit_gui.model.policies.ucb import (
     radius_working,
     sigma_parameter,
 )
-from bandit_gui.model.settings.stochastic.bounds import (
+from bandit_gui.model.settings.bounds import (
     LATTIMORE,
     Bound,
     BoundContext,

@@ -12,7 +12,7 @@ from bandit_gui.model.choice import Choice, Motive, brief, factor, plural
 from bandit_gui.model.policies.base import IndexPolicy, ValueGetter
 from bandit_gui.model.policies.reference_check import IndexCheck, Pulls, ReferenceCheck
 from bandit_gui.model.records import parameter
-from bandit_gui.model.settings.stochastic.bounds import (
+from bandit_gui.model.settings.bounds import (
     LATTIMORE,
     Bound,
     BoundContext,

@@ -26,7 +26,7 @@ BREAKPOINT_KINDS = {
     "suboptimal": BreakpointKind("A suboptimal arm is pulled"),
     "leader": BreakpointKind("Another arm gets the best estimate", optional=("arm",)),
     "miss": BreakpointKind("An interval misses its true mean", optional=("arm",)),
-    "regret": BreakpointKind("Pseudo-regret passes a value", ("value",)),
+    "regret": BreakpointKind("Regret passes a value", ("value",)),
     "realised-regret": BreakpointKind("Realised regret passes a value", ("value",)),
     "expression": BreakpointKind("An expression is true", optional=("expression",)),
     "line": BreakpointKind("A line of code", ("policy", "line"), ("file",)),

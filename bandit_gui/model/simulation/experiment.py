@@ -2,24 +2,28 @@
 
 import operator
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from bandit_gui.model.errors import InputError, quote, within
-from bandit_gui.model.policies import Policy
+from bandit_gui.model.policies import POLICY_KINDS, Policy
+from bandit_gui.model.policies.feedback import NEEDS_OFFERED, needs_offered
 from bandit_gui.model.policies.python import as_policy
 from bandit_gui.model.records import Parameter, Record, parameter
 from bandit_gui.model.rng import Noise, Purpose, Streams
-from bandit_gui.model.settings.stochastic.arms import Arm
-from bandit_gui.model.settings.stochastic.bounds import Bound, BoundContext
-from bandit_gui.model.settings.stochastic.environment import Change, Environment
+from bandit_gui.model.settings import DEFAULT_SETTING, Setting
+from bandit_gui.model.settings.arms import Arm, Gaussian
+from bandit_gui.model.settings.arms_environment import ArmsEnvironment, Change
+from bandit_gui.model.settings.bounds import Bound, BoundContext
+from bandit_gui.model.settings.drift import Drift
+from bandit_gui.model.settings.environment import MAX_ARMS, Environment
+from bandit_gui.model.settings.reward_table import RewardTable
 from bandit_gui.model.simulation.breakpoints import Breakpoint, Watch
 from bandit_gui.model.simulation.sweep import Sweep
 
-MAX_ARMS = 1_000
 MAX_POLICIES = 32
 MAX_HORIZON = 10_000_000
 MAX_RUNS = 100_000
@@ -48,7 +52,8 @@ class Intervention(Record):
 class Experiment(Record):
     """Arms, policies and how long to play. It is immutable: `but` makes an edited copy.
 
-    With a `testbed`, each run draws every arm's mean from that distribution.
+    With a `testbed`, each run draws every arm's mean from that distribution. `arms` is empty
+    where the `setting` sets the rewards itself.
     """
 
     arms: Sequence[Arm]
@@ -73,27 +78,62 @@ class Experiment(Record):
     interventions: Sequence[Intervention] = ()
     breakpoints: Sequence[Breakpoint] = ()
     watches: Sequence[Watch] = ()
+    setting: Setting = field(default=DEFAULT_SETTING, kw_only=True)
+    drift: float | None = parameter(
+        "Drift", "the sd of each mean's step in a round", low=0, default=None, kw_only=True, since=2
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if not isinstance(self.setting, Setting):
+            raise InputError(f"setting must be like setting(kind, ...), not {quote(self.setting)}")
         for key in ("arms", "policies", "changes", *_ATTACHED, "watches"):
             object.__setattr__(self, key, _items(key, getattr(self, key)))
-            check_count(key, len(getattr(self, key)))
+            if key != "arms" or self.setting.own_environment is None:
+                check_count(key, len(getattr(self, key)))
+        self._check_arms()
         self._check_testbed()
-        self._check_attached()
         _ = self.environment  # which checks the changes
+        self._check_attached()
+        if self.setting.unit_rewards and (unfit := self._unfit_arm):
+            raise InputError(
+                f"the {self.setting.kind} setting needs rewards in [0, 1], but {unfit}"
+            )
         for number, policy in enumerate(self.policies, 1):
             with within(f"policy {number}"):
                 self.require_fit(policy)
 
     def require_fit(self, policy: Policy) -> None:
-        """Refuse a policy that cannot play these arms."""
-        if policy.unit_rewards and (unfit := self._arm_outside_unit_range) is not None:
+        """Refuse a policy that cannot play these arms, or needs what the setting lacks."""
+        name = policy.kind or policy.title
+        if needs_offered(policy) and not self.setting.full_feedback:
+            raise InputError(f"{name} {NEEDS_OFFERED}")
+        if policy.unit_rewards and (unfit := self._unfit_arm):
             raise InputError(
-                f"{policy.kind or policy.title} needs rewards in [0, 1], but {self.names[unfit]} "
-                f"({self.arms[unfit].kind}) can pay outside that; "
-                f"{policy.for_any_rewards} would fit"
+                f"{name} needs rewards in [0, 1], but {unfit}; {policy.for_any_rewards} would fit"
             )
+
+    def _check_arms(self) -> None:
+        given = {"[[arm]]": self.arms, "[[change]]": self.changes}
+        given |= {"[testbed]": self.testbed, "drift": self.drift}  # type: ignore[dict-item]
+        for name, value in given.items() if self.setting.own_environment else ():
+            if value:
+                raise InputError(f"the [setting] gives the rewards itself, so it takes no {name}")
+        for number, arm in enumerate(self.arms if self.drift else (), 1):
+            if not isinstance(arm, Gaussian):
+                raise InputError(f"drift needs Gaussian arms, but arm {number} is {arm.kind}")
+
+    @property
+    def fits_unit_range(self) -> bool:
+        """Whether every reward of every run lies in [0, 1]."""
+        return self._unfit_arm is None
+
+    @property
+    def _unfit_arm(self) -> str | None:
+        """Which arm can pay outside [0, 1], in words."""
+        if (arm := 0 if self.drift else self._arm_outside_unit_range) is None:
+            return None
+        return f"{self.names[arm]} ({self.arms[arm].kind}) can pay outside that"
 
     def _check_testbed(self) -> None:
         if self.testbed is None:
@@ -124,39 +164,66 @@ class Experiment(Record):
         for key in _ATTACHED:
             for number, record in enumerate(getattr(self, key), 1):
                 with within(f"{key.removesuffix('s')} {number}"):
-                    for noun, items in (("arm", self.arms), ("policy", self.policies)):
+                    for noun, items in (("arm", self.names), ("policy", self.policies)):
                         if (index := getattr(record, noun)) is not None and index >= len(items):
                             raise InputError(f"there is no {noun} {index + 1}, only {len(items)}")
         for number, forced in enumerate(self.interventions, 1):
             policy = self.policies[forced.policy]
-            if policy.unit_rewards and forced.reward is not None and not 0 <= forced.reward <= 1:
+            strict = self.setting if self.setting.unit_rewards else policy
+            if strict.unit_rewards and forced.reward is not None and not 0 <= forced.reward <= 1:
+                name = f"the {strict.kind} setting" if strict is self.setting else policy.kind
                 raise InputError(
-                    f"intervention {number}: {policy.kind} needs rewards in [0, 1], "
-                    f"not {forced.reward}"
+                    f"intervention {number}: {name} needs rewards in [0, 1], not {forced.reward}"
                 )
 
     @cached_property
     def environment(self) -> Environment:
-        """The arms as written. Under a testbed, see `environment_of`."""
-        return Environment(self.arms, self.changes)
+        """As written, and with the first run's drift. For a given run, see `environment_of`."""
+        own = self.setting.own_environment
+        return own or ArmsEnvironment(self.arms, self.changes, drift=self._drift_in(0))
 
     @property
     def names(self) -> list[str]:
         return self.environment.names
 
+    @property
+    def n_arms(self) -> int:
+        return len(self.environment.names)
+
+    @property
+    def runs_differ(self) -> bool:
+        """Whether each run has means of its own."""
+        return self.testbed is not None or bool(self.drift)
+
+    @property
+    def environment_key(self) -> tuple[object, ...]:
+        """All that the rewards and their names depend on, but for the seed."""
+        return self.setting, self.arms, self.changes, self.testbed, self.drift
+
     def environment_of(self, run: int) -> Environment:
-        if self.testbed is None:
+        if not self.runs_differ:
             return self.environment
+        if self.testbed is None:
+            return ArmsEnvironment(self.arms, self.changes, drift=self._drift_in(run))
         # A seed of its own keeps the means independent of the rewards' noise.
         seed = int(Streams(self.seed).at(run, Purpose.TESTBED).integers(MAX_SEED))
         streams, means = Streams(seed), np.empty(0)
         while len(means) < len(self.arms):
             means = np.append(means, self.testbed.rewards(Noise(streams, [len(means)], 1, 0), 0))
-        return self._with_means(means)
+        return self._with_means(means, run)
 
-    def _with_means(self, means: Iterable[float]) -> Environment:
+    def _with_means(self, means: Iterable[float], run: int = 0) -> Environment:
         arms = [arm.with_mean(mean) for arm, mean in zip(self.arms, means, strict=False)]
-        return Environment(arms, self.changes, undrawn=self.environment)
+        undrawn = self.environment
+        assert isinstance(undrawn, ArmsEnvironment)
+        return ArmsEnvironment(arms, self.changes, undrawn=undrawn, drift=self._drift_in(run))
+
+    def _drift_in(self, run: int) -> Drift | None:
+        return Drift(self.drift, len(self.arms), self.seed, run) if self.drift else None
+
+    def reward_table(self, runs: range) -> RewardTable:
+        distinct = runs if self.runs_differ else runs[:1]
+        return RewardTable([self.environment_of(run) for run in distinct], self.seed, runs)
 
     def interventions_in(self, policy: int, run: int) -> tuple[Intervention, ...]:
         return tuple(i for i in self.interventions if (i.policy, i.run) == (policy, run))
@@ -173,17 +240,49 @@ class Experiment(Record):
         raise InputError(f"the experiment has no policy {quote(policy.name)}")
 
     def bound_context(self, *, intervened: bool = False) -> BoundContext:
-        return BoundContext(self.environment, self.horizon, self.testbed is not None, intervened)
+        drawn, metric = self.testbed is not None, self.setting.judged_by
+        return BoundContext(self.environment, self.horizon, drawn, intervened, metric)
 
-    def bounds(self, policy: "int | Policy" = 0, *, intervened: bool = False) -> list[Bound]:
-        """A policy's bounds, including those whose conditions fail here (see `Bound.unmet`)."""
+    def bounds(
+        self, policy: "int | Policy" = 0, *, intervened: bool = False, on_runs: bool = False
+    ) -> list[Bound]:
+        """A policy's bounds, including those whose conditions fail here (see `Bound.unmet`).
+
+        They are on the mean, or with `on_runs` those that hold in most single runs.
+        """
         if not isinstance(policy, Policy):
             policy = self.policies[self.index_of(policy)]
-        return policy.bounds(self.bound_context(intervened=intervened))
+        found = policy.bounds(self.bound_context(intervened=intervened))
+        return [bound for bound in found if (bound.delta is not None) == on_runs]
 
     def with_only(self, *policies: Policy) -> Self:
         """The same arms with other policies, and without the records that point at a policy."""
         return self.but(policies=policies, **dict.fromkeys(_ATTACHED, ()))
+
+    def with_setting(self, setting: Setting, arms: Sequence[Arm] = ()) -> Self:
+        """In another setting, with all that still fits there. `arms` serve if it has none."""
+        pays_itself = setting.own_environment is not None
+        without = {"arms": (), "changes": (), "testbed": None, "drift": None} if pays_itself else {}
+        bare = self.with_only(POLICY_KINDS["uniform"]())
+        moved = bare.but(setting=setting, **{"arms": self.arms or arms} | without)
+        edited = self
+        for index in reversed(range(len(self.policies))):
+            if not moved._accepts(policies=[self.policies[index]]):
+                alone = len(edited.policies) == 1
+                edited = bare if alone else edited.without_policy(index)
+        moved = moved.but(policies=edited.policies)
+        kept = {
+            key: [each for each in getattr(edited, key) if moved._accepts(**{key: [each]})]
+            for key in _ATTACHED
+        }
+        return moved.but(**kept)
+
+    def _accepts(self, **changes: Any) -> bool:
+        try:
+            self.but(**changes)
+        except InputError:
+            return False
+        return True
 
     def with_arm(self, index: int, arm: Arm) -> Self:
         """Changes are written in an arm's parameters, so they go when its kind does."""
@@ -196,9 +295,11 @@ class Experiment(Record):
     def with_policy(self, index: int, policy: Policy) -> Self:
         return self.but(policies=[*self.policies[:index], policy, *self.policies[index + 1 :]])
 
-    def without_arm(self, index: int) -> Self:
+    def without_arm(self, index: int, setting: Setting | None = None) -> Self:
+        """Where the setting has the arms, give the `setting` without that one."""
         attached = {k: _renumbered(getattr(self, k), "arm", index) for k in ("changes", *_ATTACHED)}
-        return self.but(arms=[*self.arms[:index], *self.arms[index + 1 :]], **attached)
+        arms = [*self.arms[:index], *self.arms[index + 1 :]]
+        return self.but(arms=arms, setting=setting or self.setting, **attached)
 
     def without_policy(self, index: int) -> Self:
         attached = {key: _renumbered(getattr(self, key), "policy", index) for key in _ATTACHED}
@@ -245,12 +346,12 @@ def checked_index(name: str, value: object, count: int, low: int = 0) -> int:
     return index
 
 
-def check_count(field: str, count: int) -> None:
+def check_count(key: str, count: int) -> None:
     """Refuse too few or too many items in one of an experiment's lists."""
-    least, most = _COUNTS.get(field, (0, MAX_OTHER_TABLES))
+    least, most = _COUNTS.get(key, (0, MAX_OTHER_TABLES))
     if not least <= count <= most:
         allowed = f"needs {least} to {most:,}" if least else f"holds at most {most:,}"
-        raise InputError(f"an experiment {allowed} {field}, not {count:,}")
+        raise InputError(f"an experiment {allowed} {key}, not {count:,}")
 
 
 _COUNTS = {"arms": (2, MAX_ARMS), "policies": (1, MAX_POLICIES), "changes": (0, MAX_CHANGES)}

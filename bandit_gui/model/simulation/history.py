@@ -17,24 +17,26 @@ from bandit_gui.model.display.charts import (
 )
 from bandit_gui.model.display.tables import MOST_ROWS, Fields, Tabular, rows_html, rows_of
 from bandit_gui.model.errors import unknown
+from bandit_gui.model.rng import BLOCK
+from bandit_gui.model.settings.metrics import PSEUDO_REGRET, REALISED_REGRET, Metric
+from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.model.simulation.recording import Recording
 
 _TOTALS_EVERY = 8_192  # rounds
-_REGRETS = {"pseudo_regret": "Pseudo-regret", "realised_regret": "Realised regret"}
 _REGRET_COLOURS = ("#1a2233", "#8b94a6")
 
 
 @dataclass(frozen=True)
 class Rounds:
-    """Consecutive rounds. The regrets are cumulative, after each round."""
+    """Consecutive rounds, within one block."""
 
-    arms: Integers
-    rewards: Floats
-    pseudo_regret: Floats
-    realised_regret: Floats
+    recording: Recording
+    outcomes: Sequence[Floats]  # the setting's, after each round
+    offered_totals: Floats  # each arm's total reward so far, pulled or not
 
 
 class BinnedPulls:
-    """Pulls and pseudo-regret by arm, in bins of `width` rounds."""
+    """Pulls and regret by arm, in bins of `width` rounds."""
 
     def __init__(self, n_arms: int, width: int, bins: int) -> None:
         self.width = width
@@ -56,14 +58,17 @@ class BinnedPulls:
 class History(Tabular):
     """Round t is item t − 1 of each column. A round takes 26 bytes."""
 
-    def __init__(self, n_arms: int, horizon: int, names: Sequence[str] = ()) -> None:
-        self.n_arms, self._names = n_arms, names or [f"Arm {n + 1}" for n in range(n_arms)]
-        self._length = 0
+    def __init__(self, experiment: Experiment) -> None:
+        self._names, self.metrics = experiment.names, experiment.setting.outcomes
+        self.n_arms = n_arms = len(self._names)
+        self._length, horizon = 0, experiment.horizon
         # The system commits these pages only as they are written.
-        self._arms = np.zeros(horizon, dtype=np.int16)
-        self._rewards = np.zeros(horizon)
-        self._pseudo = np.zeros(horizon + 1)
-        self._realised = np.zeros(horizon + 1)
+        self._arms, self._rewards = np.zeros(horizon, dtype=np.int16), np.zeros(horizon)
+        watched = experiment.environment.watches_twin
+        self._twin_arms = np.zeros(horizon, dtype=np.int16) if watched else None
+        self._outcomes = {metric: np.zeros(horizon + 1) for metric in self.metrics}
+        # After each block. With many arms they outweigh the rounds, so only where they judge.
+        self._offered_totals: list[Floats] = [np.zeros(n_arms)]
         self._totals: list[tuple[Integers, Floats]]  # after each multiple of _TOTALS_EVERY rounds
         self._totals = [(np.zeros(n_arms, dtype=np.int64), np.zeros(n_arms))]
         self._binned = lru_cache(maxsize=4)(lambda width, bins: BinnedPulls(n_arms, width, bins))
@@ -72,12 +77,21 @@ class History(Tabular):
         return self._length
 
     def extend(self, rounds: Rounds) -> None:
-        start, stop = self._length, self._length + len(rounds.arms)
-        self._arms[start:stop] = rounds.arms
-        self._rewards[start:stop] = rounds.rewards
-        self._pseudo[start + 1 : stop + 1] = rounds.pseudo_regret
-        self._realised[start + 1 : stop + 1] = rounds.realised_regret
+        played = rounds.recording
+        start, stop = self._length, self._length + len(played.arms)
+        self._arms[start:stop], self._rewards[start:stop] = played.arms, played.rewards
+        if self._twin_arms is not None and played.twin_arms is not None:
+            self._twin_arms[start:stop] = played.twin_arms
+        for column, values in zip(self._outcomes.values(), rounds.outcomes, strict=True):
+            column[start + 1 : stop + 1] = values
+        if stop > start and stop % BLOCK == 0 and self.metrics[0] == REALISED_REGRET:
+            self._offered_totals.append(rounds.offered_totals)
         self._length = stop
+
+    @property
+    def recording(self) -> Recording:
+        twin_arms = None if self._twin_arms is None else self._twin_arms[: self._length]
+        return Recording(self.arms, self.rewards, twin_arms)
 
     @property
     def arms(self) -> Integers:
@@ -90,29 +104,50 @@ class History(Tabular):
     @property
     def pseudo_regret(self) -> Floats:
         """The sum of the gaps of the arms played. It never falls."""
-        return self._pseudo[1 : self._length + 1]
+        return self.outcome(PSEUDO_REGRET)
 
     @property
     def realised_regret(self) -> Floats:
         """The shortfall against the best arm in hindsight. It can fall, and be negative."""
-        return self._realised[1 : self._length + 1]
+        return self.outcome(REALISED_REGRET)
+
+    @property
+    def regret(self) -> Floats:
+        """The one that the setting judges by."""
+        return self.outcome(self.metrics[0])
 
     @property
     def regret_per_round(self) -> Floats:
-        return self.pseudo_regret / np.arange(1, self._length + 1)
+        return self.regret / np.arange(1, self._length + 1)
 
-    def regrets_after(self, rounds: int | Integers) -> tuple[Floats, Floats]:
-        """Pseudo- and realised regret after that many rounds, 0 included."""
-        return self._pseudo[rounds], self._realised[rounds]
+    def outcome(self, metric: Metric) -> Floats:
+        """After each round; NaN if the setting has no such metric."""
+        if metric not in self._outcomes:
+            return np.broadcast_to(np.nan, self._length)
+        return self._outcomes[metric][1 : self._length + 1]
+
+    def regrets_after(self, rounds: int | Integers) -> tuple[Floats, ...]:
+        """Each of `metrics` after that many rounds, 0 included."""
+        return tuple(column[rounds] for column in self._outcomes.values())
 
     def by_arm(self, start: int = 0, stop: int | None = None) -> tuple[Integers, Floats]:
-        """Each arm's pulls T_i and regret Δ_i·T_i over the rounds after `start` up to `stop`."""
+        """Each arm's pulls T_i and regret Δ_i·T_i over the rounds after `start` up to `stop`.
+
+        The regret is NaN if the setting has no gaps.
+        """
         stop = self._length if stop is None else min(stop, self._length)
         start = min(start, stop)
         arms = self._arms[start:stop].astype(np.intp)
-        gaps = self._pseudo[start + 1 : stop + 1] - self._pseudo[start:stop]
-        regret: Floats = np.bincount(arms, gaps, self.n_arms).astype(float)
+        regret: Floats = np.full(self.n_arms, np.nan)
+        if (pseudo := self._outcomes.get(PSEUDO_REGRET)) is not None:
+            gaps = pseudo[start + 1 : stop + 1] - pseudo[start:stop]
+            regret = np.bincount(arms, gaps, self.n_arms).astype(float)
         return np.bincount(arms, minlength=self.n_arms), regret
+
+    def offered_totals_before(self, rounds: int) -> tuple[int, Floats]:
+        """The latest count up to `rounds` at which it knows what each arm offered, and that."""
+        index = min(rounds // BLOCK, len(self._offered_totals) - 1)
+        return index * BLOCK, self._offered_totals[index]
 
     def totals(self, rounds: int) -> tuple[Integers, Floats]:
         """Each arm's pulls and total reward in the first `rounds`."""
@@ -144,7 +179,7 @@ class History(Tabular):
         columns: Fields = {"round": np.arange(start, stop) + 1, "arm": arms}
         columns["name"] = np.array(self._names, dtype=object)[arms]
         columns["reward"] = self.rewards[start:stop]
-        return rows_of(columns | {key: getattr(self, key)[start:stop] for key in _REGRETS})
+        return rows_of(columns | {m.key: self.outcome(m)[start:stop] for m in self.metrics})
 
     def _repr_html_(self) -> str:
         if self._length <= MOST_ROWS:
@@ -155,8 +190,8 @@ class History(Tabular):
         """Against the round: "regret", or the "pulls" of the most pulled arms."""
         rounds = np.unique(np.linspace(0, self._length, MOST_POINTS).round().astype(np.intp))
         if what == "regret":
-            regrets = zip(_REGRETS.values(), self.regrets_after(rounds), strict=True)
-            lines = [Line(label, rounds, values) for label, values in regrets]
+            regrets = zip(self.metrics, self.regrets_after(rounds), strict=True)
+            lines = [Line(metric.label, rounds, values) for metric, values in regrets]
             return line_chart("Regret in one run", "Round", "Regret", lines, _REGRET_COLOURS)
         if what != "pulls":
             raise unknown("chart", what, ("regret", "pulls"))

@@ -6,8 +6,9 @@ import time
 import numpy as np
 
 from bandit_gui.model.choice import Choice
+from bandit_gui.model.policies import Policy
 from bandit_gui.model.simulation.run import Run
-from bandit_gui.model.simulation.simulator import RunSpec, Scorer
+from bandit_gui.model.simulation.run_simulator import RunSimulator, RunSpec
 
 
 class RecordedRun(Run):
@@ -20,21 +21,21 @@ class RecordedRun(Run):
         super().__init__(spec)
         self.reason = reason
         self.length = 0 if spec.recording is None else len(spec.recording.arms)
-        self._scorer = Scorer(spec)
+        self._simulator = RunSimulator(spec, Policy())
 
     @property
     def last_round(self) -> int:
         return max(1, self.length)
 
     def advance(self, rounds: int, seconds: float = math.inf) -> bool:
-        scorer, deadline = self._scorer, time.perf_counter() + seconds
+        simulator, deadline = self._simulator, time.perf_counter() + seconds
         rounds = min(rounds, self.length)
-        while self.spec.recording is not None and scorer.played < rounds:
-            scorer.follow(self.spec.recording, rounds - scorer.played)
-            self.history.extend(scorer.collect())
+        while self.spec.recording is not None and simulator.played < rounds:
+            simulator.follow(self.spec.recording, rounds - simulator.played)
+            self.history.extend(simulator.collect())
             if time.perf_counter() > deadline:
                 break
-        return scorer.played >= rounds
+        return simulator.played >= rounds
 
     def choice(self, t: int) -> Choice:
         counts, sums = self.history.totals(min(t - 1, len(self.history)))

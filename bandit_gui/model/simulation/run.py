@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import Choice, Motive
 from bandit_gui.model.display.charts import Chart
 from bandit_gui.model.display.tables import Fields, Tabular, paragraph
@@ -13,7 +14,8 @@ from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.jobs import Job, Steps
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.simulation.history import History
-from bandit_gui.model.simulation.simulator import RunSpec, Simulator
+from bandit_gui.model.simulation.recording import PastRounds
+from bandit_gui.model.simulation.run_simulator import RunSimulator, RunSpec
 
 FIRST_STRIDE = 8  # rounds before the first look at the clock
 
@@ -40,9 +42,9 @@ class Run(Tabular):
         self.spec = spec
         self.experiment = spec.experiment
         self.policy = spec.experiment.policies[spec.policy]
-        self.environment = spec.experiment.environment_of(spec.run)
-        names = self.environment.names
-        self.history = History(len(names), spec.experiment.horizon, names)
+        self._past = PastRounds(spec.experiment, spec.run)
+        self.environment = self._past.table.environment
+        self.history = History(spec.experiment)
         self.forced_arms, self.forced_rewards = spec.forced()
         self.failure: PolicyError | None = None
         self.disagreement: int | None = None  # the first round that differs from the recording
@@ -90,6 +92,25 @@ class Run(Tabular):
                 return
             yield self.choice(t)
 
+    def offered(self, start: int = 0, stop: int | None = None) -> Floats:
+        """Every arm's reward in the played rounds after `start` up to `stop`, (rounds, arms)."""
+        stop = len(self.history) if stop is None else min(stop, len(self.history))
+        return self._past.offered(self.history.recording, min(start, stop), stop)
+
+    def planned(self, start: int, stop: int) -> Floats:
+        """The same for any rounds, played or not, before a script, what-if or twin alters them."""
+        return self._past.planned(start, stop)
+
+    def offered_totals(self, rounds: int) -> Floats:
+        """What each arm would have earned, if pulled in all of the first `rounds`."""
+        known, totals = self.history.offered_totals_before(rounds)
+        sums: Floats = np.vstack([totals, self.offered(known, rounds)]).cumsum(axis=0)[-1]
+        return sums
+
+    def feed(self, policy: Policy, start: int, stop: int) -> None:
+        """Let a started policy learn the rounds after `start` up to `stop`."""
+        self._past.feed(policy, self.history.recording, start, stop)
+
     def __iter__(self) -> Iterator[Fields]:
         return iter(self.history)
 
@@ -112,7 +133,7 @@ class LocalRun(Run):
 
     def __init__(self, spec: RunSpec) -> None:
         super().__init__(spec)
-        self._simulator = Simulator(spec, spec.start_policy())
+        self._simulator = RunSimulator(spec, spec.start_policy(), spec.start_twin())
         self._spacing = checkpoint_spacing(self.history.n_arms)
         self._checkpoints = [self._simulator.policy.snapshot()]
         self._cursor, self._cursor_rounds = self._checkpoints[0].snapshot(), 0
@@ -146,11 +167,7 @@ class LocalRun(Run):
         if not checkpoint * self._spacing <= self._cursor_rounds < t:
             self._cursor = self._checkpoints[checkpoint].snapshot()
             self._cursor_rounds = checkpoint * self._spacing
-        missing = slice(self._cursor_rounds, t - 1)
-        arms = self.history.arms[missing, None].astype(np.intp)
-        rewards = self.history.rewards[missing, None]
-        for row in range(len(arms)):
-            self._cursor.update(self._cursor_rounds + 1 + row, arms[row], rewards[row])
+        self.feed(self._cursor, self._cursor_rounds, t - 1)
         self._cursor_rounds = t - 1
         return self._cursor
 

@@ -16,7 +16,7 @@ from bandit_gui.model.jobs import Job, Steps
 from bandit_gui.model.policies.ucb import radius
 from bandit_gui.model.records import Record, fold_keys, parameter
 from bandit_gui.model.rng import BLOCK, Noise, Streams
-from bandit_gui.model.settings.stochastic.arms import (
+from bandit_gui.model.settings.arms import (
     Arm,
     Bernoulli,
     Exponential,

@@ -7,7 +7,7 @@ MAX_ROUNDS = 100_000  # they read the whole run again for every frame
 
 
 def check_fixed_means(experiment: Experiment) -> None:
-    if experiment.changes or experiment.testbed is not None:
-        raise InputError("this chart needs fixed means, with no change and no testbed")
+    if experiment.changes or experiment.runs_differ or not experiment.arms:
+        raise InputError("this chart needs fixed means, with no change, drift or testbed")
     if experiment.horizon > MAX_ROUNDS:
         raise InputError(f"this chart needs a horizon of at most {MAX_ROUNDS:,}")

@@ -25,7 +25,7 @@ class GoodEvent:
         ucb = experiment.policies[policy]
         if not isinstance(ucb, UCBDelta):
             raise InputError("the good event needs a policy of the kind ucb-delta")
-        means = experiment.environment.segments[0].means
+        means = experiment.environment.means_at(1)
         return cls(means, ucb.sigma, -math.log(ucb.delta or experiment.horizon**-2))
 
     def width(self, pulls: Floats | Integers) -> Floats:

@@ -10,11 +10,11 @@ from bandit_gui.model.policies.bayesian import GaussianThompson, Thompson
 from bandit_gui.model.policies.greedy import Greedy
 from bandit_gui.model.policies.ucb import UCB
 from bandit_gui.model.records import Record, parameter
-from bandit_gui.model.settings.stochastic.environment import Environment, Segment
+from bandit_gui.model.settings.arms_environment import ArmsEnvironment
 from bandit_gui.model.simulation.experiment import Experiment, Intervention
 from bandit_gui.model.simulation.history import History
 from bandit_gui.model.simulation.run import LocalRun
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 
 MAX_ROUNDS = 200
 
@@ -55,6 +55,7 @@ class HandGame:
         self, experiment: Experiment, settings: PlaySettings, run: int = 0, shuffle_seed: int = 0
     ) -> None:
         environment = experiment.environment_of(run)
+        assert isinstance(environment, ArmsEnvironment)
         self.settings, self.reward_name, self._run = settings, experiment.reward_name, run
         self.unit_rewards = environment.arm_outside_unit_range is None
         self._experiment = Experiment(
@@ -63,7 +64,9 @@ class HandGame:
             horizon=settings.rounds,
             seed=experiment.seed,
             changes=experiment.changes,
+            drift=experiment.drift,
         )
+        self._environment = environment
         count = len(environment.arms)
         self.order: Integers = np.arange(count)  # the arm in each place
         self.names = environment.names
@@ -71,7 +74,7 @@ class HandGame:
             self.order = np.random.default_rng(shuffle_seed).permutation(count)
             self.names = [f"Arm {number}" for number in range(1, count + 1)]
         self.pulls: list[int] = []  # the place of each
-        self._history = History(count, 0)
+        self._history = History(self._experiment)
 
     @property
     def rounds_left(self) -> int:
@@ -107,23 +110,27 @@ class HandGame:
         return len(self.pulls) or self.settings.rounds
 
     @property
-    def segment(self) -> Segment:
-        """The arms as they stood in the last round scored, in the experiment's order."""
-        return self._experiment.environment.segment(self.rounds_scored)
+    def means(self) -> Floats:
+        """As they stood in the last round scored, in the experiment's order."""
+        return self._environment.means_at(self.rounds_scored)
+
+    @property
+    def gaps(self) -> Floats:
+        return self._environment.gaps_at(self.rounds_scored)
 
     @property
     def means_changed(self) -> bool:
-        return self.segment.start > 1
+        return not np.array_equal(self.means, self._environment.means_at(1))
 
     def true_name(self, place: int) -> str:
         """The name that the shuffle hid, if the arm has one."""
-        return self.segment.arms[self.order[place]].name if self.settings.shuffle else ""
+        return self._environment.arms[self.order[place]].name if self.settings.shuffle else ""
 
     def scores(self) -> list[Score]:
         """The user's score, if there are pulls, and then each policy's."""
         rounds = self.rounds_scored
         histories = {"You": self._history} if self.pulls else {}
-        policies = opponents(self._experiment.environment)
+        policies = opponents(self._environment)
         for number, name in enumerate(policies):
             histories[name] = self._play(self._experiment, number, rounds)
         return [
@@ -143,7 +150,7 @@ class HandGame:
         return run.history
 
 
-def opponents(environment: Environment) -> dict[str, Policy]:
+def opponents(environment: ArmsEnvironment) -> dict[str, Policy]:
     """UCB, greedy and Thompson, fitted to the arms. With heavy tails, σ is the widest spread."""
     sigma = environment.sigma
     if sigma is None:

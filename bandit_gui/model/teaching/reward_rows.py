@@ -1,11 +1,10 @@
-"""The first rounds of a run as the table X: what every arm would have paid, and what was pulled."""
+"""Some rounds of a run as the table X: what every arm would have paid, and what was pulled."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
-from bandit_gui.model.rng import BLOCK, Streams
 from bandit_gui.model.simulation.run import Run
 
 MAX_COLUMNS = 60
@@ -17,14 +16,10 @@ class RewardRows:
     pulled: Integers  # by round
 
     @classmethod
-    def of(cls, run: Run, rounds: int) -> "RewardRows":
-        """Of up to `MAX_COLUMNS` rounds, as far as the run has played them."""
-        history, block = run.history, np.empty((1, run.history.n_arms, BLOCK))
-        run.environment.rewards(Streams(run.experiment.seed), [run.spec.run], 0, block)
-        pulled = history.arms[: min(rounds, MAX_COLUMNS)].astype(np.intp)
-        rewards = block[0, :, : len(pulled)]
-        rewards[pulled, np.arange(len(pulled))] = history.rewards[: len(pulled)]
-        return cls(rewards, pulled)
+    def of(cls, run: Run, rounds: int, start: int = 0) -> "RewardRows":
+        """Of the played rounds after `start` up to `rounds`, and at most `MAX_COLUMNS` of them."""
+        stop = min(rounds, start + MAX_COLUMNS)
+        return cls(run.offered(start, stop).T, run.history.arms[start:stop].astype(np.intp))
 
     @property
     def paid(self) -> Floats:

@@ -2,7 +2,7 @@
 
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.simulation.run import LocalRun, Run
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 
 
 def start(spec: RunSpec) -> Run:

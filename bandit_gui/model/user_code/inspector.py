@@ -57,9 +57,8 @@ class Inspector:
         run, history = self._run, self._run.history
         if self._guard is None:
             self._guard, self._sent = run.spawn_replayer(self._inbox.put), len(history)
-        new = slice(self._sent, len(history))
-        rounds = history.arms[new].copy(), history.rewards[new].copy()
-        self._guard.send("follow", *rounds, run.disagreement, run.last_pull)
+        rounds = history.recording.between(self._sent, len(history))
+        self._guard.send("follow", rounds, run.disagreement, run.last_pull)
         self._guard.send(*request)
         self._asked[request[0]], self._sent = request, len(history)
 

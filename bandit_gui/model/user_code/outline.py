@@ -11,7 +11,7 @@ from bandit_gui.model.jobs import Job, Steps
 from bandit_gui.model.policies.base import Policy
 from bandit_gui.model.policies.python import METHOD_KEYS, PythonPolicy
 from bandit_gui.model.simulation.experiment import Experiment
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code.adapters.shape import Understanding
 from bandit_gui.model.user_code.global_state import GlobalState
 from bandit_gui.model.user_code.loading.program import MODULE

@@ -80,12 +80,12 @@ class PlainPolicy(UserPolicy):
         except (TypeError, ValueError, OverflowError):
             return None
 
-    def _update(self, t: int, arms: Integers, rewards: Floats) -> None:
+    def _update(self, t: int, arms: Integers, rewards: Floats, offered: Floats | None) -> None:
         arm, reward = arms.item(), rewards.item()
         self._exposed = []
         if arm != self._picked and self.adapter.shape.credits_own_pick:
             raise PolicyMisuse(CREDITS_OWN_PICK)
-        self.adapter.update(arm, reward)
+        self.adapter.update(arm, reward, None if offered is None else offered[:, 0])
 
     def decide(self, t: int, names: Sequence[str]) -> AnyChoice:
         with recording() as recorded:

@@ -72,9 +72,7 @@ class ValueReader:
             arm = player.select(t).item() if choice is None else choice.arm
             row = _read(getters, t) if names and getters and direct else _row(choice, names)
             if arm == replayer.arms[t - 1] or replayer.overridden(t):
-                player.update(
-                    t, replayer.arms[t - 1 : t].astype(np.intp), replayer.rewards[t - 1 : t]
-                )
+                replayer.feed(player, t)
                 cursor.played = t
                 return row
         self._own, self._diverged = None, True

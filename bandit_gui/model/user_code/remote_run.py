@@ -17,13 +17,15 @@ from bandit_gui.model.choice import Choice
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.rng import BLOCK
 from bandit_gui.model.simulation.history import Rounds
+from bandit_gui.model.simulation.recording import Recording
 from bandit_gui.model.simulation.run import Run
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code.choice_data import AnyChoice, ChoiceData
 from bandit_gui.model.user_code.inspector import Inspector
 from bandit_gui.model.user_code.outline import Outline
+from bandit_gui.model.user_code.process.child import Status
 from bandit_gui.model.user_code.process.guard import Guard, ProcessExit
-from bandit_gui.model.user_code.server import Past, serve
+from bandit_gui.model.user_code.server import Past, failed_pull, serve
 
 MAX_PRINTED = 5_000_000  # characters kept, counting a round as at least _ROUND_COST
 _ROUND_COST = 200
@@ -68,7 +70,7 @@ class RemoteRun(Run):
         self._answers: dict[Request, Any] = {}
         self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._held_failure: PolicyError | None = None  # until the rounds before it are in
-        self.last_pull: tuple[int, float] | None = None
+        self.last_pull: Recording | None = None
         self._closed = False
         self.inspector = Inspector(weakref.proxy(self))  # a cycle would keep the child alive
         self._guard: Guard | None = self._spawn(None, self._inbox.put)
@@ -205,7 +207,7 @@ class RemoteRun(Run):
 
     def spawn_replayer(self, deliver: Callable[[Any], None]) -> Guard:
         """Another child, which can only look back over the rounds played so far."""
-        return self._spawn(self._past([]), deliver)
+        return self._spawn(self._past_for_child(), deliver)
 
     def _spawn(self, past: Past | None, deliver: Callable[[Any], None]) -> Guard:
         # The other policies may be classes that only this process can import.
@@ -216,18 +218,25 @@ class RemoteRun(Run):
         weakref.finalize(self, guard.close)
         return guard
 
-    def _restart(self, unsent: list[int]) -> Guard:
-        self._guard = self._spawn(self._past(unsent), self._inbox.put)
+    def _restart(self, status: Status | None = None) -> Guard:
+        self._guard = self._spawn(self._past_for_child(status), self._inbox.put)
         return self._guard
 
-    def _past(self, unsent: list[int]) -> Past:
-        arms = np.append(self.history.arms, np.array(unsent, dtype=np.uint16))
-        rewards, sources = self.history.rewards, dict(self.sources)
-        return Past(arms, rewards, self.disagreement, self.last_pull, sources)
+    def _past_for_child(self, status: Status | None = None) -> Past:
+        """With a lost child's `status`, also the pulls that it made but never sent."""
+        rounds = self.history.recording
+        if status is not None:
+            rows = np.arange(len(self.history), status.played) % BLOCK
+            arms, twin_arms = rounds.arms, rounds.twin_arms
+            if twin_arms is not None:
+                twin_arms = np.append(twin_arms, np.array(status.twin_arms)[rows])
+            arms = np.append(arms, np.array(status.arms)[rows])
+            rounds = Recording(arms, rounds.rewards, twin_arms)
+        return Past(rounds, self.disagreement, self.last_pull, dict(self.sources))
 
     def _send(self, request: Request) -> None:
         self._asked[request[0]] = request
-        (self._guard or self._restart([])).send(*request)
+        (self._guard or self._restart()).send(*request)
 
     def _request_until(self, needed: Callable[[], Request | None], seconds: float) -> bool:
         """Keep asking for what is `needed` until nothing is, or the time is up."""
@@ -326,11 +335,11 @@ class RemoteRun(Run):
         elif ended.output:
             self._note_print(t, self.prints.get(t, "") + ended.output)
         if status.updating:
-            self.last_pull = status.arms[status.played % BLOCK], status.reward
+            self.last_pull = failed_pull(status)
         failure, self.fatal = dataclasses.replace(error, message=message, round=t), True
         if status.played > played:
             self._held_failure = failure
-            self._restart([status.arms[row % BLOCK] for row in range(played, status.played)])
+            self._restart(status)
         else:
             self.failure = failure
 

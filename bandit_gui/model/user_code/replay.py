@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit_gui.model.errors import PolicyError
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.recording import PastRounds, Recording
+from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code.choice_data import AnyChoice
 from bandit_gui.model.user_code.global_state import Snapshot
 from bandit_gui.model.user_code.process.child import link
@@ -36,8 +37,11 @@ class Diverged(Exception):
 class Replayer:
     def __init__(self, spec: RunSpec) -> None:
         self.played = 0
-        self.arms = np.zeros(spec.experiment.horizon, dtype=np.uint16)
-        self.rewards = np.zeros(spec.experiment.horizon)
+        horizon, watched = spec.experiment.horizon, spec.experiment.environment.watches_twin
+        twin_arms = np.zeros(horizon, dtype=np.uint16) if watched else None
+        self.arms = np.zeros(horizon, dtype=np.uint16)
+        self._recording = Recording(self.arms, np.zeros(horizon), twin_arms)
+        self._past = PastRounds(spec.experiment, spec.run)
         self.disagreement: int | None = None
         self.failed_in_update = False  # then the failed round's arm and reward follow the history
         self.unreplayable = False
@@ -49,6 +53,17 @@ class Replayer:
         self._spacing, self._since_checkpoint, self._copying = CHECKPOINT_SECONDS, 0.0, 0.0
         self._verifier: Cursor | None = None
         self._verifier_seconds = 0.0
+
+    def keep(self, rounds: Recording, *, failed: bool = False) -> None:
+        """Take in the next rounds, or the one in whose update the policy `failed`."""
+        rows = slice(self.played, self.played + len(rounds.arms))
+        self.arms[rows], self._recording.rewards[rows] = rounds.arms, rounds.rewards
+        if self._recording.twin_arms is not None and rounds.twin_arms is not None:
+            self._recording.twin_arms[rows] = rounds.twin_arms
+        self.played, self.failed_in_update = rows.start if failed else rows.stop, failed
+
+    def feed(self, player: UserPolicy, t: int) -> None:
+        self._past.feed(player, self._recording, t - 1, t)
 
     def start(self) -> UserPolicy:
         return start_run(self._spec, Probing.OWN_NUMBERS)
@@ -118,7 +133,7 @@ class Replayer:
         """Play the cursor's next round as the run did. With `names`, explain its choice."""
         t, player, choice = cursor.played + 1, cursor.player, None
         try:
-            select, update = player.select, player.update
+            select, update = player.select, self.feed
             if tracer is not None:
                 select = tracer.watching("select")(select)
                 update = tracer.watching("update")(update)
@@ -130,7 +145,7 @@ class Replayer:
                 if cursor.copied:
                     raise Diverged
                 self.report(t)
-            update(t, self.arms[t - 1 : t].astype(np.intp), self.rewards[t - 1 : t])
+            update(player, t)
         except (Diverged, PolicyError):
             self.discard(cursor)
             if cursor.copied and t <= self.played:  # some state may have escaped the copy

@@ -16,13 +16,15 @@ from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.policies.base import Policy
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.rng import BLOCK
-from bandit_gui.model.simulation.simulator import RunSpec, Simulator
+from bandit_gui.model.simulation.recording import Recording
+from bandit_gui.model.simulation.run_simulator import RunSimulator, RunSpec
+from bandit_gui.model.simulation.simulator import Scripted
 from bandit_gui.model.user_code.choice_data import AnyChoice
 from bandit_gui.model.user_code.evaluation import Answer, ConditionDetector, Reader
 from bandit_gui.model.user_code.loading import program
 from bandit_gui.model.user_code.outline import outline_of
 from bandit_gui.model.user_code.policy_values import ValueReader
-from bandit_gui.model.user_code.process.child import link
+from bandit_gui.model.user_code.process.child import Status, link
 from bandit_gui.model.user_code.replay import Diverged, Replayer
 from bandit_gui.model.user_code.tracing import (
     LineDetector,
@@ -32,6 +34,7 @@ from bandit_gui.model.user_code.tracing import (
     Step,
     built_in_sources,
 )
+from bandit_gui.model.user_code.twin import start_twin
 from bandit_gui.model.user_code.user_policy import UserPolicy
 
 SLICE = 0.025  # seconds
@@ -42,11 +45,17 @@ TRACING_SLOWDOWN = 10  # how much longer a call may take while its lines are wat
 class Past:
     """What a new child needs to look back over a run whose own child was lost."""
 
-    arms: Integers
-    rewards: Floats  # fewer than the arms, if the last rounds were played but never sent
+    rounds: Recording  # with fewer rewards than arms, if the last were played but never sent
     disagreement: int | None
-    last_pull: tuple[int, float] | None  # the arm and reward, if the policy failed in update
+    last_pull: Recording | None  # the next round, if the policy failed in its update
     sources: dict[str, str]
+
+
+def failed_pull(status: Status) -> Recording:
+    """The round in whose update a child's policy stood."""
+    row = status.played % BLOCK
+    columns = status.arms[row], status.reward, status.twin_arms[row]
+    return Recording(*(np.array([each]) for each in columns))
 
 
 def serve() -> None:
@@ -79,23 +88,14 @@ class _Live(Policy):
         self.choices.append(self.player.decide(t, self._names))
         return np.array([self.choices[-1].arm], dtype=np.intp)
 
-    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
+    def update(
+        self, t: int, arms: Integers, rewards: Floats, offered: Floats | None = None
+    ) -> None:
         status = link.status
         status.arms[(t - 1) % BLOCK], status.reward = arms.item(), rewards.item()
         status.updating = True
-        self.player.update(t, arms, rewards)
+        self.player.update(t, arms, rewards, offered)
         status.played, status.updating = t, False
-
-
-class _Scripted(Policy):
-    def __init__(self, arms: Integers) -> None:
-        self._arms = arms.astype(np.intp)
-
-    def select(self, t: int) -> Integers:
-        return self._arms[t - 1 : t]
-
-    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
-        pass
 
 
 class _Server:
@@ -107,7 +107,7 @@ class _Server:
         settings = spec.experiment.policies[spec.policy]
         assert isinstance(settings, PythonPolicy)
         self._time_limit = settings.time_limit
-        self._simulator: Simulator | None = None
+        self._simulator: RunSimulator | None = None
         self._stride = 1
         self._printed = -1, ""
         program.pinned = {} if past is None else past.sources
@@ -117,39 +117,32 @@ class _Server:
             return
         try:
             self._live = _Live(self.replayer.start(), self._names)
-            self._simulator = Simulator(spec, self._live)
             player = self._live.player
             link.send("loaded", built_in_sources(player.user), outline_of(settings, player))
         except PolicyError as error:
             link.send("loaded", {}, outline_of(settings, error))
             link.send("failed", error)
+            return
+        try:
+            self._simulator = RunSimulator(spec, self._live, start_twin(spec))
+        except PolicyError as error:
+            link.send("failed", error)
 
     def _take_over(self, past: Past) -> None:
-        replayer, sent = self.replayer, len(past.rewards)
-        replayer.arms[:sent], replayer.rewards[:sent] = past.arms[:sent], past.rewards
-        replayer.played, replayer.disagreement = sent, past.disagreement
-        if sent < len(past.arms):  # the rewards and the regret need the whole run, but not its code
-            simulator = Simulator(self._spec, _Scripted(past.arms))
-            while simulator.played < len(past.arms):
-                simulator.play(
-                    (sent if simulator.played < sent else len(past.arms)) - simulator.played
-                )
+        replayer, arms, twin_arms = self.replayer, past.rounds.arms, past.rounds.twin_arms
+        sent, replayer.disagreement = len(past.rounds.rewards), past.disagreement
+        replayer.keep(past.rounds.between(0, sent))
+        if sent < len(arms):  # the rewards and the regret need the whole run, but not its code
+            twin = None if twin_arms is None else Scripted(twin_arms[:, None])
+            simulator = RunSimulator(self._spec, Scripted(arms[:, None]), twin)
+            while simulator.played < len(arms):
+                simulator.play((sent if simulator.played < sent else len(arms)) - simulator.played)
                 rounds = simulator.collect()
                 if simulator.played > sent:
-                    self._keep(rounds.arms, rounds.rewards)
+                    replayer.keep(rounds.recording)
                     link.send("rounds", rounds, past.disagreement, [])
         if past.last_pull is not None:
-            self._keep_last_pull(*past.last_pull)
-
-    def _keep(self, arms: Integers, rewards: Floats) -> None:
-        replayer = self.replayer
-        rows = slice(replayer.played, replayer.played + len(arms))
-        replayer.arms[rows], replayer.rewards[rows], replayer.played = arms, rewards, rows.stop
-
-    def _keep_last_pull(self, arm: int, reward: float) -> None:
-        replayer = self.replayer
-        replayer.arms[replayer.played], replayer.rewards[replayer.played] = arm, reward
-        replayer.failed_in_update = True
+            replayer.keep(past.last_pull, failed=True)
 
     def _send_output(self, t: int, text: str) -> None:
         self._printed = t, (self._printed[1] if self._printed[0] == t else "") + text
@@ -181,7 +174,7 @@ class _Server:
                 failure, self._simulator = error, None
             seconds = time.perf_counter() - began
             rounds = simulator.collect()
-            self._keep(rounds.arms, rounds.rewards)
+            replayer.keep(rounds.recording)
             replayer.disagreement = simulator.disagreement
             with self._replaying():
                 replayer.verify_replay()
@@ -191,14 +184,13 @@ class _Server:
             link.send("rounds", rounds, simulator.disagreement, choices)
             if failure is not None:
                 if status.updating:
-                    pull = status.arms[simulator.played % BLOCK], status.reward
-                    self._keep_last_pull(*pull)
+                    replayer.keep(pull := failed_pull(status), failed=True)
                     link.send("last pull", pull)
                 link.send("failed", failure)
                 return
             with self._replaying():
                 replayer.checkpoint_if_due(self._live.player, simulator.played, seconds)
-            fitting = len(rounds.arms) * SLICE / 3 / max(seconds, 1e-9)
+            fitting = len(rounds.recording.arms) * SLICE / 3 / max(seconds, 1e-9)
             self._stride = int(max(1, min(fitting, 2 * self._stride, BLOCK)))
             if time.perf_counter() > self.deadline:
                 return
@@ -267,17 +259,13 @@ class _Server:
     # The requests of an `Inspector`
 
     def follow(
-        self,
-        arms: Integers,
-        rewards: Floats,
-        disagreement: int | None,
-        last_pull: tuple[int, float] | None,
+        self, rounds: Recording, disagreement: int | None, last_pull: Recording | None
     ) -> None:
         """Take in rounds that the run's own process has played."""
-        self._keep(arms, rewards)
+        self.replayer.keep(rounds)
         self.replayer.disagreement = disagreement
         if last_pull is not None:
-            self._keep_last_pull(*last_pull)
+            self.replayer.keep(last_pull, failed=True)
 
     def evaluate(
         self, t: int, step: Step, texts: tuple[str, ...]

@@ -13,7 +13,7 @@ from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.errors import quote
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.rng import Dice, Purpose, Streams
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code import failures
 from bandit_gui.model.user_code.adapters.adapter import Adapter, PullingAdapter
 from bandit_gui.model.user_code.adapters.shape import Understanding
@@ -126,9 +126,9 @@ def start_run(spec: RunSpec, probing: Probing = Probing.NONE) -> UserPolicy:
     assert isinstance(settings, PythonPolicy)
     return load(
         settings,
-        len(experiment.arms),
+        experiment.n_arms,
         experiment.horizon,
-        Dice(experiment.seed, [spec.run]),
+        spec.dice,
         probing,
     )
 
@@ -143,6 +143,9 @@ class SeparateRuns(UserPolicy):
     def select(self, t: int) -> Integers:
         return np.concatenate([player.select(t) for player in self._players])
 
-    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
+    def update(
+        self, t: int, arms: Integers, rewards: Floats, offered: Floats | None = None
+    ) -> None:
         for run, player in enumerate(self._players):
-            player.update(t, arms[run : run + 1], rewards[run : run + 1])
+            own = slice(run, run + 1)
+            player.update(t, arms[own], rewards[own], None if offered is None else offered[:, own])

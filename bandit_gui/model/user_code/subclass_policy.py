@@ -8,6 +8,7 @@ import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.choice import Choice
+from bandit_gui.model.policies.feedback import NEEDS_OFFERED, feed, needs_offered
 from bandit_gui.model.user_code.analysis.probes import Recording
 from bandit_gui.model.user_code.choice_data import AnyChoice, ChoiceData
 from bandit_gui.model.user_code.failures import PolicyMisuse
@@ -50,9 +51,11 @@ class SubclassPolicy(UserPolicy):
             raise self._bad_arm(low if low < 0 else high)
         return arms.astype(np.intp, copy=False)
 
-    def _update(self, t: int, arms: Integers, rewards: Floats) -> None:
+    def _update(self, t: int, arms: Integers, rewards: Floats, offered: Floats | None) -> None:
+        if offered is None and needs_offered(self.user):
+            raise PolicyMisuse(f"update {NEEDS_OFFERED}")
         # Copies, because the simulator reuses these arrays and reads them again for the regret.
-        self.user.update(t, arms.copy(), rewards.copy())
+        feed(self.user, t, arms.copy(), rewards.copy(), None if offered is None else offered.copy())
         self.counts, self.sums, self.means = self.user.counts, self.user.sums, self.user.means
         if t == self.horizon and self._untouched not in (None, global_draws()):
             raise PolicyMisuse(f"the policy draws from a global generator; {_ONE_AT_A_TIME}")

@@ -22,7 +22,7 @@ _LEFT_OUT |= {
     "history_bytes",
     "splits_evenly",
 }
-_LEFT_OUT |= {"typical_words", "fitted_settings"}
+_LEFT_OUT |= {"typical_words", "fitted_settings", "_weighting"}
 
 _HEADER = '''"""A copy of {title}, yours to change.
 

@@ -50,12 +50,14 @@ class UserPolicy(Policy):
         finally:
             link.leave()
 
-    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
+    def update(
+        self, t: int, arms: Integers, rewards: Floats, offered: Floats | None = None
+    ) -> None:
         if GlobalState.current is not self.global_state:
             self.global_state.enter()
         link.enter(Call.UPDATE, t)
         try:
-            self._update(t, arms, rewards)
+            self._update(t, arms, rewards, offered)
             if link.collect_output(t) > child.OUTPUT_LIMIT:
                 raise PolicyError(child.TOO_MUCH_OUTPUT, t)
         except BaseException as error:
@@ -97,7 +99,7 @@ class UserPolicy(Policy):
     def _select(self, t: int) -> Integers:
         raise NotImplementedError
 
-    def _update(self, t: int, arms: Integers, rewards: Floats) -> None:
+    def _update(self, t: int, arms: Integers, rewards: Floats, offered: Floats | None) -> None:
         raise NotImplementedError
 
     def _failure(self, error: BaseException, t: int, method: str) -> PolicyError:

@@ -62,6 +62,12 @@ class Axis:
 
 
 @dataclass(frozen=True)
+class PercentAxis(Axis):
+    def ticks(self, most: int) -> list[tuple[float, str]]:
+        return [(value, f"{value:.0%}") for value, _ in super().ticks(most)]
+
+
+@dataclass(frozen=True)
 class LegendEntry:
     """An entry of the legend: a line, a block of `fill`, a series' marker or a plain dot."""
 

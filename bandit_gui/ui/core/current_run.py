@@ -11,8 +11,9 @@ from bandit_gui.model.formats.saving import Work
 from bandit_gui.model.jobs import Job, Steps
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.simulation.recorded_run import RecordedRun
+from bandit_gui.model.simulation.recording import Recording
 from bandit_gui.model.simulation.run import Run
-from bandit_gui.model.simulation.simulator import Recording, RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code.dispatch import start
 from bandit_gui.ui.core.document import Document
 from bandit_gui.ui.core.job_runner import JobRunner
@@ -171,5 +172,5 @@ def _identity(spec: RunSpec) -> object:
     """The parts of the experiment that a frame shows. Other edits do not restart the run."""
     e = spec.experiment
     forced = e.interventions_in(spec.policy, spec.run)
-    environment = (e.arms, e.changes, e.testbed, e.horizon, e.seed, e.reward_name)
+    environment = (e.environment_key, e.horizon, e.seed, e.reward_name)
     return environment, e.policies[spec.policy], spec.policy, spec.run, forced

@@ -65,4 +65,4 @@ class Frame:
 
     @property
     def true_means(self) -> Floats:
-        return self.run.environment.segment(self.round).means
+        return self.run.environment.means_at(self.round)

@@ -11,7 +11,6 @@ from bandit_gui.model.formats.saving import Bookmark, Work
 from bandit_gui.model.jobs import Job
 from bandit_gui.model.simulation.recorded_run import RecordedRun
 from bandit_gui.model.simulation.run import Run
-from bandit_gui.model.simulation.simulator import Recording
 from bandit_gui.ui.core.current_run import CurrentRun
 from bandit_gui.ui.core.document import Document
 from bandit_gui.ui.core.frame import Frame, Phase
@@ -108,7 +107,7 @@ class Playback(QObject):
         bookmark = Bookmark(selection.policy, selection.run, self._goal // 3 + 1, phase)
         recording = self.run.spec.recording
         if recording is None or len(recording.arms) < len(history):
-            recording = Recording(history.arms, history.rewards)
+            recording = history.recording
         return Work(selection.experiment, bookmark, recording)
 
     # Moving

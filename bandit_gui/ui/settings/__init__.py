@@ -1,1 +1,1 @@
-"""The editor and charts of each kind of bandit problem."""
+"""What each setting adds to the window, in a folder named after its kind. See `parts`."""

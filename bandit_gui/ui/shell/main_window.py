@@ -20,16 +20,17 @@ from PySide6.QtWidgets import (
 )
 
 from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.settings.parts import parts_of
 from bandit_gui.ui.shell.appearance import Appearance
 from bandit_gui.ui.shell.blank_screen import BlankScreen
 from bandit_gui.ui.shell.file_actions import FileActions
 from bandit_gui.ui.shell.notice_bar import NoticeBar
 from bandit_gui.ui.shell.run_notices import RunNotices
 from bandit_gui.ui.views.step.view import StepView
-from bandit_gui.ui.views.view import View
 from bandit_gui.ui.widgets.controls import button, switch
 from bandit_gui.ui.widgets.forms import FormDialog
 from bandit_gui.ui.widgets.layouts import STRETCH, as_widget, column, row
+from bandit_gui.ui.widgets.view import View
 
 # Each is the class `<Name>View` in `<name>/view.py`, imported when first shown for a quick start.
 VIEWS = {
@@ -57,7 +58,7 @@ class MainWindow(QMainWindow):
         # Puts a draft's text in the editor, given its file and base stamp; false if called off.
         self.restore_code: Callable[[Path, str, str | None], bool] = lambda *_: False
         self.sidebar: View | None = None
-        self.view_name = "step"
+        self.view_name = self._view_key = "step"
         self._stack, self._tabs = QStackedWidget(), QButtonGroup(self)
         self.tab_row = row(spacing=0)
         self._add_commands()
@@ -81,6 +82,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(as_widget(page))
         self.workspace.view_requested.connect(self.show_view)
         self.workspace.document.opened.connect(self._close_forms)
+        self.workspace.document.changed.connect(self._follow_setting)
         self.files.shown.connect(self._show_document)
         self.appearance.changed.connect(self._arrange)
         self.show_view("step")
@@ -137,22 +139,34 @@ class MainWindow(QMainWindow):
 
     @property
     def view(self) -> View:
-        return self.views[self.view_name]
+        return self.views[self._view_key]
 
     def show_view(self, name: str) -> None:
         if name != "step":  # first: laid out before `_arrange`, a new view would widen the window
             self.workspace.playback.pause()
-        if name not in self.views:
-            module = importlib.import_module(f"bandit_gui.ui.views.{name}.view")
-            self.views[name] = getattr(module, f"{name.title()}View")(self.workspace)
-            self._stack.addWidget(self.views[name])
-        self.view_name = name
+        key, make = self._view_for(name)
+        if key not in self.views:
+            self.views[key] = make(self.workspace)
+            self._stack.addWidget(self.views[key])
+        self.view_name, self._view_key = name, key
         self._tabs.button(list(VIEWS).index(name) + 1).setChecked(True)
         self._arrange()
         self._stack.setCurrentWidget(self.view)
         self._stack.show()
         self.view.setFocus()
         self.view_changed.emit()
+
+    def _view_for(self, name: str) -> tuple[str, Callable[[Workspace], View]]:
+        """A tab's key in `views`, and what makes its view. A setting can have its own game."""
+        setting = self.workspace.document.experiment.setting
+        if name == "play" and (game := parts_of(setting).game):
+            return f"{name} {setting.kind}", game
+        module = importlib.import_module(f"bandit_gui.ui.views.{name}.view")
+        return name, getattr(module, f"{name.title()}View")
+
+    def _follow_setting(self) -> None:
+        if self._view_for(self.view_name)[0] != self._view_key:
+            self.show_view(self.view_name)
 
     @property
     def view_hidden(self) -> bool:

@@ -5,11 +5,15 @@ from dataclasses import replace
 from bandit_gui.model.display.scales import round_up
 from bandit_gui.model.policies import POLICY_KINDS, Policy, policy_groups
 from bandit_gui.model.records import Parameter
+from bandit_gui.model.settings import Setting
 from bandit_gui.ui.widgets.controls import Picker
 
 
-def add_policy_kinds(picker: Picker) -> None:
-    for group, kinds in policy_groups().items():
+def add_policy_kinds(picker: Picker, setting: Setting | None = None) -> None:
+    """Those that suit the setting come first."""
+    groups = policy_groups()
+    leading = {group: groups[group] for group in (setting.policy_groups if setting else ())}
+    for group, kinds in (leading | groups).items():
         picker.add_heading(group)
         for kind in kinds:
             picker.addItem(kind.title, kind.kind)

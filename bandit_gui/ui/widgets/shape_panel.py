@@ -99,7 +99,7 @@ class ShapePanel(QWidget):
             self._forget()
             outline = run.outline
         else:  # Compare's processes keep what they find to themselves
-            if (wanted := (policy.but(label=""), len(run.experiment.arms))) != self._read_for:
+            if (wanted := (policy.but(label=""), run.experiment.n_arms)) != self._read_for:
                 self._read_for = wanted
                 self._runner.clear()
                 self._runner.start(ReadOutline(self._document.experiment, self._index))

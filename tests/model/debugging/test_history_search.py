@@ -10,7 +10,7 @@ from bandit_gui.model.debugging.over_time import OverTime
 from bandit_gui.model.policies import POLICY_KINDS
 from bandit_gui.model.simulation.breakpoints import Breakpoint
 from bandit_gui.model.simulation.experiment import Intervention
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code.dispatch import start
 
 EXPERIMENT = Experiment(

@@ -13,7 +13,7 @@ from bandit_gui.model.debugging.typed_python import Evaluate, checked, in_its_co
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.formats.experiment_file import dumps, loads
 from bandit_gui.model.simulation.breakpoints import Breakpoint, Watch
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code.dispatch import start
 from bandit_gui.model.user_code.templates import starting_text
 

@@ -12,7 +12,7 @@ from bandit_gui.model.debugging.expressions import watch
 from bandit_gui.model.debugging.history_search import HistorySearch, Marks
 from bandit_gui.model.debugging.over_time import OverTime
 from bandit_gui.model.simulation.breakpoints import Breakpoint
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code.dispatch import start
 
 CODE = """

@@ -7,7 +7,7 @@ import pytest
 
 from bandit_gui.model import Bernoulli, load
 from bandit_gui.model.formats.saving import Work, open_work, save_work
-from bandit_gui.model.simulation.simulator import Recording
+from bandit_gui.model.simulation.recording import Recording
 
 TYPED = """\
 # Week 3

@@ -3,7 +3,7 @@ import pytest
 
 from bandit_gui.model import Bernoulli, Change, InputError, dumps, loads, play, preset
 from bandit_gui.model.formats.presets import presets
-from bandit_gui.model.settings.stochastic.environment import Environment
+from bandit_gui.model.settings.arms_environment import ArmsEnvironment
 from bandit_gui.model.settings.stochastic.even_split import even_split_regret
 
 TRIALS = {
@@ -47,6 +47,6 @@ def test_an_even_split_of_the_streptomycin_trial_costs_half_the_gap_a_patient():
 
 def test_an_even_split_follows_changes():
     changes = [Change(3, 1, {"p": 0.1}), Change(5, 0, {"p": 0.1})]
-    environment = Environment([Bernoulli(0.5), Bernoulli(0.7)], changes)
+    environment = ArmsEnvironment([Bernoulli(0.5), Bernoulli(0.7)], changes)
     cost = even_split_regret(environment, np.arange(7))
     assert cost == pytest.approx([0, 0.1, 0.2, 0.4, 0.6, 0.6, 0.6])

@@ -22,7 +22,8 @@ from bandit_gui.model import (
 )
 from bandit_gui.model.formats import experiment_file
 from bandit_gui.model.formats.saving import Bookmark, Work, open_work, save_work, write_atomically
-from bandit_gui.model.simulation.simulator import Recording, RunSpec
+from bandit_gui.model.simulation.recording import Recording
+from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code.dispatch import start
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files and signals")

@@ -24,7 +24,7 @@ from bandit_gui.model.policies import POLICY_KINDS, policy_groups
 from bandit_gui.model.rng import Dice
 from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.model.simulation.run import LocalRun
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 
 KINDS = [kind for kind in POLICY_KINDS.values() if not kind.is_user_code]
 ARMS = [Bernoulli(0.3), Beta(2, 2), Bernoulli(0.7), Uniform(0.1, 0.6)]

@@ -4,7 +4,7 @@ import runpy
 from pathlib import Path
 
 from bandit_gui.model.policies import policy_groups
-from bandit_gui.model.settings.stochastic.arms import ARM_KINDS
+from bandit_gui.model.settings.arms import ARM_KINDS
 
 
 def test_its_tables_are_current():

@@ -15,7 +15,7 @@ from bandit_gui.model.policies.kl_ucb import largest_mean_within
 from bandit_gui.model.rng import Dice
 from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.model.simulation.run import LocalRun
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 
 ARMS = [Bernoulli(0.2), Beta(2, 2), Bernoulli(0.8)]
 K, N = 3, 400

@@ -8,7 +8,7 @@ import pytest
 from bandit_gui.model import Bernoulli, Change, Discrete, Experiment, Gaussian, play, policy
 from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.model.simulation.run import LocalRun
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 
 MEANS = np.array([0.2, 0.7, 0.5, 0.7])
 EXPERIMENT = Experiment([Gaussian(mean, 1) for mean in MEANS], [policy("uniform")], 700)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bandit_gui.model import Bernoulli, Discrete, Exponential, Gaussian, InputError, StudentT
-from bandit_gui.model.settings.stochastic.arms import ARM_KINDS
+from bandit_gui.model.settings.arms import ARM_KINDS
 from bandit_gui.model.teaching.concentration import (
     EXAMPLES,
     SAMPLES,

@@ -9,7 +9,7 @@ from bandit_gui.model import Bernoulli, Experiment, Gaussian, play, policy
 from bandit_gui.model.comparison.final_estimates import BATCH_RUNS, FinalEstimates
 from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.model.simulation.run import LocalRun
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.teaching.good_event import GoodEvent
 from bandit_gui.model.teaching.reward_rows import RewardRows
 from bandit_gui.model.teaching.two_bandits import TwoBandits

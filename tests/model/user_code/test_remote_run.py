@@ -11,7 +11,7 @@ import pytest
 from bandit_gui.model import dumps
 from bandit_gui.model.choice import Motive
 from bandit_gui.model.simulation.experiment import Intervention
-from bandit_gui.model.simulation.simulator import Recording
+from bandit_gui.model.simulation.recording import Recording
 from bandit_gui.model.user_code import remote_run
 from bandit_gui.model.user_code.process import guard
 

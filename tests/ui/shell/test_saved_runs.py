@@ -6,10 +6,11 @@ from PySide6.QtWidgets import QPushButton
 
 from bandit_gui.model import Bernoulli, Experiment, Gaussian, policy
 from bandit_gui.model.formats.saving import Bookmark, Work, save_work
-from bandit_gui.model.settings.stochastic.environment import Change
+from bandit_gui.model.settings.arms_environment import Change
 from bandit_gui.model.simulation.experiment import Intervention
+from bandit_gui.model.simulation.recording import Recording
 from bandit_gui.model.simulation.run import LocalRun
-from bandit_gui.model.simulation.simulator import Recording, RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.ui.core.current_run import LONG_RECORDING
 
 ROUND = LONG_RECORDING + 100

@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 
 from bandit_gui.model import dumps, loads, play
 from bandit_gui.model.simulation.run import LocalRun
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 
 
 @lru_cache(maxsize=8)

@@ -5,7 +5,7 @@ import pytest
 
 from bandit_gui.model import Bernoulli, Experiment, policy
 from bandit_gui.model.choice import Choice, fixed
-from bandit_gui.model.settings.stochastic.environment import Change
+from bandit_gui.model.settings.arms_environment import Change
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.widgets.forms import Field
 from bandit_gui.ui.widgets.number_table import NumberTable, TableRow

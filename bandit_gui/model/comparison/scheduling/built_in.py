@@ -44,11 +44,11 @@ def _batches(plan: ComparisonPlan, workers: int, ways: int, responsive: bool) ->
         for index in trusted
         if experiment.policies[index].lockstep
     }
-    most = largest_batch(len(experiment.arms))
+    most = largest_batch(experiment.n_arms)
     chunk = min(32, max(1, most // 4))
     light = [index for index in held if held[index] * most <= _SHARED_HISTORY]
     if responsive:  # drawing a block's rewards, or a testbed's arms, cannot be paused
-        most //= 16 if experiment.testbed else 4
+        most //= 16 if experiment.runs_differ else 4
     sources = [_cut(plan, light, most, chunk, ways)]
     for index in (index for index in held if index not in light):
         fit = _HISTORY_IN_PLAY // held[index]

@@ -9,18 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.arrays import Integers
 from bandit_gui.model.comparison.accumulator import ResultAccumulator
-from bandit_gui.model.comparison.batch import Batch, Report, largest_batch
+from bandit_gui.model.comparison.batch import Batch, Report, Start, largest_batch
 from bandit_gui.model.comparison.results import Failure
 from bandit_gui.model.comparison.scheduling.built_in import ComparisonPlan
 from bandit_gui.model.comparison.scheduling.workers import TURN_SECONDS
 from bandit_gui.model.errors import PolicyError
-from bandit_gui.model.policies import Policy
 from bandit_gui.model.rng import BLOCK
 from bandit_gui.model.simulation.experiment import Experiment
-from bandit_gui.model.simulation.simulator import RunSpec, Simulator
+from bandit_gui.model.simulation.run_simulator import RunSimulator, RunSpec
+from bandit_gui.model.simulation.simulator import Scripted
 from bandit_gui.model.user_code.starting import load, start_run
+from bandit_gui.model.user_code.twin import Twin, start_twin
 
 
 @dataclass(frozen=True)
@@ -35,41 +36,28 @@ def play_task(
 ) -> TaskResult:
     """Play to the horizon in one task, since a user's objects must not leave their process."""
     began = time.perf_counter()
-    if replayed := not lockstep and len(runs) > 1:
+    starts: tuple[Start, Start] = load, Twin
+    if not lockstep and len(runs) > 1:
         # Computing the regrets costs far more than a round does, unless many runs share them.
-        pulls = np.column_stack([_pulls(RunSpec(experiment, policy, run, False)) for run in runs])
-        experiment = experiment.with_policy(policy, _Replay(pulls=pulls))
-    batch = Batch(experiment, [policy], runs, rounds, 1, None if replayed else load)
-    simulator = batch.simulators[policy]
+        each = [_pulls(RunSpec(experiment, policy, run, False)) for run in runs]
+        pulls = np.stack(each, axis=-1)
+        starts = (lambda *_: Scripted(pulls[0])), (lambda *_: Scripted(pulls[-1]))
+    # Chunks of one run, because the tasks' sizes depend on the clock.
+    batch = Batch(experiment, [policy], runs, rounds, 1, *starts)
     while not batch.done:
         batch.step()
-    # Chunks of one run, because the tasks' sizes depend on the clock.
-    report = Report.of(policy, runs, 1, np.array(simulator.readings), simulator.by_arm())
-    return TaskResult(report, bool(simulator.policy.lockstep), time.perf_counter() - began)
+    lockstep = bool(batch.simulators[policy].policy.lockstep)
+    return TaskResult(batch.reports()[0], lockstep, time.perf_counter() - began)
 
 
 def _pulls(spec: RunSpec) -> Integers:
-    simulator, pieces = Simulator(spec, start_run(spec)), []
+    """A row of the policy's pulls, and one of its twin's picks if it has a twin."""
+    simulator, pieces = RunSimulator(spec, start_run(spec), start_twin(spec)), []
     while simulator.played < spec.experiment.horizon:
         simulator.play(BLOCK)
-        pieces.append(simulator.collect().arms)
-    return np.concatenate(pieces)
-
-
-@dataclass(eq=False)
-class _Replay(Policy):
-    """Repeats the pulls, (rounds, runs), of a policy that had to play its runs one by one."""
-
-    lockstep = False
-
-    pulls: Integers = field(kw_only=True)
-
-    def select(self, t: int) -> Integers:
-        arms: Integers = self.pulls[t - 1]
-        return arms
-
-    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
-        """There is nothing to learn."""
+        rounds = simulator.collect().recording
+        pieces.append([each for each in (rounds.arms, rounds.twin_arms) if each is not None])
+    return np.concatenate(pieces, axis=1)
 
 
 @dataclass
@@ -115,7 +103,7 @@ class _PolicyRuns:
             return
         self.accumulator.add(outcome.report)
         experiment = self.plan.experiment
-        most = min(largest_batch(len(experiment.arms)), 512, math.ceil(experiment.runs / workers))
+        most = min(largest_batch(experiment.n_arms), 512, math.ceil(experiment.runs / workers))
         in_a_turn = int(TURN_SECONDS * len(runs) / max(outcome.seconds, 1e-6))
         self.lockstep = outcome.lockstep
         self.size = most if self.lockstep else min(max(1, in_a_turn), most)

@@ -21,7 +21,7 @@ from bandit_gui.model.debugging.check.trials import NumbersTrial, PullsTrial, Tr
 from bandit_gui.model.debugging.check.wording import describe_chances, describe_fault
 from bandit_gui.model.jobs import Steps
 from bandit_gui.model.policies.reference_check import Pulls
-from bandit_gui.model.simulation.simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code.analysis.flow import Flow, called_name, is_variable
 from bandit_gui.model.user_code.analysis.own_numbers import DRAWS, drawn_chances
 from bandit_gui.model.user_code.loading.source import place_in_words

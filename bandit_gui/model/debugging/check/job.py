@@ -21,12 +21,13 @@ from bandit_gui.model.debugging.check.result import CheckResult, Departure, Diag
 from bandit_gui.model.errors import InputError, PolicyError
 from bandit_gui.model.jobs import Job, Steps
 from bandit_gui.model.policies import POLICY_KINDS, Policy
+from bandit_gui.model.policies.feedback import feed
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.policies.reference_check import Pulls
 from bandit_gui.model.records import is_built_in
 from bandit_gui.model.rng import Dice
 from bandit_gui.model.simulation.experiment import MAX_POLICIES, Experiment
-from bandit_gui.model.simulation.simulator import RunSpec, Simulator
+from bandit_gui.model.simulation.run_simulator import RunSimulator, RunSpec
 from bandit_gui.model.user_code.analysis.flow import called_name
 from bandit_gui.model.user_code.analysis.own_numbers import guard_in
 from bandit_gui.model.user_code.analysis.probes import Recording, recording
@@ -35,6 +36,7 @@ from bandit_gui.model.user_code.process.child import link
 from bandit_gui.model.user_code.process.child_job import in_child
 from bandit_gui.model.user_code.process.spawn import SPAWN, Context
 from bandit_gui.model.user_code.starting import Probing, start_run
+from bandit_gui.model.user_code.twin import start_twin
 from bandit_gui.model.user_code.user_policy import UserPolicy
 
 DEFAULT_RUNS = 5  # a file's `runs` is sized for smooth curves; a wrong formula shows in far fewer
@@ -87,7 +89,7 @@ class CheckJob(Job):
             _require_fit(plan.spec, reference)
             if isinstance(policy, PythonPolicy):
                 dice = Dice(experiment.seed, [0])
-                started = reference.start(len(experiment.arms), experiment.horizon, dice)
+                started = reference.start(experiment.n_arms, experiment.horizon, dice)
                 policy = policy.but(defaults=started.reference_check().settings())
                 experiment = experiment.with_policy(plan.spec.policy, policy)
         self.plan = replace(plan, spec=replace(plan.spec, experiment=experiment))
@@ -143,22 +145,26 @@ class _Watched(Policy):
         self.departure: Departure | None = None
         self.arms: list[int] = []
         self.rewards: list[float] = []
+        self._offered: list[Floats] = []
         self.experiment, self._run, self._forced = spec.experiment, spec.run, spec.forced()[0]
         self._recorded: Recording = {}
-        self.simulator = Simulator(spec, self)
+        self.simulator = RunSimulator(spec, self, start_twin(spec))
         self.regret = 0.0
 
     def select(self, t: int) -> Integers:
         with recording() as self._recorded:
             return self.own.select(t)
 
-    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
+    def update(
+        self, t: int, arms: Integers, rewards: Floats, offered: Floats | None = None
+    ) -> None:
         arm, reward = arms.item(), rewards.item()
+        seen = None if offered is None else offered[:, 0]
         judging = self.judge is not None and self.departure is None
         if (
             judging
             and self.judge
-            and (found := self.judge.judge(t, arm, reward, t in self._forced))
+            and (found := self.judge.judge(t, arm, reward, t in self._forced, seen))
         ):
             own = self._own_choice(t, arm)
             self.departure = Departure(
@@ -166,7 +172,8 @@ class _Watched(Policy):
             )
         self.arms.append(arm)
         self.rewards.append(reward)
-        self.own.update(t, arms, rewards)
+        self._offered += [seen] if seen is not None and t <= STUDIED_ROUNDS else []
+        feed(self.own, t, arms, rewards, offered)
 
     def _own_choice(self, t: int, arm: int) -> Choice:
         names = self.experiment.names
@@ -178,7 +185,7 @@ class _Watched(Policy):
         rounds = min(rounds, self.experiment.horizon)
         while self.simulator.played < rounds and not (until_departure and self.departure):
             self.simulator.play(min(_STRIDE, rounds - self.simulator.played))
-            self.regret = float(self.simulator.collect().pseudo_regret[-1])
+            self.regret = float(self.simulator.collect().outcomes[0][-1])
             yield
 
     @property
@@ -187,9 +194,10 @@ class _Watched(Policy):
         return Pulls(
             np.array(self.arms[:count], dtype=np.intp),
             np.array(self.rewards[:count]),
-            len(experiment.arms),
+            experiment.n_arms,
             frozenset(self._forced),
             Dice(experiment.seed, [self._run]),
+            np.array(self._offered) if self._offered else None,
         )
 
     @property
@@ -236,7 +244,7 @@ def _check(plan: CheckPlan) -> Generator[CheckResult | None, None, None]:
                 for _ in run.play(experiment.horizon, until_departure=True):
                     yield replace(result, rounds=judge.rounds, departure=run.departure)
             except PolicyError as error:
-                long_enough = len(run.arms) >= FEWEST_ROUNDS_AN_ARM * len(experiment.arms)
+                long_enough = len(run.arms) >= FEWEST_ROUNDS_AN_ARM * experiment.n_arms
                 if error.key == "horizon" and long_enough:
                     result = replace(result, stopped_after=len(run.arms))
                 elif run.departure is None:
@@ -270,7 +278,7 @@ def _check(plan: CheckPlan) -> Generator[CheckResult | None, None, None]:
             for spec in specs[len(regrets) :]:
                 yield from (run := _Watched(spec)).play(experiment.horizon)
                 regrets.append(run.regret)
-            yield replace(result, pseudo_regret=float(np.mean(regrets)))
+            yield replace(result, regret=float(np.mean(regrets)))
 
 
 def _explained(

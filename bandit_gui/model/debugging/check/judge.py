@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import Choice, listed, plural
 from bandit_gui.model.debugging.check.evidence import SIGNIFICANCE, Evidence
 from bandit_gui.model.policies import Policy
@@ -62,9 +63,7 @@ class Judge:
     def _rules(self, run: int) -> list[ReferenceCheck]:
         experiment = self._experiment
         dice = Dice(experiment.seed, [run])
-        rule = self.reference.start(
-            len(experiment.arms), experiment.horizon, dice
-        ).reference_check()
+        rule = self.reference.start(experiment.n_arms, experiment.horizon, dice).reference_check()
         rule.guard = self._guard
         return [rule, *(() if self._strict else rule.variants())]
 
@@ -83,7 +82,7 @@ class Judge:
         for form in self._forms:
             form.rule = rules[form.rule.conventions]
             if form.rule.randomised and (self._shares > 1 or not form.evidence):
-                form.evidence.append(Evidence(len(self._experiment.arms)))
+                form.evidence.append(Evidence(self._experiment.n_arms))
 
     @property
     def rule(self) -> ReferenceCheck:
@@ -115,7 +114,9 @@ class Judge:
         total = np.logaddexp.reduce([evidence.log_e_value for evidence in form.evidence])
         return math.exp(-max(0.0, float(total) - math.log(self._shares)))
 
-    def judge(self, t: int, arm: int, reward: float, forced: bool = False) -> Objection | None:
+    def judge(
+        self, t: int, arm: int, reward: float, forced: bool = False, offered: Floats | None = None
+    ) -> Objection | None:
         """Take in a round. After an objection the judge is of no more use."""
         if forced:
             self.skipped += 1
@@ -127,7 +128,7 @@ class Judge:
                 return self._objection(t, arm, by_chance=bool(possible))
             self.rounds += 1
         for rule in {id(form.rule.policy): form.rule for form in self._forms}.values():
-            rule.learn(t, arm, reward, forced)
+            rule.learn(t, arm, reward, forced, offered)
         return None
 
     def _fits(self, form: _Form, t: int, arm: int) -> bool:

@@ -60,7 +60,7 @@ def best_match(
 
     Policies of the kind of `like` come first, and `like` itself is left out.
     """
-    if len(pulls.arms) < FEWEST_ROUNDS_AN_ARM * len(experiment.arms):
+    if len(pulls.arms) < FEWEST_ROUNDS_AN_ARM * experiment.n_arms:
         return None
     usual = list(_usual(experiment))
     guesses = [each.but(**values) for each in usual for values in each.fitted_settings(pulls)]
@@ -77,7 +77,7 @@ def best_match(
         for t, (arm, reward) in enumerate(
             zip(pulls.arms.tolist(), pulls.rewards.tolist(), strict=True), 1
         ):
-            if judge.judge(t, arm, reward, t in pulls.forced):
+            if judge.judge(t, arm, reward, t in pulls.forced, pulls.offered_in(t)):
                 break
             yield
         else:

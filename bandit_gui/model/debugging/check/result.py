@@ -76,7 +76,7 @@ class CheckResult(Tabular):
     matches: Policy | None = None  # another built-in, or other parameters, that the run does fit
     understanding: Understanding | None = None
     stopped_after: int | None = None  # the pulls that code with its own loop made, if too few
-    pseudo_regret: float | None = None  # the mean over whole runs, if it was asked for
+    regret: float | None = None  # the setting's; the mean over whole runs, if it was asked for
 
     @property
     def result(self) -> Literal["passed", "departed", "failed"]:

@@ -17,10 +17,11 @@ from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.jobs import Steps
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.policies.reference_check import ReferenceCheck
-from bandit_gui.model.simulation.simulator import RunSpec, Simulator
+from bandit_gui.model.simulation.run_simulator import RunSimulator, RunSpec
 from bandit_gui.model.user_code.analysis.flow import called_name
 from bandit_gui.model.user_code.analysis.probes import Recording, per_arm, recording
 from bandit_gui.model.user_code.starting import Probing, start_run
+from bandit_gui.model.user_code.twin import start_twin
 
 _CELLS = 20_000  # rounds × arms in all samples
 _FIRST, _LAST = 150, 30  # rounds sampled from the start, and before the departure
@@ -39,7 +40,7 @@ class Samples(Policy):
 
     def __init__(self, spec: RunSpec, rule: ReferenceCheck, departure: int) -> None:
         self.own, self.rule = start_run(spec, Probing.ALL), rule
-        self.n_arms = len(spec.experiment.arms)
+        self.n_arms = spec.experiment.n_arms
         self.rounds: list[int] = []
         self.chosen: list[int] = []
         self.pulled: list[int] = []  # in the round before
@@ -50,11 +51,12 @@ class Samples(Policy):
         self._tried: list[Flags] = []
         self._series: dict[ast.AST, Floats | None] = {}
         self._pulled: tuple[int, float, Floats, Floats] = 0, 0.0, np.zeros(0), np.zeros(0)
+        self._offered: Floats | None = None
         self._tolerance = max(1e-5, 4 * rule.guard)
 
     def collect(self) -> Steps[None]:
         simulator, last = (
-            Simulator(self._spec, self),
+            RunSimulator(self._spec, self, start_twin(self._spec)),
             min(max(self._wanted), self._spec.experiment.horizon),
         )
         with suppress(PolicyError):
@@ -90,7 +92,9 @@ class Samples(Policy):
             self._right.append(self._quantities(t, arms.item()))
         return arms
 
-    def update(self, t: int, arms: Integers, rewards: Floats) -> None:
+    def update(
+        self, t: int, arms: Integers, rewards: Floats, offered: Floats | None = None
+    ) -> None:
         reference = self.rule.policy
         self._pulled = (
             arms.item(),
@@ -98,10 +102,11 @@ class Samples(Policy):
             reference.counts[:, 0].copy(),
             reference.sums[:, 0].copy(),
         )
-        self.rule.learn(t, arms.item(), rewards.item(), False)
+        self._offered = None if offered is None else offered[:, 0]
+        self.rule.learn(t, arms.item(), rewards.item(), False, self._offered)
         self._recording = {} if t + 1 in self._wanted else None
         with recording(self._recording):
-            self.own.update(t, arms, rewards)
+            self.own.update(t, arms, rewards, offered)
 
     def _quantities(self, t: int, chosen: int) -> list[tuple[str, Any]]:
         arm, reward, *before = self._pulled
@@ -117,6 +122,7 @@ class Samples(Policy):
         ]
         n, error = counts[arm], reward - before[1][arm] / max(1, before[0][arm])
         steps = [1 - reward, error, error / n, 1 / n, (n - 1) / n, before[1][arm] / n, reward / n]
+        steps += [] if self._offered is None else [self._offered, 1 - self._offered]
         times = [max(1, t + shift) for shift in (0, -1, 1)]
         return [
             *found,

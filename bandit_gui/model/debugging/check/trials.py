@@ -28,18 +28,21 @@ class Trial:
         rng = np.random.default_rng(0)
         paid = (pulls.rewards[pulls.arms == arm].tolist() for arm in range(pulls.n_arms))
         self._paid = list(paid)
+        self._pulls = pulls
         self._more = rng.choice(pulls.rewards, rounds).tolist()
 
     def passes(self, policy: Adapter) -> bool:
         raise NotImplementedError
 
-    def _play(self, policy: Adapter, arm: int, t: int) -> float:
-        paid, pull = self._paid[arm], policy.pulls[arm]
+    def _play(self, policy: Adapter, arm: int, t: int) -> tuple[float, bool, Floats | None]:
+        """Returns what a reference must learn, after the round and the arm."""
+        paid, pull, offered = self._paid[arm], policy.pulls[arm], self._pulls.offered_in(t)
         reward: float = paid[pull] if pull < len(paid) else self._more[t - 1]
+        reward = reward if offered is None else float(offered[arm])
         self.played += 1
         link.enter(Call.INSPECT, t)  # each round has its own time limit
-        policy.update(arm, reward)
-        return reward
+        policy.update(arm, reward, offered)
+        return reward, False, offered
 
 
 def _arm(choice: Any, n_arms: int) -> int:
@@ -58,7 +61,7 @@ class PullsTrial(Trial):
         known, judge, unjudged = self._known, None, []
         for t in range(1, self.rounds + 1):
             arm = _arm(policy.select(t), policy.n_arms)
-            unjudged.append((t, arm, self._play(policy, arm, t)))
+            unjudged.append((t, arm, *self._play(policy, arm, t)))
             if arm not in known:
                 judge = judge or self._new_judge()
                 objections = [judge.judge(*each) for each in unjudged]
@@ -105,7 +108,7 @@ class NumbersTrial(Trial):
                     return False
                 explored = True
             seen += all(node in recorded for node in self.probed if node not in self._coins)
-            rule.learn(t, arm, self._play(policy, arm, t), False)
+            rule.learn(t, arm, *self._play(policy, arm, t))
         return explored and seen > self.rounds / 4 and min(policy.pulls) > 0
 
     def _fits(self, recorded: Recording, right: dict[str, Any], counts: Floats, arm: int) -> bool:

@@ -12,7 +12,7 @@ from bandit_gui.model.formats.tables.questions import OpenQuestion, Question, li
 from bandit_gui.model.formats.tables.roles import Candidates, arm_columns, candidates
 from bandit_gui.model.formats.tables.stacking import stack_columns
 from bandit_gui.model.formats.tables.table import Column, DataTable
-from bandit_gui.model.simulation.experiment import MAX_ARMS
+from bandit_gui.model.settings.environment import MAX_ARMS
 
 _MOST_FOLLOWED = 30  # candidates whose own questions are looked for
 

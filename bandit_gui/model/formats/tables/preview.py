@@ -16,8 +16,8 @@ from bandit_gui.model.formats.tables.choices import NO_TRIALS, Choices
 from bandit_gui.model.formats.tables.questions import listed
 from bandit_gui.model.formats.tables.table import DataTable
 from bandit_gui.model.formats.tables.trial_columns import unused_trials
-from bandit_gui.model.settings.stochastic.arms import Arm, Bernoulli, Discrete
-from bandit_gui.model.settings.stochastic.environment import Environment
+from bandit_gui.model.settings.arms import Arm, Bernoulli, Discrete
+from bandit_gui.model.settings.arms_environment import ArmsEnvironment
 from bandit_gui.model.simulation.experiment import Experiment
 
 # The horizon is the size of the data, within what is long enough to watch and quick to compare.
@@ -50,7 +50,7 @@ class Preview:
     def experiment(self) -> Experiment:
         """A self-contained experiment on these arms, with policies that suit their rewards."""
         arms = [found.arm for found in self.arms]
-        environment, size = Environment(arms), sum(found.count for found in self.arms)
+        environment, size = ArmsEnvironment(arms), sum(found.count for found in self.arms)
         sigma = {"sigma": environment.sigma or 1.0}
         thompson = {"kind": "gaussian-thompson", **sigma}
         if environment.arm_outside_unit_range is None:

@@ -13,7 +13,7 @@ from bandit_gui.model.formats.tables.trial_columns import (
     possible_trials,
     successes_and_failures,
 )
-from bandit_gui.model.simulation.experiment import MAX_ARMS
+from bandit_gui.model.settings.environment import MAX_ARMS
 
 
 @dataclass(frozen=True)

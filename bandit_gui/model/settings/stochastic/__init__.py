@@ -1,1 +1,1 @@
-"""K arms with independent rewards: the arms, their changes over time, and regret bounds."""
+"""K arms with independent rewards, judged by pseudo-regret."""

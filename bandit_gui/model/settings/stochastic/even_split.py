@@ -3,10 +3,10 @@
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
-from bandit_gui.model.settings.stochastic.environment import Environment
+from bandit_gui.model.settings.arms_environment import ArmsEnvironment
 
 
-def even_split_regret(environment: Environment, rounds: Integers | Floats) -> Floats:
+def even_split_regret(environment: ArmsEnvironment, rounds: Integers | Floats) -> Floats:
     """Its expected pseudo-regret after each of `rounds`. A round costs the mean of its gaps."""
     starts = np.array([segment.start - 1 for segment in environment.segments])
     slopes = np.array([segment.gaps.mean() for segment in environment.segments])

@@ -57,6 +57,7 @@ PARTS = (
     "intervals",
     "index",
     "totals",
+    "table",
     "bounds",
     "slope",
     "delta",

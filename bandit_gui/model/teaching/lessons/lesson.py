@@ -21,6 +21,7 @@ SWITCHES = {
     "per-round": False,
     "bound": False,
     "even-split": False,
+    "arms-chart": False,
 }
 
 

@@ -10,7 +10,9 @@ from typing import Any, Self
 import numpy as np
 from greenlet import getcurrent, greenlet
 
+from bandit_gui.model.arrays import Floats
 from bandit_gui.model.errors import PolicyError, quote
+from bandit_gui.model.policies.feedback import NEEDS_OFFERED
 from bandit_gui.model.user_code.adapters.bandit import HandedBandit
 from bandit_gui.model.user_code.adapters.shape import Argument, Shape, Signature, Understanding
 from bandit_gui.model.user_code.analysis.names import Role, means_parameter
@@ -27,6 +29,7 @@ class Adapter:
         self.notes: list[str] = []
         self._settings: dict[str, dict[str, Any]] = {}  # by method
         self._round, self._arm, self._reward = 1, 0, 0.0
+        self._offered: Floats | None = None
         self._bandit: HandedBandit | None = None
 
     def globals(self) -> dict[str, Any]:
@@ -65,8 +68,8 @@ class Adapter:
             self._namespace.update(self.globals())
         return self._call(self.shape.select)
 
-    def update(self, arm: int, reward: float) -> None:
-        self._arm, self._reward = arm, reward
+    def update(self, arm: int, reward: float, offered: Floats | None = None) -> None:
+        self._arm, self._reward, self._offered = arm, reward, offered
         self.pulls[arm] += 1
         self.sums[arm] += reward
         self._learn()
@@ -159,12 +162,18 @@ class Adapter:
                 return self._handed_bandit()
             case Role.NONE | None:
                 return None
+            case Role.OFFERED | Role.OFFERED_LOSSES if self._offered is None:
+                if argument.required:
+                    raise PolicyMisuse(f"{quote(argument.name)} {NEEDS_OFFERED}")
+                return None
         values = self._statistic(argument.role)
         if argument.container == "dict":
             return dict(enumerate(values.tolist()))
         return values.tolist() if argument.container == "list" else values
 
     def _statistic(self, role: Role) -> Any:
+        if self._offered is not None and role in (Role.OFFERED, Role.OFFERED_LOSSES):
+            return self._offered.copy() if role is Role.OFFERED else 1 - self._offered
         pulls, sums = np.array(self.pulls), np.array(self.sums)
         return {
             Role.COUNTS: pulls,

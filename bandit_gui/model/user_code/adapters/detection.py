@@ -189,7 +189,9 @@ class Detector:
         if select is None or not select.takes(Role.ARM_LIST):
             select = _SELECT
         if update is None or [a.role for a in update.arguments[:2]] != [Role.REWARD, Role.ARM]:
-            update = _UPDATE
+            asked = [a for a in (update.arguments[2:] if update else ()) if a.name == "offered"]
+            by_name = (replace(argument, by_position=False) for argument in asked)
+            update = replace(_UPDATE, arguments=(*_UPDATE.arguments, *by_name))
         told = any(slot.role in _SIZES for slot in constructor)
         setup = None if told else self._setup({"select", "update"}, constructor, needs_size=True)
         return self._assembled(constructor, setup, select, update)
@@ -239,7 +241,7 @@ class Detector:
         update = signature(method, slots)
         if does.takes_more_arguments and update.takes(Role.ARM) and not update.takes(Role.REWARD):
             update = arguments.with_reward(update)
-        learns = update.takes(Role.REWARD) or update.takes(Role.LOSS)
+        learns = update.takes(Role.REWARD) or update.takes(Role.LOSS) or update.offered
         if not learns or any(slot.required and slot.role is None for slot in slots):
             return None
         named = verb_rank(method, names.UPDATE_VERBS) > 0

@@ -23,6 +23,12 @@ class Signature:
     def takes(self, role: Role) -> bool:
         return any(argument.role is role for argument in self.arguments)
 
+    @property
+    def offered(self) -> Argument | None:
+        """The argument that takes a number for every arm, under full feedback."""
+        roles = Role.OFFERED, Role.OFFERED_LOSSES
+        return next((argument for argument in self.arguments if argument.role in roles), None)
+
 
 @dataclass(frozen=True)
 class BanditShape:
@@ -56,7 +62,8 @@ class Shape:
         """Such code cannot be told that another arm was played."""
         if self.update is None:
             return self.pulls_itself or self.select.takes(Role.REWARD)
-        return not self.update.takes(Role.ARM)
+        told_one = self.update.takes(Role.REWARD) or self.update.takes(Role.LOSS)
+        return told_one and not self.update.takes(Role.ARM)
 
     def summary(self) -> str:
         select = self.select.name or self.name
@@ -101,6 +108,7 @@ _OBVIOUS = {
     "t": Role.ROUND,
     "arm": Role.ARM,
     "reward": Role.REWARD,
+    "offered": Role.OFFERED,
     "bandit": Role.BANDIT,
 }
 

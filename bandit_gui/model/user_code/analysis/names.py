@@ -20,6 +20,8 @@ class Role(StrEnum):
     UNREAD_ARM = "never read, so the code credits its own pick"
     REWARD = "the reward"
     LOSS = "1 − the reward"
+    OFFERED = "every arm's reward in the round"
+    OFFERED_LOSSES = "1 − every arm's reward in the round"
     COUNTS = "each arm's pulls"
     MEANS = "each arm's sample mean"
     SUMS = "each arm's total reward"
@@ -50,6 +52,8 @@ _PATTERNS = {
         r"|win|result|feedback|gain|clicked|click"
     ),
     Role.LOSS: r"l|lt|(observed)?(loss|cost)t?",
+    Role.OFFERED: r"offered|(all|expert)?(reward|gain|payoff)(s|vec|vector)",
+    Role.OFFERED_LOSSES: r"(all|expert)?(losses|costs|(loss|cost)(vec|vector))",
     Role.COUNTS: _PER_ARM.format(
         r"(n|ns|na|(pull|play|visit|sample)?counts?|times(pulled|played|chosen)"
         r"|(n|num|numbersof)?(pulls|plays|tries|trials|visits|selections|impressions))"

@@ -51,6 +51,7 @@ class Status(ctypes.Structure):
         ("updating", ctypes.c_bool),  # in the round after those, with the latest pull and:
         ("reward", ctypes.c_double),
         ("arms", ctypes.c_uint16 * BLOCK),  # the latest pulls, round t at (t − 1) mod BLOCK
+        ("twin_arms", ctypes.c_uint16 * BLOCK),  # the same for its twin's picks
     )
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from bandit_gui.model.formats.tables import SUFFIXES
+from bandit_gui.ui.settings.parts import SettingEditor
 from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.widgets.controls import button
 
@@ -20,6 +21,10 @@ def install(window: MainWindow) -> None:
     command = window.commands.add(
         "import-data", "Arms from &data…", ask, menu="File", keys=["Ctrl+I"]
     )
-    links = window.step.environment.links
-    links.insertWidget(links.count() - 1, button("From data…", command, "link"))
+
+    def add_link(editor: SettingEditor) -> None:
+        editor.links.insertWidget(editor.links.count() - 1, button("From data…", command, "link"))
+
+    add_link(window.step.environment.editor)
+    window.step.environment.editor_built.connect(add_link)
     window.files.openers.update(dict.fromkeys(SUFFIXES, ask))

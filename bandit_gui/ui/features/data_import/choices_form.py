@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from bandit_gui.model.formats import tables
 from bandit_gui.model.formats.tables.cells import text_of
-from bandit_gui.model.simulation.experiment import MAX_ARMS
+from bandit_gui.model.settings.environment import MAX_ARMS
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.features.data_import.check_boxes import CheckBoxes
 from bandit_gui.ui.widgets.controls import Picker, label

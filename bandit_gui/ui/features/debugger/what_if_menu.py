@@ -12,6 +12,7 @@ from bandit_gui.model.records import Parameter
 from bandit_gui.model.simulation.breakpoints import Breakpoint
 from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.model.simulation.run import OWN_PICK
+from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.features.debugger import edits
 from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.widgets.controls import escape_ampersands
@@ -31,19 +32,26 @@ def describe(forced: Intervention, names: Sequence[str]) -> str:
 class WhatIfMenu(QMenu):
     def __init__(self, window: MainWindow) -> None:
         super().__init__("What if", window)
-        self._window, self._chart = window, window.step.arms.chart
+        self._window, self._panel = window, window.step.arms
         self._document, self._playback = window.workspace.document, window.workspace.playback
-        self._chart.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self._chart.customContextMenuRequested.connect(self.pop_up)
+        self._offer_on(self._panel.chart)
+        self._panel.own_built.connect(lambda own: self._offer_on(*own.charts.values()))
 
-    def pop_up(self, point: QPoint | None = None) -> None:
+    def _offer_on(self, *charts: Chart) -> None:
+        for chart in charts:
+            chart.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+            chart.customContextMenuRequested.connect(partial(self.pop_up, chart=chart))
+
+    def pop_up(self, point: QPoint | None = None, *, chart: Chart | None = None) -> None:
         if self._window.view_name != "step":
             self._window.show_view("step")
         self._playback.pause()
         frame, document = self._playback.frame, self._document
         t, names = frame.round, frame.names
-        under = -1 if point is None else int(self._chart.value_at(point.toPointF())[0] // 1)
-        pointed = [under] if 0 <= under < len(names) else []
+        charts = {each: name for name, each in self._panel.charts.items()}
+        chart = chart or next(iter(charts), self._panel.chart)
+        under = None if point is None else self._panel.arm_at(chart, point)
+        pointed = [under] if under is not None and 0 <= under < len(names) else []
         self.clear()
         self.addAction(f"What if, in round {t:,}…").setEnabled(False)
         takes_arms = self._playback.run.takes_forced_arms
@@ -75,12 +83,13 @@ class WhatIfMenu(QMenu):
             self.addAction(escape_ampersands(f"Stop whenever {names[arm]} is pulled"), add)
         if point is not None:
             self.addSeparator()
-            self._window.chart_menu_opening.emit(self, "arms")
-        self.popup(self._chart.mapToGlobal(self._chart.rect().center() if point is None else point))
+            self._window.chart_menu_opening.emit(self, charts.get(chart, "arms"))
+        self.popup(chart.mapToGlobal(chart.rect().center() if point is None else point))
 
     def _other_rewards(self, arm: int) -> list[float]:
         frame = self._playback.frame
-        outcomes = frame.run.environment.segment(frame.round).arms[arm].outcomes
+        arms = frame.run.environment.arms_at(frame.round)
+        outcomes = arms[arm].outcomes if arms else (0, 1)
         return [reward for reward in outcomes if reward != frame.reward]
 
     def ask(self) -> None:

@@ -3,11 +3,11 @@
 from bandit_gui.model.choice import fixed
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.simulation.run import OWN_PICK
+from bandit_gui.ui.charts.regret_chart import RegretChart, RegretOptions
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.features.debugger import edits
 from bandit_gui.ui.features.debugger.tool_tab import MOST_ENTRIES, ListItem, RecordList, ToolTab
 from bandit_gui.ui.features.debugger.what_if_menu import REWARD, describe
-from bandit_gui.ui.settings.stochastic.regret_chart import RegretChart, RegretOptions
 from bandit_gui.ui.widgets.controls import Picker, button, label, set_message
 from bandit_gui.ui.widgets.forms import Field, as_sentence, error_label, parse
 from bandit_gui.ui.widgets.layouts import as_widget, column, row
@@ -85,7 +85,7 @@ class WhatIfTab(ToolTab):
             )
             for run in (frame.run, frame.original_run)
         )
-        name = "Pseudo-regret" if truth else "Total reward"
+        name = frame.run.history.metrics[0].label if truth else "Total reward"
         self.outcome.setText(
             f"{name} is {fixed(now, 2)}, and was {fixed(before, 2)} in the original run."
         )

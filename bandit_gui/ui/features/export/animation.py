@@ -18,15 +18,15 @@ from bandit_gui.model.jobs import Steps
 from bandit_gui.model.records import Record, parameter
 from bandit_gui.model.simulation.recorded_run import RecordedRun
 from bandit_gui.model.simulation.run import LocalRun, Run
-from bandit_gui.model.simulation.simulator import Recording
 from bandit_gui.model.user_code.dispatch import start
+from bandit_gui.ui.charts.regret_chart import RegretChart, RegretOptions
 from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.playback import FASTEST_ANIMATED, PHASE_SHARES
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.features.export.figure import check_shape, magnification
 from bandit_gui.ui.features.export.gif import GifWriter
 from bandit_gui.ui.features.export.jobs import ExportJob
-from bandit_gui.ui.settings.stochastic.regret_chart import RegretChart, RegretOptions
+from bandit_gui.ui.settings.parts import SettingCharts, parts_of
 from bandit_gui.ui.views.step.arms_chart import ArmsChart, ArmsOptions
 from bandit_gui.ui.views.step.arms_panel import RoundHeading
 from bandit_gui.ui.views.step.view import StepView
@@ -99,16 +99,19 @@ class Clip(Record):
 class AnimationCanvas(QWidget):
     """An off-screen copy of the Step view's heading and charts."""
 
-    def __init__(self, size: QSize, arms: ArmsOptions, regret: RegretOptions) -> None:
+    def __init__(
+        self, size: QSize, arms: ArmsOptions, regret: RegretOptions, own: SettingCharts | None
+    ) -> None:
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         self.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
         self._size, self._arms_options, self._regret_options = size, arms, regret
         self.heading, self.reason = RoundHeading(), FixedHeightText(2, REASON_SCALE)
         self.arms, self.regret = ArmsChart(), RegretChart()
+        self._own = own  # in place of the arms chart
         self.total = ElidedLabel("", 1.2, "ink", bold=True)
         self._column = column(self.heading, self.reason, spacing=2)
-        for widget, share in ((self.arms, 68), (self.total, 0), (self.regret, 32)):
+        for widget, share in ((own or self.arms, 68), (self.total, 0), (self.regret, 32)):
             self._column.addWidget(widget, share)
         self._column.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.setLayout(self._column)
@@ -119,13 +122,16 @@ class AnimationCanvas(QWidget):
         # The reason stays through the round: a reader cannot pause a GIF.
         outcome = "" if frame.phase is Phase.CHOOSE else describe_frame(frame)
         self.reason.setText(f"{frame.choice.reason} {outcome}")
-        self.arms.show_frame(frame, self._arms_options)
+        if self._own is None:
+            self.arms.show_frame(frame, self._arms_options)
+        else:
+            self._own.show_frame(frame, self._regret_options.true_means)
+            self._own.finish_pending()
         self.regret.show_frame(frame, self._regret_options)
         total = float(self.regret.curves[0].values[-1])
         known = self._regret_options.true_means
-        self.total.setText(
-            f"Pseudo-regret {fixed(total, 2)}" if known else f"Total reward {brief(total)}"
-        )
+        name = frame.run.history.metrics[0].label
+        self.total.setText(f"{name} {fixed(total, 2)}" if known else f"Total reward {brief(total)}")
 
     def picture(self, blend: float) -> QImage:
         scale = magnification(self._size, SQUARE_EMS)  # anew, as the theme follows the window
@@ -144,12 +150,14 @@ class AnimationJob(ExportJob):
     """Records the Step view's run with its current switches. The view does not change."""
 
     def __init__(self, path: Path, clip: Clip, view: StepView) -> None:
-        live = view.arms.chart.frame
-        assert live is not None
+        workspace = view.workspace
+        live = workspace.playback.frame
         clip.check_against(live.run)
         super().__init__(path)
         self._clip, self._live = clip, live
         self._options = view.arms.chart.options, view.regret.chart.options
+        self._workspace = workspace
+        self._own_charts = parts_of(live.run.experiment.setting).charts if view.arms.own else None
 
     def _work(self) -> Steps[None]:
         clip, live = self._clip, self._live
@@ -158,8 +166,9 @@ class AnimationJob(ExportJob):
             original_run = live.original_run and _run_to_read(
                 live.original_run, clip.last, resources
             )
+            own = None if self._own_charts is None else self._own_charts(self._workspace)
             canvas, gif = (
-                AnimationCanvas(QSize(clip.width, clip.height), *self._options),
+                AnimationCanvas(QSize(clip.width, clip.height), *self._options, own),
                 GifWriter(file),
             )
             resources.callback(canvas.deleteLater)
@@ -195,5 +204,5 @@ def _run_to_read(live: Run, last: int, resources: ExitStack) -> Run:
         return live
     recording = live.spec.recording
     if recording is None or len(recording.arms) < len(live.history):
-        recording = Recording(live.history.arms, live.history.rewards)
+        recording = live.history.recording
     return resources.enter_context(closing(start(replace(live.spec, recording=recording))))

@@ -45,6 +45,8 @@ def _step(view: StepView, chart: Chart, frame: Frame) -> Caption:
     if chart is view.arms.chart:
         subject = "The true means" if view.arms.chart.shows_only_truth else "What the policy knows"
         title = f"{subject} {'after' if frame.after else 'in'} round {frame.round:,}"
+    elif chart in view.arms.charts.values():
+        title = f"{title}, up to round {frame.round:,}"
     elif chart is view.regret.chart:
         title = f"{view.regret.title.text()} after {plural(frame.done, 'round')}"
     number = f"run {run.spec.run + 1:,}" if run.spec.run else ""

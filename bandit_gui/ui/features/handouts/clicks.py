@@ -103,7 +103,10 @@ def _pictures(window: MainWindow) -> list[Picture]:
 
 def _remark(window: MainWindow, chart: Chart) -> str:
     view, arms = window.view, window.step.arms
-    if chart is arms.chart and not window.workspace.playback.frame.choice_hidden:
+    if (
+        chart is next(iter(arms.charts.values()), None)
+        and not window.workspace.playback.frame.choice_hidden
+    ):
         return arms.reason.text() if arms.reason.isVisible() else ""
     if isinstance(view, CompareView):
         return view.panel.failure.text()

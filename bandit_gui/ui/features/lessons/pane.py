@@ -21,10 +21,10 @@ from bandit_gui.ui.features.lessons.page_text import PageText
 from bandit_gui.ui.features.lessons.scene_loader import SceneLoader
 from bandit_gui.ui.features.lessons.validation import check_lesson
 from bandit_gui.ui.shell.main_window import MainWindow
-from bandit_gui.ui.views.view import View
 from bandit_gui.ui.widgets.controls import Card, ElidedLabel, button
 from bandit_gui.ui.widgets.dialogs import ask_file_to_open
 from bandit_gui.ui.widgets.layouts import column, row
+from bandit_gui.ui.widgets.view import View
 
 # Beside the contents. A class would take true means here for those that the first lesson hides.
 COVER_SCENE = Scene(

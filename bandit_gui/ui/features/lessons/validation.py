@@ -9,10 +9,10 @@ from latex2mathml.converter import convert
 from bandit_gui.model.comparison.sweep_results import variants
 from bandit_gui.model.errors import InputError, quote, within
 from bandit_gui.model.teaching.concentration import Lab
-from bandit_gui.model.teaching.hand_play import PlaySettings
 from bandit_gui.model.teaching.lessons.annotations import GHOSTS, MARKS, X_AXES, Y_AXES
 from bandit_gui.model.teaching.lessons.lesson import TEXT_VIEW, Lesson, Scene, page_name
-from bandit_gui.ui.views.compare.settings import CompareSettings
+from bandit_gui.ui.settings.parts import parts_of
+from bandit_gui.ui.views.compare.settings import CompareSettings, charts_of
 from bandit_gui.ui.views.step.settings import StepSettings
 from bandit_gui.ui.widgets.formula import SIZE, coloured_parts, typeset
 
@@ -22,7 +22,6 @@ _SETTINGS: dict[str, Callable[[Mapping[str, Any]], object]] = {
     "step": StepSettings.from_table,
     "compare": CompareSettings.from_table,
     "concentration": Lab.from_table,
-    "play": PlaySettings.from_table,
 }
 
 
@@ -43,7 +42,12 @@ def _check_settings(scene: Scene) -> str:
         if scene.settings:
             raise InputError("it has none")
         return ""
-    settings = _SETTINGS[scene.view](scene.settings)
+    game = parts_of(scene.experiment.setting).game_settings
+    settings = _SETTINGS.get(scene.view, game.from_table)(scene.settings)
+    if isinstance(settings, CompareSettings) and settings.chart not in charts_of(scene.experiment):
+        raise InputError(
+            f"the {scene.experiment.setting.kind} setting has no {settings.chart} chart"
+        )
     if isinstance(settings, CompareSettings) and settings.chart == "sweep":
         if not scene.experiment.sweeps:
             raise InputError("the sweep chart needs an experiment that has a sweep")
@@ -70,7 +74,7 @@ def _check_annotations(scene: Scene, chart: str) -> None:
             raise InputError(f"{what} needs one of these views and charts: {', '.join(charts)}")
     for mark in notes.marks:
         for noun, index, count in (
-            ("arm", mark.arm, len(experiment.arms)),
+            ("arm", mark.arm, experiment.n_arms),
             ("policy", mark.policy, len(experiment.policies)),
         ):
             if index is not None and index >= count:

@@ -27,7 +27,7 @@ _STEPS = 1_000
 
 class _Row(QTreeWidgetItem):
     def __init__(self, place: int, mark: Mark) -> None:
-        check, regret = mark.check, mark.check.pseudo_regret
+        check, regret = mark.check, mark.check.regret
         numbers = [f"{each:,}" if each else "" for each in (mark.round, mark.line)]
         numbers.append("" if regret is None else fixed(regret, 1))
         words = " ".join(mark.diagnosis.split())

@@ -191,7 +191,7 @@ class PlanPage(QWidget):
         title = f"“{experiment.title}”" if experiment.title else "the open experiment"
         self.size_text.setText(
             f"Each submission plays {plural(values['runs'], 'run')} of "
-            f"{plural(values['horizon'], 'round')} on the {len(experiment.arms):,} arms of {title}."
+            f"{plural(values['horizon'], 'round')} on the {experiment.n_arms:,} arms of {title}."
         )
         self.start_button.setEnabled(self._source is not None)
         set_message(self.error_text, "")

@@ -1,1 +1,1 @@
-"""The editor of stochastic arms, and the chart of their regret."""
+"""The stochastic setting in the window."""

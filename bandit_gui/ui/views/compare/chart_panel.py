@@ -13,7 +13,7 @@ from bandit_gui.ui.views.compare import plots
 from bandit_gui.ui.views.compare.lines_chart import LinesChart, Plot
 from bandit_gui.ui.views.compare.rows_charts import DecompositionChart, DistributionChart
 from bandit_gui.ui.views.compare.runners import SweepRunner
-from bandit_gui.ui.views.compare.settings import AXES, BANDS, CHARTS, CompareSettings
+from bandit_gui.ui.views.compare.settings import AXES, BANDS, CHARTS, CompareSettings, charts_of
 from bandit_gui.ui.views.compare.sweep_bar import SweepBar
 from bandit_gui.ui.views.compare.wording import failure_text
 from bandit_gui.ui.widgets.controls import Card, ElidedLabel, Picker, button, label, set_message
@@ -35,7 +35,7 @@ _NO_SWEEP = (
     "horizon.\nThis experiment has none yet."
 )
 WITH_THEORY = ("regret", "per-round", "sweep")
-_WITH_LINES = (*plots.METRIC_OF, "sweep")
+_WITH_LINES = (*plots.CURVES, "sweep")
 
 
 class ChartPanel(Card):
@@ -107,7 +107,8 @@ class ChartPanel(Card):
     @property
     def name(self) -> str:
         """The name of the chart shown. With hidden means, only "reward" does not reveal them."""
-        return self.settings.chart if self.revealed else "reward"
+        known = self.settings.chart in charts_of(self._workspace.document.experiment)
+        return "reward" if not self.revealed else self.settings.chart if known else "regret"
 
     @property
     def chart(self) -> Chart:
@@ -129,6 +130,7 @@ class ChartPanel(Card):
             tools = tools and bool(self._workspace.document.experiment.sweeps)
         for key, tab in self.tabs.items():
             tab.setEnabled(self.revealed or key == name)
+            tab.setVisible(key in charts_of(self._workspace.document.experiment))
         self.tabs[name].setChecked(True)
         self.axes.choose(self.settings.axes)
         self.axes.setItemText(1, "Log x" if name == "sweep" else "Log t")
@@ -143,7 +145,7 @@ class ChartPanel(Card):
         name, experiment = self.name, comparison.experiment
         if not self.revealed:
             self.lines.show_plot(plots.hidden_means_plot(comparison, self.settings))
-        elif name in plots.METRIC_OF:
+        elif name in plots.CURVES:
             even = self._workspace.is_on("even-split") or bool(experiment.reward_name)
             self.lines.show_plot(plots.curves_plot(comparison, self.settings, even))
         else:
@@ -156,7 +158,7 @@ class ChartPanel(Card):
             runs = f"{least:,} of {runs} finished"
         elif not allowed:
             runs = "No runs yet"
-        elif name not in plots.METRIC_OF:  # no axis shows the horizon
+        elif name not in plots.CURVES:  # no axis shows the horizon
             runs += f" of {plural(experiment.horizon, 'round')}"
         self._explain(_WORDS[name][1], runs)
         failed = [(i, r.label, r.failure) for i, r in enumerate(results) if r.failure]

@@ -56,12 +56,6 @@ class PlotLine:
 
 
 @dataclass(frozen=True)
-class PercentAxis(Axis):
-    def ticks(self, most: int) -> list[tuple[float, str]]:
-        return [(value, f"{value:.0%}") for value, _ in super().ticks(most)]
-
-
-@dataclass(frozen=True)
 class Plot:
     x: Axis
     y: Axis
@@ -133,7 +127,8 @@ class LinesChart(Chart):
         if plot.band and any(t.band and (t.band[0] < t.band[1]).any() for t in plot.traces):
             listed.append(LegendEntry(plot.band, fill=theme.colour("outline", 0.35)))
         if plot.y.kind == "log" and any((t.ys <= 0).any() for t in plot.traces if t.style == SOLID):
-            listed.append(LegendEntry("zeros are left out"))
+            negative = any((t.ys < 0).any() for t in plot.traces)
+            listed.append(LegendEntry(f"zeros{' and values under 0' * negative} are left out"))
         return listed
 
     def draw(self, painter: QPainter) -> None:

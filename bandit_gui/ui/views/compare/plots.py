@@ -13,21 +13,20 @@ from bandit_gui.model.comparison.results import Comparison, Curve, PolicyResult
 from bandit_gui.model.comparison.sweep_results import SweepResult
 from bandit_gui.model.display.scales import round_up
 from bandit_gui.model.policies import Policy
-from bandit_gui.model.settings.stochastic.even_split import even_split_regret
-from bandit_gui.model.settings.stochastic.lai_robbins import lai_robbins
+from bandit_gui.model.settings import metrics
 from bandit_gui.model.simulation.experiment import Experiment
-from bandit_gui.ui.charts.chart import Axis
+from bandit_gui.ui.charts.chart import Axis, PercentAxis
 from bandit_gui.ui.charts.marks import DASHED, DOTTED
 from bandit_gui.ui.core.policy_looks import policy_looks
-from bandit_gui.ui.views.compare.lines_chart import SOLID, PercentAxis, Plot, PlotLine
+from bandit_gui.ui.views.compare.lines_chart import SOLID, Plot, PlotLine
 from bandit_gui.ui.views.compare.settings import CompareSettings
 from bandit_gui.ui.views.compare.wording import format_number, policy_name, regret_name
 
-METRIC_OF = {
-    "regret": "pseudo_regret",
-    "per-round": "regret_per_round",
-    "reward": "average_reward",
-    "best-arm": "best_arm_share",
+CURVES = {  # the metric of each chart; None is the regret that the setting judges by
+    "regret": None,
+    "per-round": metrics.REGRET_PER_ROUND.key,
+    "reward": metrics.AVERAGE_REWARD.key,
+    "best-arm": metrics.BEST_ARM_SHARE.key,
 }
 STRETCH = 1.6  # how far a line of reference may stretch the axis beyond the curves
 LOG_STRETCH = 30.0
@@ -38,13 +37,13 @@ _STDERR = "± 1 standard error"
 
 
 def curves_plot(comparison: Comparison, settings: CompareSettings, even_split: bool) -> Plot:
-    """One of `METRIC_OF` against the round."""
+    """One of `CURVES` against the round."""
     experiment, chart = comparison.experiment, settings.chart
     regrets = chart in ("regret", "per-round")
     quantiles = regrets and settings.band == "quantiles"
     traces = []
     for index, result in enumerate(comparison.results):
-        curve = result.curve(METRIC_OF[chart], quantiles=quantiles)
+        curve = result.curve(CURVES[chart], quantiles=quantiles)
         if len(curve.rounds):
             value = (percent if chart == "best-arm" else format_number)(float(curve.mean[-1]))
             value = value if curve.rounds[-1] == experiment.horizon else UNFINISHED
@@ -55,7 +54,7 @@ def curves_plot(comparison: Comparison, settings: CompareSettings, even_split: b
     x = _round_axis(experiment, settings)
     if regrets:
         traces += _regret_references(comparison, settings, x, even_split)
-        label = regret_name(experiment, "Mean pseudo-regret")
+        label = regret_name(experiment, "Mean {}")
         if chart == "per-round":
             label = f"{regret_name(experiment, 'Regret')} / round"
         y = _regret_axis(traces, label, log=settings.axes == "log-log")
@@ -64,8 +63,7 @@ def curves_plot(comparison: Comparison, settings: CompareSettings, even_split: b
         y = _reward_axis(traces, f"Average {experiment.reward_name or 'reward'} in the round")
     else:
         y = PercentAxis(0, 1, "Probability of a best arm")
-    segments = experiment.environment.segments[1:]
-    changes = [segment.start for segment in segments if segment.start <= experiment.horizon]
+    changes = [t for t in experiment.environment.change_rounds if t <= experiment.horizon]
     sampled = "runs" if experiment.runs <= SAMPLED_RUNS else f"the first {SAMPLED_RUNS:,} runs"
     traces = _with_looks(traces, experiment.policies)
     return Plot(x, y, traces, f"the middle 90% of {sampled}" if quantiles else _STDERR, changes)
@@ -85,7 +83,7 @@ def hidden_means_plot(comparison: Comparison, settings: CompareSettings) -> Plot
     experiment, traces = comparison.experiment, []
     for index, result in enumerate(comparison.results):
         rounds, totals = total_rewards(result)
-        late = rounds >= min(2 * len(experiment.arms), experiment.horizon)
+        late = rounds >= min(2 * experiment.n_arms, experiment.horizon)
         if late.any():
             means = totals[late] / rounds[late]
             value = format_number(means[-1]) if rounds[-1] == experiment.horizon else UNFINISHED
@@ -126,7 +124,7 @@ def sweep_plot(
         pad = 0.0 if high > low else abs(low) / 2 or 1.0
         start = 0.0 if 0 < low < high / 5 else low - pad
         x = Axis(start, high + pad, result.title, "linear" if (values % 1).any() else "whole")
-    label = regret_name(result.experiment, "Mean final pseudo-regret")
+    label = regret_name(result.experiment, "Mean final {}")
     traces = _with_looks(traces, among)
     return Plot(x, _regret_axis(traces, label, log=settings.axes == "log-log"), traces, _STDERR)
 
@@ -159,21 +157,22 @@ def _regret_references(
 
     traces = []
     played = any(policy.splits_evenly for policy in experiment.policies)
-    if even_split and not played and experiment.testbed is None:
-        even = even_split_regret(experiment.environment, rounds)
+    even = experiment.setting.even_split(experiment.environment, rounds)
+    if even_split and even is not None and not played and experiment.testbed is None:
         traces.append(
             replace(line("even split", rounds, even, None), style=Qt.PenStyle.DashDotLine)
         )
     if not settings.theory:
         return traces
     for index in range(len(comparison.results)):
-        for bound in comparison.bounds(index):
+        for bound in (*comparison.bounds(index), *comparison.bounds(index, on_runs=True)):
             ts = rounds[-1:] if bound.at_horizon else rounds
             name = f"{bound.side} bound" + (", at n" if bound.at_horizon else "")
+            name = name if bound.delta is None else f"in {1 - bound.delta:.0%} of runs"
             sign = "≤ " if bound.side == "upper" else "≥ "
             traces.append(replace(line(name, ts, bound.at(ts), index, sign), hidden_by="bounds"))
-    slope = lai_robbins(experiment.bound_context())
-    if slope.constant and comparison.best is not None and not per_round:
+    slope = experiment.setting.slope(experiment.bound_context())
+    if slope and slope.constant and comparison.best is not None and not per_round:
         # Only its slope has a meaning. It rises from 0 so late that it stays under every curve.
         curves = [result.curve(quantiles=False) for result in comparison.results]
         latest = (c.rounds * np.exp(-UNDER_CURVES * c.mean / slope.constant) for c in curves)
@@ -186,11 +185,13 @@ def _regret_references(
 
 
 def _best_mean(experiment: Experiment) -> list[PlotLine]:
-    if experiment.testbed is not None:
+    environment, horizon = experiment.environment, experiment.horizon
+    if experiment.runs_differ or not environment.has_means:
         return []
-    stretches = experiment.environment.stretches(0, experiment.horizon)
-    rounds = np.array([(max(start, 1), stop) for _, start, stop in stretches]).ravel()
-    means = np.repeat([segment.means.max() for segment, _, _ in stretches], 2)
+    starts = [1, *(t for t in environment.change_rounds if t <= horizon)]
+    ends = [*(t - 1 for t in starts[1:]), horizon]
+    rounds = np.column_stack([np.maximum(np.subtract(starts, 1), 1), ends]).ravel()
+    means = np.repeat([environment.means_at(t).max() for t in starts], 2)
     return [PlotLine("best mean", rounds, means, None, format_number(means[-1]), style=DASHED)]
 
 
@@ -218,7 +219,8 @@ def _regret_axis(traces: Sequence[PlotLine], label: str, *, log: bool) -> Axis:
     peaks = (float(trace.ys.max(initial=0)) for trace in traces)
     high = round_up(1.02 * max([top, *(peak for peak in peaks if peak <= reach)]), _STEPS)
     if not log:
-        return Axis(0, high, label)
+        least = float(_heights(curves).min(initial=0))
+        return Axis(-round_up(max(-least, high / 20), _STEPS) if least < 0 else 0, high, label)
     least = min((float(c.ys[c.ys > 0].min(initial=top)) for c in curves), default=top)
     low = 1 / round_up(1 / min(max(least, top * 1e-6), top / 5))
     return Axis(low, high, f"{label} (log scale)", "log")

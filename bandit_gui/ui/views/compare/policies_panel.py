@@ -114,17 +114,25 @@ class PoliciesPanel(Card):
         self._rows, self.error_text = column(spacing=5), error_label()
         self.picker = Picker("Add a policy")
         self.picker.setPlaceholderText("Add a policy…")
-        add_policy_kinds(self.picker)
-        self.picker.add_heading(PythonPolicy.group)
-        self.picker.addItem("From a Python file or notebook…", PythonPolicy.kind)
-        self.picker.setCurrentIndex(-1)
+        self._listed: object = None
         self.picker.activated.connect(self._picked)
         self._list = scroll_area(column(self._rows, STRETCH))
         self.body.addWidget(self._list, 1)
         self.body.addWidget(self.error_text)
         self.body.addWidget(self.picker)
 
+    def _list_kinds(self) -> None:
+        setting = self._document.experiment.setting
+        if setting.policy_groups != self._listed:
+            self._listed = setting.policy_groups
+            self.picker.clear()
+            add_policy_kinds(self.picker, setting)
+            self.picker.add_heading(PythonPolicy.group)
+            self.picker.addItem("From a Python file or notebook…", PythonPolicy.kind)
+            self.picker.setCurrentIndex(-1)
+
     def refresh(self) -> None:
+        self._list_kinds()
         count = len(self._document.experiment.policies)
         while len(self.rows) < count:
             self.rows.append(PolicyRow(self._workspace, len(self.rows)))

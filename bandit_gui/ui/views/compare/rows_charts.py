@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.choice import brief, plural
 from bandit_gui.model.comparison.results import Comparison, Distribution, PolicyResult
+from bandit_gui.model.settings.metrics import REALISED_REGRET
 from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
 from bandit_gui.ui.charts.marks import draw_boxes, draw_marker, draw_text, elided
 from bandit_gui.ui.core.policy_looks import policy_looks
@@ -26,7 +27,7 @@ class RowsChart(Chart):
 
     def show_comparison(self, comparison: Comparison) -> None:
         self.comparison = comparison
-        means = (f"{r.label}: {format_number(r.pseudo_regret.mean)}" for r in comparison.results)
+        means = (f"{r.label}: {format_number(r.regret.mean)}" for r in comparison.results)
         self.setAccessibleDescription("; ".join(means))
         self.redraw()
 
@@ -63,7 +64,7 @@ class RowsChart(Chart):
     def draw_crowded_heading(self, painter: QPainter, result: PolicyResult, box: QRectF) -> None:
         """In a row too low for a heading, draw the name over its right end."""
         if box.height() >= theme.px(0.9):
-            text = f"{policy_name(result)}: mean {format_number(result.pseudo_regret.mean)}"
+            text = f"{policy_name(result)}: mean {format_number(result.regret.mean)}"
             ink = theme.colour("ink")
             draw_text(painter, box.right(), box.center().y(), text, ink, anchor=1, backed=True)
 
@@ -93,7 +94,7 @@ class DecompositionChart(RowsChart):
             )
         self.set_legend(keys)
         top = float(np.nan_to_num(regrets).sum(axis=1).max()) or 1.0
-        label = regret_name(experiment, "Mean pseudo-regret")
+        label = regret_name(experiment, "Mean {}")
         self.set_axes(Axis(0, top * 1.02, label), Axis(kind="blank"))
         super().show_comparison(comparison)
 
@@ -130,7 +131,7 @@ class DecompositionChart(RowsChart):
 
     def _sums(self, result: PolicyResult) -> list[str]:
         assert self.comparison is not None
-        total, gaps = format_number(result.pseudo_regret.mean), self.comparison.gaps
+        total, gaps = format_number(result.regret.mean), self.comparison.gaps
         if gaps is None or not result.runs or not 0 < np.count_nonzero(gaps) <= len(self.arms):
             return [total]
         terms = (
@@ -156,8 +157,9 @@ class DistributionChart(RowsChart):
             self.pointed = None
         held = self.annotations.x
         self.distribution = comparison.distribution(BINS, max(held[1], 0) if held else None)
-        label = regret_name(comparison.experiment, "Final pseudo-regret") + " in one run"
-        self.set_axes(Axis(0, self.distribution.edges[-1] * 1.02, label), Axis(kind="blank"))
+        label = regret_name(comparison.experiment, "Final {}") + " in one run"
+        low, high = self.distribution.edges[[0, -1]].tolist()
+        self.set_axes(Axis(low, high + 0.02 * (high - low), label), Axis(kind="blank"))
         super().show_comparison(comparison)
 
     def draw_row(self, painter: QPainter, index: int, result: PolicyResult, box: QRectF) -> None:
@@ -175,20 +177,25 @@ class DistributionChart(RowsChart):
             heights = np.maximum(shares / (shares.max() or 1) * (floor - top), theme.px(0.15))
             bars = np.column_stack([edges[:-1] + 0.5, floor - heights, np.diff(edges) - 1, heights])
             draw_boxes(painter, bars[shares > 0], theme.tint(colour, 0.8))
-            ticks = np.unique(self.px(result.final_pseudo_regret).round())
+            ticks = np.unique(self.px(result.final_regret).round())
             ticks = ticks[ticks <= box.right() + 1]
             shape = np.tile([floor + rug * 0.25, 1, rug * 0.5], (len(ticks), 1))
             draw_boxes(painter, np.column_stack([ticks, shape]), colour)
             if box.height() >= theme.px(4.5):
                 self._label_clusters(painter, shares, bars, top)
         if roomy:
-            mean = f"mean {format_number(result.pseudo_regret.mean)}"
-            worst = format_number(result.final_pseudo_regret.max()) if result.runs else "–"
+            mean = f"mean {format_number(result.regret.mean)}"
+            worst = format_number(result.final_regret.max()) if result.runs else "–"
             more = f"{mean}, median {format_number(result.quantiles[2])}, worst {worst}"
+            details = [more, mean]
+            if self.comparison.experiment.setting.judged_by == REALISED_REGRET and result.runs:
+                sd = f"{mean}, sd {format_number(float(result.final_regret.std()))}"
+                most = f"95% of runs under {format_number(result.quantiles[-1])}"
+                details = [f"{sd}, {most}, worst {worst}", sd]
             for mark in self.annotations.of("value")[:1]:
-                over = np.count_nonzero(result.final_pseudo_regret > (mark.at or 0))
-                more = f"{mean}, {plural(int(over), 'run')} past the line, worst {worst}"
-            self.draw_heading(painter, middle, policy_name(result), more, mean)
+                over = np.count_nonzero(result.final_regret > (mark.at or 0))
+                details[0] = f"{mean}, {plural(int(over), 'run')} past the line, worst {worst}"
+            self.draw_heading(painter, middle, policy_name(result), *details)
         else:
             self.draw_crowded_heading(painter, result, box)
         if self.pointed is not None and self.pointed[0] == index and self.pointed[1] < result.runs:
@@ -219,7 +226,7 @@ class DistributionChart(RowsChart):
     def _draw_pointer(
         self, painter: QPainter, result: PolicyResult, run: int, top: float, bottom: float
     ) -> None:
-        regret, ink = result.final_pseudo_regret[run], theme.colour("accent")
+        regret, ink = result.final_regret[run], theme.colour("accent")
         x = float(self.px(regret))
         painter.setPen(theme.pen(ink, 1.6))
         painter.drawLine(QLineF(x, top, x, bottom))
@@ -277,12 +284,12 @@ class DistributionChart(RowsChart):
         policy, run = self.pointed or (played[0], None)
         if rows and run is not None:
             policy, run = played[(played.index(policy) + rows) % len(played)], None
-        order = results[policy].final_pseudo_regret.argsort(kind="stable").tolist()
+        order = results[policy].final_regret.argsort(kind="stable").tolist()
         rank = (len(order) - 1) // 2 if run is None else order.index(run)
         rank += int(np.sign(share) * np.ceil(abs(share) * len(order)))
         run = order[min(max(rank, 0), len(order) - 1)]
         self._point((policy, run))
-        regret = format_number(results[policy].final_pseudo_regret[run])
+        regret = format_number(results[policy].final_regret[run])
         self.setAccessibleDescription(f"{results[policy].label}, run {run + 1}: {regret}")
 
 

@@ -35,7 +35,7 @@ class ResultKey(NamedTuple):
 
 
 def _unnamed(record: Any) -> object:
-    keys = (field.name for field in fields(record) if field.name not in ("name", "label"))
+    keys = (field.name for field in fields(record) if field.name not in ("name", "names", "label"))
     return type(record), [getattr(record, key) for key in keys]
 
 
@@ -44,6 +44,8 @@ def _result_keys(e: Experiment) -> list[ResultKey]:
         [_unnamed(arm) for arm in e.arms],
         e.changes,
         e.testbed,
+        e.drift,
+        _unnamed(e.setting),
         e.horizon,
         e.runs,
         e.seed,

@@ -2,25 +2,31 @@
 
 from dataclasses import dataclass
 
-from bandit_gui.model.errors import unknown
 from bandit_gui.model.records import Record, parameter
+from bandit_gui.model.settings.metrics import BEST_ARM_SHARE, PSEUDO_REGRET
+from bandit_gui.model.simulation.experiment import Experiment
 
 CHARTS = ("regret", "per-round", "reward", "best-arm", "decomposition", "distribution", "sweep")
 AXES = ("linear", "log", "log-log")
 BANDS = ("stderr", "quantiles", "none")
+_NEEDS = {"best-arm": BEST_ARM_SHARE, "decomposition": PSEUDO_REGRET}
+
+
+def charts_of(experiment: Experiment) -> list[str]:
+    """Those for which its setting has the metrics."""
+    measured = *experiment.setting.outcomes, *experiment.setting.rates
+    return [name for name in CHARTS if _NEEDS.get(name, measured[0]) in measured]
 
 
 @dataclass(frozen=True)
 class CompareSettings(Record):
-    chart: str = parameter("Chart", "what the chart shows", type="text", default="regret")
-    axes: str = parameter("Axes", "which axes are logarithmic", type="text", default="linear")
-    band: str = parameter("Band", "the spread around each mean", type="text", default="stderr")
+    chart: str = parameter(
+        "Chart", "what the chart shows", type="text", choices=CHARTS, default="regret"
+    )
+    axes: str = parameter(
+        "Axes", "which axes are logarithmic", type="text", choices=AXES, default="linear"
+    )
+    band: str = parameter(
+        "Band", "the spread around each mean", type="text", choices=BANDS, default="stderr"
+    )
     theory: bool = parameter("Theory", "whether to draw the bounds", type="flag", default=False)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for key, choices in (("chart", CHARTS), ("axes", AXES), ("band", BANDS)):
-            choice = getattr(self, key).strip().lower()
-            if choice not in choices:
-                raise unknown(key, getattr(self, key), choices)
-            object.__setattr__(self, key, choice)

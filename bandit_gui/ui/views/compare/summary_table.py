@@ -8,6 +8,7 @@ from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QPushButton, QSizePolicy, QWidget
 
 from bandit_gui.model.comparison.results import QUANTILES, Comparison
+from bandit_gui.model.settings.metrics import REALISED_REGRET
 from bandit_gui.ui.core.policy_looks import policy_looks
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.views.compare.plots import total_rewards
@@ -50,7 +51,9 @@ def _cell(text: str = "", role: str = "") -> QLabel:
 
 def _by_total_reward(comparison: Comparison) -> Comparison:
     """Ranked by total reward. With the same seed, realised regrets differ by exactly that."""
-    results = (replace(r, final_pseudo_regret=r.final_realised_regret) for r in comparison.results)
+    results = (
+        replace(r, finals={REALISED_REGRET: r.final_realised_regret}) for r in comparison.results
+    )
     return replace(comparison, results=tuple(results))
 
 
@@ -63,6 +66,7 @@ class SummaryTable(Card):
         self.rows: list[_Row] = []
         self._comparison: Comparison | None = None
         self._revealed = True
+        self._repeated: tuple[str, ...] = ()  # columns that would say the same as the first
         self.heading = ElidedLabel(role="ink", bold=True)
         self.headings = {key: _cell(key, "muted") for key in COLUMNS}
         self._grid = QGridLayout()
@@ -90,8 +94,9 @@ class SummaryTable(Card):
         comparison = comparison if revealed else _by_total_reward(comparison)
         self._set_rows(len(comparison.results))
         experiment = comparison.experiment
+        self._repeated = ("realised",) * (experiment.setting.judged_by == REALISED_REGRET)
         total = f"Total {experiment.reward_name or 'reward'}"
-        self.heading.setText(regret_name(experiment, "Final pseudo-regret") if revealed else total)
+        self.heading.setText(regret_name(experiment, "Final {}") if revealed else total)
         self.headings["mean ± error"].setText("mean ± error" if revealed else "mean")
         looks = policy_looks(experiment.policies)
         for index, (line, result) in enumerate(zip(self.rows, comparison.results, strict=True)):
@@ -109,18 +114,18 @@ class SummaryTable(Card):
         if not result.runs:
             return ["–"] * len(COLUMNS)
         # One number of decimals for all, so that the columns line up.
-        digits = table_digits(
-            comparison.results[index if best is None else best].pseudo_regret.mean
-        )
+        digits = table_digits(comparison.results[index if best is None else best].regret.mean)
         behind = "best" if index == best else with_error(comparison.difference(index), digits)
         if not self._revealed:
+            if comparison.experiment.environment.watches_twin:  # each policy has other rewards
+                behind = ""
             return [
                 format_number(total_rewards(result)[1][-1], digits),
                 behind,
                 *[""] * (len(COLUMNS) - 2),
             ]
         spread = (format_number(value, digits) for value in result.quantiles)
-        regrets = result.pseudo_regret, result.realised_regret
+        regrets = result.regret, result.realised_regret
         return [with_error(regrets[0], digits), behind, *spread, with_error(regrets[1], digits)]
 
     def _set_rows(self, count: int) -> None:
@@ -158,7 +163,7 @@ class SummaryTable(Card):
             k: max(cell.sizeHint().width() + 4 for cell in cells) for k, cells in columns.items()
         }
         for key in _HIDING_ORDER:
-            if sum(widths.values()) > room or not self._revealed:
+            if sum(widths.values()) > room or not self._revealed or key in self._repeated:
                 del widths[key]
         # Spare room is shared out, so that the eye need not jump from a name to its numbers.
         self._grid.setColumnStretch(1, named)

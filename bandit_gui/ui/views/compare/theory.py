@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from PySide6.QtCore import Qt
 
 from bandit_gui.model.comparison.results import labels
-from bandit_gui.model.settings.stochastic.lai_robbins import lai_robbins
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.ui.core.policy_looks import PolicyLook, policy_looks
 from bandit_gui.ui.views.compare.wording import format_number
@@ -30,14 +29,17 @@ def bound_notes(experiment: Experiment, chart: str) -> list[BoundNote]:
     """Notes on the bounds that `chart` can draw. A sweep has only upper bounds."""
     found, n = [], experiment.horizon
     for index in range(len(experiment.policies)):
-        for bound in experiment.bounds(index):
-            if chart == "sweep" and bound.side != "upper":
+        for bound in (*experiment.bounds(index), *experiment.bounds(index, on_runs=True)):
+            if chart == "sweep" and (bound.side != "upper" or bound.delta):
                 continue
             claim = ""
             if not bound.unmet:
                 side = "at most" if bound.side == "upper" else "at least"
+                subject = "Mean regret"
+                if bound.delta is not None:
+                    subject = f"With probability {1 - bound.delta:.0%}, a run's regret"
                 claim = (
-                    f"Mean regret is {side} {format_number(float(bound.at(n)))} at n\xa0=\xa0{n:,}."
+                    f"{subject} is {side} {format_number(float(bound.at(n)))} at n\xa0=\xa0{n:,}."
                 )
                 claim += " It holds only at n." if bound.at_horizon else ""
                 if bound.side == "upper" and bound.at(n) >= n * bound.largest_gap > 0:
@@ -45,8 +47,8 @@ def bound_notes(experiment: Experiment, chart: str) -> list[BoundNote]:
             found.append(
                 BoundNote(index, bound.name, bound.source, bound.conditions, bound.unmet, claim)
             )
-    if chart == "regret":
-        limit, claim = lai_robbins(experiment.bound_context()), ""
+    if chart == "regret" and (limit := experiment.setting.slope(experiment.bound_context())):
+        claim = ""
         if limit.constant is not None:
             slope = format_number(limit.constant)
             claim = f"In the limit, regret grows by at least {slope} per unit of ln t."

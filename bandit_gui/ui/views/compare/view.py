@@ -11,18 +11,19 @@ from bandit_gui.model.teaching.lessons.annotations import Annotations
 from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
-from bandit_gui.ui.settings.stochastic.environment_panel import EnvironmentPanel
+from bandit_gui.ui.settings.environment_panel import EnvironmentPanel
+from bandit_gui.ui.settings.parts import parts_of
 from bandit_gui.ui.views.compare.chart_panel import ChartPanel
 from bandit_gui.ui.views.compare.policies_panel import PoliciesPanel
 from bandit_gui.ui.views.compare.progress_panel import ProgressPanel
 from bandit_gui.ui.views.compare.run_opener import RunOpener
 from bandit_gui.ui.views.compare.runners import ComparisonRunner, SweepRunner
-from bandit_gui.ui.views.compare.settings import CHARTS, CompareSettings
+from bandit_gui.ui.views.compare.settings import CompareSettings, charts_of
 from bandit_gui.ui.views.compare.summary_table import SummaryTable
 from bandit_gui.ui.views.compare.theory import TheoryPanel, sources_summary
-from bandit_gui.ui.views.view import View
 from bandit_gui.ui.widgets.controls import set_message
 from bandit_gui.ui.widgets.layouts import as_widget, column, splitter
+from bandit_gui.ui.widgets.view import View
 
 
 class CompareView(View):
@@ -39,6 +40,7 @@ class CompareView(View):
             self.panel.charts_only and self._sweeping and self.incomplete  # the sweep alone is seen
         )
         self._asked: object = None
+        self._setting_kind = ""  # the one whose first settings have been taken
         self._opener = RunOpener(workspace, self)
         self.environment, self.policies = EnvironmentPanel(workspace), PoliciesPanel(workspace)
         self.panel, self.theory = ChartPanel(workspace), TheoryPanel()
@@ -80,6 +82,7 @@ class CompareView(View):
 
     def apply_settings(self, settings: Mapping[str, Any]) -> None:
         self.panel.settings = CompareSettings.from_table(settings)
+        self._setting_kind = self._document.experiment.setting.kind
         self.panel.sweeps.choose(0)
 
     def annotate(self, annotations: Annotations) -> None:
@@ -143,6 +146,10 @@ class CompareView(View):
 
     def _refresh(self) -> None:
         panel, experiment = self.panel, self._document.experiment
+        if experiment.setting.kind != self._setting_kind:
+            self._setting_kind = experiment.setting.kind
+            first = parts_of(experiment.setting).compare_settings
+            panel.settings = CompareSettings(panel.settings.chart, **first)
         self.comparison_runner.follow()
         if self._sweeping:
             self.sweep_runner.follow(panel.sweeps.index)
@@ -213,7 +220,8 @@ class CompareView(View):
     def _change_chart(self, by: int) -> None:
         """The charts in order, then each sweep. It stops at the ends, as slides do."""
         panel, sweeps = self.panel, range(len(self._document.experiment.sweeps))
-        pages = [(name, 0) for name in CHARTS if name != "sweep"] + [("sweep", i) for i in sweeps]
+        pages = [(name, 0) for name in charts_of(self._document.experiment) if name != "sweep"]
+        pages += [("sweep", i) for i in sweeps]
         here = panel.name, panel.sweeps.index if self._sweeping else 0
         place = (pages.index(here) if here in pages else len(pages)) + by
         if panel.revealed and 0 <= place < len(pages):

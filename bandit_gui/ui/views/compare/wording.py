@@ -29,10 +29,10 @@ def with_error(estimate: Estimate, digits: int) -> str:
     )
 
 
-def regret_name(experiment: Experiment, plain: str = "Pseudo-regret") -> str:
-    """Regret in the experiment's own terms, where it has them."""
-    name = experiment.reward_name
-    return f"Fewer {name} than the best arm" if name else plain
+def regret_name(experiment: Experiment, plain: str) -> str:
+    """Regret in the experiment's own terms, or else `plain` with the setting's regret for {}."""
+    name, noun = experiment.reward_name, experiment.setting.judged_by.noun
+    return f"Fewer {name} than the best arm" if name else plain.format(noun)
 
 
 def policy_name(result: PolicyResult) -> str:

@@ -9,7 +9,7 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QGridLayout
 
 from bandit_gui.model.choice import brief
-from bandit_gui.model.settings.stochastic.arms import ARM_KINDS, Arm
+from bandit_gui.model.settings.arms import ARM_KINDS, Arm
 from bandit_gui.model.teaching.concentration import EXAMPLES, MAX_PULLS, Lab
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.widgets.controls import Card, Picker, Slider, button, label
@@ -109,7 +109,7 @@ class LabControls(Card):
         if not self._workspace.is_on("true-means"):
             return ()
         selection = self._workspace.document.selection
-        return selection.experiment.environment_of(selection.run).arms
+        return selection.experiment.environment_of(selection.run).arms_at(1)
 
     def _list_arms(self) -> None:
         arms = self._experiment_arms()

@@ -22,9 +22,9 @@ from bandit_gui.ui.views.concentration.charts import (
     WidthChart,
 )
 from bandit_gui.ui.views.concentration.controls import LabControls
-from bandit_gui.ui.views.view import View
 from bandit_gui.ui.widgets.controls import Card, label
 from bandit_gui.ui.widgets.layouts import as_widget, column, row, splitter
+from bandit_gui.ui.widgets.view import View
 
 _CAPTIONS = {
     "tail": f"How often {SAMPLES:,} sample means are off by ε or more.",

@@ -17,10 +17,10 @@ from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.views.play.board import Board, TileContent, format_reward
 from bandit_gui.ui.views.play.results import RankingChart, RegretCurvesChart
-from bandit_gui.ui.views.view import View
 from bandit_gui.ui.widgets.controls import Card, ElidedLabel, button, label, set_message
 from bandit_gui.ui.widgets.forms import Field, error_label
 from bandit_gui.ui.widgets.layouts import column, row
+from bandit_gui.ui.widgets.view import View
 
 
 class RoundsStrip(QWidget):
@@ -122,7 +122,7 @@ class PlayView(View):
     def _arms_now(self) -> object:
         """All of the document that a game depends on."""
         experiment, run = self._document.experiment, self._document.selection.run
-        return experiment.arms, experiment.changes, experiment.testbed, experiment.seed, run
+        return experiment.environment_key, experiment.seed, run
 
     def _start_game(self, *, new_seed: bool) -> None:
         experiment, run = self._document.experiment, self._document.selection.run
@@ -223,7 +223,7 @@ class PlayView(View):
         span = (0.0, 1.0) if game.unit_rewards else (float(min(seen)), float(max(seen)))
         digits = 2 if game.unit_rewards else decimals(max(map(abs, span)), 3)
         # Enough to tell small means apart, as with click rates, and the best from the next.
-        means, gaps = game.segment.means, game.segment.gaps
+        means, gaps = game.means, game.gaps
         lead = min(gaps[gaps > 0], default=1)
         true_digits = max(digits, decimals(abs(means).max(), 2), decimals(lead, 1))
         pulled, contents = set(game.pulls), []
@@ -241,7 +241,7 @@ class PlayView(View):
                     digits,
                     latest=game.pulls[-1:] == [place],
                     true_mean=fixed(means[arm], true_digits) if self.revealed else "",
-                    best=self.revealed and bool(game.segment.gaps[arm] == 0),
+                    best=self.revealed and bool(gaps[arm] == 0),
                 )
             )
         return contents

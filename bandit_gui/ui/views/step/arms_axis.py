@@ -32,7 +32,7 @@ def _initial_range(frame: Frame, has_interval: bool, truth: bool) -> Range:
     if environment.arm_outside_unit_range is None:
         low, high = 0.0, 1.0
     elif truth:
-        arms = environment.segment(frame.round).arms
+        arms = environment.arms_at(frame.round)
         low = min(max(arm.range[0], arm.mean - 2.2 * arm.spread) for arm in arms)
         high = max(min(arm.range[1], arm.mean + 2.2 * arm.spread) for arm in arms)
     else:
@@ -40,7 +40,7 @@ def _initial_range(frame: Frame, has_interval: bool, truth: bool) -> Range:
     if has_interval:
         assumed = frame.run.policy.assumed_noise
         sigma = (environment.sigma or 0.0) if assumed is None else assumed
-        reach = sigma * math.sqrt(2 * math.log(2 * len(environment.arms)))
+        reach = sigma * math.sqrt(2 * math.log(2 * len(environment.names)))
         low, high = low - reach / 3, high + reach
     return low, high
 

@@ -1,13 +1,17 @@
-"""The arms chart under its heading: the round and its phase."""
+"""The arms chart, or a setting's own charts, under a heading: the round and its phase."""
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QPoint, QSize, Signal
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from bandit_gui.model.settings import Setting
+from bandit_gui.model.teaching.lessons.annotations import Annotations
+from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.charts.marks import draw_text, elided
 from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.settings.parts import SettingCharts, parts_of
 from bandit_gui.ui.views.step.arms_chart import ArmsChart, ArmsOptions
 from bandit_gui.ui.views.step.why_panel import FixedHeightText, describe_frame
 from bandit_gui.ui.widgets.controls import Card, switch
@@ -67,6 +71,8 @@ class RoundHeading(QWidget):
 
 
 class ArmsPanel(Card):
+    own_built = Signal(SettingCharts)
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
@@ -75,10 +81,48 @@ class ArmsPanel(Card):
         self.reference = switch("UCB's interval", workspace.commands["reference"])
         self.header.addWidget(self.heading, 1)
         self.header.addWidget(self.reference)
+        self.arms_switch = switch("Arms chart", workspace.commands["arms-chart"])
+        self.header.addWidget(self.arms_switch)
+        self.own: SettingCharts | None = None  # those on show
+        self._built: dict[str, SettingCharts] = {}  # by kind of setting
         self.body.setSpacing(2)
         self.body.addLayout(self.header)
         self.body.addWidget(self.reason)
         self.body.addWidget(self.chart, 1)
+
+    @property
+    def charts(self) -> dict[str, Chart]:
+        """Those on show."""
+        if self.own is None:
+            return {"arms": self.chart}
+        return {name: chart for name, chart in self.own.charts.items() if not chart.isHidden()}
+
+    def arm_at(self, chart: Chart, point: QPoint) -> int | None:
+        if self.own is not None:
+            return self.own.arm_at(chart, point)
+        return int(chart.value_at(point.toPointF())[0] // 1)
+
+    def annotate(self, annotations: Annotations) -> None:
+        for chart in (
+            self.chart,
+            *(c for own in self._built.values() for c in own.charts.values()),
+        ):
+            chart.annotations = annotations
+
+    def _choose_charts(self, setting: Setting) -> None:
+        make, own = parts_of(setting).charts, None
+        self.arms_switch.setVisible(make is not None and not self.charts_only)
+        if make is not None and not self._workspace.is_on("arms-chart"):
+            if setting.kind not in self._built:
+                self._built[setting.kind] = made = make(self._workspace)
+                self.body.addWidget(made, 1)
+                self.annotate(self.chart.annotations)
+                self.own_built.emit(made)
+            own = self._built[setting.kind]
+        if own is not self.own:
+            (self.own or self.chart).hide()
+            (own or self.chart).show()
+            self.own = own
 
     def show_frame(self, frame: Frame, verdict: str) -> None:
         on, run = self._workspace.is_on, frame.run
@@ -86,10 +130,14 @@ class ArmsPanel(Card):
             run.spec.run > 0
         )
         self.heading.show_frame(frame, ", ".join(which))
+        self._choose_charts(run.experiment.setting)
         has_reference = frame.choice.upper is None and run.environment.sigma is not None
-        self.reference.setVisible(has_reference and not self.charts_only)
+        self.reference.setVisible(has_reference and not (self.charts_only or self.own))
         self.reason.setVisible(self.charts_only and "reason" not in self.chart.annotations.hidden)
         self.reason.setText(verdict + describe_frame(frame))
-        self.chart.draggable = run.experiment.testbed is None and not frame.choice_hidden
-        options = ArmsOptions(on("true-means"), on("reference"))
+        if self.own is not None:
+            self.own.show_frame(frame, on("true-means"))
+            return
+        self.chart.draggable = not (run.experiment.runs_differ or frame.choice_hidden)
+        options = ArmsOptions(on("true-means") and run.environment.has_means, on("reference"))
         self.chart.show_frame(frame, options, self._workspace.playback.blend)

@@ -1,8 +1,11 @@
 """The rounds so far, newest first. A row jumps to its round."""
 
+import numpy as np
 from PySide6.QtCore import Qt, Signal
 
 from bandit_gui.model.choice import brief, fixed
+from bandit_gui.model.settings.metrics import PSEUDO_REGRET
+from bandit_gui.model.simulation.run import Run
 from bandit_gui.ui.core.frame import Frame
 from bandit_gui.ui.widgets.controls import Card, label
 from bandit_gui.ui.widgets.number_table import NumberTable, TableRow
@@ -34,8 +37,7 @@ class HistoryPanel(Card):
                 ("* " if t in run.forced_rewards else "") + brief(run.history.rewards[t - 1]),
             ]
             if true_means:
-                gap = run.environment.segment(t).gaps[arm]
-                cells.append("+" + (brief(gap) if 0 < gap < 0.1 else fixed(gap, 2)))
+                cells.append(_added_regret(run, t, arm))
             return TableRow(cells, arm)
 
         self.table.setVisible(frame.done > 0)
@@ -43,3 +45,11 @@ class HistoryPanel(Card):
         if frame.done != self.table.count:
             self.table.reveal(0)
         self.table.show_rows(["round", "arm", "reward"] + ["regret"] * true_means, frame.done, row)
+
+
+def _added_regret(run: Run, t: int, arm: int) -> str:
+    if run.history.metrics[0] == PSEUDO_REGRET:  # a difference of sums would lose a tiny gap
+        step = run.environment.gaps_at(t)[arm]
+    else:
+        step = np.diff(run.history.regrets_after(np.array([t - 1, t]))[0]).round(8)[0]
+    return "+" * int(step >= 0) + (brief(step) if 0 < step < 0.1 else fixed(step, 2))

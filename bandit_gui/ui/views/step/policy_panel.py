@@ -66,7 +66,7 @@ class PolicyPanel(Card):
         self.picker.add_heading("In this experiment")
         for index, each in enumerate(document.experiment.policies):
             self.picker.addItem(each.name, index)
-        add_policy_kinds(self.picker)
+        add_policy_kinds(self.picker, document.experiment.setting)
         self.picker.choose(document.selection.policy)
         set_message(self.error_text, "")
         self.formula.set_latex(policy.formula)

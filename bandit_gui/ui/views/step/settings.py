@@ -33,7 +33,7 @@ class StepSettings(Record):
 
     def check(self, experiment: Experiment, policy: int) -> None:
         """Raises `InputError` if its chart cannot be drawn for that policy of the experiment."""
-        chart, n_arms = self.chart, len(experiment.arms)
+        chart, n_arms = self.chart, experiment.n_arms
         self.arms_of(experiment)
         if n_arms > MOST_ROWS.get(chart, n_arms):
             raise InputError(f"the chart {chart} holds at most {MOST_ROWS[chart]} arms")
@@ -48,7 +48,7 @@ class StepSettings(Record):
 
     def arms_of(self, experiment: Experiment) -> list[int]:
         """The arm that it names, or else all of them."""
-        count = len(experiment.arms)
+        count = experiment.n_arms
         if self.arm is not None and self.arm >= count:
             raise InputError(f"there is no arm {self.arm + 1}, only {count} arms")
         return list(range(count)) if self.arm is None else [self.arm]

@@ -60,9 +60,7 @@ class Timeline(QWidget):
             now = int(self.x_of(frame.done + 0.5))
             ahead = QRectF(QPointF(now, track.top()), track.bottomRight())
             painter.fillRect(ahead, theme.colour("window", 1.0 if frame.choice_hidden else 0.75))
-            changes = [
-                segment.start for segment in frame.run.environment.segments[1:] if self.true_means
-            ]
+            changes = list(frame.run.environment.change_rounds) if self.true_means else []
             forced = [*frame.run.forced_arms, *frame.run.forced_rewards]
             self._paint_marks(painter, np.array(changes + forced), "warning", self.height())
             self._paint_marks(painter, self.hits, "danger", 5)

@@ -14,19 +14,19 @@ from bandit_gui.model.teaching.lessons.annotations import Annotations
 from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
-from bandit_gui.ui.settings.stochastic.environment_panel import EnvironmentPanel
-from bandit_gui.ui.settings.stochastic.regret_panel import RegretPanel
+from bandit_gui.ui.settings.environment_panel import EnvironmentPanel
 from bandit_gui.ui.views.step.arms_panel import ArmsPanel
 from bandit_gui.ui.views.step.commands import add_step_commands
 from bandit_gui.ui.views.step.history_panel import HistoryPanel
 from bandit_gui.ui.views.step.policy_panel import PolicyPanel
 from bandit_gui.ui.views.step.prediction import Prediction
+from bandit_gui.ui.views.step.regret_panel import RegretPanel
 from bandit_gui.ui.views.step.settings import USUAL_CHARTS, StepSettings
 from bandit_gui.ui.views.step.slots import Arrangement, Slot, SlotName
 from bandit_gui.ui.views.step.transport import TransportBar
 from bandit_gui.ui.views.step.why_panel import WhyPanel
-from bandit_gui.ui.views.view import View
 from bandit_gui.ui.widgets.layouts import column, splitter
+from bandit_gui.ui.widgets.view import View
 
 if TYPE_CHECKING:
     from bandit_gui.ui.views.step.run_charts.panel import RunChartPanel
@@ -40,7 +40,7 @@ class StepView(View):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._workspace, self._playback = workspace, workspace.playback
+        self.workspace, self._playback = workspace, workspace.playback
         add_step_commands(workspace, self.forward, self._step_phase, self._ask_round)
         self.extra_charts: dict[str, Chart] = {}  # the debugger's, while they are on show
         self._shown, self._fast_frames = self._playback.frame, 0
@@ -64,6 +64,7 @@ class StepView(View):
             "fit", "&Fit the arms chart", self.arms.chart.refit, menu="View", keys=["F"]
         )
         self.arms.chart.arm_clicked.connect(self.pick)
+        self.arms.own_built.connect(lambda own: own.arm_clicked.connect(self.pick))
         self.arms.chart.mean_dragged.connect(self._drag_mean)
         workspace.document.opened.connect(self.arms.chart.release_axis)
         self.history.round_picked.connect(self._playback.go_to)
@@ -109,15 +110,20 @@ class StepView(View):
         if name not in (*USUAL_CHARTS, *self._run_panels):
             from bandit_gui.ui.views.step.run_charts.panel import RunChartPanel
 
-            self._run_panels[name] = RunChartPanel(self._workspace, name)
+            self._run_panels[name] = RunChartPanel(self.workspace, name)
         self.fill_slot("lower", self._run_panels.get(name, self.regret))
         hidden: dict[str, list[SlotName]] = {"all": [], "arms": ["lower"]}
         self.hide_slots(*hidden.get(name, ["upper"]))
-        self.setFocusProxy(next(iter(self._page_charts().values())))
+        self._choose_focus()
+
+    def _choose_focus(self) -> None:
+        """The keys go to a chart on show, since a hidden one would hand them to a button."""
+        self.setFocusProxy(next(iter(self._page_charts().values()), self.regret.chart))
 
     def annotate(self, annotations: Annotations) -> None:
         others = (panel.chart for panel in self._run_panels.values())
-        for chart in (self.arms.chart, self.regret.chart, *others):
+        self.arms.annotate(annotations)
+        for chart in (self.regret.chart, *others):
             chart.annotations = annotations
         self.show_frame()
 
@@ -177,7 +183,12 @@ class StepView(View):
             return
         frame = self._shown = self._playback.frame
         verdict = self.prediction.verdict(frame)
+        own, focused = self.arms.own, self.hasFocus()
         self.arms.show_frame(frame, verdict)
+        if own is not self.arms.own:
+            self._choose_focus()
+            if focused:
+                self.setFocus()
         self.transport.show_frame(frame)
         if panel := self._run_panels.get(self.settings.chart):
             panel.show_frame(frame, self.settings)
@@ -187,10 +198,10 @@ class StepView(View):
         if why and not self.arms.charts_only:
             self.why.show_frame(frame, verdict)
         if history and not self.arms.charts_only:
-            self.history.show_frame(frame, self._workspace.is_on("true-means"))
+            self.history.show_frame(frame, self.workspace.is_on("true-means"))
 
     def _follow_state(self) -> None:
-        commands, playback = self._workspace.commands, self._playback
+        commands, playback = self.workspace.commands, self._playback
         for name in ("step", "step-phase", "end"):
             commands[name].setEnabled(playback.playing or not playback.at_end)
         for name in ("back", "back-phase", "restart"):
@@ -245,19 +256,17 @@ class StepView(View):
         return self._page_charts() | self.extra_charts
 
     def _page_charts(self) -> dict[str, Chart]:
-        usual: dict[str, Chart] = {"arms": self.arms.chart, "regret": self.regret.chart}
         name = self.settings.chart
-        return (
-            usual
-            if name == "all"
-            else {name: usual[name] if name in usual else self._run_panels[name].chart}
-        )
+        if name not in USUAL_CHARTS:
+            return {name: self._run_panels[name].chart}
+        upper = {} if name == "regret" else self.arms.charts
+        return upper | ({} if name == "arms" else {"regret": self.regret.chart})
 
     def tables(self) -> dict[str, Callable[[TextIO], None]]:
         frame = self._playback.frame
         history = history_table(frame.run, frame.done)
-        if not self._workspace.is_on("true-means"):
-            history = history.without("pseudo_regret", "realised_regret")
+        if not self.workspace.is_on("true-means"):
+            history = history.without(*(metric.key for metric in frame.run.history.metrics))
         terms = terms_table(frame.choice, frame.run.environment.names)
         return {"history": history.write, "terms": terms.write}
 
@@ -265,6 +274,8 @@ class StepView(View):
         self._playback.finish_pending()
         if panel := self._run_panels.get(self.settings.chart):
             panel.chart.finish_pending()
+        if self.arms.own is not None:
+            self.arms.own.finish_pending()
 
     def _step_phase(self) -> None:
         if not self.prediction.guess(None):
@@ -277,9 +288,9 @@ class StepView(View):
 
     def _drag_mean(self, index: int, mean: float) -> None:
         """Moves the mean in force: that of the arm's last change, if it has had one."""
-        document, t = self._workspace.document, self._playback.frame.round
+        document, t = self.workspace.document, self._playback.frame.round
         experiment = document.experiment
-        arm = experiment.environment.segment(t).arms[index]
+        arm = experiment.environment.arms_at(t)[index]
         changes = list(experiment.changes)
         past = [(c.round, n) for n, c in enumerate(changes) if c.arm == index and c.round <= t]
         with suppress(InputError):  # the mean just stops where a policy would refuse the arm

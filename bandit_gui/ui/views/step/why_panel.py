@@ -20,12 +20,13 @@ def describe_frame(frame: Frame) -> str:
     if arm is None:
         failure = frame.run.failure
         return choice.reason if failure is None else failure.question or str(failure)
+    weighted = "" if choice.weighting is None else choice.weighting.sentence(arm, frame.reward)
     if frame.reward is None:
-        return choice.reason
+        return f"{choice.reason} {weighted}".rstrip()
     forced = " (forced)" if frame.round in frame.run.forced_rewards else ""
     paid = f"{frame.names[arm]} paid {brief(frame.reward)}{forced}."
-    if frame.after is None:
-        return paid
+    if frame.after is None or weighted:
+        return f"{paid} {weighted}".rstrip()
     before, after = (choice.show(known.beliefs[arm]) for known in (choice, frame.after))
     if before == "–":
         return f"{paid} Its first estimate is {after}."
@@ -82,8 +83,13 @@ class WhyPanel(Card):
         self.title.setText("Which arm?" if arm is None else f"Why {names[arm]}?")
         set_message(self.motive, "" if arm is None else choice.motive or "")
         paid = arm is not None and frame.phase is not Phase.CHOOSE
-        self.reason.setText(verdict + (choice.reason if paid else describe_frame(frame)))
-        self.working.set_latex("" if arm is None else choice.working)
+        reason, working = choice.reason if paid else describe_frame(frame), choice.working
+        if arm is not None and choice.weighting is not None:
+            reason += f" {choice.weighting.sentence(arm, frame.reward)}" * paid
+            lines = working.replace("\n", " "), choice.weighting.working(arm, frame.reward)
+            working = "\n".join(filter(None, lines))
+        self.reason.setText(verdict + reason)
+        self.working.set_latex("" if arm is None else working)
 
         # Terms such as Thompson's wins are whole numbers, and read best so.
         counted = [

@@ -11,7 +11,8 @@ from bandit_gui.model.debugging.check.job import CheckJob, CheckPlan
 from bandit_gui.model.debugging.check.matching import reference_in, reference_kinds
 from bandit_gui.model.rng import Dice
 from bandit_gui.model.simulation.experiment import Intervention
-from bandit_gui.model.simulation.simulator import Recording, RunSpec
+from bandit_gui.model.simulation.recording import Recording
+from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code.dispatch import start
 
 CHANCES = [0.3, 0.5, 0.7]

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QLabel
 from bandit_gui.model import Bernoulli, Gaussian, policy
 from bandit_gui.model.comparison.compare import compare
 from bandit_gui.model.errors import InputError
-from bandit_gui.model.settings.stochastic.environment import Change
+from bandit_gui.model.settings.arms_environment import Change
 from bandit_gui.model.simulation.sweep import Sweep
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.views.compare.lines_chart import spread_labels

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from bandit_gui.model import Gaussian, InputError
-from bandit_gui.model.settings.stochastic.arms import ARM_KINDS
+from bandit_gui.model.settings.arms import ARM_KINDS
 from bandit_gui.model.teaching.concentration import Lab
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.views.concentration import wording

@@ -4,7 +4,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 
 from bandit_gui.model import Bernoulli, Change, Gaussian, play, policy, preset
-from bandit_gui.model.settings.stochastic.arms import ARM_KINDS
+from bandit_gui.model.settings.arms import ARM_KINDS
 from bandit_gui.ui.widgets.forms import FormDialog
 
 LEFT = Qt.MouseButton.LeftButton

@@ -101,7 +101,11 @@ class OverTimeChart(RunChart):
         found = {name: each for name in _PARTS if (each := job.series(name)) is not None}
         self.available = {_PARTS[name] for name in found}
         self.series = {name: found[name] for name in found if _PARTS[name] not in options.hidden}
-        if options.true_means and (truth := job.series("true_means")) is not None:
+        if (
+            options.true_means
+            and frame.run.environment.has_means
+            and (truth := job.series("true_means")) is not None
+        ):
             self.series["true_means"] = truth
         counts = job.series("counts")
         pulls = frame.choice.counts if counts is None else counts[-1]

@@ -3,12 +3,13 @@
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter
 
-from bandit_gui.model.choice import brief, fixed, plural
+from bandit_gui.model.choice import plural
 from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.model.simulation.run import OWN_PICK
 from bandit_gui.model.teaching.reward_rows import RewardRows
 from bandit_gui.ui.charts.chart import Axis, LegendEntry
-from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided, text_width
+from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided
+from bandit_gui.ui.charts.reward_cells import draw_cell, reward_colours, short_reward
 from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.views.step.run_charts.base import RunChart
@@ -27,13 +28,13 @@ class RewardTableChart(RunChart):
         self._read(frame)
         rows, totalled = self.rows, self.true_means and "totals" not in self.annotations.hidden
         earned, best = float(rows.paid.sum()), float(rows.totals.max())
-        self.summary = f"Earned {_short(earned)} in {plural(len(rows.pulled), 'round')}."
+        self.summary = f"Earned {short_reward(earned)} in {plural(len(rows.pulled), 'round')}."
         if not len(rows.pulled):
             self.summary = "No arm has been pulled yet."
         elif totalled:
             self.summary = (
-                f"Best row {_short(best)} − earned {_short(earned)} = "
-                f"realised regret {_short(best - earned)}."
+                f"Best row {short_reward(best)} − earned {short_reward(earned)} = "
+                f"realised regret {short_reward(best - earned)}."
             )
         self._set_table_axes(TOTAL_EMS * self.true_means)
 
@@ -91,7 +92,9 @@ class RewardTableChart(RunChart):
             best = bool(total == totals.max())
             painter.setFont(theme.font(bold=best))
             x, ink = box.right() + theme.px(0.5), theme.colour("accent" if best else "ink")
-            draw_text(painter, x, box.center().y(), _short(total) + " best" * best, ink, anchor=0)
+            draw_text(
+                painter, x, box.center().y(), short_reward(total) + " best" * best, ink, anchor=0
+            )
 
     def _draw_rows(
         self, painter: QPainter, frame: Frame, rows: RewardRows, room: QRectF, names: list[str]
@@ -122,9 +125,8 @@ class RewardTableChart(RunChart):
         edge: QColor | None = theme.colour("ink") if pulled else None
         if pulled or (past and self.true_means):
             value, (low, high) = float(rows.rewards[arm, column]), self._shades
-            strength = min(max((value - low) / (high - low or 1), 0), 1) * (1 if pulled else 0.25)
-            fill, text = theme.tint(colour, strength), _short(value)
-            ink = card if strength > 0.75 else theme.colour("ink" if pulled else "muted")
+            fill, ink = reward_colours(arm, (value - low) / (high - low or 1), seen=bool(pulled))
+            text = short_reward(value)
         elif self.true_means:
             fill, text, ink = card, "", card
         elif past:
@@ -135,17 +137,4 @@ class RewardTableChart(RunChart):
         chosen = (column + 1, arm) == (frame.round, frame.arm)
         if chosen and "choice" not in self.annotations.hidden:
             edge = edge or theme.colour("accent")
-        painter.setPen(theme.pen(edge, 1.6) if edge else theme.colour("border"))
-        painter.setBrush(fill)
-        corner = cell.width() / 8
-        painter.drawRoundedRect(cell, corner, corner, Qt.SizeMode.AbsoluteSize)
-        for scale in (1.5, 1.0):
-            font = theme.font(scale, bold=bool(pulled))
-            if text and text_width(font, text) + theme.px(3 * (scale - 1)) < cell.width() - 3:
-                painter.setFont(font)
-                draw_text(painter, cell.center().x(), cell.center().y(), text, ink)
-                break
-
-
-def _short(value: float) -> str:
-    return brief(value) if value % 1 == 0 or abs(value) < 0.05 else fixed(value, 1)
+        draw_cell(painter, cell, text, (fill, ink), edge, bold=bool(pulled))

@@ -13,7 +13,9 @@ from bandit_gui.model.arrays import Floats
 from bandit_gui.model.errors import InputError, quote, unknown, within
 from bandit_gui.model.records import Record, fold_keys, parameter
 from bandit_gui.model.rng import BLOCK, Noise, Streams
-from bandit_gui.model.settings.stochastic.arms import Arm
+from bandit_gui.model.settings.arms import Arm
+from bandit_gui.model.settings.drift import Drift
+from bandit_gui.model.settings.environment import Environment, gaps_of
 
 
 @dataclass(frozen=True)
@@ -67,35 +69,38 @@ class Segment:
 
     @cached_property
     def gaps(self) -> Floats:
-        gaps: Floats = self.means.max() - self.means
-        # Equal means reached by different arithmetic (0.15 and (0.1 + 0.2)/2) are both optimal.
-        gaps[gaps <= 4 * np.spacing(np.abs(self.means))] = 0
-        return gaps
+        return gaps_of(self.means)
 
 
-class Environment:
-    """Arms and their changes. Policies never see it.
+class ArmsEnvironment(Environment):
+    """Arms, their changes and their drift.
 
     If a testbed drew the arms' means, `undrawn` is the environment as written.
     """
+
+    has_means = True
 
     def __init__(
         self,
         arms: Sequence[Arm],
         changes: Sequence[Change] = (),
         *,
-        undrawn: "Environment | None" = None,
+        undrawn: "ArmsEnvironment | None" = None,
+        drift: Drift | None = None,
     ) -> None:
-        self.arms = tuple(arms)
-        self.names = [arm.name or f"Arm {number}" for number, arm in enumerate(arms, 1)]
+        super().__init__([arm.name for arm in arms])
+        self.arms, self.drift = tuple(arms), drift
+        self.scripts = [arm.script for arm in arms]
+        self.pays_coins = all(arm.outcomes == (0, 1) for arm in arms)
         self.segments = [Segment(1, self.arms)]
         self.versions = list(enumerate(arms))  # every (index, arm) that is ever in force
         for number, change in sorted(enumerate(changes, 1), key=lambda pair: pair[1].round):
             with within(f"change {number}"):
                 self._apply(change, undrawn)
         self._starts = [segment.start for segment in self.segments]
+        self.change_rounds = self._starts[1:]
 
-    def _apply(self, change: Change, undrawn: "Environment | None") -> None:
+    def _apply(self, change: Change, undrawn: "ArmsEnvironment | None") -> None:
         arms = list(self.segments[-1].arms)
         if change.arm >= len(arms):
             raise InputError(f"there is no arm {change.arm + 1}, only {len(arms)} arms")
@@ -120,26 +125,36 @@ class Environment:
         edges = [start, *(first - 1 for first in inner), stop]
         return [(self.segment(a + 1), a, b) for a, b in pairwise(edges)]
 
+    def arms_at(self, t: int) -> Sequence[Arm]:
+        """Without their drift."""
+        return self.segment(t).arms
+
+    def means_in(self, start: int, stop: int) -> Floats:
+        means = np.empty((stop - start, len(self.arms)))
+        for segment, first, last in self.stretches(start, stop):
+            means[first - start : last - start] = segment.means
+        return means if self.drift is None else means + self.drift.between(start, stop)
+
+    def why_not_stationary(self, horizon: int) -> str | None:
+        if self.drift is not None:
+            return "the means drift"
+        if self.change_rounds and self.change_rounds[0] <= horizon:
+            return "the means change"
+        return "some rewards are scripted" if any(self.scripts) else None
+
     @cached_property
     def sigma(self) -> float | None:
-        """The largest σ of any arm, or None if one is not sub-Gaussian."""
         sigmas = [arm.sigma for _, arm in self.versions]
         return None if None in sigmas else max(sigma or 0.0 for sigma in sigmas)
 
-    def noisier_than(self, sigma: float) -> bool:
-        """Whether it has a σ, and that is above `sigma` by more than rounding."""
-        return self.sigma is not None and sigma < self.sigma * (1 - 1e-12)
-
     @cached_property
     def arm_outside_unit_range(self) -> int | None:
-        """The first arm that can pay outside [0, 1], scripts included."""
         for index, arm in self.versions:
             if not all(0 <= reward <= 1 for reward in (*arm.range, *arm.script)):
                 return index
         return None
 
     def rewards(self, streams: Streams, runs: Sequence[int], block: int, out: Floats) -> None:
-        """Fill `out`, (runs, arms, BLOCK), with every arm's reward in one block of rounds."""
         noise = Noise(streams, runs, len(self.arms), block)
         first = block * BLOCK
         in_force: Sequence[Arm | None] = [None] * len(self.arms)
@@ -148,3 +163,5 @@ class Environment:
                 if arm is not in_force[index]:
                     out[:, index, start - first :] = arm.rewards(noise, index)[:, start - first :]
             in_force = segment.arms
+        if self.drift is not None:
+            out += self.drift.in_block(block)

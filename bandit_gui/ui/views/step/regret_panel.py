@@ -4,15 +4,17 @@ import numpy as np
 from PySide6.QtGui import QResizeEvent
 
 from bandit_gui.model.choice import brief, fixed
-from bandit_gui.model.settings.stochastic.bounds import Bound
-from bandit_gui.ui.core.frame import Frame
-from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.core.workspace import Workspace
-from bandit_gui.ui.settings.stochastic.regret_chart import (
+from bandit_gui.model.settings.bounds import Bound
+from bandit_gui.model.settings.metrics import PSEUDO_REGRET
+from bandit_gui.ui.charts.regret_chart import (
     RegretChart,
     RegretOptions,
     tightest_bound,
 )
+from bandit_gui.ui.charts.reward_cells import short_reward
+from bandit_gui.ui.core.frame import Frame
+from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.widgets.controls import Card, ElidedLabel, label, set_message, switch
 from bandit_gui.ui.widgets.layouts import as_widget, row
 
@@ -28,8 +30,9 @@ class RegretPanel(Card):
             ElidedLabel(),
             label("", "muted", wrap=True),
         )
-        boxes = (switch(text, workspace.commands[name]) for name, text in _SWITCHES.items())
-        self.switches = as_widget(row(*boxes, spacing=10))
+        commands = workspace.commands
+        self._boxes = {name: switch(text, commands[name]) for name, text in _SWITCHES.items()}
+        self.switches = as_widget(row(*self._boxes.values(), spacing=10))
         self.policy = label("", "muted")
         self.header.addWidget(self.policy)
         self.header.addWidget(self.switches)
@@ -54,11 +57,14 @@ class RegretPanel(Card):
         )
         self.chart.show_frame(frame, options)
         self.switches.setEnabled(options.true_means)
+        metric = frame.run.history.metrics[0]
+        for name in ("by-arm", "realised"):
+            self._boxes[name].setVisible(metric == PSEUDO_REGRET)
         total = float(self.chart.curves[0].values[-1])
         remark = ""
         if options.true_means:
-            self.title.setText(f"Pseudo-regret {fixed(total, 2)}", f"Regret {fixed(total, 2)}")
-            self.sum.setText(self._sum(frame))
+            self.title.setText(f"{metric.label} {fixed(total, 2)}", f"Regret {fixed(total, 2)}")
+            self.sum.setText(self._sum(frame) if metric == PSEUDO_REGRET else _shortfall(frame))
             remark = self._remark(frame, options, total)
         else:
             self.title.setText(f"Total reward {brief(total)}")
@@ -73,8 +79,9 @@ class RegretPanel(Card):
     def _sum(self, frame: Frame) -> str:
         """Σ Δ·T with its numbers; the smallest terms are gathered until the line fits."""
         pulls, regrets, environment = self.chart.pulls, self.chart.regrets, frame.run.environment
-        steady = environment.segment(frame.done) is environment.segments[0]
-        gaps = environment.segments[0].gaps
+        changed = any(t <= frame.done for t in environment.change_rounds[:1])
+        steady = not (changed or frame.run.experiment.drift)
+        gaps = environment.gaps_at(1) if steady else regrets
         by_size = np.argsort(-regrets, kind="stable")
         for count in range(min(len(gaps), 12), 0, -1):
             shown, rest = np.sort(by_size[:count]), by_size[count:]
@@ -97,7 +104,16 @@ class RegretPanel(Card):
                 return "" if theme.presenting else f"Bound: {bound.source}."
             return bound
         name = frame.run.experiment.reward_name
-        return f"About {fixed(total, 1)} fewer {name} than with the best arm alone." if name else ""
+        amount = f"{fixed(abs(total), 1)} {'more' if total < 0 else 'fewer'}"
+        return f"About {amount} {name} than with the best arm alone." if name else ""
+
+
+def _shortfall(frame: Frame) -> str:
+    if not frame.done:
+        return "= the best fixed arm's total − what the policy earned"
+    totals, earned = frame.run.offered_totals(frame.done), frame.run.history.totals(frame.done)[1]
+    best, name = short_reward(totals.max()), frame.names[int(totals.argmax())]
+    return f"= {best} from always pulling {name} − {short_reward(earned.sum())} earned"
 
 
 def _gap(gap: float) -> str:

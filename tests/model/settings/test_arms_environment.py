@@ -17,31 +17,31 @@ from bandit_gui.model import (
     policy,
 )
 from bandit_gui.model.rng import BLOCK
-from bandit_gui.model.settings.stochastic.environment import Environment
+from bandit_gui.model.settings.arms_environment import ArmsEnvironment
 
 
 def test_its_sigma_is_the_largest_ever_in_force_or_none():
     arms = [Bernoulli(0.01), Gaussian(0, 0.3)]
-    assert Environment(arms).sigma == 0.5
-    assert Environment(arms, [Change(50, 1, {"sd": 2})]).sigma == 2
-    assert Environment([*arms, Exponential(1)]).sigma is None
+    assert ArmsEnvironment(arms).sigma == 0.5
+    assert ArmsEnvironment(arms, [Change(50, 1, {"sd": 2})]).sigma == 2
+    assert ArmsEnvironment([*arms, Exponential(1)]).sigma is None
 
 
 def test_several_arms_can_be_optimal_whatever_the_rounding():
-    segment = Environment([Bernoulli(0.15), Uniform(0.1, 0.2), Bernoulli(0.05)]).segment(1)
+    segment = ArmsEnvironment([Bernoulli(0.15), Uniform(0.1, 0.2), Bernoulli(0.05)]).segment(1)
     assert segment.gaps.tolist() == [0, 0, pytest.approx(0.1)]
 
 
 def test_scripts_and_changes_can_take_an_arm_outside_the_unit_range():
     arms = [Bernoulli(0.5), Uniform(0, 1)]
-    assert Environment(arms).arm_outside_unit_range is None
-    assert Environment(arms, [Change(9, 1, {"high": 2})]).arm_outside_unit_range == 1
-    assert Environment([Bernoulli(0.5, script=[2]), *arms]).arm_outside_unit_range == 0
+    assert ArmsEnvironment(arms).arm_outside_unit_range is None
+    assert ArmsEnvironment(arms, [Change(9, 1, {"high": 2})]).arm_outside_unit_range == 1
+    assert ArmsEnvironment([Bernoulli(0.5, script=[2]), *arms]).arm_outside_unit_range == 0
 
 
 def test_changes_add_up_in_the_order_of_their_rounds():
     changes = [Change(20, 0, {"sd": 3}), Change(10, 0, {"mean": 5}), Change(10, 1, {"mean": 7})]
-    environment = Environment([Gaussian(0, 1)] * 2, changes)
+    environment = ArmsEnvironment([Gaussian(0, 1)] * 2, changes)
     assert [segment.start for segment in environment.segments] == [1, 10, 20]
     assert environment.segment(9).means.tolist() == [0, 0]
     assert environment.segment(10).means.tolist() == [5, 7]
@@ -72,7 +72,7 @@ def test_a_change_pays_and_counts_from_its_very_round(when):
 )
 def test_a_bad_change_is_named(change, message):
     with pytest.raises(InputError, match=message):
-        Environment([Bernoulli(0.5)] * 2, [change])
+        ArmsEnvironment([Bernoulli(0.5)] * 2, [change])
 
 
 def test_a_testbed_draws_every_mean_anew_for_each_run():

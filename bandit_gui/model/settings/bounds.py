@@ -2,21 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import brief
-from bandit_gui.model.settings.stochastic.environment import Environment
+from bandit_gui.model.settings.environment import Environment
+from bandit_gui.model.settings.metrics import PSEUDO_REGRET, Metric
 
 LATTIMORE = "Lattimore and Szepesvári, Bandit Algorithms"
 
 
 @dataclass(frozen=True)
 class Bound:
-    """A bound on the mean pseudo-regret over runs. One run beyond it is no fault."""
+    """A bound on the mean over runs of the setting's regret. One run beyond it is no fault.
+
+    With a `delta` it bounds no mean, but each run with probability 1 − δ.
+    """
 
     name: str
     side: Literal["upper", "lower"]
@@ -27,6 +31,7 @@ class Bound:
     formula: Callable[[Floats], ArrayLike]
     largest_gap: float
     first_round: int = 1
+    delta: float | None = None
 
     def at(self, rounds: ArrayLike) -> Floats:
         """Its values, capped at t·max Δ, which is also all that holds before `first_round`."""
@@ -40,6 +45,28 @@ class Bound:
 
 
 @dataclass(frozen=True)
+class Slope:
+    """A slope in the limit and not a floor: good policies lie under it at classroom horizons."""
+
+    name: ClassVar[str] = "Lai-Robbins slope"
+    source: ClassVar[str] = "Lai and Robbins 1985"
+    conditions: ClassVar[str] = (
+        "Bernoulli arms, or Gaussian arms of one σ; a policy that learns on every such bandit; "
+        "a slope as n → ∞, not a bound at a fixed n"
+    )
+
+    constant: float | None  # the least regret per unit of ln n; None where it does not apply
+    unmet: str | None = None
+
+    def at(self, rounds: ArrayLike, through: tuple[float, float] = (1, 0)) -> Floats:
+        """A line of this slope against ln t, through a (round, regret) such as a curve's end."""
+        if self.constant is None:
+            raise ValueError(f"{self.name} does not apply: {self.unmet}")
+        line: Floats = through[1] + self.constant * (np.log(rounds) - np.log(through[0]))
+        return line
+
+
+@dataclass(frozen=True)
 class BoundContext:
     """What a bound may depend on."""
 
@@ -47,27 +74,45 @@ class BoundContext:
     horizon: int
     testbed: bool = False
     intervened: bool = False
+    metric: Metric = PSEUDO_REGRET  # what is to be bounded
 
     @property
     def n_arms(self) -> int:
-        return len(self.environment.arms)
+        return len(self.environment.names)
 
     @property
     def gaps(self) -> Floats:
         """The gaps of the suboptimal arms."""
-        gaps = self.environment.segments[0].gaps
+        gaps = self.environment.gaps_at(1)
         return gaps[gaps > 0]
 
     @property
     def not_fixed(self) -> str | None:
-        """Why this is not the fixed stochastic bandit that every bound assumes."""
+        """Why this is not the fixed stochastic bandit that most bounds assume."""
+        if self.metric != PSEUDO_REGRET:
+            return "it bounds pseudo-regret on stochastic arms, and an adversary sets these rewards"
         if self.testbed:
             return "the means are drawn anew for each run"
-        if any(1 < segment.start <= self.horizon for segment in self.environment.segments):
-            return "the means change"
-        if any(arm.script for arm in self.environment.arms):
+        moving = self.environment.why_not_stationary(self.horizon)
+        return moving or ("the run has interventions" if self.intervened else None)
+
+    @property
+    def _not_against_a_fixed_arm(self) -> str | None:
+        """Why a theorem about the best fixed arm, on any rewards, says nothing here."""
+        if self.intervened:
+            return "the run has interventions"
+        if any(self.environment.scripts):
             return "some rewards are scripted"
-        return "the run has interventions" if self.intervened else None
+        if self.metric == PSEUDO_REGRET and self.environment.change_rounds and self.not_fixed:
+            return (
+                "the means change, and pseudo-regret is against each round's best arm; the bound "
+                "is against the best fixed arm, as in the adversarial setting"
+            )
+        return self.not_fixed if self.metric == PSEUDO_REGRET else None
+
+    def needs_oblivious(self) -> str | None:
+        """Unmet if the rewards depend on what the policy has done."""
+        return "the adversary reacts to the policy" if self.environment.watches_twin else None
 
     def needs_sigma(self, sigma: float | None = None) -> str | None:
         """Unmet unless rewards are sub-Gaussian, and within a policy's `sigma` if given."""
@@ -93,12 +138,16 @@ class BoundContext:
         side: Literal["upper", "lower"] = "upper",
         at_horizon: bool = False,
         first_round: int = 1,
+        any_rewards: bool = False,
+        delta: float | None = None,
     ) -> Bound:
-        largest_gap = float(self.gaps.max(initial=0))
-        unmet = self.not_fixed or unmet
+        """With `any_rewards`, the theorem is against the best fixed arm, whatever the rewards."""
+        largest_gap = float(self.gaps.max(initial=0)) if self.metric == PSEUDO_REGRET else 1.0
+        unmet = (self._not_against_a_fixed_arm if any_rewards else self.not_fixed) or unmet
         return Bound(
-            name, side, source, conditions, unmet, at_horizon, formula, largest_gap, first_round
-        )
+            name, side, source, conditions, unmet, at_horizon, formula, largest_gap, first_round,
+            delta,
+        )  # fmt: skip
 
 
 def split_gap_bound(gaps: Floats, a: ArrayLike, b: ArrayLike) -> Floats:

@@ -1,4 +1,4 @@
-"""Dialogs for scripted rewards, changes, the testbed and the description."""
+"""Dialogs for scripted rewards, changes, drift, the testbed and the description."""
 
 from typing import Any
 
@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.records import Parameter
-from bandit_gui.model.settings.stochastic.arms import Gaussian, Uniform
-from bandit_gui.model.settings.stochastic.environment import Change
+from bandit_gui.model.settings.arms import Gaussian, Uniform
+from bandit_gui.model.settings.arms_environment import Change
 from bandit_gui.ui.core.document import Document
 from bandit_gui.ui.widgets.forms import FormDialog
 
@@ -29,7 +29,7 @@ def ask_script(parent: QWidget, document: Document, index: int) -> None:
 
 def ask_change(parent: QWidget, document: Document, index: int, t: int) -> None:
     experiment = document.experiment
-    arm = experiment.environment.segment(t).arms[index]
+    arm = experiment.environment.arms_at(t)[index]
 
     def add(values: dict[str, Any]) -> None:
         start = values["round"]
@@ -63,6 +63,18 @@ def ask_testbed(parent: QWidget, document: Document) -> None:
         vars(testbed),
         lambda values: document.edit(experiment.but(testbed=testbed.but(**values)), "Draw means"),
         f"Each run draws every arm's mean from this {testbed.title} distribution.",
+    ).open()
+
+
+def ask_drift(parent: QWidget, document: Document) -> None:
+    experiment = document.experiment
+    FormDialog(
+        parent,
+        "Let the means drift",
+        {"drift": Parameter("Step sd", "the sd of each mean's step in a round", low=0)},
+        {"drift": experiment.drift or 0.01},
+        lambda values: document.edit(experiment.but(drift=values["drift"] or None), "Drift"),
+        "After each round, every mean takes a random step. This needs Gaussian arms.",
     ).open()
 
 

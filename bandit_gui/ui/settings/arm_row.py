@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 from bandit_gui.model.choice import brief
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.records import Parameter
-from bandit_gui.model.settings.stochastic.arms import ARM_KINDS, Arm
+from bandit_gui.model.settings.arms import ARM_KINDS, Arm
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.widgets.controls import Marker, Picker, button, label, set_message
 from bandit_gui.ui.widgets.forms import LONGEST_LIST, Field, as_sentence, error_label, format_value

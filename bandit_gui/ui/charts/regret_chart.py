@@ -1,6 +1,6 @@
 """Regret so far. Its cost per frame depends on the chart's width, not on the round."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -10,8 +10,9 @@ from PySide6.QtGui import QPainter, QPen
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.choice import fixed
 from bandit_gui.model.display.scales import round_up
-from bandit_gui.model.settings.stochastic.bounds import Bound
-from bandit_gui.model.settings.stochastic.even_split import even_split_regret
+from bandit_gui.model.settings.bounds import Bound
+from bandit_gui.model.settings.environment import Environment
+from bandit_gui.model.settings.metrics import PSEUDO_REGRET
 from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
 from bandit_gui.ui.charts.marks import (
     DASHED,
@@ -58,11 +59,22 @@ def tightest_bound(frame: Frame) -> Bound | str:
     run = frame.run
     forced = bool(run.forced_arms or run.forced_rewards)
     bounds = run.experiment.bounds(run.spec.policy, intervened=forced)
+    bounds = bounds or run.experiment.bounds(run.spec.policy, intervened=forced, on_runs=True)
     if valid := [bound for bound in bounds if not bound.unmet]:
         return min(valid, key=lambda bound: float(bound.at(run.experiment.horizon)))
     return (
         f"No bound applies: {bounds[0].unmet}." if bounds else "No bound is drawn for this policy."
     )
+
+
+def span_of(frame: Frame) -> int:
+    """The last round on the axis of a chart that grows with the run."""
+    return min(frame.run.experiment.horizon, int(round_up(max(frame.round, 20))))
+
+
+def _first_gap(environment: Environment) -> float:
+    """From the arms, since a late round would have to draw the first rounds' drift again."""
+    return float(np.ptp([arm.mean for arm in environment.arms_at(1)]))
 
 
 class RegretChart(Chart):
@@ -76,12 +88,14 @@ class RegretChart(Chart):
         self._layers: list[tuple[int | None, Floats]] = []  # an arm, and the top of its band
 
     def show_frame(self, frame: Frame, options: RegretOptions) -> None:
+        if frame.run.history.metrics[0] != PSEUDO_REGRET:  # only that is a sum over the arms
+            options = replace(options, by_arm=False, realised=False)
         self.frame, self.options = frame, options
         history, horizon, done = frame.run.history, frame.run.experiment.horizon, frame.done
         # A bound that holds only at the horizon needs the whole horizon on the axis.
         bound = tightest_bound(frame) if options.bound and options.true_means else ""
         whole = isinstance(bound, Bound) and bound.at_horizon
-        span = horizon if whole else min(horizon, int(round_up(max(frame.round, 20))))
+        span = horizon if whole else span_of(frame)
         tally = history.binned(span, BINS)
         bins = done // tally.width
         rounds = np.append(np.arange(bins + 1) * tally.width, done)
@@ -112,34 +126,30 @@ class RegretChart(Chart):
     def _regret_curves(
         self, frame: Frame, rounds: Integers, span: int, bound: Bound | str
     ) -> list[RegretLine]:
-        pseudo, realised = frame.run.history.regrets_after(rounds)
-        muted = theme.colour("muted")
-        curves = [RegretLine("pseudo-regret", rounds, pseudo, theme.pen(theme.colour("ink"), 2.4))]
-        if self.options.realised:
-            curves.append(
-                RegretLine(
-                    "realised regret", rounds, realised, theme.pen(theme.colour("accent"), 1.6)
-                )
-            )
+        history, muted = frame.run.history, theme.colour("muted")
+        pens = theme.pen(theme.colour("ink"), 2.4), theme.pen(theme.colour("accent"), 1.6)
+        regrets = zip(history.metrics, history.regrets_after(rounds), pens, strict=False)
+        curves = [RegretLine(metric.noun, rounds, values, pen) for metric, values, pen in regrets]
+        del curves[1 + self.options.realised :]
         if frame.original_run is not None:
             known = rounds[rounds <= len(frame.original_run.history)]
             original = frame.original_run.history.regrets_after(known)[0]
             curves.append(
                 RegretLine("original run", known, original, theme.pen(muted, 2.4, DOTTED))
             )
-        if self.options.even_split:
-            ends = np.append(rounds[:-1:8], rounds[-1])
-            even = even_split_regret(frame.run.environment, ends)
-            curves.append(
-                RegretLine("even split", ends, even, theme.pen(muted, 2, DASHED), stepped=False)
-            )
+        ends, setting = np.append(rounds[:-1:8], rounds[-1]), frame.run.experiment.setting
+        even = setting.even_split(frame.run.environment, ends) if self.options.even_split else None
+        if even is not None:
+            pen = theme.pen(muted, 2, DASHED)
+            curves.append(RegretLine("even split", ends, even, pen, stepped=False))
         if isinstance(bound, Bound):
             ahead = (
                 np.array([span])
                 if bound.at_horizon
                 else np.unique(np.linspace(1, span, 60).round())
             )
-            name = f"{bound.name} on the mean" + (", at the end" if bound.at_horizon else "")
+            name = bound.name + " on the mean" * (bound.delta is None)
+            name += ", at the end" * bound.at_horizon
             now = float(bound.at(span if bound.at_horizon else frame.done))
             pen = theme.pen(theme.colour("danger"), 2, DASHED)
             curves.append(RegretLine(name, ahead, bound.at(ahead), pen, stepped=False, now=now))
@@ -163,7 +173,9 @@ class RegretChart(Chart):
         values = np.concatenate(
             [v for v, c in zip(scaled, self.curves, strict=True) if c.now is None]
         )
-        gap = float(frame.run.environment.segment(1).gaps.max()) if self.options.true_means else 1.0
+        gap = 1.0
+        if self.options.true_means and frame.run.history.metrics[0] == PSEUDO_REGRET:
+            gap = _first_gap(frame.run.environment)
         least = (gap or 1.0) * (1 if self.options.per_round else min(span, 20) / 3)
         steps = (1, 1.5, 2, 3, 5, 7.5)
         high = max(float(values.max()) * 1.03, least)
@@ -261,11 +273,7 @@ class RegretChart(Chart):
 
     def _draw_changes(self, painter: QPainter, frame: Frame) -> None:
         run, area = frame.run, self.area
-        changes = (
-            [segment.start for segment in run.environment.segments[1:]]
-            if self.options.true_means
-            else []
-        )
+        changes = run.environment.change_rounds if self.options.true_means else []
         for text, rounds in (
             ("change", changes),
             ("what if", {*run.forced_arms, *run.forced_rewards}),

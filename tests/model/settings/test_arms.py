@@ -20,8 +20,8 @@ from bandit_gui.model import (
     policy,
 )
 from bandit_gui.model.rng import Noise, Streams
-from bandit_gui.model.settings.stochastic.arms import ARM_KINDS
-from bandit_gui.model.settings.stochastic.environment import Change
+from bandit_gui.model.settings.arms import ARM_KINDS
+from bandit_gui.model.settings.arms_environment import Change
 
 RATINGS = stats.rv_discrete(values=([1, 2, 5], [0.25, 0.25, 0.5]))
 LAWS = [  # the arm, its law, its sub-Gaussian σ

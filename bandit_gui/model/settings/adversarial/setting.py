@@ -1,0 +1,102 @@
+"""The adversarial setting."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats
+from bandit_gui.model.errors import InputError
+from bandit_gui.model.records import parameter
+from bandit_gui.model.settings.adversarial.adversaries import Spoiler, TableAdversary
+from bandit_gui.model.settings.base import Setting
+from bandit_gui.model.settings.environment import MAX_ARMS, Environment
+
+MAX_CELLS = 1_000_000  # a file of such a table can still be saved and opened
+_KEYS = {"table": ("rewards", "names"), "arms": (), "spoiler": ("arms", "names")}
+FIRST_TABLE = ((1, 0), (1, 0), (0, 1), (1, 0), (0, 1), (0, 1), (1, 0), (1, 0))
+
+
+@dataclass(frozen=True)
+class Adversarial(Setting):
+    kind = "adversarial"
+    title = "Adversarial"
+    idea = "An adversary sets the rewards. Regret is against the best fixed arm in hindsight."
+    place = 2
+    unit_rewards = True
+    imports_as = "table"
+
+    feedback: str = parameter(
+        "Feedback",
+        "what the policy sees",
+        type="text",
+        choices=("bandit", "full"),
+        default="bandit",
+    )
+    adversary: str | None = parameter(
+        "Adversary", "what sets the rewards", type="text", choices=tuple(_KEYS), default=None
+    )
+    arms: int | None = parameter(
+        "Arms", "the number of arms", type="integer", low=2, high=MAX_ARMS, default=None
+    )
+    names: tuple[str, ...] = parameter("Names", "the arms' names", type="texts", default=())
+    rewards: tuple[tuple[float, ...], ...] = parameter(
+        "Rewards",
+        "a list for each round, like [[1, 0], [0, 1]]",
+        type="table",
+        cells=("round", "arm"),
+        low=0,
+        high=1,
+        default=(),
+    )
+
+    def __post_init__(self) -> None:
+        _check_size(self.rewards)  # first, since checking each cell takes time
+        super().__post_init__()
+        plain = "table" if self.rewards else "spoiler" if self.arms else "arms"
+        object.__setattr__(self, "adversary", adversary := self.adversary or plain)
+        for key in ("rewards", "arms", "names"):
+            if getattr(self, key) and key not in _KEYS[adversary]:
+                raise InputError(f'adversary = "{adversary}" takes no {key}')
+        for key in _KEYS[adversary][:1]:
+            if not getattr(self, key):
+                raise InputError(f"{key} is missing ({self.parameters()[key].meaning})")
+        count = len(self.rewards[0]) if self.rewards else self.arms or 0
+        if self.rewards and not 2 <= count <= MAX_ARMS:
+            raise InputError(
+                f"each round needs 2 to {MAX_ARMS:,} rewards, but round 1 has {count:,}"
+            )
+        if self.names and len(self.names) != count:
+            raise InputError(f"there are {count:,} arms, but {len(self.names):,} in names")
+
+    @classmethod
+    def from_columns(cls, names: Sequence[str], rows: Floats) -> Self:
+        return cls(names=tuple(names), rewards=tuple(rows.tolist()))
+
+    @classmethod
+    def fitted_to(cls, unit_rewards: bool) -> Self:
+        return cls() if unit_rewards else cls(rewards=FIRST_TABLE)
+
+    @property
+    def full_feedback(self) -> bool:
+        return self.feedback == "full"
+
+    @property
+    def policy_groups(self) -> tuple[str, ...]:
+        return ("Full feedback", "Adversarial") if self.full_feedback else ("Adversarial",)
+
+    @cached_property
+    def own_environment(self) -> Environment | None:
+        if self.rewards:
+            return TableAdversary(np.array(self.rewards), self.names)
+        return Spoiler(self.names or [""] * self.arms) if self.arms else None
+
+
+def _check_size(rewards: object) -> None:
+    rows = rewards if isinstance(rewards, list | tuple | np.ndarray) else ()
+    first = rows[0] if len(rows) else ()
+    cells = len(rows) * (len(first) if isinstance(first, list | tuple | np.ndarray) else 1)
+    if cells > MAX_CELLS:
+        raise InputError(f"the table has {cells:,} cells, over the limit of {MAX_CELLS:,}")

@@ -1,0 +1,75 @@
+"""What pays the rewards of a run. Policies never see it."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.rng import Streams
+from bandit_gui.model.settings.arms import Arm
+
+MAX_ARMS = 1_000
+
+
+class Environment:
+    """As it stands, its rewards lie in [0, 1] and come from no distribution."""
+
+    has_means: ClassVar[bool] = False
+    # It reacts to the pick of a twin: a copy of the policy, with the same history and other dice.
+    watches_twin: ClassVar[bool] = False
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = [name or f"Arm {number}" for number, name in enumerate(names, 1)]
+        self.scripts: Sequence[Sequence[float]] = ()  # what each arm's first pulls pay
+        self.change_rounds: Sequence[int] = ()  # each is the first with other arms
+        self.pays_coins = False  # whether every reward is 0 or 1
+
+    @property
+    def sigma(self) -> float | None:
+        """The largest σ of any arm, or None if one is not sub-Gaussian."""
+        return 0.5
+
+    def noisier_than(self, sigma: float) -> bool:
+        """Whether it has a σ, and that is above `sigma` by more than rounding."""
+        return self.sigma is not None and sigma < self.sigma * (1 - 1e-12)
+
+    @property
+    def arm_outside_unit_range(self) -> int | None:
+        """The first arm that can pay outside [0, 1], scripts included."""
+        return None
+
+    def why_not_stationary(self, horizon: int) -> str | None:
+        """Why each arm's rewards are not independent draws from one distribution."""
+        return "an adversary sets the rewards"
+
+    def rewards(self, streams: Streams, runs: Sequence[int], block: int, out: Floats) -> None:
+        """Fill `out`, (runs, arms, BLOCK), with every arm's reward in one block of rounds."""
+        raise NotImplementedError
+
+    def respond(self, offered: Floats, twin_arms: Integers) -> None:
+        """Change one round's rewards, (arms, runs), given the twin's pick in each run."""
+        raise NotImplementedError
+
+    def arms_at(self, t: int) -> Sequence[Arm]:
+        """The distributions in force, if it has any."""
+        return ()
+
+    def means_in(self, start: int, stop: int) -> Floats:
+        """The true means in the rounds after `start` up to `stop`, (rounds, arms)."""
+        return np.full((stop - start, len(self.names)), np.nan)
+
+    def means_at(self, t: int) -> Floats:
+        means: Floats = self.means_in(max(t, 1) - 1, max(t, 1))[0]
+        return means
+
+    def gaps_at(self, t: int) -> Floats:
+        return gaps_of(self.means_at(t))
+
+
+def gaps_of(means: Floats, axis: int = -1) -> Floats:
+    """How far each mean lies under the best along the axis of arms."""
+    gaps: Floats = means.max(axis=axis, keepdims=True) - means
+    # Equal means reached by different arithmetic (0.15 and (0.1 + 0.2)/2) are both optimal.
+    gaps[gaps <= 4 * np.spacing(np.abs(means))] = 0
+    return gaps

@@ -1,0 +1,18 @@
+"""What is measured of a run. Results, tables and charts go by these and name no setting."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Metric:
+    key: str  # in files, tables and expressions
+    label: str
+    noun: str  # within a sentence
+
+
+PSEUDO_REGRET = Metric("pseudo_regret", "Pseudo-regret", "pseudo-regret")
+REALISED_REGRET = Metric("realised_regret", "Realised regret", "realised regret")
+AVERAGE_REWARD = Metric("average_reward", "Average reward", "average reward")
+BEST_ARM_SHARE = Metric("best_arm_share", "Probability of a best arm", "probability of a best arm")
+# Not measured but derived: the outcome that a setting judges by, over the round.
+REGRET_PER_ROUND = Metric("regret_per_round", "Regret per round", "regret per round")

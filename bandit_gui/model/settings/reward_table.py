@@ -1,0 +1,82 @@
+"""The environment of many runs at once."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.rng import BLOCK, Streams, cached_runs
+from bandit_gui.model.settings.environment import Environment
+
+
+class RewardTable:
+    """Every arm's reward in some runs. All the policies of a batch share it.
+
+    `environments` has one for each run, or one for all where they agree.
+    """
+
+    def __init__(self, environments: Sequence[Environment], seed: int, runs: range) -> None:
+        self.environments, self.environment = environments, environments[0]
+        self.runs, self.n_arms = runs, len(self.environment.names)
+        self._seed = seed
+        # Bytes are faster for many runs, and can be added in any order.
+        self._dtype = np.uint8 if self.environment.pays_coins and len(runs) > 1 else np.float64
+        self._block, self._table = -1, np.empty(0)
+        self._means: tuple[int, Floats] | None = None
+
+    def rewards(self, start: int, stop: int) -> Floats:
+        """The rounds after `start` up to `stop`, all in one block: (rounds, arms, runs)."""
+        block, offset = divmod(start, BLOCK)
+        if block != self._block:
+            self._draw(block)
+        return self._table[offset : offset + stop - start]
+
+    def means(self, start: int, stop: int) -> Floats:
+        """The true means of the same rounds, (rounds, arms, environments)."""
+        block, offset = divmod(start, BLOCK)
+        if self._means is None or self._means[0] != block:
+            rounds = block * BLOCK, (block + 1) * BLOCK
+            self._means = block, np.stack([e.means_in(*rounds) for e in self.environments], axis=2)
+        return self._means[1][offset : offset + stop - start]
+
+    def _draw(self, block: int) -> None:
+        if self._block < 0:
+            self._table = np.empty((BLOCK, self.n_arms, len(self.runs)), self._dtype)
+        streams, shared = Streams(self._seed), len(self.environments) == 1
+        step = cached_runs(self.n_arms) * (2 if self._dtype == np.uint8 else 1)
+        for first in range(0, len(self.runs), step):
+            runs = self.runs[first : first + step]
+            drawn: Any = np.empty((len(runs), self.n_arms, BLOCK), self._dtype)
+            if shared:
+                self.environments[0].rewards(streams, runs, block, drawn)
+            else:
+                for row, environment in enumerate(self.environments[first : first + step]):
+                    environment.rewards(streams, [runs[row]], block, drawn[row, None])
+            self._table[:, :, first : first + step] = drawn.T
+        self._block = block
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The rewards are cheaper to draw than to send."""
+        return vars(self) | {"_block": -1, "_table": np.empty(0), "_means": None}
+
+
+class Scripts:
+    """What is left of the arms' scripts, for one policy in each run."""
+
+    def __init__(self, table: RewardTable) -> None:
+        scripts = table.environment.scripts
+        self._rewards = np.array([reward for script in scripts for reward in script])
+        lengths = np.array([len(script) for script in scripts], dtype=np.intp)
+        self._end = lengths.cumsum().repeat(len(table.runs))
+        self._next = self._end - lengths.repeat(len(table.runs))
+
+    @property
+    def pending(self) -> bool:
+        return bool(self._rewards.size and (self._next < self._end).any())
+
+    def pay(self, cells: Integers, offered: Floats) -> None:
+        """Put scripted rewards into a round's flattened rewards, at the `cells` played."""
+        due = cells[self._next[cells] < self._end[cells]]
+        offered[due] = self._rewards[self._next[due]]
+        self._next[due] += 1

@@ -1,0 +1,1 @@
+"""The adversarial setting in the window."""

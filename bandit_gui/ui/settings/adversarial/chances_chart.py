@@ -1,0 +1,128 @@
+"""Each arm's chance of being pulled over the rounds, as bands that add up to 1."""
+
+from itertools import pairwise
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QTimer
+from PySide6.QtGui import QPainter
+
+from bandit_gui.model.arrays import Floats
+from bandit_gui.model.debugging.over_time import OverTime
+from bandit_gui.ui.charts.chart import Axis, Chart, PercentAxis
+from bandit_gui.ui.charts.marks import draw_band, draw_curve, draw_marker, draw_text, spread_labels
+from bandit_gui.ui.charts.regret_chart import BINS, span_of
+from bandit_gui.ui.core.frame import Frame
+from bandit_gui.ui.core.playback import Playback
+from bandit_gui.ui.core.theme import theme
+
+POINTS = 160
+MOST_BANDS = 10
+SHARE_COLUMNS = 50
+LABEL_EMS = 4.2
+
+
+class ChancesChart(Chart):
+    """For a policy that states no chances, such as UCB, it shows the share of the pulls."""
+
+    def __init__(self, playback: Playback) -> None:
+        super().__init__("Each arm's chance of a pull")
+        self.frame: Frame | None = None
+        self.rounds: Floats = np.zeros(0)
+        self.shares: Floats = np.zeros((0, 0))  # (rounds, bands)
+        self.bands: list[int | None] = []  # the arm of each; None gathers the others
+        self._playback = playback
+        self._job: OverTime | None = None
+        self._runner = playback.background_runner(self)
+        self._runner.advanced.connect(self._advanced)
+        self._show_timer = QTimer(self, singleShot=True, interval=60)
+        self._show_timer.timeout.connect(self._show_samples)
+
+    def show_frame(self, frame: Frame) -> None:
+        self.frame = frame
+        if frame.choice.probabilities is None:
+            self._job = None
+            self._runner.clear()
+        else:
+            self._job = OverTime(frame.run, 1, frame.done, POINTS, self._job)
+            self._job.add(frame.choice)
+            if frame.run is self._playback.run:
+                self._runner.start(self._job)
+        self._show_samples()
+
+    def finish_pending(self) -> None:
+        if self._job is not None:
+            self._runner.clear()
+            self._job.finish()
+            self._show_samples()
+
+    def _advanced(self) -> None:
+        if not self._show_timer.isActive():
+            self._show_timer.start()
+
+    def _show_samples(self) -> None:
+        frame, job = self.frame, self._job
+        if frame is None:
+            return
+        span = span_of(frame)
+        if job is not None and (chances := job.series("probabilities")) is not None:
+            if frame.after is None or frame.after.probabilities is None:
+                self.rounds, shares = job.rounds - 1.0, chances
+            else:
+                self.rounds = np.append(job.rounds - 1.0, frame.round)
+                shares = np.vstack([chances, frame.after.probabilities])
+            if len(shares) == 1:  # before the first round, a sliver shows the first chances
+                self.rounds, shares = np.array([0, span / 60]), shares[[0, 0]]
+        else:
+            self.rounds, shares = _shares_of_pulls(frame, span)
+        self._gather(np.nan_to_num(shares))
+        label = "Share of pulls" if job is None else "Chance"
+        self.setAccessibleName(f"Each arm's {'share of the pulls' if job is None else 'chance'}")
+        self.set_axes(Axis(0, span, kind="whole"), PercentAxis(0, 1, label), beside=LABEL_EMS)
+        self.redraw()
+
+    def _gather(self, shares: Floats) -> None:
+        self.bands, self.shares = list(range(shares.shape[1])), shares
+        if shares.shape[1] > MOST_BANDS:
+            top = np.sort(np.argsort(-shares.sum(axis=0), kind="stable")[: MOST_BANDS - 1])
+            rest = shares.sum(axis=1) - shares[:, top].sum(axis=1)
+            self.bands, self.shares = [*top.tolist(), None], np.column_stack([shares[:, top], rest])
+
+    def draw(self, painter: QPainter) -> None:
+        if not len(self.rounds):
+            return
+        # The first arm is on top, as in the table.
+        levels = 1 - np.vstack([np.zeros(len(self.rounds)), self.shares.T.cumsum(axis=0)])
+        xs, ys, area = self.px(self.rounds), self.py(levels), self.area
+        for arm, (top, bottom) in zip(self.bands, pairwise(ys), strict=True):
+            colour = theme.colour("outline") if arm is None else theme.series(arm)
+            draw_band(painter, xs, bottom, top, theme.tint(colour, 0.6))
+        for border in ys[1:-1] if self._job is not None else ():
+            draw_curve(painter, xs, border, theme.pen(theme.colour("card"), 0.8))
+        painter.fillRect(QRectF(xs[-1], area.top(), 1.5, area.height()), theme.colour("outline"))
+        self._label_bands(painter, float(xs[-1]), ys[:, -1])
+
+    def _label_bands(self, painter: QPainter, x: float, edges: Floats) -> None:
+        area, line, last = self.area, theme.px(1.15), self.shares[-1]
+        named = sorted(np.argsort(-last, kind="stable")[: max(1, int(area.height() / line))])
+        middles = [float(edges[band] + edges[band + 1]) / 2 for band in named]
+        places = spread_labels(middles, line, area.top() + line / 2, area.bottom() - line / 2)
+        for band, y in zip(named, places, strict=True):
+            if (arm := self.bands[band]) is not None:
+                draw_marker(painter, arm, QPointF(x + theme.px(0.8), y), theme.em * 0.33, rim=True)
+            text = f"{last[band]:.0%}"
+            draw_text(painter, x + theme.px(1.45), y, text, theme.colour("ink"), anchor=0)
+
+
+def _shares_of_pulls(frame: Frame, span: int) -> tuple[Floats, Floats]:
+    """As steps: each stretch of rounds has a point at both ends."""
+    history, done = frame.run.history, frame.done
+    tally = history.binned(span, BINS)  # which the regret chart keeps too
+    merged = -(-len(tally.pulls) // SHARE_COLUMNS)
+    width = merged * tally.width
+    whole = done // width
+    pulls = tally.pulls[: whole * merged].reshape(whole, merged, history.n_arms).sum(axis=1)
+    edges = [*range(0, whole * width + 1, width)]
+    if done % width:
+        pulls, edges = np.vstack([pulls, history.by_arm(edges[-1], done)[0]]), [*edges, done]
+    shares = pulls / np.diff(edges)[:, None]
+    return np.repeat(edges, 2)[1:-1].astype(float), shares.repeat(2, axis=0)

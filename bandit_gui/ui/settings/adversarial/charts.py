@@ -1,0 +1,53 @@
+"""The Step view against an adversary: the reward table, above the chances over the rounds."""
+
+from PySide6.QtCore import QPoint, QPointF
+
+from bandit_gui.model.settings.adversarial.setting import Adversarial
+from bandit_gui.ui.charts.chart import Chart
+from bandit_gui.ui.core.frame import Frame
+from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.settings.adversarial.chances_chart import ChancesChart
+from bandit_gui.ui.settings.adversarial.table_chart import MOST_ROWS, TableChart
+from bandit_gui.ui.settings.adversarial.table_editor import with_cell
+from bandit_gui.ui.settings.edits import change_setting
+from bandit_gui.ui.settings.parts import SettingCharts
+from bandit_gui.ui.widgets.layouts import column
+
+
+class AdversaryCharts(SettingCharts):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._workspace = workspace
+        self.table, self.chances = TableChart(), ChancesChart(workspace.playback)
+        self.charts = {"table": self.table, "chances": self.chances}
+        self.table.arm_clicked.connect(self.arm_clicked)
+        self.table.cell_double_clicked.connect(self._flip)
+        self._column = column(self.table, self.chances, spacing=2)
+        self.setLayout(self._column)
+
+    def show_frame(self, frame: Frame, revealed: bool) -> None:
+        for name, chart in self.charts.items():
+            chart.setVisible(name not in chart.annotations.hidden)
+        self._column.setStretch(0, 3 + min(len(frame.names), MOST_ROWS))
+        self._column.setStretch(1, 6)
+        self.table.show_frame(frame, revealed)
+        if not self.chances.isHidden():
+            self.chances.show_frame(frame)
+
+    def arm_at(self, chart: Chart, point: QPoint) -> int | None:
+        return self.table.cell_at(QPointF(point))[1] if chart is self.table else None
+
+    def finish_pending(self) -> None:
+        self.chances.finish_pending()
+
+    def _flip(self, t: int, arm: int) -> None:
+        """A double click turns a table's reward to 0, or from 0 to 1."""
+        setting = self._workspace.document.experiment.setting
+        if (
+            isinstance(setting, Adversarial)
+            and setting.rewards
+            and self._workspace.is_on("true-means")
+        ):
+            place = (t - 1) % len(setting.rewards)
+            flipped = with_cell(setting, place, arm, float(not setting.rewards[place][arm]))
+            change_setting(self._workspace, flipped, "a reward")

@@ -1,0 +1,64 @@
+"""Be the adversary: in each round the user picks the arm that pays 0, before the policy pulls."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_gui.model.policies import POLICY_KINDS
+from bandit_gui.model.records import Record, parameter
+from bandit_gui.model.settings.adversarial.setting import Adversarial
+from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.model.simulation.run import LocalRun
+from bandit_gui.model.simulation.run_simulator import RunSpec
+
+OPPONENTS = ("ucb", "exp3")
+
+
+@dataclass(frozen=True)
+class GameSettings(Record):
+    rounds: int = parameter(
+        "Rounds", "rounds in a game", type="integer", low=1, high=200, default=20
+    )
+    arms: int = parameter("Arms", "the number of arms", type="integer", low=2, high=5, default=2)
+    opponent: str = parameter(
+        "Opponent", "the policy to beat", type="text", choices=OPPONENTS, default="ucb"
+    )
+
+
+class AdversaryGame:
+    """The policy draws from `seed`, so a round that is taken back plays the same."""
+
+    def __init__(self, settings: GameSettings, seed: int) -> None:
+        self.settings, self._seed = settings, seed
+        self.zeros: list[int] = []  # the arm that paid 0 in each round
+        self._play()
+
+    @property
+    def over(self) -> bool:
+        return len(self.zeros) == self.settings.rounds
+
+    @property
+    def regret(self) -> float:
+        return float(self.run.history.regrets_after(len(self.zeros))[0])
+
+    def spoil(self, arm: int) -> None:
+        if self.over or not 0 <= arm < self.settings.arms:
+            raise IndexError(f"arm {arm} cannot be set in round {len(self.zeros) + 1}")
+        self.zeros.append(arm)
+        self._play()
+
+    def undo(self) -> None:
+        del self.zeros[-1:]
+        self._play()
+
+    def _play(self) -> None:
+        """From the start, on a table that holds the rounds so far. A game is short."""
+        settings = self.settings
+        table = np.ones((settings.rounds, settings.arms))
+        table[np.arange(len(self.zeros)), self.zeros] = 0
+        policy = POLICY_KINDS[settings.opponent]()
+        policy = policy.but(**{policy.noise_key: 0.5}) if policy.noise_key else policy
+        setting = Adversarial.from_columns((), table)
+        experiment = Experiment([], [policy], settings.rounds, seed=self._seed, setting=setting)
+        self.run = LocalRun(RunSpec(experiment))
+        self.run.advance(len(self.zeros))

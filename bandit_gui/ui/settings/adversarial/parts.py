@@ -1,0 +1,15 @@
+"""Its editor, its charts and its game."""
+
+from bandit_gui.ui.settings.adversarial.charts import AdversaryCharts
+from bandit_gui.ui.settings.adversarial.editor import AdversaryEditor
+from bandit_gui.ui.settings.adversarial.game import GameSettings
+from bandit_gui.ui.settings.adversarial.game_view import AdversaryGameView
+from bandit_gui.ui.settings.parts import SettingParts
+
+PARTS = SettingParts(
+    AdversaryEditor,
+    AdversaryCharts,
+    AdversaryGameView,
+    GameSettings,
+    compare_settings={"band": "quantiles", "theory": True},
+)

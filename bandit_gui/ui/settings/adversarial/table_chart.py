@@ -1,0 +1,196 @@
+"""The reward table around the present round, and how little of it the policy has seen."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QResizeEvent
+
+from bandit_gui.model.arrays import Floats
+from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
+from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided, text_width
+from bandit_gui.ui.charts.reward_cells import UNSEEN, draw_cell, reward_colours, short_reward
+from bandit_gui.ui.core.frame import Frame, Phase
+from bandit_gui.ui.core.theme import theme
+
+MOST_ROWS = 8
+CELL_EMS = 1.9
+MOST_CELLS = 120  # more would not be painted within a frame
+
+
+class TableChart(Chart):
+    """It turns a half page at a time, so that cells hold still between steps."""
+
+    arm_clicked = Signal(int)
+    cell_double_clicked = Signal(int, int)  # round, arm
+
+    def __init__(self, *, ahead: bool = True) -> None:
+        """With `ahead`, it also shows the coming rounds, where they are fixed in advance."""
+        super().__init__("The rewards of every arm")
+        self.frame: Frame | None = None
+        self.arms: list[int] = []  # those with a row
+        self.first = 0  # the rounds before its first column
+        self.rewards: Floats = np.zeros((0, 0))  # (columns, all arms); NaN where not shown
+        self.totals: Floats | None = None
+        self._revealed, self._ahead, self._paid = True, ahead, 0
+        self.plotItem.hideAxis("left")
+        self.plotItem.hideAxis("bottom")
+
+    def show_frame(self, frame: Frame, revealed: bool) -> None:
+        self.frame, self._revealed, run = frame, revealed, frame.run
+        self._paid = min(frame.round - (frame.phase is Phase.CHOOSE), len(run.history))
+        totalled = revealed or run.experiment.setting.full_feedback
+        totalled &= "totals" not in self.annotations.hidden
+        self.totals = run.offered_totals(self._paid) if totalled else None
+        self._choose_rows(frame)
+        self._measure(frame)
+        half, horizon = max(1, self._columns // 2), run.experiment.horizon
+        page = max(0, (frame.round - 1 - (self._columns - half)) // half) * half
+        self.first = min(page, horizon - self._columns)
+        self._read(frame)
+        muted, full = theme.colour("muted"), run.experiment.setting.full_feedback
+        keys = [LegendEntry("pulled" if full else "pulled, and so seen", theme.pen(_ink(), 1.6))]
+        keys += [LegendEntry("seen", fill=muted)] * full
+        keys += [LegendEntry("not seen", fill=theme.tint(muted, UNSEEN))] * revealed
+        self.set_axes(Axis(kind="blank"), Axis(kind="blank"))
+        self.set_legend(keys)
+        self.setAccessibleDescription(self._description(frame))
+
+    def _choose_rows(self, frame: Frame) -> None:
+        """Of many arms: the chosen one, and the best or the most pulled."""
+        count = len(frame.names)
+        room = min(MOST_ROWS, max(3, int((self.height() - theme.px(3)) / theme.px(1.25))))
+        self.arms = list(range(count))
+        if count > room:
+            scores = frame.choice.counts if self.totals is None else self.totals
+            ranked = np.argsort(-scores, kind="stable")[:room].tolist()
+            chosen = [frame.arm] if frame.arm is not None else []
+            self.arms = sorted(list(dict.fromkeys([*chosen, *ranked]))[:room])
+
+    def _measure(self, frame: Frame) -> None:
+        widest = max(text_width(theme.font(), name) for name in frame.names[:50])
+        self._left = min(widest, self.width() / 5) + theme.px(1.8)
+        whole = frame.run.environment.pays_coins
+        longest = short_reward(frame.run.experiment.horizon) + ".0" * (not whole)
+        self._right = text_width(theme.font(bold=True), f"{longest} best") + theme.px(0.8)
+        room = int((self.width() - self._left - self._right) / theme.px(CELL_EMS))
+        self._columns = max(
+            1, min(room, MOST_CELLS // len(self.arms), frame.run.experiment.horizon)
+        )
+
+    def _read(self, frame: Frame) -> None:
+        run, first, stop = frame.run, self.first, self.first + self._columns
+        self.rewards = np.full((self._columns, len(frame.names)), np.nan)
+        if self._revealed and self._ahead and not run.environment.watches_twin:
+            self.rewards = run.planned(first, stop)
+        past = run.offered(first, min(self._paid, stop))
+        if not (self._revealed or run.experiment.setting.full_feedback):
+            pulled = run.history.arms[first : first + len(past), None]
+            past = np.where(np.arange(len(frame.names)) == pulled, past, np.nan)
+        self.rewards[: len(past)] = past
+
+    def _description(self, frame: Frame) -> str:
+        if self.totals is None:
+            return "The rewards that the policy has seen."
+        return "; ".join(
+            f"{frame.names[arm]}: {short_reward(self.totals[arm])}" for arm in self.arms
+        )
+
+    def restyle(self) -> None:
+        super().restyle()
+        if self.frame is not None:
+            self.show_frame(self.frame, self._revealed)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if vars(self).get("frame"):  # pyqtgraph resizes itself while it is being built
+            self.restyle()
+
+    def cell(self, t: int, arm: int) -> QRectF:
+        """The place of a round that is on show, and of an arm that has a row."""
+        top = self.area.top() - theme.px(0.5)
+        pitch = (self.width() - self._left - self._right) / self._columns
+        height = min((self.height() - top - theme.px(1.4)) / len(self.arms), theme.px(4))
+        x, y = self._left + (t - 1 - self.first) * pitch, top + self.arms.index(arm) * height
+        return QRectF(x, y, pitch, height)
+
+    def cell_at(self, point: QPointF) -> tuple[int | None, int | None]:
+        """The round and the arm under a point."""
+        if self.frame is None:
+            return None, None
+        corner = self.cell(self.first + 1, self.arms[0])
+        column = int((point.x() - corner.left()) // corner.width())
+        place = int((point.y() - corner.top()) // corner.height())
+        t = self.first + 1 + column if 0 <= column < self._columns else None
+        return t, self.arms[place] if 0 <= place < len(self.arms) else None
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        arm = self.cell_at(event.position())[1]
+        if event.button() == Qt.MouseButton.LeftButton and arm is not None:
+            self.arm_clicked.emit(arm)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        t, arm = self.cell_at(event.position())
+        if event.button() == Qt.MouseButton.LeftButton and t is not None and arm is not None:
+            self.cell_double_clicked.emit(t, arm)
+
+    def draw(self, painter: QPainter) -> None:
+        if (frame := self.frame) is None:
+            return
+        now = self.cell(frame.round, self.arms[0]) | self.cell(frame.round, self.arms[-1])
+        painter.fillRect(now.adjusted(-1, -2, 1, theme.px(1.3)), theme.colour("selection"))
+        for arm in self.arms:
+            self._draw_row(painter, frame, arm)
+        self._draw_rounds(painter, frame, now.bottom() + theme.px(0.65))
+        painter.setFont(theme.font())
+        heading = "total" if self.totals is not None else ""
+        if len(self.arms) < len(frame.names):
+            heading = f"{len(self.arms)} of {len(frame.names):,} arms"
+        draw_text(
+            painter, self.width() - 2, theme.px(0.7), heading, theme.colour("muted"), anchor=1
+        )
+
+    def _draw_row(self, painter: QPainter, frame: Frame, arm: int) -> None:
+        y, gap = self.cell(frame.round, arm).center().y(), theme.em / 8
+        draw_marker(painter, arm, QPointF(theme.px(0.55), y), theme.em * 0.36)
+        painter.setFont(theme.font())
+        name = elided(painter, frame.names[arm], self._left - theme.px(1.6), middle=True)
+        draw_text(painter, theme.px(1.25), y, name, _ink(), anchor=0)
+        pulls, full = frame.run.history.arms, frame.run.experiment.setting.full_feedback
+        for t, reward in enumerate(self.rewards[:, arm].tolist(), self.first + 1):
+            past = t <= self._paid
+            pulled = past and int(pulls[t - 1]) == arm
+            edge = _ink() if pulled else None
+            if (t, arm) == (frame.round, frame.arm) and "choice" not in self.annotations.hidden:
+                edge = edge or theme.colour("accent")
+            if np.isnan(reward):
+                colours = theme.colour("window" if past else "card"), theme.colour("muted")
+                text = "?" * past
+            else:
+                colours = reward_colours(arm, reward, seen=pulled or (past and full))
+                text = short_reward(round(reward, 1))
+            place = self.cell(t, arm).adjusted(gap, gap, -gap, -gap)
+            draw_cell(painter, place, text, colours, edge, bold=pulled)
+        if self.totals is not None:
+            best = bool(self._paid and self.totals[arm] == self.totals.max())
+            painter.setFont(theme.font(bold=best))
+            text, x = short_reward(self.totals[arm]) + " best" * best, self.width() - self._right
+            ink = theme.colour("accent") if best else _ink()
+            draw_text(painter, x + theme.px(0.5), y, text, ink, anchor=0)
+
+    def _draw_rounds(self, painter: QPainter, frame: Frame, y: float) -> None:
+        painter.setFont(theme.font())
+        draw_text(painter, theme.px(1.25), y, "Round", theme.colour("muted"), anchor=0)
+        painter.setFont(theme.font(bold=True))
+        x = self.cell(frame.round, self.arms[0]).center().x()
+        taken = draw_text(painter, x, y, f"{frame.round:,}", theme.colour("accent"))
+        painter.setFont(theme.font())
+        every = 5 if frame.round < 100_000 else 10
+        for t in range(
+            self.first + every - self.first % every, self.first + self._columns + 1, every
+        ):
+            x = self.cell(t, self.arms[0]).center().x()
+            if abs(x - taken.center().x()) > taken.width() + theme.px(0.6):
+                draw_text(painter, x, y, f"{t:,}", theme.colour("muted"))
+
+
+def _ink() -> QColor:
+    return theme.colour("ink")

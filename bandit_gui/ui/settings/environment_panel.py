@@ -1,0 +1,112 @@
+"""The environment: the setting and its editor, presets, horizon and seed."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QBoxLayout, QMenu
+
+from bandit_gui.model.formats.presets import presets
+from bandit_gui.model.settings import SETTING_KINDS, setting_kinds
+from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.settings import environment_dialogs
+from bandit_gui.ui.settings.edits import change_setting
+from bandit_gui.ui.settings.parts import SettingEditor, parts_of
+from bandit_gui.ui.widgets.controls import Card, Picker, button, label, set_message, tooltip
+from bandit_gui.ui.widgets.forms import Field, error_label
+from bandit_gui.ui.widgets.layouts import STRETCH, column, row, scroll_area
+
+
+class EnvironmentPanel(Card):
+    editor_built = Signal(SettingEditor)
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("Environment")
+        self._workspace, self._document = workspace, workspace.document
+        self._editors: dict[str, SettingEditor] = {}  # by kind of setting, once it has been shown
+        self._editor_place = column()
+        self.presets, self.setting = Picker("Preset"), Picker("Setting")
+        self.presets.activated.connect(self._load_preset)
+        self.setting.setProperty("role", "quiet")
+        self.setting.setSizeAdjustPolicy(Picker.SizeAdjustPolicy.AdjustToContents)
+        self.setting.set_items((kind.kind, kind.title) for kind in setting_kinds())
+        self.setting.activated.connect(self._pick_setting)
+        self.menu, more = QMenu(self), button("⋯", None, "link")
+        more.setAccessibleName("More for the environment")
+        more.setMenu(self.menu)
+        self.header.addWidget(self.setting)
+        self.header.addWidget(more)
+        self.header.setSpacing(2)
+        self.source, self.error_text = label("", "muted", wrap=True), error_label()
+        self.fields = {
+            key: Field(Experiment.parameters()[key], partial(self._set, key), self.error_text, ems)
+            for key, ems in (("horizon", 4.4), ("seed", 3.0))
+        }
+        new_seed = button("New", workspace.commands["new-seed"], "link")
+        horizon, seed = self.fields.values()
+        self._numbers = row(row(label("Horizon"), horizon), row(label("Seed"), seed, new_seed))
+        self.body.addWidget(self.presets)
+        parts = column(self._editor_place, self.source, STRETCH, spacing=4)
+        self.body.addWidget(scroll_area(parts), 1)
+        self.body.addLayout(self._numbers)
+        self.body.addWidget(self.error_text)
+        self._document.changed.connect(self._refresh)
+        workspace.display_changed.connect(self._refresh)
+        self._refresh()
+
+    @property
+    def editor(self) -> SettingEditor:
+        setting = self._document.experiment.setting
+        if setting.kind not in self._editors:
+            editor = self._editors[setting.kind] = parts_of(setting).editor(self._workspace)
+            self._editor_place.addWidget(editor)
+            self.editor_built.emit(editor)
+        return self._editors[setting.kind]
+
+    def _refresh(self) -> None:
+        experiment, revealed = self._document.experiment, self._workspace.is_on("true-means")
+        self._show_presets(experiment)
+        self.setting.choose(experiment.setting.kind)
+        self.setting.setToolTip(tooltip(experiment.setting.idea))
+        editor = self.editor
+        for each in self._editors.values():
+            each.setVisible(each is editor)
+        editor.refresh()
+        self.menu.clear()
+        self.menu.addAction(
+            "Title, source and what rewards count…",
+            lambda: environment_dialogs.ask_description(self, self._document),
+        )
+        editor.fill_menu(self.menu)
+        set_message(self.source, experiment.source if revealed else "")
+        for key, field in self.fields.items():
+            field.show_value(getattr(experiment, key))
+        long = experiment.horizon > 99_999 or experiment.seed > 999  # too long for one row
+        direction = QBoxLayout.Direction
+        self._numbers.setDirection(direction.TopToBottom if long else direction.LeftToRight)
+
+    def _show_presets(self, experiment: Experiment) -> None:
+        named = {name: each for name, each in presets().items() if each.title == experiment.title}
+        rewards = experiment.arms, experiment.setting
+        current = next((name for name, e in named.items() if (e.arms, e.setting) == rewards), "")
+        own = f"{experiment.title} (edited)" if named else experiment.title or "Untitled"
+        self.presets.set_items([] if current else [("", own)])
+        for kind in setting_kinds():
+            self.presets.add_heading(kind.title)
+            for name, each in presets().items():
+                if isinstance(each.setting, kind):
+                    self.presets.addItem(each.title, name)
+        self.presets.choose(current)
+
+    def _pick_setting(self) -> None:
+        experiment, kind = self._document.experiment, SETTING_KINDS[self.setting.currentData()]
+        if not isinstance(experiment.setting, kind):
+            change_setting(self._workspace, kind.fitted_to(experiment.fits_unit_range), "setting")
+
+    def _load_preset(self) -> None:
+        if name := self.presets.currentData():
+            self._workspace.playback.restart()
+            self._document.edit(presets()[name], "Load preset", policy=0, run=0)
+
+    def _set(self, key: str, value: int) -> None:
+        self._document.edit(self._document.experiment.but(**{key: value}), f"Change {key}")

@@ -1,0 +1,69 @@
+"""The widgets that a setting can supply. Its folder lists them as `PARTS`, in `parts.py`."""
+
+import importlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from PySide6.QtCore import QPoint, Signal
+from PySide6.QtWidgets import QMenu, QWidget
+
+from bandit_gui.model.records import Record
+from bandit_gui.model.settings import Setting
+from bandit_gui.model.teaching.hand_play import PlaySettings
+from bandit_gui.ui.charts.chart import Chart
+from bandit_gui.ui.core.frame import Frame
+from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.widgets.layouts import STRETCH, row
+from bandit_gui.ui.widgets.view import View
+
+
+class SettingEditor(QWidget):
+    """The middle of the environment panel."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, self._document = workspace, workspace.document
+        self.links = row(STRETCH, spacing=12)  # features may add theirs before the stretch
+
+    def refresh(self) -> None:
+        """Show the document, which is in this editor's setting."""
+        raise NotImplementedError
+
+    def fill_menu(self, menu: QMenu) -> None:
+        """Add to the panel's menu."""
+
+
+class SettingCharts(QWidget):
+    """What the Step view shows in place of the arms chart."""
+
+    arm_clicked = Signal(int)
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.charts: dict[str, Chart] = {}
+
+    def show_frame(self, frame: Frame, revealed: bool) -> None:
+        raise NotImplementedError
+
+    def arm_at(self, chart: Chart, point: QPoint) -> int | None:
+        return None
+
+    def finish_pending(self) -> None:
+        """Finish any long work without the event loop."""
+
+
+@dataclass(frozen=True)
+class SettingParts:
+    editor: Callable[[Workspace], SettingEditor]
+    charts: Callable[[Workspace], SettingCharts] | None = None
+    game: Callable[[Workspace], View] | None = None  # in place of the usual Play it yourself
+    game_settings: type[Record] = PlaySettings  # what a lesson's page may set in it
+    compare_settings: Mapping[str, Any] = field(default_factory=dict)  # how Compare starts
+
+
+def parts_of(setting: Setting) -> SettingParts:
+    """Imported when first needed, for a quick start."""
+    folder = setting.kind.replace("-", "_")
+    parts: SettingParts = importlib.import_module(f"{__package__}.{folder}.parts").PARTS
+    return parts

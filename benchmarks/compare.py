@@ -25,6 +25,7 @@ from bandit_gui.model import Experiment, Gaussian, policy, preset
 from bandit_gui.model.comparison.compare import ComparisonJob, compare
 from bandit_gui.model.comparison.scheduling.workers import available_cores
 from bandit_gui.model.policies import POLICY_KINDS
+from bandit_gui.model.policies.feedback import needs_offered
 
 KINDS = ("ucb", "thompson", "kl-ucb", "epsilon-greedy", "gaussian-thompson", "exp3")
 WORKLOAD = preset("garivier-cappe-ten-arms").but(runs=1000, policies=[policy(k) for k in KINDS])
@@ -44,7 +45,7 @@ def speed() -> None:
     ucb = WORKLOAD.but(policies=[policy("ucb")])
     print(f"{'ucb':26}{max(rate(ucb) for _ in range(3)) / 1e6:6.2f} M pulls/s")
     for kind, made in POLICY_KINDS.items():
-        if kind != "ucb" and not made.is_user_code:
+        if kind != "ucb" and not made.is_user_code and not needs_offered(made()):
             shorter = WORKLOAD.but(policies=[made()], horizon=2000)
             print(f"{kind:26}{rate(shorter) / 1e6:6.2f} M pulls/s", flush=True)
 

@@ -19,8 +19,9 @@ import time
 
 import psutil
 
-from bandit_gui.model import Bernoulli, Experiment, Policy, play, policy
+from bandit_gui.model import Bernoulli, Experiment, Policy, play, policy, setting
 from bandit_gui.model.policies import policy_groups
+from bandit_gui.model.policies.feedback import needs_offered
 from bandit_gui.model.simulation.run import LocalRun, checkpoint_spacing
 from bandit_gui.model.simulation.run_simulator import RunSpec
 
@@ -28,7 +29,10 @@ MEANS = [0.1, *[0.05] * 3, *[0.02] * 3, *[0.01] * 3]
 
 
 def experiment(chosen: Policy, n_arms: int, rounds: int) -> Experiment:
-    return Experiment([Bernoulli(MEANS[arm % 10]) for arm in range(n_arms)], [chosen], rounds)
+    arms = [Bernoulli(MEANS[arm % 10]) for arm in range(n_arms)]
+    if needs_offered(chosen):
+        return Experiment(arms, [chosen], rounds, setting=setting("adversarial", feedback="full"))
+    return Experiment(arms, [chosen], rounds)
 
 
 def speed(chosen: Policy, n_arms: int, rounds: int) -> tuple[float, float]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bandit_gui.model import Policy
 from bandit_gui.model.policies import policy_groups
+from bandit_gui.model.policies.feedback import needs_offered
 from bandit_gui.model.settings.arms import ARM_KINDS
 
 PAGE = Path(__file__).with_name("mathematics.md")
@@ -23,6 +24,7 @@ def arm_table() -> str:
 
 def policy_row(policy: type[Policy]) -> str:
     notes = ["no opening"] * (not policy.opens) + ["rewards in [0, 1]"] * policy.unit_rewards
+    notes += ["full feedback"] * needs_offered(policy())
     name = "<br>".join([f"**{policy.title}**", f"`{policy.kind}`", *notes])
     # Backticks inside the dollars keep Markdown away from the backslashes.
     rule = "<br>".join([*(f"$`{line}`$" for line in policy.formula.split("\n")), policy.idea])

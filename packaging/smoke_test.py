@@ -64,7 +64,9 @@ def check_trace(app: App) -> None:
 
 def check_every_built_in_policy(app: App) -> None:
     kinds = [kind for kind in POLICY_KINDS if kind != "python"]
-    file = experiment(app, "".join(f'[[policy]]\nkind = "{kind}"\n' for kind in kinds))
+    full_feedback = '[setting]\nkind = "adversarial"\nfeedback = "full"\n'  # all can play there
+    tables = "".join(f'[[policy]]\nkind = "{kind}"\n' for kind in kinds)
+    file = experiment(app, full_feedback + tables)
     assert [
         each["kind"] for each in json.loads(app.run("run", file, "--json"))["policies"]
     ] == kinds

@@ -11,7 +11,8 @@ from bandit_gui.model.choice import Choice, Weighting, brief, factor, fixed, lat
 from bandit_gui.model.policies.base import RandomisedPolicy, note_draw
 from bandit_gui.model.settings.bounds import Bound, BoundContext
 
-NEWTON_STEPS = 5  # the same in every run, so that one alone and among many agree exactly
+# Enough for seven digits. It is fixed, so that a run alone and among many agree exactly.
+NEWTON_STEPS = 5
 
 
 def tsallis_chances(losses: Floats, t: int) -> Floats:

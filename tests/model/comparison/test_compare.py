@@ -26,12 +26,13 @@ from bandit_gui.model import (
 )
 from bandit_gui.model.comparison.batch import Batch, grid
 from bandit_gui.model.comparison.compare import ComparisonJob, compare
-from bandit_gui.model.comparison.results import METRICS, QUANTILES
-from bandit_gui.model.policies import POLICY_KINDS
+from bandit_gui.model.comparison.results import QUANTILES, curve_metrics
 from bandit_gui.model.policies.picking import argmax_random_ties, sample
+from bandit_gui.model.settings import DEFAULT_SETTING
 from bandit_gui.model.simulation.experiment import Intervention
+from tests.built_ins import BANDIT_KINDS
 
-BUILT_IN = [kind() for kind in POLICY_KINDS.values() if not kind.is_user_code]
+BUILT_IN = [policy(kind) for kind in BANDIT_KINDS]
 FEW = [policy("ucb"), policy("epsilon-greedy"), policy("softmax")]
 COINS = [Bernoulli(0.3), Bernoulli(0.55), Bernoulli(0.5)]
 WORLDS = {
@@ -54,7 +55,11 @@ WORLDS = {
 
 def numbers(result):
     """Everything a result holds, as bytes."""
-    curves = [part for metric in METRICS for part in vars(result.curve(metric)).values()]
+    curves = [
+        part
+        for metric in curve_metrics(DEFAULT_SETTING)
+        for part in vars(result.curve(metric)).values()
+    ]
     finals = [result.final_pseudo_regret, result.final_realised_regret]
     arrays = [*curves, *finals, result.mean_pulls, result.regret_by_arm]
     return [array.tobytes() for array in arrays if array is not None]
@@ -92,7 +97,7 @@ def test_curves_and_decomposition_are_those_of_the_single_runs(name):
         }
 
     expected = [readings(run) for run in runs]
-    for metric in METRICS:
+    for metric in curve_metrics(DEFAULT_SETTING):
         values, curve = np.array([each[metric] for each in expected]), result.curve(metric)
         assert curve.mean == pytest.approx(values.mean(axis=0))
         assert curve.stderr == pytest.approx(values.std(axis=0, ddof=1) / math.sqrt(35))

@@ -12,7 +12,6 @@ import pytest
 
 from bandit_gui.model import Bernoulli, Experiment, InputError, play, policy
 from bandit_gui.model.comparison.compare import ComparisonJob, compare
-from bandit_gui.model.comparison.reward_table import RewardTable
 from bandit_gui.model.comparison.scheduling import built_in
 from bandit_gui.model.comparison.sweep_results import run_sweep
 from bandit_gui.model.simulation.sweep import Sweep
@@ -181,7 +180,7 @@ def test_users_policies_meet_the_same_rewards_in_other_processes(mine, new_proce
 def test_a_failing_policy_names_its_run_and_round_and_spares_the_others(mine, trouble):
     experiment = SMALL.but(policies=[mine(trouble=trouble, time_limit=0.5), policy("ucb")], runs=40)
     # The trouble comes in the first run in which arm 1 pays nothing four times.
-    first = RewardTable(experiment, range(40)).rewards(0, 4)[:, 0].sum(axis=0).tolist().index(0)
+    first = experiment.reward_table(range(40)).rewards(0, 4)[:, 0].sum(axis=0).tolist().index(0)
     assert first > 1
     comparison = compare(experiment, workers=1)
     failed, ucb = comparison.results

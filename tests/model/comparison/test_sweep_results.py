@@ -14,8 +14,8 @@ from bandit_gui.model.comparison.compare import compare
 from bandit_gui.model.comparison.sweep_results import SweepJob, run_sweep
 from bandit_gui.model.comparison.sweep_variants import suggested, sweepable, variant
 from bandit_gui.model.formats.presets import presets
-from bandit_gui.model.policies import POLICY_KINDS
 from bandit_gui.model.simulation.sweep import Sweep
+from tests.built_ins import BANDIT_KINDS
 
 ARMS = [Bernoulli(0.3), Bernoulli(0.8), Uniform(0, 1)]
 BASE = Experiment(ARMS, [policy("ucb"), policy("etc", m=2), policy("greedy")], 40, runs=40)
@@ -97,7 +97,7 @@ def test_a_malformed_sweep_is_refused_on_loading(lines, message):
 
 
 def test_every_parameter_has_a_suggested_range():
-    built_in = [kind() for kind in POLICY_KINDS.values() if not kind.is_user_code]
+    built_in = [policy(kind) for kind in BANDIT_KINDS]
     cases = [(BASE.but(policies=[each]), {"policy": 0}) for each in built_in]
     cases += [(BASE, {"arm": 0}), (BASE, {"arm": 2}), (BASE, {})]
     cases += [(experiment, {"arm": 1}) for experiment in presets().values()]

@@ -7,11 +7,11 @@ from bandit_gui.model import Bernoulli, Change, Discrete, Experiment, Gaussian, 
 from bandit_gui.model.debugging import history_search, policy_values, values
 from bandit_gui.model.debugging.history_search import HistorySearch, Marks, problem, reveals_truth
 from bandit_gui.model.debugging.over_time import OverTime
-from bandit_gui.model.policies import POLICY_KINDS
 from bandit_gui.model.simulation.breakpoints import Breakpoint
 from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code.dispatch import start
+from tests.built_ins import BANDIT_KINDS
 
 EXPERIMENT = Experiment(
     [Bernoulli(0.5), Bernoulli(0.55), Bernoulli(0.45)],
@@ -95,7 +95,7 @@ def test_searching_visits_each_hit_in_both_directions(expected, name):
         assert found == sorted(expected[name], reverse=backwards)
 
 
-@pytest.mark.parametrize("kind", [k for k, p in POLICY_KINDS.items() if not p.is_user_code])
+@pytest.mark.parametrize("kind", BANDIT_KINDS)
 def test_every_built_in_is_searched_by_the_numbers_that_it_shows(kind):
     settings = {"window": 4} if kind == "sliding-window-ucb" else {}
     run = played(EXPERIMENT.but(policies=[policy(kind, **settings)], horizon=170))

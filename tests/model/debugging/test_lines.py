@@ -6,6 +6,7 @@ from bandit_gui.model.debugging.lines import LineSearch, RecordRound, sources
 from bandit_gui.model.policies import POLICY_KINDS
 from bandit_gui.model.user_code.tracing import MAX_EVENTS
 from bandit_gui.model.user_code.variables import describe
+from tests.built_ins import setting_for
 
 
 def test_a_round_is_recorded_line_by_line(written, started, ucb1):
@@ -68,7 +69,7 @@ def test_search_finds_the_rounds_in_which_a_line_runs(written, started, slip):
 
 @pytest.mark.parametrize("kind", [k for k, cls in POLICY_KINDS.items() if not cls.is_user_code])
 def test_a_built_in_is_recorded_and_left_as_it_was(kind, written, started):
-    experiment = written("", 40).with_policy(0, policy(kind))
+    experiment = written("", 40).but(policies=[policy(kind)], setting=setting_for(kind))
     run = started(experiment)
     trace = RecordRound(run, 20).finish().trace
     assert next(iter(sources(run))) in trace.sources

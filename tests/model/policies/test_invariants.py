@@ -21,10 +21,12 @@ from bandit_gui.model import (
 )
 from bandit_gui.model.choice import Motive
 from bandit_gui.model.policies import POLICY_KINDS, policy_groups
+from bandit_gui.model.policies.feedback import feed
 from bandit_gui.model.rng import Dice
 from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.model.simulation.run import LocalRun
 from bandit_gui.model.simulation.run_simulator import RunSpec
+from tests.built_ins import setting_for
 
 KINDS = [kind for kind in POLICY_KINDS.values() if not kind.is_user_code]
 ARMS = [Bernoulli(0.3), Beta(2, 2), Bernoulli(0.7), Uniform(0.1, 0.6)]
@@ -38,10 +40,14 @@ def for_each(kinds):
 every_policy = for_each(KINDS)
 
 
+def experiment(arms, kind, horizon, **keys):
+    return Experiment(arms, [kind()], horizon, setting=setting_for(kind.kind), **keys)
+
+
 @functools.cache
 def played(kind):
     """A run, and each round's choice as it was seen before the round was played."""
-    run = LocalRun(RunSpec(Experiment(ARMS, [kind()], HORIZON, seed=5)))
+    run = LocalRun(RunSpec(experiment(ARMS, kind, HORIZON, seed=5)))
     choices = {}
     for t in [*range(1, 60), 300, 511, 512, 513, 514, HORIZON]:
         run.advance(t - 1)
@@ -57,7 +63,7 @@ def lockstep(policy, table, runs):
     for t, offered in enumerate(table, 1):
         arms = player.select(t)
         pulls.append(arms.copy())
-        player.update(t, arms, offered[arms, np.arange(len(runs))])
+        feed(player, t, arms, offered[arms, np.arange(len(runs))], offered)
     return np.array(pulls), player
 
 
@@ -224,7 +230,7 @@ def test_forced_arms_in_the_opening_and_later_leave_it_sound(kind):
 @every_policy
 def test_it_copes_with_a_thousand_arms(kind):
     arms = [Bernoulli(p) for p in np.linspace(0, 1, 1000)]
-    run = play(Experiment(arms, [kind()], 1005 if kind.opens else 5))
+    run = play(experiment(arms, kind, 1005 if kind.opens else 5))
     check(run.choice(len(run.history)))
 
 
@@ -233,9 +239,9 @@ def test_it_takes_any_rewards_or_refuses_by_naming_the_arm_and_a_policy_that_fit
     arms = [Bernoulli(0.5), Gaussian(-3e9, 1e9, name="Wild")]
     if kind.unit_rewards:
         with pytest.raises(InputError, match=r"Wild \(gaussian\).*(ucb|thompson) would fit"):
-            Experiment(arms, [kind()], 20)
+            experiment(arms, kind, 20)
     else:
-        for choice in play(Experiment(arms, [kind()], 20)).choices():
+        for choice in play(experiment(arms, kind, 20)).choices():
             check(choice)
 
 

@@ -8,7 +8,7 @@ from scipy import optimize
 
 from bandit_gui.model import Bernoulli, Change, Experiment, Exponential, Gaussian, policy
 from bandit_gui.model.comparison.compare import compare
-from bandit_gui.model.policies import POLICY_KINDS
+from tests.built_ins import BANDIT_KINDS
 
 ARMS = [Bernoulli(0.9), Bernoulli(0.9), Bernoulli(0.7), Bernoulli(0.4)]  # gaps 0, 0, 0.2, 0.5
 N = 1_000_000  # so long that no bound meets its cap
@@ -21,8 +21,7 @@ def bounds(kind, arms=ARMS, horizon=N, **parameters):
 
 
 def test_only_these_policies_have_bounds():
-    built_in = [kind for kind, cls in POLICY_KINDS.items() if not cls.is_user_code]
-    assert {kind for kind in built_in if bounds(kind)} == BOUNDED
+    assert {kind for kind in BANDIT_KINDS if bounds(kind)} == BOUNDED | {"tsallis-inf"}
 
 
 @pytest.mark.parametrize(

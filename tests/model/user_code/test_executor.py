@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from bandit_gui.model import PolicyError, play, policy
-from bandit_gui.model.policies import POLICY_KINDS
 from bandit_gui.model.user_code.process.executor import guarded_executor
 from bandit_gui.model.user_code.templates import starting_text
+from tests.built_ins import BANDIT_KINDS
 
 SUBCLASS = """\
 import numpy as np
@@ -35,7 +35,7 @@ def example(name):
     return (resources.files("bandit_gui.resources") / "policies" / name).read_text("utf-8")
 
 
-@pytest.mark.parametrize("kind", [k for k, cls in POLICY_KINDS.items() if not cls.is_user_code])
+@pytest.mark.parametrize("kind", BANDIT_KINDS)
 def test_a_copy_of_a_built_in_makes_the_same_pulls(kind, written, pulls):
     original = policy(kind, **({"sigma": 0.3} if kind == "ucb" else {}))
     experiment = written(starting_text(original), 150)

@@ -128,7 +128,7 @@ def test_a_clicker_blanks_the_screen_but_typing_does_not(window, playback, press
     assert pixels(window).mean() > 200 and playback.frame.round == 1
     press(key, key, "PgDown", "Esc")
     assert playback.frame.round == 2
-    field = window.step.environment.rows[0].name
+    field = window.step.environment.editor.rows[0].name
     field.setFocus()
     press("End", key)
     assert field.text().upper().endswith(key) and pixels(window).mean() > 200

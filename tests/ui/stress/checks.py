@@ -48,7 +48,7 @@ def step_view(user):
         assert pulls == [f"{count:,}" for count in choice.counts]
         assert frame.choice_hidden or choice.reason in view.why.reason.text()
     if view.environment.isVisible():
-        for line in filter(lambda line: line.isVisible(), view.environment.rows):
+        for line in filter(lambda line: line.isVisible(), view.environment.editor.rows):
             assert line.arm == selection.experiment.arms[line.index]
         assert view.policy.picker.currentText() == user.document.policy.name
 

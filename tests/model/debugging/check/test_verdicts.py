@@ -14,6 +14,7 @@ from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.model.simulation.recording import Recording
 from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code.dispatch import start
+from tests.built_ins import BANDIT_KINDS, setting_for
 
 CHANCES = [0.3, 0.5, 0.7]
 ARMS = [Bernoulli(p) for p in CHANCES]
@@ -77,14 +78,20 @@ def test_every_built_in_passes_against_itself_on_other_dice(kind, monkeypatch):
     )
     forced = [Intervention(t, arm=0) for t in (2, 3, 30, 81, 150)] + [Intervention(90, reward=0.5)]
     for interventions in ([], forced):
-        experiment = Experiment([*ARMS, ARMS[2]], [policy(kind)], 250, interventions=interventions)
+        experiment = Experiment(
+            [*ARMS, ARMS[2]],
+            [policy(kind)],
+            250,
+            interventions=interventions,
+            setting=setting_for(kind),
+        )
         result = checked(start(RunSpec(experiment)), policy(kind))
         assert result.passed, result.verdict
         assert (result.rounds, result.skipped) == ((245, 5) if interventions else (250, 0))
         assert (result.p_value or 1) > SIGNIFICANCE
 
 
-@pytest.mark.parametrize("kind", reference_kinds())
+@pytest.mark.parametrize("kind", BANDIT_KINDS)
 def test_every_built_in_objects_to_a_policy_that_sticks_to_one_arm(kind):
     run = played_by(lambda t, *_: t % 3 if t <= 60 else 0, rounds=400)
     result = checked(run, policy(kind))

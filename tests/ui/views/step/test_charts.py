@@ -9,6 +9,7 @@ from bandit_gui.model import Bernoulli, Change, Gaussian, Uniform, play, policy,
 from bandit_gui.model.policies import policy_groups
 from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.ui.core.theme import theme
+from tests.built_ins import BANDIT_KINDS
 
 KINDS = [each.kind for group in policy_groups().values() for each in group]
 
@@ -121,14 +122,14 @@ def test_hidden_means_leave_no_trace_in_the_window(window, show, press, pixels, 
     assert (images[0] == images[1]).all()
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", BANDIT_KINDS)
 def test_every_policy_is_drawn_and_explained(window, show, pixels, kind):
     experiment = preset().but(policies=[policy(kind)])
     for t, phase in ((1, "reward"), (120, "update"), (120, "choose")):
         frame = show(experiment, t, phase)
         window.step.arms.chart.set_blend(0.5)
         assert count(pixels(window.step.arms.chart), theme.series(frame.arm)) > 0 or t == 1
-    assert window.step.why.reason.text() == play(experiment).choice(120).reason
+    assert window.step.why.reason.text().startswith(play(experiment).choice(120).reason)
     assert (pixels(window.step.why.working).sum(axis=-1) < 300).sum() > 60
     assert (pixels(window.step.policy.formula).sum(axis=-1) < 300).sum() > 60
 

@@ -27,7 +27,7 @@ def choose_from(menu, words):
 
 def test_an_edit_applies_at_once_keeps_the_round_and_undoes(window, document, show, enter, press):
     show(preset(), 87)
-    enter(window.step.environment.rows[0].fields["p"], "0,95")
+    enter(window.step.environment.editor.rows[0].fields["p"], "0,95")
     frame = window.workspace.playback.frame
     edited = preset().with_arm(0, Bernoulli(0.95, name="Drug A"))
     assert document.experiment == edited
@@ -36,7 +36,7 @@ def test_an_edit_applies_at_once_keeps_the_round_and_undoes(window, document, sh
     window.view.setFocus()
     press("Ctrl+Z")
     assert document.experiment == preset()
-    assert window.step.environment.rows[0].fields["p"].text() == "0.35"
+    assert window.step.environment.editor.rows[0].fields["p"].text() == "0.35"
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_an_edit_applies_at_once_keeps_the_round_and_undoes(window, document, sh
     ],
 )
 def test_a_bad_value_is_explained_and_changes_nothing(window, document, enter, text, cause):
-    line = window.step.environment.rows[1]
+    line = window.step.environment.editor.rows[1]
     enter(line.fields["p"], text)
     assert line.error_text.isVisible()
     assert cause in line.error_text.text()
@@ -60,32 +60,32 @@ def test_a_bad_value_is_explained_and_changes_nothing(window, document, enter, t
 
 def test_every_kind_of_arm_keeps_the_mean(window, document):
     for kind in ARM_KINDS:
-        pick(window.step.environment.rows[0].kind, kind)
+        pick(window.step.environment.editor.rows[0].kind, kind)
         arm = document.experiment.arms[0]
         assert (arm.kind, arm.name, arm.mean) == (kind, "Drug A", pytest.approx(0.35))
 
 
 def test_arms_are_added_and_removed_down_to_two(window, document):
     panel = window.step.environment
-    QTest.mouseClick(panel.add, LEFT)
+    QTest.mouseClick(panel.editor.add, LEFT)
     assert len(document.experiment.arms) == 5
     for _ in range(4):
-        choose_from(panel.rows[0].menu, "Remove")
+        choose_from(panel.editor.rows[0].menu, "Remove")
     assert document.experiment.names == ["Drug D", "Arm 2"]
 
 
 def test_a_thousand_arms_are_edited_a_page_at_a_time(window, document, show, enter):
     show(preset().but(arms=[Bernoulli(0.5)] * 1000))
     panel = window.step.environment
-    QTest.mouseClick(panel.later, LEFT)
-    enter(panel.rows[0].fields["p"], "0.9")
+    QTest.mouseClick(panel.editor.later, LEFT)
+    enter(panel.editor.rows[0].fields["p"], "0.9")
     assert document.experiment.arms[12].p == 0.9
-    assert not panel.add.isEnabled()
+    assert not panel.editor.add.isEnabled()
 
 
 def test_a_change_is_added_at_the_current_round(window, document, show, enter):
     show(preset(), 120)
-    choose_from(window.step.environment.rows[1].menu, "from round 120")
+    choose_from(window.step.environment.editor.rows[1].menu, "from round 120")
     dialog = window.findChild(FormDialog)
     field = dialog.form.fields["p"]
     field.selectAll()
@@ -154,7 +154,7 @@ def test_browsing_keeps_the_policies_of_the_next_experiment(window, document, sh
 
 
 def test_a_form_closes_with_its_document(window, show):
-    choose_from(window.step.environment.rows[0].menu, "Script")
+    choose_from(window.step.environment.editor.rows[0].menu, "Script")
     assert window.findChild(FormDialog).isVisible()
     show(preset("greedy-trap"))
     assert not any(each.isVisible() for each in window.findChildren(FormDialog))

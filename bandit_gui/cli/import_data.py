@@ -20,6 +20,7 @@ _ADVICE = {
     "successes": "say which with --success WORD, once for each",
     "trials": "say which with --trials COLUMN (or --failures COLUMN, if it leaves out the "
     "successes), or give --trials none",
+    "rescale": "add --rescale to map all of them onto that range, or name others with --column",
     "top": "keep the commonest with --top N",
     "decimal": "say which with --decimal point or --decimal comma",
     "sheet": "say which with --sheet NAME, or give --arms sheets if each is an arm",
@@ -41,6 +42,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     total("--trials", metavar="COLUMN", help="the column of trials if each row is a total, or none")
     total("--failures", metavar="COLUMN", help="the column of failures, if none counts the trials")
     add("--top", type=int, metavar="N", help="keep the N arms with the most rows")
+    add(
+        "--as",
+        dest="as_setting",
+        type=str.lower,
+        choices=tuple(tables.importable_settings()),
+        help="table: an adversary's table, from a column for each arm and a row for each round",
+    )
+    add("--rescale", action="store_true", help="with --as, map all the rewards onto [0, 1]")
     add("--sheet", metavar="NAME", help="which sheet of a workbook")
     add("--decimal", choices=("point", "comma"), help="the decimal mark, if 1,234 is ambiguous")
     add("--encoding", default="utf-8-sig", metavar="NAME", help="like cp1252 (default: UTF-8)")
@@ -78,10 +87,15 @@ def run(options: argparse.Namespace) -> int:
 def _check(options: argparse.Namespace) -> None:
     if options.top is not None and not 2 <= options.top <= MAX_ARMS:
         raise InputError(f"--top must be from 2 to {MAX_ARMS:,}, not {options.top}")
+    if options.rescale and options.as_setting is None:
+        raise InputError("--rescale needs --as table")
+    if options.as_setting and options.arms == "sheets":
+        raise InputError(f"--arms sheets does not go with --as {options.as_setting}")
     by_column = ("arm", "reward", "trials", "failures")
     for given, other, excluded in (
         (options.arms == "columns", "--arms columns", by_column),
         (options.column, "--column", by_column),
+        (options.as_setting, f"--as {options.as_setting}", (*by_column, "success", "top")),
         (options.arms == "sheets", "--arms sheets", ("sheet", "column")),
         (options.success, "--success", ("failures",)),
     ):
@@ -131,6 +145,8 @@ def _choices(table: tables.DataTable, options: argparse.Namespace) -> tables.Cho
         successes=options.success and tuple(map(text_of, options.success)),
         top=options.top,
         decimal=options.decimal,
+        as_setting=options.as_setting,
+        rescale=options.rescale,
     )
 
 
@@ -148,7 +164,7 @@ def _with_advice(problem: tables.OpenQuestion) -> str:
 def _columns_used(table: tables.DataTable, found: tables.Detection) -> str:
     roles = found.settled
     if roles.arm == tables.EACH_COLUMN:
-        return "Each column is an arm"
+        return "Each column is an arm" + ", and each row a round" * bool(roles.as_setting)
     total = "count" if found.weighted else "failures" if roles.failures_only else "trials"
     columns = {"arm": roles.arm, "reward": roles.reward, total: roles.trials}
     used = (

@@ -10,6 +10,7 @@ from bandit_gui.model.formats.tables.detection import Detection, detect
 from bandit_gui.model.formats.tables.preview import Preview
 from bandit_gui.model.formats.tables.questions import OpenQuestion, Question
 from bandit_gui.model.formats.tables.reading import SUFFIXES, paste_table, read_table
+from bandit_gui.model.formats.tables.rounds import importable_settings
 from bandit_gui.model.formats.tables.table import Column, DataTable
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "Preview",
     "Question",
     "detect",
+    "importable_settings",
     "paste_table",
     "read_table",
 ]

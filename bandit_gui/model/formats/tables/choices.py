@@ -20,3 +20,5 @@ class Choices:
     columns: tuple[int, ...] | None = None  # with EACH_COLUMN, those that are arms
     top: int | None = None
     decimal: Mark | None = None
+    as_setting: str | None = None  # a setting's `imports_as`; the rows are then rounds
+    rescale: bool = False  # with that, map all rewards onto [0, 1]

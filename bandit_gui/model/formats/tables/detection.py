@@ -10,6 +10,7 @@ from bandit_gui.model.formats.tables.names import ARM, LIKE_REWARD
 from bandit_gui.model.formats.tables.preview import Preview, preview
 from bandit_gui.model.formats.tables.questions import OpenQuestion, Question, listed
 from bandit_gui.model.formats.tables.roles import Candidates, arm_columns, candidates
+from bandit_gui.model.formats.tables.rounds import preview_rounds, reward_columns
 from bandit_gui.model.formats.tables.stacking import stack_columns
 from bandit_gui.model.formats.tables.table import Column, DataTable
 from bandit_gui.model.settings.environment import MAX_ARMS
@@ -30,6 +31,8 @@ class Detection:
 
 def detect(table: DataTable, chosen: Choices) -> Detection:
     """The user's choices are kept. Any other role is filled only if it has a single candidate."""
+    if chosen.as_setting is not None:
+        return _detect_rounds(table, chosen)
     if table.parts is not None:
         return _detect(table, replace(chosen, arm=table.parts))
     columns = arm_columns(table, chosen)
@@ -41,6 +44,15 @@ def detect(table: DataTable, chosen: Choices) -> Detection:
         return Detection(settled, problem=InputError("at least 2 columns of rewards must be arms"))
     found = _detect(stack_columns(table, columns), replace(settled, arm=1, reward=0))
     return replace(found, settled=settled)
+
+
+def _detect_rounds(table: DataTable, chosen: Choices) -> Detection:
+    columns = tuple(reward_columns(table)) if chosen.columns is None else chosen.columns
+    settled = replace(chosen, arm=EACH_COLUMN, reward=None, trials=NO_TRIALS, columns=columns)
+    try:
+        return Detection(settled, preview=preview_rounds(table, settled))
+    except InputError as error:
+        return Detection(settled, problem=error.with_traceback(None))
 
 
 def _detect(table: DataTable, chosen: Choices) -> Detection:

@@ -23,6 +23,7 @@ LIKE_TRIALS = rf"(.* )?n?({_TRIALS}|{_AUDIENCE}|pageviews|n|total|count|size|fre
 FREQUENCY = r"freq|frequency"
 MAYBE_FREQUENCY = rf"n|count|{FREQUENCY}"
 SERIAL = rf"({_PEOPLE})( ?id)?|u?id|index|row|no|nr|round|date|day|timestamp|unnamed 0"
+TIME = r"t|time|step|trial|period|year|quarter|month|week|hour"  # beside a column for each arm
 IDENTIFIER = r".* id"
 TOTAL = r"(grand )?(totals?|totale|sum|summe|gesamt|overall)"
 COMPARISON = r"(.* )?(diff|difference|delta|change|lift|uplift|p value)"

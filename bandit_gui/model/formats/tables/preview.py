@@ -26,17 +26,10 @@ _HORIZONS = (100, 20_000)
 
 @dataclass(frozen=True)
 class FoundArm:
-    arm: Arm
+    name: str
+    mean: float
     count: int  # observations, or trials
     missing: int  # its rows with no reward
-
-    @property
-    def name(self) -> str:
-        return self.arm.name
-
-    @property
-    def mean(self) -> float:
-        return self.arm.mean
 
 
 @dataclass(frozen=True)
@@ -46,10 +39,11 @@ class Preview:
     origin: str
     reward_name: str
     available: int  # arms, before only the commonest were kept
+    distributions: Sequence[Arm]
 
     def experiment(self) -> Experiment:
         """A self-contained experiment on these arms, with policies that suit their rewards."""
-        arms = [found.arm for found in self.arms]
+        arms = self.distributions
         environment, size = ArmsEnvironment(arms), sum(found.count for found in self.arms)
         sigma = {"sigma": environment.sigma or 1.0}
         thompson = {"kind": "gaussian-thompson", **sigma}
@@ -87,7 +81,7 @@ def preview(table: DataTable, roles: Choices, weighted: bool) -> Preview:
     binary = totals or bool(np.isin(rewards[used], (0, 1)).all())
     order = owners.argsort(kind="stable")
     starts = owners[order].searchsorted(np.arange(len(names) + 1))
-    arms = []
+    arms, distributions = [], []
     for index in _commonest(np.diff(starts), sizes, roles.top, notes):
         rows = order[starts[index] : starts[index + 1]]
         kept, count, name = rows[paid[rows]], int(sizes[index]), names[index]
@@ -97,7 +91,8 @@ def preview(table: DataTable, roles: Choices, weighted: bool) -> Preview:
             arm = Bernoulli(p=float(successes.sum()) / count, name=name)
         else:
             arm = _resampling(name, rewards[kept], counts[kept])
-        arms.append(FoundArm(arm, count, len(rows) - len(kept)))
+        distributions.append(arm)
+        arms.append(FoundArm(arm.name, arm.mean, count, len(rows) - len(kept)))
     if len(arms) < 2:
         fault = (
             f"{quote(table.names[roles.arm])} names {plural(len(arms), 'arm')} with a reward in "
@@ -107,7 +102,7 @@ def preview(table: DataTable, roles: Choices, weighted: bool) -> Preview:
     if all(found.count == 1 for found in arms):
         notes.append("Each arm has a single observation, so it will always pay the same.")
     reward_name = "" if roles.successes else _reward_name(table.names[roles.reward])
-    return Preview(arms, notes, table.name, reward_name, len(names) - len(empty))
+    return Preview(arms, notes, table.name, reward_name, len(names) - len(empty), distributions)
 
 
 def _rewards(table: DataTable, roles: Choices, totals: bool, notes: list[str]) -> Floats:

@@ -73,6 +73,7 @@ class Adversarial(Setting):
 
     @classmethod
     def from_columns(cls, names: Sequence[str], rows: Floats) -> Self:
+        _check_size(rows)
         return cls(names=tuple(names), rewards=tuple(rows.tolist()))
 
     @classmethod

@@ -42,8 +42,10 @@ _ENCODINGS = {
 _ADVICE = {
     "encoding": "Choose it above; the first is the usual one.",
     "successes": "Tick each that counts as one.",
+    "rescale": "Tick the box above to rescale them, or choose other columns.",
     "top": "Type how many to keep.",
 }
+_USES = {None: "Observations: each arm draws from its own", "table": "Rounds: an adversary's table"}
 _EACH_SHEET = ""  # no sheet has that name
 _MANY_ARMS = 10  # above this, the user may keep only the commonest
 
@@ -81,6 +83,11 @@ class ChoicesForm(QWidget):
         )
         self._trials_row = as_widget(row(self.pickers["trials"], self.failures, spacing=10))
         self.pickers["trials"].setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.use = Picker("What to make of the rows")
+        self.use.set_items(_USES.items())
+        self.use.activated.connect(self._pick_use)
+        self.rescale = QCheckBox("Rescale all rewards onto [0, 1]")
+        self.rescale.clicked.connect(lambda on: self._choose(rescale=on))
         self.reward_name = QLineEdit(maxLength=60, placeholderText="clicks, patients improved…")
         self.reward_name.setAccessibleName("What a reward counts")
         self._form = QFormLayout(self)
@@ -88,8 +95,10 @@ class ChoicesForm(QWidget):
         self._form.setSpacing(theme.px(0.6))
         for text, field in (
             *((title, self.pickers[key]) for key, title in _QUESTIONS.items()),
+            ("Rows are", self.use),
             (_ROLES["arm"], self.pickers["arm"]),
             ("Columns", self.columns),
+            ("", self.rescale),
             ("Keep", self._top_row),
             (_ROLES["reward"], self.pickers["reward"]),
             ("A success is", self.successes),
@@ -107,7 +116,7 @@ class ChoicesForm(QWidget):
 
     def forget_table(self) -> None:
         """The sheet and the encoding stay, since they belong to the file."""
-        self.table, self.chosen = None, tables.Choices()
+        self.table, self.chosen = None, tables.Choices(as_setting=self.use.currentData())
         for key in (*_ROLES, "decimal"):
             self._set_options(key, {})
 
@@ -177,6 +186,11 @@ class ChoicesForm(QWidget):
                 changes["failures_only"] = None
             self._choose(**changes | {key: value})
 
+    def _pick_use(self) -> None:
+        """The columns' roles start again, since they mean other things."""
+        self.chosen = tables.Choices(decimal=self.chosen.decimal)
+        self._choose(as_setting=self.use.currentData())
+
     def _columns_ticked(self) -> None:
         assert self.table is not None
         ticked = set(self.columns.ticked())
@@ -192,6 +206,11 @@ class ChoicesForm(QWidget):
         settled = found.settled
         for role in _ROLES:
             self.pickers[role].choose(getattr(settled, role))
+        rounds = settled.as_setting is not None
+        self._form.setRowVisible(self.use, self.table is not None)
+        self._show_picker("arm", bool(self.pickers["arm"].count()) and not rounds)
+        self._form.setRowVisible(self.rescale, rounds and ("rescale" in asked or settled.rescale))
+        self.rescale.setChecked(settled.rescale)
         for key in ("reward", "trials"):
             self._show_picker(key, self.table is not None and settled.arm != tables.EACH_COLUMN)
         for key, options in (("decimal", _DECIMALS), ("encoding", _ENCODINGS)):
@@ -220,6 +239,8 @@ class ChoicesForm(QWidget):
         if option == "top":
             self.top.setFocus()
             self.top.selectAll()
+        elif option == "rescale":
+            self.rescale.setFocus()
         elif option == "successes":
             self.successes.take_focus()
         else:

@@ -51,6 +51,8 @@ class DataDialog(QDialog):
         self._progress_timer = QTimer(self, interval=50)
         self._progress_timer.timeout.connect(self._show_progress)
         self._build()
+        if imports_as := window.workspace.document.experiment.setting.imports_as:
+            self.form.use.choose(imports_as)
         QShortcut(QKeySequence.StandardKey.Paste, self).activated.connect(self.paste)
         self.worker.busy_changed.connect(self._show_busy)
         window.closing.connect(self.reject)
@@ -187,6 +189,7 @@ class DataDialog(QDialog):
             return TableRow((arm.name, f"{arm.count:,}", mean, f"{arm.missing:,}"), index)
 
         counted = "observations" if self.form.settled.trials == tables.NO_TRIALS else "trials"
+        counted = "rounds" if self.form.settled.as_setting else counted
         self._found.title.setText(f"{plural(len(preview.arms), 'arm')} found")
         headings = ("arm", counted, "mean", "rows with no reward")
         self.arms.show_rows(headings, len(preview.arms), line)

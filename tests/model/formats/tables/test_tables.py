@@ -368,7 +368,7 @@ def test_a_long_table_reports_progress_can_be_cancelled_and_adds_up():
     shares = []
     table = paste_table(text, progress=shares.append)
     assert len(shares) > 5 and shares == sorted(shares) and shares[-1] == 1
-    assert found_in(table).arms[1].arm.values == tuple(np.sort(values[1::2]))
+    assert found_in(table).distributions[1].values == tuple(np.sort(values[1::2]))
 
     def cancel(share):
         raise TimeoutError

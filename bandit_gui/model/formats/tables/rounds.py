@@ -1,0 +1,96 @@
+"""A table with a column for each arm and a row for each round, whose order is kept."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import numpy as np
+
+from bandit_gui.model.arrays import Flags, Floats
+from bandit_gui.model.choice import brief, plural
+from bandit_gui.model.errors import InputError, quote
+from bandit_gui.model.formats.experiment_file import read_policy
+from bandit_gui.model.formats.tables import names
+from bandit_gui.model.formats.tables.choices import Choices
+from bandit_gui.model.formats.tables.preview import FoundArm, Preview
+from bandit_gui.model.formats.tables.questions import OpenQuestion, Question, listed
+from bandit_gui.model.formats.tables.table import DataTable
+from bandit_gui.model.policies import policy_groups
+from bandit_gui.model.settings import Setting, setting_kinds
+from bandit_gui.model.simulation.experiment import Experiment
+
+
+def importable_settings() -> dict[str, type[Setting]]:
+    return {kind.imports_as: kind for kind in setting_kinds() if kind.imports_as}
+
+
+@dataclass(frozen=True)
+class RoundsPreview(Preview):
+    setting: Setting
+
+    def experiment(self) -> Experiment:
+        """It plays the rows once, with the policies that suit the setting, and UCB."""
+        groups, rounds = policy_groups(), self.arms[0].count
+        suited = [kind() for group in self.setting.policy_groups for kind in groups[group]]
+        return Experiment(
+            (),
+            [*suited, read_policy({"kind": "ucb", "sigma": 0.5})],
+            horizon=rounds,
+            title=PurePath(self.origin).stem or "Pasted data",
+            source=f"{plural(rounds, 'round')} from {self.origin or 'pasted cells'}.",
+            setting=self.setting,
+        )
+
+
+def reward_columns(table: DataTable) -> list[int]:
+    """Those that hold numbers, and do not tell which row it is or when."""
+    return [
+        index
+        for index, column in enumerate(table.columns)
+        if column.sample
+        and column.is_numeric
+        and not (column.is_label or names.is_named(column.name, names.TIME))
+    ]
+
+
+def preview_rounds(table: DataTable, roles: Choices) -> RoundsPreview:
+    assert roles.as_setting is not None and roles.columns is not None
+    columns, notes = roles.columns, list(table.notes)
+    if table.parts is not None or table.transposed:
+        raise InputError("this needs one sheet with a row for each round, not a summary or sheets")
+    if len(columns) < 2:
+        raise InputError(
+            f"it needs a column of rewards for each of at least 2 arms, among {listed(table.names)}"
+        )
+    rewards = np.column_stack([table.numbers(index, roles.decimal) for index in columns])
+    if (missing := np.isnan(rewards)).any():
+        raise InputError(f"{_first(table, columns, missing)}, but every arm needs a reward")
+    if roles.rescale:
+        rewards = _rescaled(rewards, notes)
+    elif (outside := (rewards < 0) | (rewards > 1)).any():
+        text = f"{_first(table, columns, outside)}, but rewards must lie in [0, 1]"
+        raise OpenQuestion(Question("rescale", text))
+    if unused := [c.name for i, c in enumerate(table.columns) if c.sample and i not in columns]:
+        notes.append(
+            f"Left out the {'column' if len(unused) == 1 else 'columns'} {listed(unused)}."
+        )
+    titles = [table.names[index] for index in columns]
+    setting = importable_settings()[roles.as_setting].from_columns(titles, rewards)
+    means = rewards.mean(axis=0).tolist()
+    arms = [FoundArm(name, mean, len(table), 0) for name, mean in zip(titles, means, strict=True)]
+    return RoundsPreview(arms, notes, table.name, "", 0, (), setting)
+
+
+def _first(table: DataTable, columns: Sequence[int], faulty: Flags) -> str:
+    row, place = np.argwhere(faulty)[0].tolist()
+    column = table.columns[columns[place]]
+    text = quote(column.text(row)) if column.text(row) else "empty"
+    return f"round {row + 1:,} ({table.where(row)}): {column.name} is {text}"
+
+
+def _rescaled(rewards: Floats, notes: list[str]) -> Floats:
+    """One scale for all the arms, so that their order in each round stays."""
+    low, high = float(rewards.min()), float(rewards.max())
+    notes.append(f"Rescaled all rewards, so that {brief(low)} is 0 and {brief(high)} is 1.")
+    scaled: Floats = ((rewards - low) / (high - low or 1)).round(9)
+    return scaled

@@ -36,16 +36,16 @@ class Weighting:
     def sentence(self, arm: int, reward: float | None) -> str:
         """Before the reward is known, or after."""
         if reward is None:
-            return f"A loss here will count {brief(self.step(arm, 0))} times."
+            return f"A loss here will count {fixed(self.step(arm, 0), 1)} times."
         if reward == 1:
             return "That is no loss, so no estimate changes."
         return f"Its loss of {brief(1 - reward)} counts as {brief(self.step(arm, reward))}."
 
     def working(self, arm: int, reward: float | None) -> str:
         divisor = latex(fixed(self.chances[arm]))
-        divisor += f" + {latex(brief(self.extra))}" if self.extra else ""
+        divisor = f"({divisor} + {latex(brief(self.extra))})" if self.extra else divisor
         paid = "X" if reward is None else latex(brief(reward))
-        text = rf"L \leftarrow {latex(brief(self.losses[arm]))} + \frac{{1 - {paid}}}{{{divisor}}}"
+        text = rf"L \leftarrow {latex(brief(self.losses[arm]))} + (1 - {paid}) / {divisor}"
         if reward is None:
             return text
         return f"{text} = {latex(brief(self.losses[arm] + self.step(arm, reward)))}"

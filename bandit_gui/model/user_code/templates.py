@@ -58,8 +58,10 @@ def starting_text(policy: Policy | None = None) -> str:
                 elif home is not None:
                     helpers[used] = _definitions(home)[used]
                     wanted.append((home, _plain_types(helpers[used])))
+                elif not inspect.ismodule(value := vars(module)[used]):
+                    statements.add(f"from {value.__module__} import {used}")
                 elif used != "np":
-                    statements.add(f"import {vars(module)[used].__name__}")
+                    statements.add(f"import {value.__name__}")
     head = [
         *sorted(statements - {"import numpy as np"}, reverse=True),
         "\nimport numpy as np\n",
@@ -98,7 +100,8 @@ def _home_of(name: str, module: ModuleType) -> ModuleType | None:
         if _name(node) == name:
             return module
         if isinstance(node, ast.ImportFrom) and any(alias.name == name for alias in node.names):
-            return sys.modules[node.module or ""]
+            home = node.module or ""
+            return sys.modules[home] if home.startswith("bandit_gui") else None
     return None
 
 

@@ -62,20 +62,15 @@ class Axis:
 
 
 @dataclass(frozen=True)
-class PercentAxis(Axis):
-    def ticks(self, most: int) -> list[tuple[float, str]]:
-        return [(value, f"{value:.0%}") for value, _ in super().ticks(most)]
-
-
-@dataclass(frozen=True)
 class LegendEntry:
-    """An entry of the legend: a line, a block of `fill`, a series' marker or a plain dot."""
+    """An entry of the legend: a line, a block, a series' marker or a plain dot."""
 
     text: str
     pen: QPen | None = None
     fill: QColor | None = None
     series: int | PolicyLook | None = None
     dot: QColor | None = None
+    outline: QPen | None = None
 
 
 def _clamped(shares: Any) -> Any:
@@ -314,6 +309,10 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
         width = theme.px(1.6)
         if key.fill is not None:
             painter.fillRect(QRectF(x + 2, y - theme.px(0.4), width - 4, theme.px(0.8)), key.fill)
+        if key.outline is not None:
+            painter.setPen(key.outline)
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRect(QRectF(x + 3, y - theme.px(0.4), width - 6, theme.px(0.8)))
         if key.pen is not None:
             painter.setPen(key.pen)
             painter.drawLine(QPointF(x, y), QPointF(x + width, y))

@@ -31,7 +31,7 @@ from bandit_gui.ui.core.theme import theme
 
 BINS = 250
 MOST_LAYERS = 10
-NAME_EMS = 5.4  # kept free beside the plot, for the bands' names
+NAME_EMS = 5.4  # kept free beside the plot, for the bands' names or to match a chart above
 
 
 @dataclass(frozen=True)
@@ -184,10 +184,11 @@ class RegretChart(Chart):
         low = -round_up(max(-float(values.min()), high / 10), steps) if values.min() < 0 else 0.0
         label = "Regret" if self.options.true_means else "Reward"
         per_round = " / round" if self.options.per_round else ""
+        named = self.options.by_arm and self.options.true_means
         self.set_axes(
             Axis(0, span, "Round", "whole"),
             Axis(low, high, label + per_round),
-            beside=NAME_EMS * (self.options.by_arm and self.options.true_means),
+            beside=NAME_EMS * (named or frame.run.history.metrics[0] != PSEUDO_REGRET),
         )
         self.set_legend(
             [

@@ -38,10 +38,11 @@ def draw_cell(
     painter.setBrush(colours[0])
     corner = cell.width() / 8
     painter.drawRoundedRect(cell, corner, corner, Qt.SizeMode.AbsoluteSize)
-    for scale in (1.5, 1.0) if text else ():
+    tight = text.removeprefix("0") if text.startswith("0.") else text
+    for scale, shown in ((1.5, text), (1.0, text), (1.0, tight)) if text else ():
         font = theme.font(scale, bold=bold)
-        wide = text_width(font, text) + theme.px(3 * (scale - 1)) >= cell.width() - 3
+        wide = text_width(font, shown) + theme.px(3 * (scale - 1)) >= cell.width() - 3
         if not wide and theme.px(scale) <= cell.height():
             painter.setFont(font)
-            draw_text(painter, cell.center().x(), cell.center().y(), text, colours[1])
+            draw_text(painter, cell.center().x(), cell.center().y(), shown, colours[1])
             break

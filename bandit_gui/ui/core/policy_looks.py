@@ -20,7 +20,7 @@ _KINDS = (
     *("decaying-epsilon-greedy", "python", "softmax", "sliding-window-ucb", "exp3"),
     *("action-value", "moss", "gaussian-thompson", "ucb-asymptotic", "gradient", "ucb-v"),
     *("exp3-ix", "ucb-delta", "bayes-ucb", "successive-elimination", "ucb1-tuned"),
-    *("discounted-ucb", "tsallis-inf", "hedge", "follow-the-leader"),
+    *("discounted-ucb", "hedge", "follow-the-leader", "tsallis-inf"),
 )
 _CONTRASTS = (3.4, 6.5, 12.0)  # against the card, for further policies of one kind
 _HUE_STEP = 0.06

@@ -39,7 +39,7 @@ class ArmsEditor(SettingEditor):
         self.links.insertWidget(0, self.add)
         self.sigma = label("", "muted", wrap=True)
         parts = self._pager, self._rows, self.links, self._events, self.sigma
-        self.setLayout(column(*parts, spacing=4))
+        self.setLayout(column(*parts, STRETCH, spacing=4))
 
     def fill_menu(self, menu: QMenu) -> None:
         for text, ask in (

@@ -105,7 +105,7 @@ def test_a_sound_expression_has_no_mistake_and_a_watch_reports_one():
 
 def test_what_reveals_true_means():
     secret = {name for name in NAMES if reveals_truth(f"1 + {name}")}
-    assert secret == {"regret", "pseudo_regret", "realised_regret", "true_means", "gaps"}
+    assert secret == {"regret", "pseudo_regret", "realised_regret", "true_means", "gaps", "offered"}
     assert not reveals_truth('counts["gaps"]')
     assert not reveals_truth("regret >")
 

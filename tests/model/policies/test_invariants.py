@@ -26,7 +26,7 @@ from bandit_gui.model.rng import Dice
 from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.model.simulation.run import LocalRun
 from bandit_gui.model.simulation.run_simulator import RunSpec
-from tests.built_ins import setting_for
+from tests.built_ins import BANDIT_KINDS, setting_for
 
 KINDS = [kind for kind in POLICY_KINDS.values() if not kind.is_user_code]
 ARMS = [Bernoulli(0.3), Beta(2, 2), Bernoulli(0.7), Uniform(0.1, 0.6)]
@@ -208,7 +208,7 @@ def test_extreme_settings_and_constant_arms_give_no_nan_or_warning(kind):
     arms = [Discrete([0.1]), Bernoulli(0), Bernoulli(1), Bernoulli(0.5)]
     for policy in extremes(kind):
         for horizon in (1, 3, 25):  # two are under the number of arms
-            experiment = Experiment(arms, [policy], horizon)
+            experiment = Experiment(arms, [policy], horizon, setting=setting_for(kind.kind))
             for choice in play(experiment).choices():
                 check(choice)
             for bound in experiment.bounds():
@@ -220,7 +220,9 @@ def test_forced_arms_in_the_opening_and_later_leave_it_sound(kind):
     forced = {1: 2, 2: 2, 3: 2, 5: 1} | dict.fromkeys(range(15, 30), 0)
     what_ifs = [Intervention(round=t, arm=arm) for t, arm in forced.items()]
     for policy in extremes(kind):
-        run = LocalRun(RunSpec(Experiment(ARMS, [policy], 36, interventions=what_ifs)))
+        run = LocalRun(
+            RunSpec(experiment(ARMS, kind, 36, interventions=what_ifs).with_policy(0, policy))
+        )
         for choice in run.choices():
             check(choice)
             assert (choice.motive is Motive.FORCED) == (choice.round in forced)
@@ -234,7 +236,7 @@ def test_it_copes_with_a_thousand_arms(kind):
     check(run.choice(len(run.history)))
 
 
-@every_policy
+@for_each([kind for kind in KINDS if kind.kind in BANDIT_KINDS])
 def test_it_takes_any_rewards_or_refuses_by_naming_the_arm_and_a_policy_that_fits(kind):
     arms = [Bernoulli(0.5), Gaussian(-3e9, 1e9, name="Wild")]
     if kind.unit_rewards:
@@ -247,7 +249,9 @@ def test_it_takes_any_rewards_or_refuses_by_naming_the_arm_and_a_policy_that_fit
 
 @every_policy
 def test_it_survives_a_file(kind):
-    experiment = Experiment(ARMS, [*extremes(kind), kind(label='"σ" = ½')], 10)
+    experiment = Experiment(
+        ARMS, [*extremes(kind), kind(label='"σ" = ½')], 10, setting=setting_for(kind.kind)
+    )
     assert loads(dumps(experiment)) == experiment
 
 

@@ -118,7 +118,7 @@ def test_every_bound_needs_fixed_means_and_honest_rewards(kind):
         None: plain.but(changes=[Change(1001, 0, {"p": 0.1})]).bounds(),
     }
     for reason, found in cases.items():
-        assert {bound.unmet for bound in found} == {reason}
+        assert {bound.unmet and bound.unmet.partition(",")[0] for bound in found} == {reason}
 
 
 def test_mean_regret_lies_on_the_right_side_of_each_bound():

@@ -23,7 +23,7 @@ DESCRIBED = {
     Breakpoint("leader"): "Another arm gets the best estimate",
     Breakpoint("leader", arm=1): "New takes over the best estimate",
     Breakpoint("miss", arm=1): "The interval of New misses its true mean",
-    Breakpoint("regret", value=0): "Pseudo-regret passes 0",
+    Breakpoint("regret", value=0): "Regret passes 0",
     Breakpoint("realised-regret", value=2.5): "Realised regret passes 2.5",
     Breakpoint("expression", expression="t >\n  3"): "t > 3",
     Breakpoint("line", policy=0, file="a\\b/mine.py", line=7): "Line 7 of mine.py",

@@ -79,12 +79,12 @@ def test_scripts_and_changes_apply():
     arms = [Bernoulli(0, script=(1,)), Bernoulli(0.5)]
     game = HandGame(experiment(arms, changes=[Change(3, 0, {"p": 1})]), IN_ORDER)
     assert list(played(game, [0, 0, 0]).rewards) == [1, 0, 1]
-    assert (game.scores()[0].regret, list(game.segment.means)) == (1, [1, 0.5])
+    assert (game.scores()[0].regret, list(game.means)) == (1, [1, 0.5])
 
 
 def test_a_testbed_gives_the_means_of_the_run():
     testbed = preset("sutton-barto-testbed")
-    means = HandGame(testbed, IN_ORDER, run=2).segment.means
+    means = HandGame(testbed, IN_ORDER, run=2).means
     assert np.array_equal(means, testbed.environment_of(2).segment(1).means)
 
 

@@ -9,6 +9,8 @@ from numpy.testing import assert_array_equal
 from bandit_gui.model import dumps, loads, play
 from bandit_gui.model.simulation.run import LocalRun
 from bandit_gui.model.simulation.run_simulator import RunSpec
+from bandit_gui.ui.settings.arm_row import ArmRow
+from bandit_gui.ui.views.play.view import PlayView
 
 
 @lru_cache(maxsize=8)
@@ -27,7 +29,7 @@ def step_view(user):
     choice, done = model.choice(frame.round), frame.done
     arms, rewards = model.history.arms[:done], model.history.rewards[:done]
 
-    shown = view.arms.chart.frame
+    shown = next(iter(view.arms.charts.values())).frame
     assert (shown.round, shown.phase, shown.choice.arm) == (frame.round, frame.phase, choice.arm)
     assert shown.names == selection.experiment.names
     for column in ("counts", "means", "lower", "upper", "probabilities"):
@@ -35,8 +37,10 @@ def step_view(user):
     assert_array_equal(shown.run.history.arms[:done], arms)
     assert_array_equal(shown.run.history.rewards[:done], rewards)
 
-    gaps = [model.environment.segment(t).gaps[arm] for t, arm in enumerate(arms, 1)]
-    total = sum(gaps) if user.window.workspace.is_on("true-means") else rewards.sum()
+    regret = model.offered(0, done).sum(axis=0).max() - rewards.sum()
+    if selection.experiment.setting.judged_by.key == "pseudo_regret":
+        regret = sum(model.environment.gaps_at(t)[arm] for t, arm in enumerate(arms, 1))
+    total = regret if user.window.workspace.is_on("true-means") else rewards.sum()
     if view.regret.isVisible():
         assert view.regret.chart.curves[0].values[-1] == pytest.approx(total, abs=1e-6)
     if view.history.isVisible():
@@ -48,7 +52,7 @@ def step_view(user):
         assert pulls == [f"{count:,}" for count in choice.counts]
         assert frame.choice_hidden or choice.reason in view.why.reason.text()
     if view.environment.isVisible():
-        for line in filter(lambda line: line.isVisible(), view.environment.editor.rows):
+        for line in filter(lambda line: line.isVisible(), view.environment.findChildren(ArmRow)):
             assert line.arm == selection.experiment.arms[line.index]
         assert view.policy.picker.currentText() == user.document.policy.name
 
@@ -60,14 +64,14 @@ def compare_view(user):
     results = user.window.view.comparison_runner.comparison().results
     assert [result.policy for result in results] == list(experiment.policies)
     index = user.rng.randrange(len(results))
-    finals = results[index].final_pseudo_regret
+    finals = results[index].final_regret
     if len(finals) and not experiment.policies[index].is_user_code:
         run = user.rng.randrange(len(finals))
-        assert finals[run] == pytest.approx(play(experiment, index, run).history.pseudo_regret[-1])
+        assert finals[run] == pytest.approx(play(experiment, index, run).history.regret[-1])
 
 
 def play_view(user):
-    if user.window.view_name == "play":
+    if isinstance(user.window.view, PlayView):
         view = user.window.view
         assert list(view.strip.pulls) == list(view.game.pulls)
         assert len(view.game.rewards) == len(view.game.pulls) <= view.settings.rounds

@@ -100,7 +100,11 @@ class AnimationCanvas(QWidget):
     """An off-screen copy of the Step view's heading and charts."""
 
     def __init__(
-        self, size: QSize, arms: ArmsOptions, regret: RegretOptions, own: SettingCharts | None
+        self,
+        size: QSize,
+        arms: ArmsOptions,
+        regret: RegretOptions,
+        own: SettingCharts | None = None,
     ) -> None:
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)

@@ -8,9 +8,9 @@ from PySide6.QtGui import QPainter
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.debugging.over_time import OverTime
-from bandit_gui.ui.charts.chart import Axis, Chart, PercentAxis
+from bandit_gui.ui.charts.chart import Axis, Chart
 from bandit_gui.ui.charts.marks import draw_band, draw_curve, draw_marker, draw_text, spread_labels
-from bandit_gui.ui.charts.regret_chart import BINS, span_of
+from bandit_gui.ui.charts.regret_chart import BINS, NAME_EMS, span_of
 from bandit_gui.ui.core.frame import Frame
 from bandit_gui.ui.core.playback import Playback
 from bandit_gui.ui.core.theme import theme
@@ -18,7 +18,6 @@ from bandit_gui.ui.core.theme import theme
 POINTS = 160
 MOST_BANDS = 10
 SHARE_COLUMNS = 50
-LABEL_EMS = 4.2
 
 
 class ChancesChart(Chart):
@@ -77,7 +76,7 @@ class ChancesChart(Chart):
         self._gather(np.nan_to_num(shares))
         label = "Share of pulls" if job is None else "Chance"
         self.setAccessibleName(f"Each arm's {'share of the pulls' if job is None else 'chance'}")
-        self.set_axes(Axis(0, span, kind="whole"), PercentAxis(0, 1, label), beside=LABEL_EMS)
+        self.set_axes(Axis(0, span, kind="whole"), Axis(0, 1, label), beside=NAME_EMS)
         self.redraw()
 
     def _gather(self, shares: Floats) -> None:
@@ -99,7 +98,8 @@ class ChancesChart(Chart):
         for border in ys[1:-1] if self._job is not None else ():
             draw_curve(painter, xs, border, theme.pen(theme.colour("card"), 0.8))
         painter.fillRect(QRectF(xs[-1], area.top(), 1.5, area.height()), theme.colour("outline"))
-        self._label_bands(painter, float(xs[-1]), ys[:, -1])
+        if self._job is not None:  # the share of the last few pulls would say little
+            self._label_bands(painter, float(xs[-1]), ys[:, -1])
 
     def _label_bands(self, painter: QPainter, x: float, edges: Floats) -> None:
         area, line, last = self.area, theme.px(1.15), self.shares[-1]

@@ -22,7 +22,7 @@ class AdversaryCharts(SettingCharts):
         self.charts = {"table": self.table, "chances": self.chances}
         self.table.arm_clicked.connect(self.arm_clicked)
         self.table.cell_double_clicked.connect(self._flip)
-        self._column = column(self.table, self.chances, spacing=2)
+        self._column = column(self.table, self.chances, spacing=6)
         self.setLayout(self._column)
 
     def show_frame(self, frame: Frame, revealed: bool) -> None:

@@ -51,7 +51,7 @@ class AdversaryEditor(SettingEditor):
         )
         self.links.insertWidget(0, self.play)
         parts = self.error_text, self.table, self.arms, self._count_row, self.note
-        self.setLayout(column(form, *parts, self.links, spacing=4))
+        self.setLayout(column(form, *parts, self.links, STRETCH, spacing=4))
 
     @property
     def _setting(self) -> Adversarial:

@@ -12,6 +12,7 @@ from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.theme import theme
 
 MOST_ROWS = 8
+AHEAD = 0.35  # coming rewards are fainter than those not seen
 CELL_EMS = 1.9
 MOST_CELLS = 120  # more would not be painted within a frame
 
@@ -47,9 +48,9 @@ class TableChart(Chart):
         self.first = min(page, horizon - self._columns)
         self._read(frame)
         muted, full = theme.colour("muted"), run.experiment.setting.full_feedback
-        keys = [LegendEntry("pulled" if full else "pulled, and so seen", theme.pen(_ink(), 1.6))]
-        keys += [LegendEntry("seen", fill=muted)] * full
-        keys += [LegendEntry("not seen", fill=theme.tint(muted, UNSEEN))] * revealed
+        pulled = "pulled; every past reward is seen" if full else "pulled, and so seen"
+        keys = [LegendEntry(pulled, outline=theme.pen(_ink(), 1.6))]
+        keys += [LegendEntry("not seen", fill=theme.tint(muted, UNSEEN))] * (revealed and not full)
         self.set_axes(Axis(kind="blank"), Axis(kind="blank"))
         self.set_legend(keys)
         self.setAccessibleDescription(self._description(frame))
@@ -165,7 +166,9 @@ class TableChart(Chart):
                 colours = theme.colour("window" if past else "card"), theme.colour("muted")
                 text = "?" * past
             else:
-                colours = reward_colours(arm, reward, seen=pulled or (past and full))
+                colours = reward_colours(
+                    arm, reward * (1 if past else AHEAD), seen=pulled or (past and full)
+                )
                 text = short_reward(round(reward, 1))
             place = self.cell(t, arm).adjusted(gap, gap, -gap, -gap)
             draw_cell(painter, place, text, colours, edge, bold=pulled)

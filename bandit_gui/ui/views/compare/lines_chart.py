@@ -56,6 +56,12 @@ class PlotLine:
 
 
 @dataclass(frozen=True)
+class PercentAxis(Axis):
+    def ticks(self, most: int) -> list[tuple[float, str]]:
+        return [(value, f"{value:.0%}") for value, _ in super().ticks(most)]
+
+
+@dataclass(frozen=True)
 class Plot:
     x: Axis
     y: Axis

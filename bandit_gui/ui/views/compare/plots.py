@@ -15,10 +15,10 @@ from bandit_gui.model.display.scales import round_up
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.settings import metrics
 from bandit_gui.model.simulation.experiment import Experiment
-from bandit_gui.ui.charts.chart import Axis, PercentAxis
+from bandit_gui.ui.charts.chart import Axis
 from bandit_gui.ui.charts.marks import DASHED, DOTTED
 from bandit_gui.ui.core.policy_looks import policy_looks
-from bandit_gui.ui.views.compare.lines_chart import SOLID, Plot, PlotLine
+from bandit_gui.ui.views.compare.lines_chart import SOLID, PercentAxis, Plot, PlotLine
 from bandit_gui.ui.views.compare.settings import CompareSettings
 from bandit_gui.ui.views.compare.wording import format_number, policy_name, regret_name
 

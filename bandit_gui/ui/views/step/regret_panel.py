@@ -110,10 +110,10 @@ class RegretPanel(Card):
 
 def _shortfall(frame: Frame) -> str:
     if not frame.done:
-        return "= the best fixed arm's total − what the policy earned"
+        return "= what the best fixed arm would earn − what the policy earns"
     totals, earned = frame.run.offered_totals(frame.done), frame.run.history.totals(frame.done)[1]
     best, name = short_reward(totals.max()), frame.names[int(totals.argmax())]
-    return f"= {best} from always pulling {name} − {short_reward(earned.sum())} earned"
+    return f"= best fixed arm {best} ({name}) − earned {short_reward(earned.sum())}"
 
 
 def _gap(gap: float) -> str:

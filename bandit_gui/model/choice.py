@@ -39,7 +39,7 @@ class Weighting:
             return f"A loss here will count {fixed(self.step(arm, 0), 1)} times."
         if reward == 1:
             return "That is no loss, so no estimate changes."
-        return f"Its loss of {brief(1 - reward)} counts as {brief(self.step(arm, reward))}."
+        return f"Its loss of {brief(1 - reward)} counts as {fixed(self.step(arm, reward), 2)}."
 
     def working(self, arm: int, reward: float | None) -> str:
         divisor = latex(fixed(self.chances[arm]))

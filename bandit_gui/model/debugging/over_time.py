@@ -20,11 +20,27 @@ class OverTime(RunJob):
     """
 
     def __init__(
-        self, run: Run, first: int, last: int, points: int = 400, earlier: "OverTime | None" = None
+        self,
+        run: Run,
+        first: int,
+        last: int,
+        points: int = 400,
+        earlier: "OverTime | None" = None,
+        *,
+        present: Choice | None = None,
     ) -> None:
+        """With the `present` round's choice, it takes any known round near one that it wants.
+
+        So it gathers the rounds that are shown, and need not go back while a run plays.
+        """
         super().__init__(run)
-        self._wanted = _grid(max(1, first), min(last, len(run.history)), points)
-        known = earlier._samples if earlier is not None and earlier.run is run else {}
+        self._wanted, self.step = _grid(max(1, first), min(last, len(run.history)), points)
+        known = dict(earlier._samples) if earlier is not None and earlier.run is run else {}
+        if present is not None:
+            known[present.round] = self._sample(present)
+            near = {round(t / self.step): t for t in sorted(known) if t <= present.round}
+            moved = (t if t in known else near.get(round(t / self.step), t) for t in self._wanted)
+            self._wanted = sorted({*moved, present.round})
         self._samples: dict[int, dict[str, Floats]] = {
             t: known[t] for t in self._wanted if t in known
         }
@@ -46,25 +62,24 @@ class OverTime(RunJob):
         missing = np.full(self.run.history.n_arms, np.nan)
         return np.array([sample.get(name, missing) for sample in samples], dtype=float)
 
-    def add(self, choice: Choice) -> None:
-        """Take in a round whose choice is at hand, whether or not it was asked for."""
+    def _sample(self, choice: Choice) -> dict[str, Floats]:
         sample = {name: v for name in _SAMPLED if (v := choice.value(name)) is not None}
-        sample["true_means"] = self.run.environment.means_at(choice.round)
-        self._samples[choice.round] = sample
+        return sample | {"true_means": self.run.environment.means_at(choice.round)}
 
     def _work(self) -> Steps[None]:
         for t in self._wanted:
             if t not in self._samples:
                 yield from self._wait(self.run.reach, t)
-                self.add(self.run.choice(t))
-                self.progress = min(1.0, len(self._samples) / len(self._wanted))
+                self._samples[t] = self._sample(self.run.choice(t))
+                self.progress = len(self._samples) / len(self._wanted)
                 yield
 
 
-def _grid(first: int, last: int, points: int) -> list[int]:
+def _grid(first: int, last: int, points: int) -> tuple[list[int], int]:
+    """The rounds, and the distance between them."""
     if first > last:
-        return []
+        return [], 1
     step = 1
     while len(inner := range((first // step + 1) * step, last, step)) > max(0, points - 2):
         step *= 2
-    return sorted({first, *inner, last})
+    return sorted({first, *inner, last}), step

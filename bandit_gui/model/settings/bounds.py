@@ -90,7 +90,7 @@ class BoundContext:
     def not_fixed(self) -> str | None:
         """Why this is not the fixed stochastic bandit that most bounds assume."""
         if self.metric != PSEUDO_REGRET:
-            return "it bounds pseudo-regret on stochastic arms, and an adversary sets these rewards"
+            return "its theorem needs stochastic arms, not an adversary"
         if self.testbed:
             return "the means are drawn anew for each run"
         moving = self.environment.why_not_stationary(self.horizon)

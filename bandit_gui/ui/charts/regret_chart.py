@@ -185,10 +185,13 @@ class RegretChart(Chart):
         label = "Regret" if self.options.true_means else "Reward"
         per_round = " / round" if self.options.per_round else ""
         named = self.options.by_arm and self.options.true_means
+        under_a_chart = (
+            frame.run.history.metrics[0] != PSEUDO_REGRET and self.width() > self.height()
+        )
         self.set_axes(
             Axis(0, span, "Round", "whole"),
             Axis(low, high, label + per_round),
-            beside=NAME_EMS * (named or frame.run.history.metrics[0] != PSEUDO_REGRET),
+            beside=NAME_EMS * (named or under_a_chart),
         )
         self.set_legend(
             [

@@ -29,7 +29,7 @@ class ChancesChart(Chart):
         self.rounds: Floats = np.zeros(0)
         self.shares: Floats = np.zeros((0, 0))  # (rounds, bands)
         self.bands: list[int | None] = []  # the arm of each; None gathers the others
-        self._playback = playback
+        self._playback, self._complete = playback, True
         self._job: OverTime | None = None
         self._runner = playback.background_runner(self)
         self._runner.advanced.connect(self._advanced)
@@ -42,15 +42,13 @@ class ChancesChart(Chart):
             self._job = None
             self._runner.clear()
         else:
-            self._job = OverTime(frame.run, 1, frame.done, POINTS, self._job)
-            self._job.add(frame.choice)
+            self._job = OverTime(frame.run, 1, frame.round, POINTS, self._job, present=frame.choice)
             if frame.run is self._playback.run:
                 self._runner.start(self._job)
         self._show_samples()
 
     def finish_pending(self) -> None:
         if self._job is not None:
-            self._runner.clear()
             self._job.finish()
             self._show_samples()
 
@@ -64,13 +62,18 @@ class ChancesChart(Chart):
             return
         span = span_of(frame)
         if job is not None and (chances := job.series("probabilities")) is not None:
-            if frame.after is None or frame.after.probabilities is None:
-                self.rounds, shares = job.rounds - 1.0, chances
-            else:
-                self.rounds = np.append(job.rounds - 1.0, frame.round)
-                shares = np.vstack([chances, frame.after.probabilities])
-            if len(shares) == 1:  # before the first round, a sliver shows the first chances
+            self.rounds, shares = job.rounds - 1.0, chances  # a choice is made before its round
+            if frame.after is not None and frame.after.probabilities is not None:
+                self.rounds = np.append(self.rounds, frame.round)
+                shares = np.vstack([shares, frame.after.probabilities])
+            if frame.done == 0:  # a sliver shows the first chances
                 self.rounds, shares = np.array([0, span / 60]), shares[[0, 0]]
+            # After a jump, the bands grow as the rounds between are sampled.
+            holes = np.flatnonzero(np.diff(self.rounds, prepend=0) > max(3 * job.step, span / 50))
+            self._complete = not len(holes)
+            self.rounds, shares = (
+                each[: min(holes, default=None)] for each in (self.rounds, shares)
+            )
         else:
             self.rounds, shares = _shares_of_pulls(frame, span)
         self._gather(np.nan_to_num(shares))
@@ -98,7 +101,7 @@ class ChancesChart(Chart):
         for border in ys[1:-1] if self._job is not None else ():
             draw_curve(painter, xs, border, theme.pen(theme.colour("card"), 0.8))
         painter.fillRect(QRectF(xs[-1], area.top(), 1.5, area.height()), theme.colour("outline"))
-        if self._job is not None:  # the share of the last few pulls would say little
+        if self._job is not None and self._complete:  # the last few pulls would say little
             self._label_bands(painter, float(xs[-1]), ys[:, -1])
 
     def _label_bands(self, painter: QPainter, x: float, edges: Floats) -> None:

@@ -72,7 +72,9 @@ class TableChart(Chart):
         whole = frame.run.environment.pays_coins
         longest = short_reward(frame.run.experiment.horizon) + ".0" * (not whole)
         self._right = text_width(theme.font(bold=True), f"{longest} best") + theme.px(0.8)
-        room = int((self.width() - self._left - self._right) / theme.px(CELL_EMS))
+        # Where there is height to spare, as in a lesson, there are fewer and larger cells.
+        ems = min(max(self.height() / theme.em / (len(self.arms) + 1) / 2.2, CELL_EMS), 3.2)
+        room = int((self.width() - self._left - self._right) / theme.px(ems))
         self._columns = max(
             1, min(room, MOST_CELLS // len(self.arms), frame.run.experiment.horizon)
         )
@@ -109,7 +111,9 @@ class TableChart(Chart):
         """The place of a round that is on show, and of an arm that has a row."""
         top = self.area.top() - theme.px(0.5)
         pitch = (self.width() - self._left - self._right) / self._columns
-        height = min((self.height() - top - theme.px(1.4)) / len(self.arms), theme.px(4))
+        room = self.height() - top - theme.px(1.4)
+        height = min(room / len(self.arms), max(theme.px(4), 2 * pitch))
+        top += (room - height * len(self.arms)) / 3
         x, y = self._left + (t - 1 - self.first) * pitch, top + self.arms.index(arm) * height
         return QRectF(x, y, pitch, height)
 
@@ -145,9 +149,8 @@ class TableChart(Chart):
         heading = "total" if self.totals is not None else ""
         if len(self.arms) < len(frame.names):
             heading = f"{len(self.arms)} of {len(frame.names):,} arms"
-        draw_text(
-            painter, self.width() - 2, theme.px(0.7), heading, theme.colour("muted"), anchor=1
-        )
+        y = now.top() - theme.px(0.7)
+        draw_text(painter, self.width() - 2, y, heading, theme.colour("muted"), anchor=1)
 
     def _draw_row(self, painter: QPainter, frame: Frame, arm: int) -> None:
         y, gap = self.cell(frame.round, arm).center().y(), theme.em / 8
@@ -181,7 +184,7 @@ class TableChart(Chart):
 
     def _draw_rounds(self, painter: QPainter, frame: Frame, y: float) -> None:
         painter.setFont(theme.font())
-        draw_text(painter, theme.px(1.25), y, "Round", theme.colour("muted"), anchor=0)
+        free = draw_text(painter, 0, y, "Round", theme.colour("muted"), anchor=0).right()
         painter.setFont(theme.font(bold=True))
         x = self.cell(frame.round, self.arms[0]).center().x()
         taken = draw_text(painter, x, y, f"{frame.round:,}", theme.colour("accent"))
@@ -191,7 +194,10 @@ class TableChart(Chart):
             self.first + every - self.first % every, self.first + self._columns + 1, every
         ):
             x = self.cell(t, self.arms[0]).center().x()
-            if abs(x - taken.center().x()) > taken.width() + theme.px(0.6):
+            if (
+                abs(x - taken.center().x()) > taken.width() + theme.px(0.6)
+                and x > free + taken.width()
+            ):
                 draw_text(painter, x, y, f"{t:,}", theme.colour("muted"))
 
 

@@ -92,12 +92,12 @@ class Seen:
 
     @property
     def losses(self):
-        return [result.pseudo_regret.mean for result in self.results]
+        return [result.regret.mean for result in self.results]
 
     @cached_property
     def over_runs(self):
         """For claims about the runs that are not on show."""
-        return compare(self.experiment.but(policies=[self.policy]), workers=1).results[0]
+        return compare(self.experiment.with_only(self.policy), workers=1).results[0]
 
     @property
     def typical(self):

@@ -10,13 +10,14 @@ import pytest
 from bandit_gui.model.teaching.lessons.lesson_file import course
 from bandit_gui.ui.features.lessons.pane import LessonPosition
 from bandit_gui.ui.features.lessons.validation import check_lesson
+from tests.ui.features.lessons import claims_adversaries  # noqa: F401 (it adds to CLAIMS)
 from tests.ui.features.lessons.claims import CLAIMS, Formula, Seen
 
 COUNTS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 WORDS = {"zero": 0, "half": 0.5, "halve": 0.5, "twice": 2, "double": 2, "quarter": 0.25}
 WORDS |= {word: count for count, word in enumerate(COUNTS, 2)}
 NUMBER = re.compile(
-    r"(?P<rough>about )?(?-i:(?<!Arm ))(?<!COVID-)(?<![\d.])"
+    r"(?P<rough>about )?(?-i:(?<!Arm )(?<!Exp))(?<!COVID-)(?<![\d.])"
     rf"(?P<number>\d/\d|\d+(?:,\d\d\d)*(?:\.(?P<decimals>\d+))?)(?P<percent>%)?"
     rf"|\b(?P<word>{'|'.join(WORDS)})\b",
     re.IGNORECASE,
@@ -75,6 +76,7 @@ def look(window):
         name, chart = next(iter(view.charts().items()))
         assert not getattr(chart, "problem", "")
         data = {"arms": "marks", "table": "rows", "estimates": "job.estimates"}.get(name)
+        data = None if window.step.arms.own else data
         shown = attrgetter(data)(chart) if data else SimpleNamespace(**vars(chart))
     return Seen(scene.experiment, frame, shown, scene.annotations.marks)
 

@@ -52,3 +52,20 @@ def test_format_2_opens_with_its_prior_and_the_same_pulls():
     run = start(RunSpec(work.experiment))
     run.advance(12)
     assert run.history.arms.tolist() == [1, 1, 0, 1, 1, 1, 1, 1, 0, 1, 1, 1]
+
+
+def test_format_2_opens_with_its_spoiler_and_its_drift():
+    work = open_work(HERE / "format-2-spoiler.bandit")
+    assert (work.notice, work.experiment.names) == ("", ["A", "B", "C"])
+    run = start(RunSpec(work.experiment, recording=work.recording))
+    run.advance(12)
+    assert (run.disagreement, run.offered().argmin(axis=1).tolist()) == (
+        None,
+        [1, 0, 2, 0, 2, 2, 0, 1, 1, 2, 1, 2],
+    )
+    work = open_work(HERE / "format-2-drift.bandit")
+    run = start(RunSpec(work.experiment, recording=work.recording))
+    run.advance(12)
+    assert (work.notice, work.experiment.drift, run.disagreement) == ("", 0.1, None)
+    work = open_work(HERE / "format-2-table.bandit")
+    assert work.experiment.setting.rewards == ((1, 0), (0.25, 1)) and len(work.recording.arms) == 12

@@ -20,8 +20,10 @@ _KINDS = (
     *("decaying-epsilon-greedy", "python", "softmax", "sliding-window-ucb", "exp3"),
     *("action-value", "moss", "gaussian-thompson", "ucb-asymptotic", "gradient", "ucb-v"),
     *("exp3-ix", "ucb-delta", "bayes-ucb", "successive-elimination", "ucb1-tuned"),
-    *("discounted-ucb", "", "follow-the-leader", "", "tsallis-inf", "hedge"),  # "" skips a colour
+    "discounted-ucb",
 )
+_PLACES = {kind: place for place, kind in enumerate(_KINDS)}
+_PLACES |= {"follow-the-leader": 25, "hedge": 28, "tsallis-inf": 39}  # unlike those that they meet
 _CONTRASTS = (3.4, 6.5, 12.0)  # against the card, for further policies of one kind
 _HUE_STEP = 0.06
 
@@ -52,11 +54,7 @@ def policy_looks(policies: Iterable[Policy]) -> list[PolicyLook]:
 
 
 def _place(kind: str) -> int:
-    return (
-        _KINDS.index(kind)
-        if kind and kind in _KINDS
-        else len(_KINDS) + zlib.crc32(kind.encode()) % 36
-    )
+    return _PLACES.get(kind, len(_KINDS) + zlib.crc32(kind.encode()) % 36)
 
 
 def _shape(place: int) -> int:

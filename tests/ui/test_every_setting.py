@@ -1,0 +1,86 @@
+"""What must work in the window in every setting."""
+
+import io
+
+import numpy as np
+from PySide6.QtGui import QGuiApplication
+
+from bandit_gui.model import play
+from bandit_gui.model.choice import fixed
+from bandit_gui.model.settings import setting_kinds
+from bandit_gui.model.teaching.lessons.lesson_file import read_lesson
+from bandit_gui.ui.features.export.animation import AnimationJob, Clip
+from bandit_gui.ui.features.export.captions import figure_of
+from bandit_gui.ui.features.export.figure import FigureSize
+from bandit_gui.ui.features.lessons.validation import check_lesson
+from bandit_gui.ui.views.compare.settings import charts_of
+from tests.setting_cases import every_case
+
+
+def colours(image):
+    return len(np.unique(image.reshape(-1, 3) @ [65536, 256, 1]))
+
+
+@every_case
+def test_it_steps_explains_presents_and_hides_the_truth(window, show, press, pixels, experiment):
+    step, model = window.step, play(experiment)
+    show(experiment, 40)
+    before = [pixels(each) for each in (step.why, step.regret.chart)]
+    press("Right")
+    assert model.choice(41).reason in step.why.reason.text()
+    metric = experiment.setting.judged_by
+    assert step.regret.title.text() == f"{metric.label} {fixed(model.history.regret[39], 2)}"
+    press("Left")
+    assert all(map(np.array_equal, before, [pixels(step.why), pixels(step.regret.chart)]))
+    assert all(colours(pixels(chart)) > 20 for chart in step.charts().values())
+
+    press("Ctrl+Shift+L")
+    lesson = read_lesson('title = "Mine"' + QGuiApplication.clipboard().text())
+    check_lesson(lesson)
+    assert lesson.pages[0].scenes[0].experiment == experiment
+
+    press("T")
+    step.tables()["history"](text := io.StringIO())
+    assert "regret" not in text.getvalue() and step.regret.title.text().startswith("Total reward")
+    window.appearance.present(True, full_screen=False)
+    press("PgDown")
+    assert window.workspace.playback.frame.round == 41 and window.size().toTuple() == (1280, 720)
+
+
+@every_case
+def test_it_compares_opens_a_run_plays_and_exports(
+    window, show, press, pixels, experiment, tmp_path
+):
+    show(experiment.but(horizon=60), 5)
+    assert AnimationJob(tmp_path / "a.gif", Clip(2, 3, 50, 450, 340), window.step).advance()
+    assert (tmp_path / "a.gif").stat().st_size > 5000
+    for chart in window.step.charts().values():
+        assert figure_of(window, chart, FigureSize()).caption.title
+
+    press("Ctrl+2")
+    view = window.view
+    for name in charts_of(experiment)[:-1]:
+        view.panel.tabs[name].click()
+        assert view.panel.name == name and colours(pixels(view.panel.chart)) > 20
+    worst = view.comparison_runner.comparison().results[1].final_regret.max()
+    view.summary.rows[1].links["worst"].click()
+    window.view.finish_pending()
+    assert window.step.regret.chart.curves[0].values[-1] == worst
+
+    press("Ctrl+4")
+    waiting = pixels(window.view)
+    press("1")
+    assert not np.array_equal(waiting, pixels(window.view))
+
+
+def test_the_list_of_settings_leads_to_each_and_undo_leads_back(window, document, press):
+    panel, first = window.step.environment, document.experiment
+    for place, kind in enumerate(setting_kinds()):
+        panel.setting.setCurrentIndex(place)
+        panel.setting.activated.emit(place)
+        assert isinstance(document.experiment.setting, kind) and panel.editor.isVisible()
+        assert panel.presets.findText(kind.title) >= 0
+        picker, groups = window.step.policy.picker, document.experiment.setting.policy_groups
+        assert picker.itemText(len(first.policies) + 1) == (*groups, "Basic")[0]
+    press(*["Ctrl+Z"] * len(setting_kinds()))
+    assert document.experiment == first

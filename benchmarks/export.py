@@ -17,6 +17,7 @@ import psutil
 
 from bandit_gui.model.formats.result_tables import history_table
 from bandit_gui.model.simulation.history import Rounds
+from bandit_gui.model.simulation.recording import Recording
 from bandit_gui.model.simulation.run import LocalRun
 from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.ui.app import application, build_window
@@ -48,7 +49,8 @@ def main() -> None:
     app.processEvents()
     run = LocalRun(RunSpec(window.workspace.document.experiment.but(horizon=rows)))
     numbers = np.random.default_rng(0).random(rows)
-    run.history.extend(Rounds((4 * numbers).astype(int), numbers.round(), *[numbers.cumsum()] * 2))
+    pulls = Recording((4 * numbers).astype(int), numbers.round())
+    run.history.extend(Rounds(pulls, [numbers.cumsum()] * 2, np.zeros(4)))
     with tempfile.TemporaryDirectory() as folder:
         measure(f"{rows:,} rows", TableJob(Path(folder, "a.csv"), history_table(run).write))
         measure("5 minutes of GIF", AnimationJob(Path(folder, "a.gif"), Clip(1, 150), window.step))

@@ -50,8 +50,11 @@ def with_pymab(kind: str, runs: int) -> float:
 
 
 def with_xbandits(kind: str, runs: int) -> float:
-    rewards = np.random.default_rng(0).random((runs, WORKLOAD.horizon, len(MEANS))) < MEANS
-    arms = rollout.play(rewards, ucb.initialize, ucb.select_arm, ucb.update)
+    """It is fastest on a table of truth values whose rounds lie together in memory."""
+    rng, table = np.random.default_rng(0), np.empty((WORKLOAD.horizon, runs, len(MEANS)), bool)
+    for one_round in table:
+        np.less(rng.random(one_round.shape), MEANS, out=one_round)
+    arms = rollout.play(table.swapaxes(0, 1), ucb.initialize, ucb.select_arm, ucb.update)
     return (MEANS.max() - MEANS)[arms].sum() / runs
 
 

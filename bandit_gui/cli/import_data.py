@@ -21,6 +21,7 @@ _ADVICE = {
     "trials": "say which with --trials COLUMN (or --failures COLUMN, if it leaves out the "
     "successes), or give --trials none",
     "rescale": "add --rescale to map all of them onto that range, or name others with --column",
+    "complete": "add --complete to leave out such rounds",
     "top": "keep the commonest with --top N",
     "decimal": "say which with --decimal point or --decimal comma",
     "sheet": "say which with --sheet NAME, or give --arms sheets if each is an arm",
@@ -50,6 +51,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="table: an adversary's table, from a column for each arm and a row for each round",
     )
     add("--rescale", action="store_true", help="with --as, map all the rewards onto [0, 1]")
+    add("--complete", action="store_true", help="with --as, leave out rounds that lack a reward")
     add("--sheet", metavar="NAME", help="which sheet of a workbook")
     add("--decimal", choices=("point", "comma"), help="the decimal mark, if 1,234 is ambiguous")
     add("--encoding", default="utf-8-sig", metavar="NAME", help="like cp1252 (default: UTF-8)")
@@ -87,8 +89,8 @@ def run(options: argparse.Namespace) -> int:
 def _check(options: argparse.Namespace) -> None:
     if options.top is not None and not 2 <= options.top <= MAX_ARMS:
         raise InputError(f"--top must be from 2 to {MAX_ARMS:,}, not {options.top}")
-    if options.rescale and options.as_setting is None:
-        raise InputError("--rescale needs --as table")
+    if (options.rescale or options.complete) and options.as_setting is None:
+        raise InputError("--rescale and --complete need --as table")
     if options.as_setting and options.arms == "sheets":
         raise InputError(f"--arms sheets does not go with --as {options.as_setting}")
     by_column = ("arm", "reward", "trials", "failures")
@@ -147,6 +149,7 @@ def _choices(table: tables.DataTable, options: argparse.Namespace) -> tables.Cho
         decimal=options.decimal,
         as_setting=options.as_setting,
         rescale=options.rescale,
+        complete=options.complete,
     )
 
 

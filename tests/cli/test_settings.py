@@ -52,9 +52,9 @@ def test_import_keeps_the_order_of_the_rounds(command, table):
 
 
 def test_import_names_the_round_at_fault_and_its_advice_works(command):
-    table = "a,b\n0,1\n-2,2\n"
+    table = "a,b\n0,1\n-2,2\n1,\n"
     status, _, error = command("import", table, "--as", "table")
     assert status == 2 and "round 2 (row 3): a is '-2'" in error and "--rescale" in error
-    rescaled = loads(command("import", table, "--as", "table", "--rescale")[1])
-    assert rescaled.setting.rewards == ((0.5, 0.75), (0, 1))
-    assert "round 2 (row 3): b is empty" in command("import", "a,b\n0,1\n1,\n", "--as", "table")[2]
+    assert "round 3 (row 4): b is empty" in error and "--complete" in error
+    mended = loads(command("import", table, "--as", "table", "--rescale", "--complete")[1])
+    assert mended.setting.rewards == ((0.5, 0.75), (0, 1))

@@ -10,8 +10,7 @@ from bandit_gui.model.choice import fixed
 from bandit_gui.model.settings import setting_kinds
 from bandit_gui.model.teaching.lessons.lesson_file import read_lesson
 from bandit_gui.ui.features.export.animation import AnimationJob, Clip
-from bandit_gui.ui.features.export.captions import figure_of
-from bandit_gui.ui.features.export.figure import FigureSize
+from bandit_gui.ui.features.export.captions import caption_of
 from bandit_gui.ui.features.lessons.validation import check_lesson
 from bandit_gui.ui.views.compare.settings import charts_of
 from tests.setting_cases import every_case
@@ -55,7 +54,7 @@ def test_it_compares_opens_a_run_plays_and_exports(
     assert AnimationJob(tmp_path / "a.gif", Clip(2, 3, 50, 450, 340), window.step).advance()
     assert (tmp_path / "a.gif").stat().st_size > 5000
     for chart in window.step.charts().values():
-        assert figure_of(window, chart, FigureSize()).caption.title
+        assert caption_of(window, chart).title
 
     press("Ctrl+2")
     view = window.view

@@ -24,7 +24,7 @@ def tsallis_chances(losses: Floats, t: int) -> Floats:
         chances = roots * roots
         total = sum_over_arms(chances)
         z = z + total * (np.sqrt(total) - 1) / sum_over_arms(chances * roots)
-    chances = 1 / (behind + z) ** 2
+    chances = (1 / (behind + z)) ** 2
     normalised: Floats = chances / sum_over_arms(chances)
     return normalised
 
@@ -53,7 +53,8 @@ class TsallisINF(RandomisedPolicy):
 
     def update(self, t: int, arms: Integers, rewards: Floats) -> None:
         cells = self.cells(arms)
-        self.losses.ravel()[cells] += (1 - rewards) / self.chances.take(cells)
+        chances = np.maximum(self.chances.take(cells), 1e-100)  # a forced arm can have 0
+        self.losses.ravel()[cells] += (1 - rewards) / chances
         self.chances = tsallis_chances(self.losses, t + 1)
         super().update(t, arms, rewards)
 
@@ -66,7 +67,7 @@ class TsallisINF(RandomisedPolicy):
         loss, chance, t = self.losses[arm, 0], choice.probabilities[arm], choice.round
         note_draw(choice, f"estimated loss ({brief(loss)})", "the lowest", "a higher", names)
         choice.weighting = Weighting(self.per_arm(self.losses), choice.probabilities)
-        x = factor(brief(loss - math.sqrt(t / chance)))
+        x = factor(brief(self.losses.min() - math.sqrt(t / choice.probabilities.max())))
         choice.working = rf"P = \frac{{{t}}}{{({latex(brief(loss))} - {x})^2}} = {fixed(chance)}"
 
     def bounds(self, context: BoundContext) -> list[Bound]:

@@ -53,6 +53,7 @@ class Greedy:
         ("arm, reward, *, offered", "+= offered"),
         ("rewards", "+= rewards"),
         ("loss_vector", "-= loss_vector"),
+        ("l_t", "-= l_t"),
     ],
 )
 def test_code_that_asks_for_every_reward_gets_it(written, arguments, step):
@@ -99,8 +100,6 @@ def test_a_crash_loses_none_of_the_twins_picks(written, started):
 
 
 def test_code_that_credits_its_own_pick_refuses_the_spoiler(written):
-    own_loop = (
-        "def run(pull, n_arms, horizon):\n    for t in range(horizon):\n        pull(t % n_arms)\n"
-    )
+    own_pick = LEADER.format(arguments="reward", step="[np.argmax(self.totals)] += reward")
     with pytest.raises(PolicyError, match="cannot play the spoiler"):
-        play(against_spoiler(written(own_loop)))
+        play(against_spoiler(written(own_pick)))

@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLabel
 
 from bandit_gui.model import Bernoulli, Experiment, play, policy, preset, setting
 from bandit_gui.ui.core.theme import theme
@@ -102,7 +103,7 @@ def test_less_feedback_leaves_out_what_needs_more_and_says_so(window, show, docu
     editor = window.step.environment.editor
     pick(editor.feedback, "bandit")
     assert [each.kind for each in document.experiment.policies] == ["exp3"]
-    assert "Follow the leader; Hedge" in window.notice_bar.text()
+    assert "Follow the leader; Hedge" in window.notice_bar.findChild(QLabel).text()
     pick(window.step.policy.picker, "hedge")
     assert "full feedback" in window.step.policy.error_text.text()
     pick(editor.adversary, "spoiler")
@@ -138,9 +139,9 @@ def test_the_dialog_makes_a_table_from_pasted_rounds(window, press, qtbot, docum
     dialog.paste()
     qtbot.waitUntil(dialog.form.use.isVisible)
     pick(dialog.form.use, "table")
-    qtbot.waitUntil(dialog.form.rescale.isVisible)
+    qtbot.waitUntil(dialog.form.mends["rescale"].isVisible)
     assert "Round 1 (row 2): A is '10'" in dialog.error_text.text()
-    dialog.form.rescale.click()
+    dialog.form.mends["rescale"].click()
     qtbot.waitUntil(dialog.use_button.isEnabled)
     dialog.use_button.click()
     assert document.experiment.setting.rewards == ((0, 1), (0.5, 0))

@@ -144,7 +144,7 @@ def describe_chances(
     ):
         if (known := rule.chances(row + 1, arm)) is not None and not leads[row].all():
             chances[row] = known
-        rule.learn(row + 1, arm, reward, False)
+        rule.learn(row + 1, arm, reward, False, pulls.offered_in(row + 1))
     judged = ~np.isnan(chances[:, 0])
     if not judged.any():
         return own

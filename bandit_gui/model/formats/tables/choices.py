@@ -22,3 +22,4 @@ class Choices:
     decimal: Mark | None = None
     as_setting: str | None = None  # a setting's `imports_as`; the rows are then rounds
     rescale: bool = False  # with that, map all rewards onto [0, 1]
+    complete: bool = False  # with that, leave out the rounds that lack a reward

@@ -71,8 +71,8 @@ def preview(table: DataTable, roles: Choices, weighted: bool) -> Preview:
     counts = _counts(table, roles, rewards, totals, notes)
     names, owners = _names(table, roles.arm, notes)
     paid = ~np.isnan(rewards) & ~np.isnan(counts)
-    _note_rows(table, ~paid, "no reward", notes)
-    _note_rows(table, paid & (owners < 0), "no arm", notes)
+    note_rows(table, ~paid, "no reward", notes)
+    note_rows(table, paid & (owners < 0), "no arm", notes)
     used = paid & (owners >= 0)
     sizes = np.bincount(owners[used], counts[used], len(names)).astype(float)
     if empty := [names[index] for index in np.flatnonzero(sizes == 0)]:
@@ -189,7 +189,7 @@ def _names(table: DataTable, index: int, notes: list[str]) -> tuple[list[str], I
     return names, np.array(owners, dtype=np.intc)[column.codes]
 
 
-def _note_rows(table: DataTable, rows: Flags, lack: str, notes: list[str]) -> None:
+def note_rows(table: DataTable, rows: Flags, lack: str, notes: list[str]) -> None:
     if count := int(rows.sum()):
         numbers = _some([table.place(row) for row in np.flatnonzero(rows)[:6].tolist()])
         notes.append(

@@ -12,7 +12,7 @@ from bandit_gui.model.errors import InputError, quote
 from bandit_gui.model.formats.experiment_file import read_policy
 from bandit_gui.model.formats.tables import names
 from bandit_gui.model.formats.tables.choices import Choices
-from bandit_gui.model.formats.tables.preview import FoundArm, Preview
+from bandit_gui.model.formats.tables.preview import FoundArm, Preview, note_rows
 from bandit_gui.model.formats.tables.questions import OpenQuestion, Question, listed
 from bandit_gui.model.formats.tables.table import DataTable
 from bandit_gui.model.policies import policy_groups
@@ -63,13 +63,23 @@ def preview_rounds(table: DataTable, roles: Choices) -> RoundsPreview:
             f"it needs a column of rewards for each of at least 2 arms, among {listed(table.names)}"
         )
     rewards = np.column_stack([table.numbers(index, roles.decimal) for index in columns])
-    if (missing := np.isnan(rewards)).any():
-        raise InputError(f"{_first(table, columns, missing)}, but every arm needs a reward")
-    if roles.rescale:
-        rewards = _rescaled(rewards, notes)
-    elif (outside := (rewards < 0) | (rewards > 1)).any():
-        text = f"{_first(table, columns, outside)}, but rewards must lie in [0, 1]"
-        raise OpenQuestion(Question("rescale", text))
+    missing, questions = np.isnan(rewards), []
+    kept = ~(missing.any(axis=1) if roles.complete else missing.all(axis=1))  # all: a note, say
+    outside = (rewards < 0) | (rewards > 1)
+    for option, faulty, fault in (
+        ("complete", missing, "every arm needs a reward"),
+        ("rescale", outside & (not roles.rescale), "rewards must lie in [0, 1]"),
+    ):
+        if faulty[kept].any():
+            questions.append(
+                Question(option, f"{_first(table, columns, faulty, kept)}, but {fault}")
+            )
+    if questions:
+        raise OpenQuestion(*questions)
+    if not kept.any():
+        raise InputError("no row has a reward for every arm")
+    note_rows(table, ~kept, "a reward missing", notes)
+    rewards = _rescaled(rewards[kept], notes) if roles.rescale else rewards[kept]
     if unused := [c.name for i, c in enumerate(table.columns) if c.sample and i not in columns]:
         notes.append(
             f"Left out the {'column' if len(unused) == 1 else 'columns'} {listed(unused)}."
@@ -77,15 +87,15 @@ def preview_rounds(table: DataTable, roles: Choices) -> RoundsPreview:
     titles = [table.names[index] for index in columns]
     setting = importable_settings()[roles.as_setting].from_columns(titles, rewards)
     means = rewards.mean(axis=0).tolist()
-    arms = [FoundArm(name, mean, len(table), 0) for name, mean in zip(titles, means, strict=True)]
+    arms = [FoundArm(name, mean, len(rewards), 0) for name, mean in zip(titles, means, strict=True)]
     return RoundsPreview(arms, notes, table.name, "", 0, (), setting)
 
 
-def _first(table: DataTable, columns: Sequence[int], faulty: Flags) -> str:
-    row, place = np.argwhere(faulty)[0].tolist()
+def _first(table: DataTable, columns: Sequence[int], faulty: Flags, kept: Flags) -> str:
+    row, place = np.argwhere(faulty & kept[:, None])[0].tolist()
     column = table.columns[columns[place]]
     text = quote(column.text(row)) if column.text(row) else "empty"
-    return f"round {row + 1:,} ({table.where(row)}): {column.name} is {text}"
+    return f"round {kept[: row + 1].sum():,} ({table.where(row)}): {column.name} is {text}"
 
 
 def _rescaled(rewards: Floats, notes: list[str]) -> Floats:

@@ -248,6 +248,10 @@ def assign_update(slots: list[Slot]) -> None:
     for slot in slots:
         if slot.role is Role.REWARD and slot.suggests(Role.LOSS):
             slot.role = Role.LOSS
+        # One number could not tell the arms apart, so this is a number for each.
+        one_number = {Role.REWARD: Role.OFFERED, Role.LOSS: Role.OFFERED_LOSSES}
+        if slot.role in one_number and not told_the_arm and slot.usage.updates_whole_arrays:
+            slot.role = one_number[slot.role]
 
 
 def assign_globals(slots: list[Slot], shape: Shape) -> None:

@@ -54,6 +54,20 @@ class Usage:
         return name == "range" and isinstance(self.flow.parents[parent], ast.comprehension)
 
     @property
+    def updates_whole_arrays(self) -> bool:
+        """Whether it is read only to set all of an array at once, as in `self.w *= exp(-x)`."""
+        return bool(self.reads) and all(map(self._sets_an_array, self.reads))
+
+    def _sets_an_array(self, read: ast.expr) -> bool:
+        statement = next(n for n in self.flow.ancestors(read) if isinstance(n, ast.stmt))
+        [target, *_] = getattr(statement, "targets", [getattr(statement, "target", None)])
+        if not isinstance(target, ast.Attribute):
+            return False
+        values = (write.value for write in self.flow.writes_to(target) if write.value)
+        made = {called_name(node) for value in values for node in ast.walk(value)}
+        return bool(made & {"zeros", "ones", "full"})
+
+    @property
     def limited_loops(self) -> list[ast.AST]:
         """The loops that run up to it."""
         return [

@@ -39,10 +39,14 @@ _ENCODINGS = {
     "cp950": "Chinese, traditional",
     "cp949": "Korean",
 }
+_MENDS = {
+    "complete": "Leave out rounds that lack a reward",
+    "rescale": "Rescale all rewards onto [0, 1]",
+}
 _ADVICE = {
     "encoding": "Choose it above; the first is the usual one.",
     "successes": "Tick each that counts as one.",
-    "rescale": "Tick the box above to rescale them, or choose other columns.",
+    **dict.fromkeys(_MENDS, "Tick what to do above, or choose other columns."),
     "top": "Type how many to keep.",
 }
 _USES = {None: "Observations: each arm draws from its own", "table": "Rounds: an adversary's table"}
@@ -86,8 +90,9 @@ class ChoicesForm(QWidget):
         self.use = Picker("What to make of the rows")
         self.use.set_items(_USES.items())
         self.use.activated.connect(self._pick_use)
-        self.rescale = QCheckBox("Rescale all rewards onto [0, 1]")
-        self.rescale.clicked.connect(lambda on: self._choose(rescale=on))
+        self.mends = {key: QCheckBox(text) for key, text in _MENDS.items()}
+        for key, box in self.mends.items():
+            box.clicked.connect(lambda on, key=key: self._choose(**{key: on}))
         self.reward_name = QLineEdit(maxLength=60, placeholderText="clicks, patients improved…")
         self.reward_name.setAccessibleName("What a reward counts")
         self._form = QFormLayout(self)
@@ -98,7 +103,7 @@ class ChoicesForm(QWidget):
             ("Rows are", self.use),
             (_ROLES["arm"], self.pickers["arm"]),
             ("Columns", self.columns),
-            ("", self.rescale),
+            *(("", box) for box in self.mends.values()),
             ("Keep", self._top_row),
             (_ROLES["reward"], self.pickers["reward"]),
             ("A success is", self.successes),
@@ -209,8 +214,9 @@ class ChoicesForm(QWidget):
         rounds = settled.as_setting is not None
         self._form.setRowVisible(self.use, self.table is not None)
         self._show_picker("arm", bool(self.pickers["arm"].count()) and not rounds)
-        self._form.setRowVisible(self.rescale, rounds and ("rescale" in asked or settled.rescale))
-        self.rescale.setChecked(settled.rescale)
+        for key, box in self.mends.items():
+            self._form.setRowVisible(box, rounds and (key in asked or getattr(settled, key)))
+            box.setChecked(getattr(settled, key))
         for key in ("reward", "trials"):
             self._show_picker(key, self.table is not None and settled.arm != tables.EACH_COLUMN)
         for key, options in (("decimal", _DECIMALS), ("encoding", _ENCODINGS)):
@@ -239,8 +245,8 @@ class ChoicesForm(QWidget):
         if option == "top":
             self.top.setFocus()
             self.top.selectAll()
-        elif option == "rescale":
-            self.rescale.setFocus()
+        elif option in self.mends:
+            self.mends[option].setFocus()
         elif option == "successes":
             self.successes.take_focus()
         else:

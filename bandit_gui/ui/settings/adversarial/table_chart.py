@@ -69,7 +69,7 @@ class TableChart(Chart):
     def _measure(self, frame: Frame) -> None:
         widest = max(text_width(theme.font(), name) for name in frame.names[:50])
         self._left = min(widest, self.width() / 5) + theme.px(1.8)
-        whole = frame.run.environment.pays_coins
+        whole = frame.run.environment.pays_coins and self._revealed
         longest = short_reward(frame.run.experiment.horizon) + ".0" * (not whole)
         self._right = text_width(theme.font(bold=True), f"{longest} best") + theme.px(0.8)
         # Where there is height to spare, as in a lesson, there are fewer and larger cells.

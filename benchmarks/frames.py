@@ -7,14 +7,17 @@ A frame runs, by the clock, from a move until every widget has painted, in a 160
 - play: a turn of the clock at 100 rounds a second;
 - a jump: to the next round with no animation, so that every panel changes at once.
 
+Name cases to run only those: `frames.py adversary spoiler`.
+
 Run it on a display, such as `xvfb-run -s "-screen 0 1920x1080x24" python benchmarks/frames.py`.
 """
 
+import sys
 import time
 
 import numpy as np
 
-from bandit_gui.model import Bernoulli, preset
+from bandit_gui.model import Bernoulli, preset, setting
 from bandit_gui.model.formats.saving import Work
 from bandit_gui.ui.app import application, build_window
 
@@ -67,24 +70,40 @@ def frames(title, *, presenting=False):
     kinds = {"step": timed(playback.step_phase, FRAMES), "play": played()}
     kinds["jump"] = timed(playback.step_round, FRAMES)
     figures = (f"{k} {np.median(t):4.1f} / {np.percentile(t, 95):4.1f}" for k, t in kinds.items())
-    print(f"{title:26}median / 95th percentile, ms: {', '.join(figures)}")
+    print(f"{title:30}median / 95th percentile, ms: {', '.join(figures)}")
 
 
-ten = preset("ten-arms").but(horizon=1_010_000)
-window.workspace.document.open(Work(ten))
-run_ahead(100)
-frames("10 arms, round 100")
-seconds, longest = run_ahead(1_000_000)
-print(f"running ahead: {1e6 / seconds:,.0f} rounds a second; longest pause {longest:.0f} ms")
-frames("10 arms, round 1,000,000")
-frames("the same, presenting", presenting=True)
-rounds = iter(np.random.default_rng(0).permutation(np.geomspace(1, 1e6, 200).astype(int)).tolist())
-print(
-    f"slowest of 200 jumps, painted: {max(timed(lambda: playback.go_to(next(rounds)), 200)):.0f} ms"
-)
+def long_run(title, experiment, rounds):
+    window.workspace.document.open(Work(experiment.but(horizon=rounds + 10_000)))
+    run_ahead(100)
+    frames(f"{title}, round 100")
+    seconds, longest = run_ahead(rounds)
+    print(f"running ahead: {rounds / seconds:,.0f} rounds a second; longest pause {longest:.0f} ms")
+    window.step.finish_pending()
+    frames(f"{title}, round {rounds:,}")
+    frames("the same, presenting", presenting=True)
+    places = np.random.default_rng(0).permutation(np.geomspace(1, rounds, 200).astype(int))
+    order = iter(places.tolist())
+    slowest = max(timed(lambda: playback.go_to(next(order)), 200))
+    print(f"slowest of 200 jumps, painted: {slowest:.0f} ms")
 
-arms = [Bernoulli(p) for p in np.random.default_rng(0).random(1000)]
-window.workspace.document.open(Work(ten.but(arms=arms, horizon=30_000)))
-run_ahead(20_000)
-frames("1,000 arms, round 20,000")
+
+def many_arms():
+    arms = [Bernoulli(p) for p in np.random.default_rng(0).random(1000)]
+    window.workspace.document.open(Work(ten.but(arms=arms, horizon=30_000)))
+    run_ahead(20_000)
+    frames("1,000 arms, round 20,000")
+
+
+ten = preset("ten-arms")
+against = ten.with_only(*preset("best-arm-changes").policies).with_setting(setting("adversarial"))
+CASES = {
+    "stochastic": lambda: long_run("10 arms", ten, 1_000_000),
+    "many": many_arms,
+    "drift": lambda: long_run("drift", preset("sutton-barto-drift"), 300_000),
+    "adversary": lambda: long_run("Exp3, 10 arms", against, 300_000),
+    "spoiler": lambda: long_run("UCB, spoiler", preset("spoiler"), 300_000),
+}
+for name in sys.argv[1:] or CASES:
+    CASES[name]()
 window.close()

@@ -1,9 +1,13 @@
 """From scores or probabilities, (arms, runs), to one arm a run, given a uniform roll for each."""
 
+from functools import cache
+
 import numpy as np
 
 from bandit_gui.model.arrays import Flags, Floats, Integers, running_sum_over_arms, sum_over_arms
 from bandit_gui.model.errors import PolicyError
+
+_FEW_ARMS = 12  # up to here, a table of all the sets of tied arms stays in the cache
 
 
 def argmax_random_ties(scores: Floats, rolls: Floats) -> Integers:
@@ -14,6 +18,12 @@ def argmax_random_ties(scores: Floats, rolls: Floats) -> Integers:
         pick = int(rolls[0] * len(tied))
         return tied[pick : pick + 1]
     top = scores == scores.max(axis=0)
+    if len(top) <= _FEW_ARMS:
+        bits, sizes, members = _subsets(len(top))
+        subsets = np.add.reduce(top * bits, axis=0, dtype=np.uint16).astype(np.intp)
+        picks = (rolls * sizes.take(subsets)).astype(np.intp)
+        arms: Integers = members.take(subsets * len(top) + picks)
+        return arms
     # `cumsum` would go run by run. Doubling the reach takes log₂ K passes over small integers.
     ranks, reach = top.astype(np.uint8 if len(top) < 256 else np.uint16), 1
     while reach < len(ranks):
@@ -22,11 +32,19 @@ def argmax_random_ties(scores: Floats, rolls: Floats) -> Integers:
     return _count(ranks <= (rolls * ranks[-1]).astype(ranks.dtype))
 
 
+@cache
+def _subsets(n_arms: int) -> tuple[Integers, Floats, Integers]:
+    """Each arm's bit, and for each sum of bits how many arms it has, and those arms in order."""
+    bits = 1 << np.arange(n_arms, dtype=np.uint16)
+    inside = np.arange(2**n_arms)[:, None] & bits > 0
+    members = np.argsort(~inside, axis=1, kind="stable").ravel()
+    return bits[:, None], inside.sum(axis=1).astype(float), members
+
+
 def sample(probabilities: Floats, rolls: Floats) -> Integers:
     cumulative = running_sum_over_arms(probabilities)
     passed = cumulative[:-1] <= rolls * cumulative[-1]
-    arms: Integers = passed.sum(axis=0) if len(rolls) == 1 else _count(passed)
-    return arms
+    return np.array([np.count_nonzero(passed)]) if len(rolls) == 1 else _count(passed)
 
 
 def _count(flags: Flags) -> Integers:

@@ -44,7 +44,10 @@ class RewardTable:
         if self._block < 0:
             self._table = np.empty((BLOCK, self.n_arms, len(self.runs)), self._dtype)
         streams, shared = Streams(self._seed), len(self.environments) == 1
-        step = cached_runs(self.n_arms) * (2 if self._dtype == np.uint8 else 1)
+        coins = self._dtype == np.uint8
+        step = cached_runs(self.n_arms) * (2 if coins else 1)
+        # Putting the rounds first is slow, so coins are moved eight to a byte.
+        turned: Any = np.empty_like(self._table[::8]) if coins else self._table
         for first in range(0, len(self.runs), step):
             runs = self.runs[first : first + step]
             drawn: Any = np.empty((len(runs), self.n_arms, BLOCK), self._dtype)
@@ -53,7 +56,9 @@ class RewardTable:
             else:
                 for row, environment in enumerate(self.environments[first : first + step]):
                     environment.rewards(streams, [runs[row]], block, drawn[row, None])
-            self._table[:, :, first : first + step] = drawn.T
+            turned[:, :, first : first + step] = (np.packbits(drawn, axis=2) if coins else drawn).T
+        for bit in range(8 * coins):
+            np.bitwise_and(turned >> 7 - bit, 1, out=self._table[bit::8])
         self._block = block
 
     def __getstate__(self) -> dict[str, Any]:

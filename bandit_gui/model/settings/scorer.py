@@ -58,8 +58,8 @@ class Scorer:
         sums: Any
         if self._every_round:
             sums = np.concatenate([totals[-1:], steps]).cumsum(axis=0)[1:]
-        elif whole:  # whole numbers can be added in any order
-            sums = totals + steps.sum(axis=0, dtype=np.uint16 if steps.itemsize == 1 else None)
+        elif whole:  # zeros and ones can be added in any order
+            sums = totals + steps.sum(axis=0, dtype=np.uint8 if len(steps) < 256 else np.uint16)
         else:
             sums = totals.copy()
             for step in steps:

@@ -34,26 +34,33 @@ class Simulator:
         table = self._table.rewards(start, stop)
         if alters := self._alters:
             table = table.astype(float)  # a copy, since other policies share the table
-        pulled, rewards = np.empty((len(table), n_runs), np.intp), np.empty((len(table), n_runs))
-        rows = zip(table.reshape(len(table), -1), pulled, rewards, strict=True)
+        flat, pulled = table.reshape(len(table), -1), np.empty((len(table), n_runs), np.intp)
         plain = twin is None and not self._full_feedback
         try:
-            for t, (offered, cells, paid) in enumerate(rows, start + 1):
+            for row, t in enumerate(range(start + 1, stop + 1)):
                 arms = policy.select(t)
                 if alters:
-                    arms = self._alter(t, arms, offered)
-                cells[...] = arms if n_runs == 1 else arms * n_runs + self._columns
-                paid[...] = offered.take(cells)
-                if plain:
-                    policy.update(t, arms, paid)
+                    arms = self._alter(t, arms, flat[row])
+                if n_runs == 1:  # stepping spends its time on calls, and a slice needs the fewest
+                    arm = pulled[row, 0] = arms.item()
+                    rewards = flat[row, arm : arm + 1]
                 else:
-                    seen = table[t - start - 1].astype(float) if self._full_feedback else None
+                    cells = np.add(arms * n_runs, self._columns, out=pulled[row])
+                    rewards = flat[row].take(cells).astype(float, copy=False)
+                if plain:
+                    policy.update(t, arms, rewards)
+                else:
+                    seen = table[row].astype(float) if self._full_feedback else None
                     for each in filter(None, (policy, twin)):
-                        feed(each, t, arms, paid, seen)
+                        feed(each, t, arms, rewards, seen)
                 self.played = t
         finally:
             if count := self.played - start:
-                self._score(Played(start, pulled[:count], rewards[:count], table[:count]))
+                cells = pulled[:count]
+                paid = flat.take(
+                    cells + np.arange(0, count * flat.shape[1], flat.shape[1])[:, None]
+                )
+                self._score(Played(start, cells, paid, table[:count]))
 
     def _score(self, played: Played) -> None:
         self.scorer.add(played)

@@ -23,7 +23,7 @@ _KINDS = (
     "discounted-ucb",
 )
 _PLACES = {kind: place for place, kind in enumerate(_KINDS)}
-_PLACES |= {"follow-the-leader": 25, "hedge": 28, "tsallis-inf": 51}  # unlike those that they meet
+_PLACES |= {"follow-the-leader": 25, "hedge": 28, "tsallis-inf": 87}  # unlike those that they meet
 _CONTRASTS = (3.4, 6.5, 12.0)  # against the card, for further policies of one kind
 _HUE_STEP = 0.06
 

@@ -64,7 +64,7 @@ def preview_rounds(table: DataTable, roles: Choices) -> RoundsPreview:
         )
     rewards = np.column_stack([table.numbers(index, roles.decimal) for index in columns])
     missing, questions = np.isnan(rewards), []
-    kept = ~(missing.any(axis=1) if roles.complete else missing.all(axis=1))  # all: a note, say
+    kept: Flags = missing.sum(axis=1) < (1 if roles.complete else len(columns))  # else a note
     outside = (rewards < 0) | (rewards > 1)
     for option, faulty, fault in (
         ("complete", missing, "every arm needs a reward"),

@@ -17,6 +17,7 @@ from bandit_gui.ui.core.theme import theme
 
 POINTS = 160
 MOST_BANDS = 10
+MOST_BORDERS = 5  # bands that are parted by a line; more would cost a frame too much
 SHARE_COLUMNS = 50
 
 
@@ -98,7 +99,7 @@ class ChancesChart(Chart):
         for arm, (top, bottom) in zip(self.bands, pairwise(ys), strict=True):
             colour = theme.colour("outline") if arm is None else theme.series(arm)
             draw_band(painter, xs, bottom, top, theme.tint(colour, 0.6))
-        for border in ys[1:-1] if self._job is not None else ():
+        for border in ys[1:-1] if self._job is not None and len(self.bands) <= MOST_BORDERS else ():
             draw_curve(painter, xs, border, theme.pen(theme.colour("card"), 0.8))
         painter.fillRect(QRectF(xs[-1], area.top(), 1.5, area.height()), theme.colour("outline"))
         if self._job is not None and self._complete:  # the last few pulls would say little

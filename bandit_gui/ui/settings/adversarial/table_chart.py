@@ -1,8 +1,12 @@
 """The reward table around the present round, and how little of it the policy has seen."""
 
+import math
+from itertools import zip_longest
+from typing import NamedTuple
+
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPaintEngine, QPainter, QPixmap, QResizeEvent
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
@@ -15,6 +19,29 @@ MOST_ROWS = 8
 AHEAD = 0.35  # coming rewards are fainter than those not seen
 CELL_EMS = 1.9
 MOST_CELLS = 120  # more would not be painted within a frame
+MOST_PICTURES = 2_000
+
+
+class _Look(NamedTuple):
+    """All that a cell's picture depends on."""
+
+    arm: int
+    reward: float | None  # None where it is not shown
+    past: bool
+    pulled: bool
+    full_feedback: bool
+    chosen: bool
+
+    def draw(self, painter: QPainter, cell: QRectF) -> None:
+        edge = _ink() if self.pulled else theme.colour("accent") if self.chosen else None
+        if self.reward is None:
+            colours = theme.colour("window" if self.past else "card"), theme.colour("muted")
+            text = "?" * self.past
+        else:
+            seen = self.pulled or (self.past and self.full_feedback)
+            colours = reward_colours(self.arm, self.reward * (1 if self.past else AHEAD), seen=seen)
+            text = short_reward(round(self.reward, 1))
+        draw_cell(painter, cell, text, colours, edge, bold=self.pulled)
 
 
 class TableChart(Chart):
@@ -32,6 +59,7 @@ class TableChart(Chart):
         self.rewards: Floats = np.zeros((0, 0))  # (columns, all arms); NaN where not shown
         self.totals: Floats | None = None
         self._revealed, self._ahead, self._paid = True, ahead, 0
+        self._pictures: dict[object, QPixmap] = {}
         self.plotItem.hideAxis("left")
         self.plotItem.hideAxis("bottom")
 
@@ -99,6 +127,7 @@ class TableChart(Chart):
 
     def restyle(self) -> None:
         super().restyle()
+        self._pictures.clear()
         if self.frame is not None:
             self.show_frame(self.frame, self._revealed)
 
@@ -158,29 +187,39 @@ class TableChart(Chart):
         painter.setFont(theme.font())
         name = elided(painter, frame.names[arm], self._left - theme.px(1.6), middle=True)
         draw_text(painter, theme.px(1.25), y, name, _ink(), anchor=0)
-        pulls, full = frame.run.history.arms, frame.run.experiment.setting.full_feedback
-        for t, reward in enumerate(self.rewards[:, arm].tolist(), self.first + 1):
-            past = t <= self._paid
-            pulled = past and int(pulls[t - 1]) == arm
-            edge = _ink() if pulled else None
-            if (t, arm) == (frame.round, frame.arm) and "choice" not in self.annotations.hidden:
-                edge = edge or theme.colour("accent")
-            if np.isnan(reward):
-                colours = theme.colour("window" if past else "card"), theme.colour("muted")
-                text = "?" * past
-            else:
-                colours = reward_colours(
-                    arm, reward * (1 if past else AHEAD), seen=pulled or (past and full)
-                )
-                text = short_reward(round(reward, 1))
-            place = self.cell(t, arm).adjusted(gap, gap, -gap, -gap)
-            draw_cell(painter, place, text, colours, edge, bold=pulled)
+        pulls = frame.run.history.arms[self.first : min(self._paid, self.first + self._columns)]
+        full, box = frame.run.experiment.setting.full_feedback, self.cell(self.first + 1, arm)
+        marked = arm == frame.arm and "choice" not in self.annotations.hidden
+        cell, pitch = box.adjusted(gap, gap, -gap, -gap), box.width()
+        for column, (reward, pull) in enumerate(zip_longest(self.rewards[:, arm].tolist(), pulls)):
+            chosen = marked and self.first + column + 1 == frame.round
+            shown = None if math.isnan(reward) else round(reward, 2)
+            look = _Look(arm, shown, pull is not None, bool(pull == arm), full, chosen)
+            self._stamp(painter, cell.translated(column * pitch, 0), look)
         if self.totals is not None:
             best = bool(self._paid and self.totals[arm] == self.totals.max())
             painter.setFont(theme.font(bold=best))
             text, x = short_reward(self.totals[arm]) + " best" * best, self.width() - self._right
             ink = theme.colour("accent") if best else _ink()
             draw_text(painter, x + theme.px(0.5), y, text, ink, anchor=0)
+
+    def _stamp(self, painter: QPainter, cell: QRectF, look: _Look) -> None:
+        """Few cells differ, and on screen a picture of one is ten times as fast to draw."""
+        if painter.paintEngine().type() != QPaintEngine.Type.Raster:  # an export, in vectors
+            look.draw(painter, cell)
+            return
+        ratio = painter.deviceTransform().m11()
+        key = look, int(cell.width()), int(cell.height()), ratio
+        if (picture := self._pictures.get(key)) is None:
+            if len(self._pictures) > MOST_PICTURES:
+                self._pictures.clear()
+            picture = self._pictures[key] = QPixmap(QSize(key[1] + 6, key[2] + 6) * ratio)
+            picture.setDevicePixelRatio(ratio)
+            picture.fill(Qt.GlobalColor.transparent)
+            with QPainter(picture) as own:
+                own.setRenderHint(QPainter.RenderHint.Antialiasing)
+                look.draw(own, QRectF(3, 3, key[1], key[2]))
+        painter.drawPixmap(round(cell.left()) - 3, round(cell.top()) - 3, picture)
 
     def _draw_rounds(self, painter: QPainter, frame: Frame, y: float) -> None:
         painter.setFont(theme.font())

@@ -49,3 +49,10 @@ def test_the_example_of_a_new_policy_learns():
     exec(first_example("architecture.md"), names)
     experiment = bandit_gui.model.preset().but(policies=[names["RootBonus"]()], horizon=2000)
     assert bandit_gui.model.play(experiment).history.by_arm()[0].argmax() == 2
+
+
+def test_the_examples_against_an_adversary_run(capsys):
+    text = (ROOT / "docs/adversaries.md").read_text("utf-8")
+    assert bandit_gui.model.loads(re.search(r"```toml\n(.*?)```", text, re.S)[1]).n_arms == 2
+    exec(re.findall(r"```python\n(.*?)```", text, re.S)[-1], {})
+    assert "Exp3" in capsys.readouterr().out

@@ -3,6 +3,7 @@
     python benchmarks/long_adversary.py
 
 It is too long for the tests. Any overflow, division by zero or NaN stops it with an error.
+Four runs say nothing of a mean here: single runs of Exp3 and Tsallis-INF differ by 100,000s.
 """
 
 import numpy as np
@@ -21,7 +22,6 @@ experiment = Experiment(
 )
 with np.errstate(over="raise", divide="raise", invalid="raise"):
     comparison = compare(experiment, workers=1)
-for index, result in enumerate(comparison.results):
+for result in comparison.results:
     assert np.isfinite(result.final_regret).all()
-    bounds = [round(float(bound.at(ROUNDS))) for bound in comparison.bounds(index)]
-    print(f"{result.label:20} regrets {result.final_regret.round()}, bounds on the mean {bounds}")
+    print(f"{result.label:20} regrets {result.final_regret.round()}")

@@ -215,12 +215,12 @@ def _chart(options: argparse.Namespace) -> list[str]:
 
 
 def _compare_settings(options: argparse.Namespace, work: Work) -> dict[str, object]:
-    from bandit_gui.ui.views.compare.settings import AXES, BANDS, CHARTS
+    from bandit_gui.ui.views.compare.settings import AXES, BANDS, charts_of
 
     if options.sweep is not None and options.chart not in (None, "sweep"):
         raise InputError(f"--sweep does not apply to the chart {quote(options.chart)}")
     implied = options.chart if options.sweep is None else "sweep"
-    options.chart = _named("chart of the compare view", implied, CHARTS)
+    options.chart = _named("chart of the compare view", implied, charts_of(work.experiment))
     if options.chart == "sweep":
         _require_sweep(work)
         shared.index_from(options.sweep, "--sweep", len(work.experiment.sweeps))

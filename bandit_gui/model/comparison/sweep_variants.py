@@ -54,6 +54,8 @@ def described(experiment: Experiment, sweep: Sweep) -> Parameter:
         experiment.but(testbed=None), policy=sweep.policy, arm=sweep.arm
     ):
         raise InputError(f"{sweep.parameter} cannot be swept: the testbed draws the means")
+    if sweep.policy is None and not experiment.arms:
+        raise InputError("these rewards come from no arms, so sweep the horizon or a policy")
     if not offered:
         raise InputError(f"{_owner(experiment, sweep)} has no number to sweep")
     with within(_owner(experiment, sweep)):

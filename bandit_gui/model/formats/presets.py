@@ -14,6 +14,7 @@ def _texts() -> dict[str, str]:
     return {
         file.name.removesuffix(".bandit").partition("-")[2]: file.read_text("utf-8")
         for file in sorted(files, key=lambda file: file.name)
+        if file.name.endswith(".bandit")  # "Write your own" can put a policy beside one
     }
 
 

@@ -25,7 +25,9 @@ def change_setting(workspace: Workspace, setting: Setting, what: str) -> None:
         ("breakpoints", "breakpoints"),
     ):
         lost += [words] * (len(getattr(new, key)) < len(getattr(old, key)))
-    workspace.notices.dismiss(TOPIC)
+    for key, about in old.setting.parameters().items():
+        if about.type == "table" and getattr(old.setting, key) and not getattr(setting, key, ()):
+            lost.append(f"the table of {key}")
     if lost:
         text = f"Left out, since they do not fit: {'; '.join(lost)}. Undo brings them back."
         workspace.notices.post(TOPIC, text)

@@ -10,7 +10,7 @@ from bandit_gui.model.settings import SETTING_KINDS, setting_kinds
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.settings import environment_dialogs
-from bandit_gui.ui.settings.edits import change_setting
+from bandit_gui.ui.settings.edits import TOPIC, change_setting
 from bandit_gui.ui.settings.parts import SettingEditor, parts_of
 from bandit_gui.ui.widgets.controls import Card, Picker, button, label, set_message, tooltip
 from bandit_gui.ui.widgets.forms import Field, error_label
@@ -51,6 +51,7 @@ class EnvironmentPanel(Card):
         self.body.addLayout(self._numbers)
         self.body.addWidget(self.error_text)
         self._document.changed.connect(self._refresh)
+        self._document.changed.connect(lambda: workspace.notices.dismiss(TOPIC))
         workspace.display_changed.connect(self._refresh)
         self._refresh()
 

@@ -51,6 +51,7 @@ class Greedy:
         ("arm, reward, offered", "+= offered"),
         ("arm, reward, offered=None", "+= offered"),
         ("arm, reward, *, offered", "+= offered"),
+        ("arm, offered", "+= offered"),
         ("rewards", "+= rewards"),
         ("loss_vector", "-= loss_vector"),
         ("l_t", "-= l_t"),
@@ -58,7 +59,22 @@ class Greedy:
 )
 def test_code_that_asks_for_every_reward_gets_it(written, arguments, step):
     [mine] = written(LEADER.format(arguments=arguments, step=step)).policies
-    assert check(mine, EXPERTS, "follow-the-leader", runs=1).passed
+    against = EXPERTS.with_setting(SPOILER.but(feedback="full"))
+    assert check(mine, against, "follow-the-leader", runs=1).passed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "step"),
+    [
+        ("rewards", "[np.argmax(self.totals)] += rewards - 0.9"),
+        ("reward", "+= (reward - 0.9) * self.pick"),
+    ],
+)
+def test_code_that_credits_one_number_to_its_pick_still_gets_one(written, arguments, step):
+    text = LEADER.format(arguments=arguments, step=step).replace(
+        "        return", "        self.pick = np.eye(3)[np.argmax(self.totals)]\n        return"
+    )
+    assert len(set(play(written(text, 50)).history.arms)) == 3
 
 
 def test_it_is_refused_with_the_reason_where_it_would_see_only_its_own(written):

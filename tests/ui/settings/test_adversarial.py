@@ -108,6 +108,10 @@ def test_less_feedback_leaves_out_what_needs_more_and_says_so(window, show, docu
     assert "full feedback" in window.step.policy.error_text.text()
     pick(editor.adversary, "spoiler")
     assert document.experiment.names == ["Ada", "Ben"]
+    [notice] = (each for each in window.notice_bar.findChildren(QLabel) if each.isVisible())
+    assert "the table of rewards" in notice.text()
+    press("Ctrl+Z", "Ctrl+Y")
+    assert not window.notice_bar.isVisible()
     pick(editor.adversary, "arms")
     assert document.experiment.arms == (Bernoulli(0.7), Bernoulli(0.3))
 
@@ -126,6 +130,9 @@ def test_the_class_beats_ucb_and_then_meets_exp3(window, show, press):
     assert view.game.run.offered().tolist() == [[1, 0]]
     press("PgUp")
     assert view.game.zeros == []
+    press("PgUp")
+    assert view.headline.text().startswith("You cost UCB")
+    press("PgDown")
     press(*["1"] * 20)
     assert view.status.text().startswith("UCB's was")
     window.workspace.document.edit(preset(), "Load")
@@ -145,3 +152,23 @@ def test_the_dialog_makes_a_table_from_pasted_rounds(window, press, qtbot, docum
     qtbot.waitUntil(dialog.use_button.isEnabled)
     dialog.use_button.click()
     assert document.experiment.setting.rewards == ((0, 1), (0.5, 0))
+
+
+def test_a_cell_never_passes_a_fraction_for_0_or_1(window, show, pixels):
+    images = []
+    for reward in (0, 0.002, 0.049, 0.998, 1):
+        show(tabled([[reward, 0.5]], feedback="full"), 2)
+        chart = window.step.arms.own.table
+        cell = chart.cell(4, 0).toRect().adjusted(3, 3, -3, -3)
+        image = pixels(chart)[cell.top() : cell.bottom(), cell.left() : cell.right()]
+        images.append(image.sum(axis=2) < 550)  # the text, without the faint fill
+    assert all(each.any() for each in images) and len({each.tobytes() for each in images}) == 5
+
+
+def test_compare_leaves_a_chart_that_the_new_setting_lacks(window, show, press, document):
+    show(preset().but(runs=3, horizon=20))
+    press("Ctrl+2")
+    window.view.panel.tabs["best-arm"].click()
+    pick(window.view.environment.setting, "adversarial")
+    window.view.finish_pending()
+    assert window.view.panel.chart.y_axis.label == "Mean realised regret"

@@ -230,8 +230,9 @@ def _named_role(slot: Slot, slots: list[Slot]) -> Role | None:
 def assign_update(slots: list[Slot]) -> None:
     """The arm is what indexes, and the reward is what remains, unless the names say otherwise."""
     told_the_arm = any(slot.suggests(Role.ARM) or slot.usage.is_index for slot in slots)
-    for slot in slots:  # beside an arm, a plural such as `rewards` may well be one number
-        if slot.name == "offered" or slot.usage.is_sequence or not told_the_arm:
+    for slot in slots:  # a plural such as `rewards` may well be one number, so its use must tell
+        vector = slot.usage.is_sequence or (slot.usage.updates_whole_arrays and not told_the_arm)
+        if vector or {"offered", "vec", "vector"} & set(words_of(slot.name)):
             slot.role = slot.suggests(Role.OFFERED, Role.OFFERED_LOSSES)
     _give(slots, Role.REWARD, lambda slot: slot.suggests(Role.REWARD) and not slot.usage.is_index)
     _give(slots, Role.ARM, lambda slot: slot.suggests(Role.ARM))

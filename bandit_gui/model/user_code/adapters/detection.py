@@ -188,7 +188,9 @@ class Detector:
         select, update = self._as_select("select", True), self._as_update("update", True)
         if select is None or not select.takes(Role.ARM_LIST):
             select = _SELECT
-        if update is None or [a.role for a in update.arguments[:2]] != [Role.REWARD, Role.ARM]:
+        first_two = update.arguments[:2] if update else ()
+        swapped = [argument.role for argument in first_two] == [Role.REWARD, Role.ARM]
+        if update is None or not (swapped or any(a.name == "offered" for a in first_two)):
             asked = [a for a in (update.arguments[2:] if update else ()) if a.name == "offered"]
             by_name = (replace(argument, by_position=False) for argument in asked)
             update = replace(_UPDATE, arguments=(*_UPDATE.arguments, *by_name))
@@ -250,6 +252,10 @@ class Detector:
         if not (plain or (does.changes_state and (named or clear))):
             return None
         ignores_arm = any(slot.role is Role.ARM and not slot.usage.reads for slot in slots)
+        unread = any(
+            slot.role in (Role.REWARD, Role.LOSS) and not slot.usage.reads for slot in slots
+        )
+        ignores_arm &= not (unread and update.offered)
         if ignores_arm and does.has_source and does.changes_state:
             return arguments.without_arm(update)
         return update

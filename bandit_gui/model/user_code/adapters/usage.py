@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bandit_gui.model.user_code.analysis import names
-from bandit_gui.model.user_code.analysis.flow import Flow, Key, called_name
+from bandit_gui.model.user_code.analysis.flow import Flow, Key, called_name, is_variable
 
 _ALLOCATORS = {"zeros", "ones", "full", "empty", "randint", "randrange", "integers", "choice"}
 _TAKE_SEQUENCES = {"len", "enumerate", "zip", "sum", "argmax", "argmin", "array", "zeros_like"}
+_ARITHMETIC = {"", "sqrt", "log", "float", "len"}  # as in a learning rate; "" is no call
 _COINS = {"random", "rand", "uniform", "random_sample"}
 _LIST_METHODS = {"index", "count", "append"}
 _DATA_METHODS = _LIST_METHODS | {"sum", "mean", "max", "min", "argmax", "argmin", "all", "any"}
@@ -55,7 +56,10 @@ class Usage:
 
     @property
     def updates_whole_arrays(self) -> bool:
-        """Whether it is read only to set all of an array at once, as in `self.w *= exp(-x)`."""
+        """Whether it is read only to set all of an array at once, as in `self.w *= exp(-x)`.
+
+        Nothing else in that line may tell the arms apart, as a gradient bandit's own pick does.
+        """
         return bool(self.reads) and all(map(self._sets_an_array, self.reads))
 
     def _sets_an_array(self, read: ast.expr) -> bool:
@@ -63,9 +67,15 @@ class Usage:
         [target, *_] = getattr(statement, "targets", [getattr(statement, "target", None)])
         if not isinstance(target, ast.Attribute):
             return False
-        values = (write.value for write in self.flow.writes_to(target) if write.value)
-        made = {called_name(node) for value in values for node in ast.walk(value)}
-        return bool(made & {"zeros", "ones", "full"})
+        own = self.key, self.flow.key(target)
+        others = (n for n in ast.walk(statement) if is_variable(n) and self.flow.key(n) not in own)
+        plain = all(self._made_by(node) <= _ARITHMETIC for node in others)
+        return plain and bool(self._made_by(target) & {"zeros", "ones", "full"})
+
+    def _made_by(self, variable: ast.AST) -> set[str]:
+        """The functions that are called where it is assigned."""
+        values = (write.value for write in self.flow.writes_to(variable) if write.value)
+        return {called_name(node) for value in values for node in ast.walk(value)}
 
     @property
     def limited_loops(self) -> list[ast.AST]:

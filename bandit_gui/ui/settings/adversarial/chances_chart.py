@@ -4,12 +4,19 @@ from itertools import pairwise
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QTimer
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QPainter, QResizeEvent
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.debugging.over_time import OverTime
 from bandit_gui.ui.charts.chart import Axis, Chart
-from bandit_gui.ui.charts.marks import draw_band, draw_curve, draw_marker, draw_text, spread_labels
+from bandit_gui.ui.charts.marks import (
+    draw_band,
+    draw_curve,
+    draw_marker,
+    draw_text,
+    spread_labels,
+    text_width,
+)
 from bandit_gui.ui.charts.regret_chart import BINS, NAME_EMS, span_of
 from bandit_gui.ui.core.frame import Frame
 from bandit_gui.ui.core.playback import Playback
@@ -53,6 +60,11 @@ class ChancesChart(Chart):
             self._job.finish()
             self._show_samples()
 
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if vars(self).get("frame"):  # pyqtgraph resizes itself while it is being built
+            self._show_samples()
+
     def _advanced(self) -> None:
         if not self._show_timer.isActive():
             self._show_timer.start()
@@ -80,7 +92,8 @@ class ChancesChart(Chart):
         self._gather(np.nan_to_num(shares))
         label = "Share of pulls" if job is None else "Chance"
         self.setAccessibleName(f"Each arm's {'share of the pulls' if job is None else 'chance'}")
-        self.set_axes(Axis(0, span, kind="whole"), Axis(0, 1, label), beside=NAME_EMS)
+        tall = self.height() > theme.px(14)  # else the table's label above serves
+        self.set_axes(Axis(0, span, "Round" * tall, "whole"), Axis(0, 1, label), beside=NAME_EMS)
         self.redraw()
 
     def _gather(self, shares: Floats) -> None:
@@ -101,9 +114,27 @@ class ChancesChart(Chart):
             draw_band(painter, xs, bottom, top, theme.tint(colour, 0.6))
         for border in ys[1:-1] if self._job is not None and len(self.bands) <= MOST_BORDERS else ():
             draw_curve(painter, xs, border, theme.pen(theme.colour("card"), 0.8))
+        self._name_bands(painter, xs, ys)
         painter.fillRect(QRectF(xs[-1], area.top(), 1.5, area.height()), theme.colour("outline"))
         if self._job is not None and self._complete:  # the last few pulls would say little
             self._label_bands(painter, float(xs[-1]), ys[:, -1])
+
+    def _name_bands(self, painter: QPainter, xs: Floats, edges: Floats) -> None:
+        """Inside each band, at the first place where it is thick enough for its name."""
+        assert self.frame is not None
+        for arm, (top, bottom) in zip(self.bands, pairwise(edges), strict=True):
+            if (bottom - top).max() < theme.px(1.2):
+                continue
+            name = "others" if arm is None else self.frame.names[arm]
+            width = text_width(painter.font(), name) + theme.px(1)
+            for left in np.arange(xs[0], xs[-1] - width, max(width, self.area.width() / 6)):
+                under = slice(max(0, xs.searchsorted(left) - 1), xs.searchsorted(left + width) + 1)
+                high, low = top[under].max(), bottom[under].min()
+                if low - high >= theme.px(1.2):
+                    draw_text(
+                        painter, left + width / 2, (high + low) / 2, name, theme.colour("ink")
+                    )
+                    break
 
     def _label_bands(self, painter: QPainter, x: float, edges: Floats) -> None:
         area, line, last = self.area, theme.px(1.15), self.shares[-1]

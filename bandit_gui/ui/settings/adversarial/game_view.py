@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
 from bandit_gui.model.choice import Choice, brief, percent, plural
@@ -89,8 +89,8 @@ class AdversaryGameView(View):
         top.body.addWidget(self.status)
         top.body.addLayout(self._button_row)
         self.table, self.regret, self.board = TableChart(ahead=False), RegretChart(), Card("")
-        self.board.body.addWidget(self.table, 1)
-        self.board.body.addWidget(self.regret, 1)
+        self.board.body.addWidget(self.table, 3)
+        self.board.body.addWidget(self.regret, 2)
         layout = column(top, self.board, self._build_options(), spacing=8)
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -143,8 +143,16 @@ class AdversaryGameView(View):
             self.setFocus()
 
     def back(self) -> None:
-        self.game.undo()
+        """From the start of a game, back to the opponent before."""
+        place = OPPONENTS.index(self.settings.opponent)
+        if place and not self.game.zeros:
+            self.settings = self.settings.but(opponent=OPPONENTS[place - 1])
+        else:
+            self.game.undo()
         self._show()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.regret.setVisible(self.height() > theme.px(25) + self.table.needed_height)
 
     @property
     def _next_opponent(self) -> str:

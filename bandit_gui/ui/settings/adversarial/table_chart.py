@@ -40,7 +40,11 @@ class _Look(NamedTuple):
         else:
             seen = self.pulled or (self.past and self.full_feedback)
             colours = reward_colours(self.arm, self.reward * (1 if self.past else AHEAD), seen=seen)
-            text = short_reward(round(self.reward, 1))
+            text = (
+                f"{self.reward:g}"
+                if round(self.reward, 2) == self.reward
+                else f"≈{self.reward:.0f}"
+            )
         draw_cell(painter, cell, text, colours, edge, bold=self.pulled)
 
 
@@ -83,10 +87,15 @@ class TableChart(Chart):
         self.set_legend(keys)
         self.setAccessibleDescription(self._description(frame))
 
+    @property
+    def needed_height(self) -> int:
+        """For its legend, its rounds, and numbers in up to three rows."""
+        return theme.px(3.2 + 1.45 * min(len(self.frame.names) if self.frame else 2, 3))
+
     def _choose_rows(self, frame: Frame) -> None:
         """Of many arms: the chosen one, and the best or the most pulled."""
         count = len(frame.names)
-        room = min(MOST_ROWS, max(3, int((self.height() - theme.px(3)) / theme.px(1.25))))
+        room = min(MOST_ROWS, max(3, int((self.height() - theme.px(3)) / theme.px(1.35))))
         self.arms = list(range(count))
         if count > room:
             scores = frame.choice.counts if self.totals is None else self.totals
@@ -100,8 +109,9 @@ class TableChart(Chart):
         whole = frame.run.environment.pays_coins and self._revealed
         longest = short_reward(frame.run.experiment.horizon) + ".0" * (not whole)
         self._right = text_width(theme.font(bold=True), f"{longest} best") + theme.px(0.8)
+        least = CELL_EMS if whole else CELL_EMS + 0.6  # room for two decimals
         # Where there is height to spare, as in a lesson, there are fewer and larger cells.
-        ems = min(max(self.height() / theme.em / (len(self.arms) + 1) / 2.2, CELL_EMS), 3.2)
+        ems = min(max(self.height() / theme.em / (len(self.arms) + 1) / 2.2, least), 3.2)
         room = int((self.width() - self._left - self._right) / theme.px(ems))
         self._columns = max(
             1, min(room, MOST_CELLS // len(self.arms), frame.run.experiment.horizon)
@@ -193,7 +203,7 @@ class TableChart(Chart):
         cell, pitch = box.adjusted(gap, gap, -gap, -gap), box.width()
         for column, (reward, pull) in enumerate(zip_longest(self.rewards[:, arm].tolist(), pulls)):
             chosen = marked and self.first + column + 1 == frame.round
-            shown = None if math.isnan(reward) else round(reward, 2)
+            shown = None if math.isnan(reward) else _rounded(reward)
             look = _Look(arm, shown, pull is not None, bool(pull == arm), full, chosen)
             self._stamp(painter, cell.translated(column * pitch, 0), look)
         if self.totals is not None:
@@ -242,3 +252,8 @@ class TableChart(Chart):
 
 def _ink() -> QColor:
     return theme.colour("ink")
+
+
+def _rounded(reward: float) -> float:
+    """To two decimals. One that would then pass for 0 or 1 stays a little off."""
+    return reward if reward in (0, 1) else min(max(round(reward, 2), 0.001), 0.999)

@@ -147,7 +147,8 @@ class ChartPanel(Card):
             self.lines.show_plot(plots.hidden_means_plot(comparison, self.settings))
         elif name in plots.CURVES:
             even = self._workspace.is_on("even-split") or bool(experiment.reward_name)
-            self.lines.show_plot(plots.curves_plot(comparison, self.settings, even))
+            settings = self.settings.but(chart=name)
+            self.lines.show_plot(plots.curves_plot(comparison, settings, even))
         else:
             self.chart.show_comparison(comparison)
         results = comparison.results

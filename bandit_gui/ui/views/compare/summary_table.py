@@ -98,6 +98,8 @@ class SummaryTable(Card):
         total = f"Total {experiment.reward_name or 'reward'}"
         self.heading.setText(regret_name(experiment, "Final {}") if revealed else total)
         self.headings["mean ± error"].setText("mean ± error" if revealed else "mean")
+        unpaired = experiment.environment.watches_twin and not revealed  # the rewards differ
+        self.headings["behind the best"].setText("" if unpaired else "behind the best")
         looks = policy_looks(experiment.policies)
         for index, (line, result) in enumerate(zip(self.rows, comparison.results, strict=True)):
             line.marker.show_series(looks[index])
@@ -117,8 +119,7 @@ class SummaryTable(Card):
         digits = table_digits(comparison.results[index if best is None else best].regret.mean)
         behind = "best" if index == best else with_error(comparison.difference(index), digits)
         if not self._revealed:
-            if comparison.experiment.environment.watches_twin:  # each policy has other rewards
-                behind = ""
+            behind = behind if self.headings["behind the best"].text() else ""
             return [
                 format_number(total_rewards(result)[1][-1], digits),
                 behind,

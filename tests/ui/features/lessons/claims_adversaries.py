@@ -50,7 +50,7 @@ def _(s, _, end):
 def _(s, hedge):
     run = s.frame.run
     assert all(run.choice(t).tied for t in np.flatnonzero(s.rewards) + 1)
-    assert straight(s.over_runs) and 0 < hedge.rewards.mean() < 1
+    assert straight(s.over_runs) and hedge.regret < s.regret / 3
     return table(s).min(), table(s).mean()
 
 

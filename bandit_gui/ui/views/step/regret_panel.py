@@ -11,7 +11,6 @@ from bandit_gui.ui.charts.regret_chart import (
     RegretOptions,
     tightest_bound,
 )
-from bandit_gui.ui.charts.reward_cells import short_reward
 from bandit_gui.ui.core.frame import Frame
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
@@ -112,8 +111,9 @@ def _shortfall(frame: Frame) -> str:
     if not frame.done:
         return "= what the best fixed arm would earn − what the policy earns"
     totals, earned = frame.run.offered_totals(frame.done), frame.run.history.totals(frame.done)[1]
-    best, name = short_reward(totals.max()), frame.names[int(totals.argmax())]
-    return f"= best fixed arm {best} ({name}) − earned {short_reward(earned.sum())}"
+    digits = 2 * bool(totals.max() % 1 or earned.sum() % 1)  # as many as the regret has
+    best, own = (fixed(each, digits, commas=True) for each in (totals.max(), earned.sum()))
+    return f"= best fixed arm {best} ({frame.names[int(totals.argmax())]}) − earned {own}"
 
 
 def _gap(gap: float) -> str:

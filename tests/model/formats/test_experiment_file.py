@@ -25,6 +25,7 @@ from bandit_gui.model import (
 from bandit_gui.model.formats.experiment_file import MAX_FILE_BYTES
 from bandit_gui.model.policies import POLICY_KINDS
 from bandit_gui.model.simulation.experiment import Intervention
+from tests.built_ins import BANDIT_KINDS
 
 TEXT = """format = 1
 title = "The greedy trap"
@@ -177,7 +178,7 @@ arms = st.one_of(
     st.builds(Exponential, positive, **extras),
     st.builds(StudentT, numbers, st.floats(1.01, 99), positive, **extras),
 )
-kinds = [kind for kind, cls in POLICY_KINDS.items() if not (cls.unit_rewards or cls.is_user_code)]
+kinds = [kind for kind in BANDIT_KINDS if not POLICY_KINDS[kind].unit_rewards]
 policies = st.builds(policy, st.sampled_from(kinds), label=st.text(max_size=12))
 
 

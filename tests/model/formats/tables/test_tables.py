@@ -77,12 +77,12 @@ def test_files_as_people_save_them_give_the_same_arms(text, arms, saving, tmp_pa
 def test_outcomes_of_yes_and_no_become_bernoulli_arms(words):
     yes, no = words.split()
     found = found_in(f"page,bought\nA,{yes}\nB,{no}\nA,{no}\nB,{no}")
-    assert [arm.arm for arm in found.arms] == [Bernoulli(0.5, name="A"), Bernoulli(0, name="B")]
+    assert found.distributions == [Bernoulli(0.5, name="A"), Bernoulli(0, name="B")]
 
 
 def test_other_outcomes_keep_their_distribution():
     found = found_in("arm,stars\n" + "A,5\nA,5\nA,5\nA,2\nB,1\n" * 2)
-    assert [arm.arm for arm in found.arms] == [
+    assert found.distributions == [
         Discrete((2, 5), (2, 6), name="A"),
         Discrete((1,), (2,), name="B"),
     ]

@@ -75,7 +75,7 @@ def test_a_click_past_the_end_can_be_taken_back(window, press, own):
     press("PgDown", "PgDown")
     assert not pane.reading
     press("PgUp")
-    assert (pane.reading, pane.place) == (True, LessonPosition(13, 0, 1))
+    assert (pane.reading, pane.place) == (True, LessonPosition(15, 0, 1))
 
 
 def test_a_game_outlives_clicks_to_the_pages_around_it(window, press, own):
@@ -242,7 +242,7 @@ def test_markup_stays_text(window, own):
     plain = own(HEAD + "text = 'a'").page_text.height()
     pane = own(HEAD + "text = '" + '<img src="a.png" height=0> ' * 12 + "'")
     assert pane.page_text.height() > 2 * plain
-    assert len(pane.lessons) == 14  # opened again, it took its old place
+    assert len(pane.lessons) == 16  # opened again, it took its old place
 
 
 def test_a_long_page_scrolls_to_what_is_new(window, press, own):

@@ -208,7 +208,7 @@ class Comparison(Tabular):
     def gaps(self) -> Floats | None:
         """Δ_i, or None where an arm has no single gap."""
         experiment, environment = self.experiment, self.experiment.environment
-        changing = any(t <= experiment.horizon for t in environment.change_rounds)
+        changing = environment.changes_until(experiment.horizon)
         if changing or experiment.runs_differ or PSEUDO_REGRET not in experiment.setting.outcomes:
             return None
         return environment.gaps_at(1)

@@ -36,13 +36,8 @@ _COLUMN_TYPES: dict[str, np.dtype[Any]] = {
     "rewards": np.dtype("<f8"),
     "twin_arms": np.dtype("<u2"),
 }
-_IGNORED_KEYS = (
-    "name",
-    "names",
-    "label",
-    "file",
-    "time_limit",
-)  # keys that cannot alter a pull or a reward
+# Keys that cannot alter a pull or a reward.
+_IGNORED_KEYS = ("name", "names", "label", "file", "time_limit")
 _MAX_CODE_BYTES = 10_000_000
 
 

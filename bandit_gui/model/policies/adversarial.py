@@ -33,6 +33,14 @@ def untuned(policy: Any, context: BoundContext) -> str | None:
     return None if tuned else f"η is not {policy.parameters()['eta'].automatic}"
 
 
+def note_weights(choice: Choice, noun: str, loss: float, rate: float, names: Sequence[str]) -> None:
+    """Explain a draw from exponential weights by the chosen arm's loss, which `noun` names."""
+    assert choice.arm is not None and choice.probabilities is not None
+    note_draw(choice, f"{noun} ({brief(loss)})", "the lowest", "a higher", names)
+    exponent = rf"-{factor(brief(rate))} \cdot {latex(brief(loss))}"
+    choice.working = weight_working(exponent, r"-\eta L_j", choice.probabilities[choice.arm])
+
+
 @dataclass
 class Exp3(RandomisedPolicy):
     kind = "exp3"
@@ -74,11 +82,8 @@ class Exp3(RandomisedPolicy):
 
     def justify(self, choice: Choice, arm: int, names: Sequence[str]) -> None:
         assert choice.probabilities is not None
-        loss = brief(self.losses[arm, 0])
-        note_draw(choice, f"estimated loss ({loss})", "the lowest", "a higher", names)
+        note_weights(choice, "estimated loss", self.losses[arm, 0], self.rate, names)
         choice.weighting = self._weighting(choice.probabilities)
-        exponent = rf"-{factor(brief(self.rate))} \cdot {latex(loss)}"
-        choice.working = weight_working(exponent, r"-\eta L_j", choice.probabilities[arm])
 
     def _weighting(self, chances: Floats) -> Weighting:
         return Weighting(self.per_arm(self.losses), chances)

@@ -7,9 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
-from bandit_gui.model.choice import Choice, brief, factor, latex
-from bandit_gui.model.policies.adversarial import RateCheck, eta_parameter, untuned
-from bandit_gui.model.policies.base import IndexPolicy, RandomisedPolicy, note_draw, weight_working
+from bandit_gui.model.choice import Choice, brief, latex
+from bandit_gui.model.policies.adversarial import (
+    WEIGHTS,
+    RateCheck,
+    eta_parameter,
+    note_weights,
+    untuned,
+)
+from bandit_gui.model.policies.base import IndexPolicy, RandomisedPolicy
 from bandit_gui.model.policies.picking import softmax
 from bandit_gui.model.settings.bounds import Bound, BoundContext
 
@@ -51,11 +57,7 @@ class Hedge(RandomisedPolicy):
     typical_words = ("hedge", "weighted majority", "multiplicative weights")
     group = "Full feedback"
     idea = "Draw an arm, favouring those that have lost least. Also called weighted majority."
-    formula = (
-        r"P_i = \frac{\exp(-\eta L_i)}{\Sigma_j \exp(-\eta L_j)}"
-        "\n"
-        r"L_i \leftarrow L_i + 1 - X_i"
-    )
+    formula = WEIGHTS + r"L_i \leftarrow L_i + 1 - X_i"
     opens = False
     unit_rewards = True
 
@@ -88,11 +90,7 @@ class Hedge(RandomisedPolicy):
         super().measure(t, choice)
 
     def justify(self, choice: Choice, arm: int, names: Sequence[str]) -> None:
-        assert choice.probabilities is not None
-        loss = brief(self.losses[arm, 0])
-        note_draw(choice, f"total loss ({loss})", "the lowest", "a higher", names)
-        exponent = rf"-{factor(brief(self.rate))} \cdot {latex(loss)}"
-        choice.working = weight_working(exponent, r"-\eta L_j", choice.probabilities[arm])
+        note_weights(choice, "total loss", self.losses[arm, 0], self.rate, names)
 
     def bounds(self, context: BoundContext) -> list[Bound]:
         return [

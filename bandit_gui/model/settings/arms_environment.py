@@ -138,7 +138,7 @@ class ArmsEnvironment(Environment):
     def why_not_stationary(self, horizon: int) -> str | None:
         if self.drift is not None:
             return "the means drift"
-        if self.change_rounds and self.change_rounds[0] <= horizon:
+        if self.changes_until(horizon):
             return "the means change"
         return "some rewards are scripted" if any(self.scripts) else None
 

@@ -1,5 +1,6 @@
 """What pays the rewards of a run. Policies never see it."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -50,6 +51,9 @@ class Environment:
     def respond(self, offered: Floats, twin_arms: Integers) -> None:
         """Change one round's rewards, (arms, runs), given the twin's pick in each run."""
         raise NotImplementedError
+
+    def changes_until(self, t: int) -> Sequence[int]:
+        return self.change_rounds[: bisect_right(self.change_rounds, t)]
 
     def arms_at(self, t: int) -> Sequence[Arm]:
         """The distributions in force, if it has any."""

@@ -60,6 +60,7 @@ class History(Tabular):
 
     def __init__(self, experiment: Experiment) -> None:
         self._names, self.metrics = experiment.names, experiment.setting.outcomes
+        self.judged_by = experiment.setting.judged_by
         self.n_arms = n_arms = len(self._names)
         self._length, horizon = 0, experiment.horizon
         # The system commits these pages only as they are written.
@@ -84,7 +85,7 @@ class History(Tabular):
             self._twin_arms[start:stop] = played.twin_arms
         for column, values in zip(self._outcomes.values(), rounds.outcomes, strict=True):
             column[start + 1 : stop + 1] = values
-        if stop > start and stop % BLOCK == 0 and self.metrics[0] == REALISED_REGRET:
+        if stop > start and stop % BLOCK == 0 and self.judged_by == REALISED_REGRET:
             self._offered_totals.append(rounds.offered_totals)
         self._length = stop
 
@@ -114,7 +115,7 @@ class History(Tabular):
     @property
     def regret(self) -> Floats:
         """The one that the setting judges by."""
-        return self.outcome(self.metrics[0])
+        return self.outcome(self.judged_by)
 
     @property
     def regret_per_round(self) -> Floats:

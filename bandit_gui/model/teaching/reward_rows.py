@@ -1,4 +1,4 @@
-"""Some rounds of a run as the table X: what every arm would have paid, and what was pulled."""
+"""The first rounds of a run as the table X: what every arm would have paid, and what was pulled."""
 
 from dataclasses import dataclass
 
@@ -16,10 +16,10 @@ class RewardRows:
     pulled: Integers  # by round
 
     @classmethod
-    def of(cls, run: Run, rounds: int, start: int = 0) -> "RewardRows":
-        """Of the played rounds after `start` up to `rounds`, and at most `MAX_COLUMNS` of them."""
-        stop = min(rounds, start + MAX_COLUMNS)
-        return cls(run.offered(start, stop).T, run.history.arms[start:stop].astype(np.intp))
+    def of(cls, run: Run, rounds: int) -> "RewardRows":
+        """Of up to `MAX_COLUMNS` rounds, as far as the run has played them."""
+        stop = min(rounds, MAX_COLUMNS)
+        return cls(run.offered(0, stop).T, run.history.arms[:stop].astype(np.intp))
 
     @property
     def paid(self) -> Floats:

@@ -88,7 +88,7 @@ class RegretChart(Chart):
         self._layers: list[tuple[int | None, Floats]] = []  # an arm, and the top of its band
 
     def show_frame(self, frame: Frame, options: RegretOptions) -> None:
-        if frame.run.history.metrics[0] != PSEUDO_REGRET:  # only that is a sum over the arms
+        if frame.run.history.judged_by != PSEUDO_REGRET:  # only that is a sum over the arms
             options = replace(options, by_arm=False, realised=False)
         self.frame, self.options = frame, options
         history, horizon, done = frame.run.history, frame.run.experiment.horizon, frame.done
@@ -174,7 +174,7 @@ class RegretChart(Chart):
             [v for v, c in zip(scaled, self.curves, strict=True) if c.now is None]
         )
         gap = 1.0
-        if self.options.true_means and frame.run.history.metrics[0] == PSEUDO_REGRET:
+        if self.options.true_means and frame.run.history.judged_by == PSEUDO_REGRET:
             gap = _first_gap(frame.run.environment)
         least = (gap or 1.0) * (1 if self.options.per_round else min(span, 20) / 3)
         steps = (1, 1.5, 2, 3, 5, 7.5)
@@ -186,7 +186,7 @@ class RegretChart(Chart):
         per_round = " / round" if self.options.per_round else ""
         named = self.options.by_arm and self.options.true_means
         under_a_chart = (
-            frame.run.history.metrics[0] != PSEUDO_REGRET and self.width() > self.height()
+            frame.run.history.judged_by != PSEUDO_REGRET and self.width() > self.height()
         )
         self.set_axes(
             Axis(0, span, "Round", "whole"),

@@ -85,7 +85,7 @@ class WhatIfTab(ToolTab):
             )
             for run in (frame.run, frame.original_run)
         )
-        name = frame.run.history.metrics[0].label if truth else "Total reward"
+        name = frame.run.history.judged_by.label if truth else "Total reward"
         self.outcome.setText(
             f"{name} is {fixed(now, 2)}, and was {fixed(before, 2)} in the original run."
         )

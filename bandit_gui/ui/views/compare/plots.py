@@ -63,7 +63,7 @@ def curves_plot(comparison: Comparison, settings: CompareSettings, even_split: b
         y = _reward_axis(traces, f"Average {experiment.reward_name or 'reward'} in the round")
     else:
         y = PercentAxis(0, 1, "Probability of a best arm")
-    changes = [t for t in experiment.environment.change_rounds if t <= experiment.horizon]
+    changes = experiment.environment.changes_until(experiment.horizon)
     sampled = "runs" if experiment.runs <= SAMPLED_RUNS else f"the first {SAMPLED_RUNS:,} runs"
     traces = _with_looks(traces, experiment.policies)
     return Plot(x, y, traces, f"the middle 90% of {sampled}" if quantiles else _STDERR, changes)
@@ -157,8 +157,9 @@ def _regret_references(
 
     traces = []
     played = any(policy.splits_evenly for policy in experiment.policies)
-    even = experiment.setting.even_split(experiment.environment, rounds)
-    if even_split and even is not None and not played and experiment.testbed is None:
+    wanted = even_split and not played and experiment.testbed is None
+    even = experiment.setting.even_split(experiment.environment, rounds) if wanted else None
+    if even is not None:
         traces.append(
             replace(line("even split", rounds, even, None), style=Qt.PenStyle.DashDotLine)
         )
@@ -188,7 +189,7 @@ def _best_mean(experiment: Experiment) -> list[PlotLine]:
     environment, horizon = experiment.environment, experiment.horizon
     if experiment.runs_differ or not environment.has_means:
         return []
-    starts = [1, *(t for t in environment.change_rounds if t <= horizon)]
+    starts = [1, *environment.changes_until(horizon)]
     ends = [*(t - 1 for t in starts[1:]), horizon]
     rounds = np.column_stack([np.maximum(np.subtract(starts, 1), 1), ends]).ravel()
     means = np.repeat([environment.means_at(t).max() for t in starts], 2)

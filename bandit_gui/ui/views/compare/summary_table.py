@@ -98,8 +98,7 @@ class SummaryTable(Card):
         total = f"Total {experiment.reward_name or 'reward'}"
         self.heading.setText(regret_name(experiment, "Final {}") if revealed else total)
         self.headings["mean ± error"].setText("mean ± error" if revealed else "mean")
-        unpaired = experiment.environment.watches_twin and not revealed  # the rewards differ
-        self.headings["behind the best"].setText("" if unpaired else "behind the best")
+        self.headings["behind the best"].setText("behind the best" * self._paired(comparison))
         looks = policy_looks(experiment.policies)
         for index, (line, result) in enumerate(zip(self.rows, comparison.results, strict=True)):
             line.marker.show_series(looks[index])
@@ -111,6 +110,10 @@ class SummaryTable(Card):
                 link.setAccessibleName(f"Step through the {which} run of {result.label}")
         self._fit_columns()
 
+    def _paired(self, comparison: Comparison) -> bool:
+        """Total rewards are not, where the environment pays each policy differently."""
+        return self._revealed or not comparison.experiment.environment.watches_twin
+
     def _texts(self, comparison: Comparison, index: int) -> list[str]:
         result, best = comparison.results[index], comparison.best
         if not result.runs:
@@ -119,7 +122,7 @@ class SummaryTable(Card):
         digits = table_digits(comparison.results[index if best is None else best].regret.mean)
         behind = "best" if index == best else with_error(comparison.difference(index), digits)
         if not self._revealed:
-            behind = behind if self.headings["behind the best"].text() else ""
+            behind = behind if self._paired(comparison) else ""
             return [
                 format_number(total_rewards(result)[1][-1], digits),
                 behind,

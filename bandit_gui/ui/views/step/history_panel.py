@@ -48,7 +48,7 @@ class HistoryPanel(Card):
 
 
 def _added_regret(run: Run, t: int, arm: int) -> str:
-    if run.history.metrics[0] == PSEUDO_REGRET:  # a difference of sums would lose a tiny gap
+    if run.history.judged_by == PSEUDO_REGRET:  # a difference of sums would lose a tiny gap
         step = run.environment.gaps_at(t)[arm]
     else:
         step = np.diff(run.history.regrets_after(np.array([t - 1, t]))[0]).round(8)[0]

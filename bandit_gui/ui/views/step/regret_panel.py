@@ -56,7 +56,7 @@ class RegretPanel(Card):
         )
         self.chart.show_frame(frame, options)
         self.switches.setEnabled(options.true_means)
-        metric = frame.run.history.metrics[0]
+        metric = frame.run.history.judged_by
         for name in ("by-arm", "realised"):
             self._boxes[name].setVisible(metric == PSEUDO_REGRET)
         total = float(self.chart.curves[0].values[-1])
@@ -78,8 +78,7 @@ class RegretPanel(Card):
     def _sum(self, frame: Frame) -> str:
         """Σ Δ·T with its numbers; the smallest terms are gathered until the line fits."""
         pulls, regrets, environment = self.chart.pulls, self.chart.regrets, frame.run.environment
-        changed = any(t <= frame.done for t in environment.change_rounds[:1])
-        steady = not (changed or frame.run.experiment.drift)
+        steady = not (environment.changes_until(frame.done) or frame.run.experiment.drift)
         gaps = environment.gaps_at(1) if steady else regrets
         by_size = np.argsort(-regrets, kind="stable")
         for count in range(min(len(gaps), 12), 0, -1):

@@ -67,7 +67,8 @@ class Field(QLineEdit):
         self, about: Parameter, apply: Callable[[Any], object], error_text: QLabel, ems: float = 4.5
     ) -> None:
         super().__init__(placeholderText=about.automatic or "")
-        self.setToolTip(tooltip(about.meaning))
+        empty = f". Left empty: {about.automatic}" if about.automatic else ""
+        self.setToolTip(tooltip(about.meaning + empty * (about.type == "number")))
         self.about, self._apply, self._error_text, self._ems = about, apply, error_text, ems
         self._value: Any = None
         self._width_asked = 0
@@ -125,6 +126,10 @@ class Field(QLineEdit):
             self._refresh_text(exactly=False)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        if (automatic := self.about.automatic) and self.about.type == "number":
+            # Half a formula says nothing. The tooltip has all of it.
+            fits = self.fontMetrics().horizontalAdvance(automatic) <= self.width() - _PADDING + 4
+            self.setPlaceholderText(automatic if fits else "auto")
         if not self.hasFocus():
             self._refresh_text(exactly=False)
 

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QLabel
 from bandit_gui.model import Bernoulli, Experiment, play, policy, preset, setting
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.features.data_import.dialog import DataDialog
+from bandit_gui.ui.widgets.forms import Field
 
 
 def tabled(rewards, kind="exp3", horizon=40, **keys):
@@ -172,3 +173,13 @@ def test_compare_leaves_a_chart_that_the_new_setting_lacks(window, show, press, 
     pick(window.view.environment.setting, "adversarial")
     window.view.finish_pending()
     assert window.view.panel.chart.y_axis.label == "Mean realised regret"
+
+
+def test_a_rate_whose_formula_does_not_fit_reads_as_automatic(window, show):
+    show(tabled([[1, 0]]), 1)
+    [field] = [each for each in window.step.findChildren(Field) if each.about.symbol == "η"]
+    field.setFixedWidth(theme.px(4))
+    assert field.placeholderText() == "auto"
+    assert "√(2 ln K/(nK))" in field.toolTip()
+    field.setFixedWidth(theme.px(12))
+    assert field.placeholderText() == "√(2 ln K/(nK))"

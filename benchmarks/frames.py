@@ -19,6 +19,7 @@ import numpy as np
 
 from bandit_gui.model import Bernoulli, preset, setting
 from bandit_gui.model.formats.saving import Work
+from bandit_gui.model.simulation.setting_change import with_setting
 from bandit_gui.ui.app import application, build_window
 
 FRAMES = 300
@@ -96,7 +97,7 @@ def many_arms():
 
 
 ten = preset("ten-arms")
-against = ten.with_only(*preset("best-arm-changes").policies).with_setting(setting("adversarial"))
+against = with_setting(ten.with_only(*preset("best-arm-changes").policies), setting("adversarial"))
 CASES = {
     "stochastic": lambda: long_run("10 arms", ten, 1_000_000),
     "many": many_arms,

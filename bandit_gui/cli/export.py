@@ -152,6 +152,8 @@ def _run_table(options: argparse.Namespace, work: Work) -> result_tables.ResultT
         played.reach(last)
         if played.failure is not None and len(played.history) < last:
             raise played.failure
+        if first > (last := min(last, played.last_round)) or (options.round or 0) > last:
+            raise InputError(f"the run stops in round {last:,}")
         if options.table == "terms":
             return result_tables.terms_table(played.choice(last), played.environment.names)
     history = result_tables.history_table(played, last)

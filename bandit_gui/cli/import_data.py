@@ -48,10 +48,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         dest="as_setting",
         type=str.lower,
         choices=tuple(tables.importable_settings()),
-        help="table: an adversary's table, from a column for each arm and a row for each round",
+        help="table: an adversary's table, from a column for each arm and a row for each round; "
+        "best-arm: the same arms as without it, in a test that ends with the best",
     )
-    add("--rescale", action="store_true", help="with --as, map all the rewards onto [0, 1]")
-    add("--complete", action="store_true", help="with --as, leave out rounds that lack a reward")
+    add("--rescale", action="store_true", help="with --as table, map all the rewards onto [0, 1]")
+    add("--complete", action="store_true", help="with --as table, leave out incomplete rounds")
     add("--sheet", metavar="NAME", help="which sheet of a workbook")
     add("--decimal", choices=("point", "comma"), help="the decimal mark, if 1,234 is ambiguous")
     add("--encoding", default="utf-8-sig", metavar="NAME", help="like cp1252 (default: UTF-8)")
@@ -89,15 +90,16 @@ def run(options: argparse.Namespace) -> int:
 def _check(options: argparse.Namespace) -> None:
     if options.top is not None and not 2 <= options.top <= MAX_ARMS:
         raise InputError(f"--top must be from 2 to {MAX_ARMS:,}, not {options.top}")
-    if (options.rescale or options.complete) and options.as_setting is None:
+    rounds = tables.Choices(as_setting=options.as_setting).rows_are == "rounds"
+    if (options.rescale or options.complete) and not rounds:
         raise InputError("--rescale and --complete need --as table")
-    if options.as_setting and options.arms == "sheets":
+    if rounds and options.arms == "sheets":
         raise InputError(f"--arms sheets does not go with --as {options.as_setting}")
     by_column = ("arm", "reward", "trials", "failures")
     for given, other, excluded in (
         (options.arms == "columns", "--arms columns", by_column),
         (options.column, "--column", by_column),
-        (options.as_setting, f"--as {options.as_setting}", (*by_column, "success", "top")),
+        (rounds, f"--as {options.as_setting}", (*by_column, "success", "top")),
         (options.arms == "sheets", "--arms sheets", ("sheet", "column")),
         (options.success, "--success", ("failures",)),
     ):
@@ -167,7 +169,7 @@ def _with_advice(problem: tables.OpenQuestion) -> str:
 def _columns_used(table: tables.DataTable, found: tables.Detection) -> str:
     roles = found.settled
     if roles.arm == tables.EACH_COLUMN:
-        return "Each column is an arm" + ", and each row a round" * bool(roles.as_setting)
+        return "Each column is an arm" + ", and each row a round" * (roles.rows_are == "rounds")
     total = "count" if found.weighted else "failures" if roles.failures_only else "trials"
     columns = {"arm": roles.arm, "reward": roles.reward, total: roles.trials}
     used = (

@@ -59,6 +59,7 @@ def print_json(experiment: Experiment, **results: Any) -> None:
 
 def heading(experiment: Experiment) -> str:
     runs, rounds = plural(experiment.runs, "run"), plural(experiment.horizon, "round")
+    rounds = "at most " * (experiment.setting.problem.goal == "confidence") + rounds
     title = f"{printable(experiment.title)}: " if experiment.title else ""
     return f"{title}{runs} of {rounds}, seed {experiment.seed}"
 
@@ -83,6 +84,15 @@ def report_failures(messages: Sequence[str]) -> int:
     for message in messages:
         print(f"bandit-gui: {printable(message)}", file=sys.stderr)
     return int(bool(messages))
+
+
+def report_cap(subject: str, unfinished: int, experiment: Experiment) -> None:
+    if unfinished:
+        print(
+            f"bandit-gui: {printable(subject)}: {unfinished:,} of {plural(experiment.runs, 'run')} "
+            "met the cap, and count as they stood there. A larger horizon may let them finish.",
+            file=sys.stderr,
+        )
 
 
 def comparison_failures(comparison: "Comparison") -> list[str]:

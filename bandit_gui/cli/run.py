@@ -13,6 +13,7 @@ from bandit_gui.model.comparison.compare import ComparisonJob
 from bandit_gui.model.comparison.results import Comparison, Estimate
 from bandit_gui.model.comparison.tables import COMPARISON_TABLES
 from bandit_gui.model.errors import InputError
+from bandit_gui.model.settings.metrics import UNFINISHED
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,13 +33,19 @@ def run(options: argparse.Namespace) -> int:
     with printing():
         if options.json:
             policies = [_entry(comparison, index) for index in range(len(comparison.results))]
-            reporting.print_json(experiment, policies=policies)
+            bound = experiment.setting.fewest_pulls(experiment.bound_context())
+            more = {} if bound is None else {"stopping_time_lower_bound": bound.pulls}
+            reporting.print_json(experiment, policies=policies, **more)
         elif options.csv or options.table:
             COMPARISON_TABLES[options.table or "summary"](comparison).write(sys.stdout)
+        elif experiment.setting.verdict_metrics:
+            _print_verdicts(comparison)
         else:
             _print_summary(comparison)
             _print_bounds(comparison, on_runs=False)
             _print_bounds(comparison, on_runs=True)
+    for result in comparison.results:
+        reporting.report_cap(result.label, result.unfinished, experiment)
     return reporting.report_failures(reporting.comparison_failures(comparison))
 
 
@@ -57,6 +64,10 @@ def _entry(comparison: Comparison, index: int) -> dict[str, Any]:
             for bound in comparison.bounds(index)
         ],
     }
+    setting = comparison.experiment.setting
+    if UNFINISHED in setting.verdict_metrics:
+        entry[UNFINISHED.key] = result.unfinished
+        entry["wrong_runs"] = (result.wrong_runs + 1).tolist()
     if on_runs := comparison.bounds(index, on_runs=True):
         entry["bounds_on_runs"] = [
             {"name": bound.name, "delta": bound.delta, "value": float(bound.at(horizon))}
@@ -91,6 +102,31 @@ def _print_summary(comparison: Comparison) -> None:
     reporting.print_columns(rows)
     if comparison.experiment.runs > 1:
         print("\nMean ± standard error. Differences from the best are paired run by run.")
+
+
+def _print_verdicts(comparison: Comparison) -> None:
+    experiment = comparison.experiment
+    rows = [
+        ["Policy", "Error rate", "95% interval", "Pulls made", "Simple regret", "Pseudo-regret"]
+    ]
+    for result in comparison.results:
+        if result.failure:
+            rows.append([result.label, "failed", "", "", "", ""])
+            continue
+        interval = " to ".join(f"{end:.1%}" for end in result.error_interval)
+        means = (result.stopping_time, 0), (result.simple_regret, 4), (result.regret, 1)
+        cells = (plus_minus(each.mean, each.stderr, digits) for each, digits in means)
+        rows.append([result.label, f"{result.error_rate.mean:.1%}", interval, *cells])
+    print(reporting.heading(experiment), end="\n\n")
+    reporting.print_columns(rows)
+    print("\nMean ± standard error.")
+    if (bound := experiment.setting.fewest_pulls(experiment.bound_context())) is not None:
+        print(
+            f"There is no lower bound on the pulls: {bound.unmet}."
+            if bound.pulls is None
+            else f"A policy that keeps its error under δ = {experiment.setting.problem.delta:g} on "
+            f"every such bandit needs {bound.pulls:,.0f} pulls on average ({bound.source})."
+        )
 
 
 def _print_bounds(comparison: Comparison, *, on_runs: bool) -> None:

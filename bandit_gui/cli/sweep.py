@@ -42,9 +42,14 @@ def run(options: argparse.Namespace) -> int:
             sweep_table(*results).write(sys.stdout)
         else:
             print(reporting.heading(experiment))
-            print(f"Mean final {experiment.setting.judged_by.noun} ± standard error")
+            print(f"Mean final {experiment.setting.swept_metric.noun} ± standard error")
             for result in results:
                 _print_table(result)
+    for result in results:
+        for line in result.lines:
+            for value, count in zip(result.values, line.unfinished, strict=True):
+                subject = f"{line.label}, with {result.title} at {value:.10g}"
+                reporting.report_cap(subject, int(count), experiment)
     failures = [
         f"sweep {number}: {line.label} failed at value {result.values[place]:.10g}. {failure}"
         for number, result in enumerate(results, 1)
@@ -55,7 +60,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _entry(result: SweepResult) -> dict[str, Any]:
-    sweep = result.sweep
+    sweep, has_cap = result.sweep, result.experiment.setting.problem.goal == "confidence"
     return {
         "parameter": sweep.parameter,
         "policy": None if sweep.policy is None else sweep.policy + 1,
@@ -66,12 +71,13 @@ def _entry(result: SweepResult) -> dict[str, Any]:
                 "label": line.label,
                 "kind": line.kind,
                 "pseudo_regret": None,  # unless the setting has it
-                result.experiment.setting.judged_by.key: {
+                result.experiment.setting.swept_metric.key: {
                     "mean": strict_list(line.mean),
                     "stderr": strict_list(line.stderr),
                 },
                 "upper_bound": strict_list(line.upper_bound),
             }
+            | ({"unfinished": line.unfinished.astype(int).tolist()} if has_cap else {})
             for line in result.lines
         ],
     }

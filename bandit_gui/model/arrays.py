@@ -29,3 +29,10 @@ def running_sum_over_arms(values: Floats) -> Floats:
     for above, row in pairwise(sums):
         row += above
     return sums
+
+
+def keep_columns(holder: object, n_runs: int, kept: Integers) -> None:
+    """Leave only the `kept` runs in each of its arrays whose last axis has one place a run."""
+    for name, value in vars(holder).items():
+        if isinstance(value, np.ndarray) and value.shape[-1:] == (n_runs,):
+            setattr(holder, name, value.take(kept, axis=-1))

@@ -20,6 +20,7 @@ class Motive(StrEnum):
     EXPLOITING = "Exploiting"
     TIE = "Tie"
     FORCED = "Forced"
+    STOP = "Stop"
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,8 @@ class Choice:
     beta: tuple[Floats, Floats] | None = None  # a and b, where it draws from Beta(a, b) beliefs
     remembered: Floats | None = None  # the pulls that still count, where old ones are forgotten
     dropped: Flags | None = None
+    leader: int | None = None  # where the best arm is sought: the arm that is ahead
+    rival: int | None = None  # and the one most likely to overtake it
     weighting: Weighting | None = None  # where it learns from importance-weighted losses
     tied: tuple[int, ...] = ()
     motive: Motive | None = None

@@ -116,6 +116,14 @@ class Parameter:
         return int(number) if whole else float(number)
 
 
+class Default(float):
+    """A parameter that was left out, so that a setting may give it another value."""
+
+
+class FromSetting(Default):
+    """The value that the setting gave. It is not saved, so it goes on following the setting."""
+
+
 def _limit(value: float) -> str:
     return f"{value:,}" if isinstance(value, int) else f"{value:g}"
 
@@ -143,7 +151,7 @@ class Record:
     def __post_init__(self) -> None:
         for key, field in _fields(type(self)).items():
             value = getattr(self, key)
-            if value is not None or field.default is not None:
+            if (value is not None or field.default is not None) and not isinstance(value, Default):
                 object.__setattr__(self, key, field.metadata["parameter"].check(key, value))
 
     @classmethod
@@ -186,7 +194,8 @@ class Record:
         table = {}
         for key, field in sorted(_fields(type(self)).items(), key=lambda f: not f[1].kw_only):
             value = getattr(self, key)
-            if value not in (None, "", ()):
+            if value not in (None, "", ()) and not isinstance(value, FromSetting):
+                value = float(value) if isinstance(value, Default) else value
                 table[key] = value + 1 if field.metadata["parameter"].type == "index" else value
         return table
 

@@ -31,6 +31,7 @@ class Purpose(IntEnum):
     TWIN = 5
     DRIFT_BY_BLOCK = 6
     DRIFT_BY_ROUND = 7
+    RECOMMENDATION = 8
     DICE = 16  # plus twice the die's number, plus one for normal draws
     ARM = 1024  # plus the arm's index
 
@@ -136,6 +137,13 @@ class Dice:
     def for_twin(self) -> "Dice":
         """For a second copy of the policy, in the same runs but with other numbers."""
         return Dice(int(self._streams.at(0, Purpose.TWIN).integers(2**63)), self.runs)
+
+    def for_runs(self, kept: Integers) -> "Dice":
+        """The same numbers, for only these columns."""
+        dice = Dice(self.seed, [self.runs[column] for column in kept.tolist()])
+        for key, (block, rolls) in self._blocks.items():
+            dice._blocks[key] = block, rolls.take(kept, axis=2)
+        return dice
 
     def uniform(self, t: int, die: int = 0) -> Floats:
         """One draw from [0, 1) for each run. Die 0 breaks ties and samples probabilities."""

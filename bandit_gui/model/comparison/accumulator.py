@@ -7,8 +7,9 @@ import numpy as np
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.comparison.batch import SAMPLED_RUNS, FinalResults, Report
 from bandit_gui.model.comparison.moments import Moments
-from bandit_gui.model.comparison.results import Failure, PolicyResult
+from bandit_gui.model.comparison.results import Estimate, Failure, PolicyResult
 from bandit_gui.model.policies import Policy
+from bandit_gui.model.settings.metrics import Metric
 from bandit_gui.model.simulation.experiment import Experiment
 
 
@@ -31,12 +32,14 @@ class ResultAccumulator:
         self.runs = 0  # how many of the first runs are added up
         self.failure: Failure | None = None
         self._setting, outcomes = experiment.setting, len(experiment.setting.outcomes)
-        self.readings = Moments.empty(len(rounds), outcomes + len(self._setting.rates))
+        self._readings = Moments.empty(len(rounds), outcomes + len(self._setting.rates))
         self._rounds = np.array(rounds)
         self._by_arm = Moments.empty(2, experiment.n_arms)
         self._waiting: dict[range, _Waiting] = {}
         kept = experiment.runs if by_run else 0
-        self._finals = np.zeros((outcomes, kept))
+        self._metrics = (*self._setting.outcomes, *self._setting.verdict_metrics)
+        self._finals = np.zeros((len(self._metrics), kept))
+        self._final_moments = Moments.empty(len(self._metrics))
         self._sample: Floats = np.full(
             (len(rounds), outcomes, min(kept, SAMPLED_RUNS)), np.nan, "f4"
         )
@@ -64,22 +67,30 @@ class ResultAccumulator:
             batch = self._waiting[runs]
             if runs.start != self.runs or batch.ending is None:
                 return
-            self.readings = self.readings.plus_chunks(batch.readings)
+            self._readings = self._readings.plus_chunks(batch.readings)
+            self._final_moments = self._final_moments.plus_chunks(batch.ending.moments)
             self._by_arm = self._by_arm.plus_chunks(batch.ending.by_arm)
             if self._finals.size:
-                self._finals[:, runs.start : runs.stop] = batch.ending.regrets
+                self._finals[:, runs.start : runs.stop] = batch.ending.values
             self.runs = runs.stop
             del self._waiting[runs]
 
+    def final(self, metric: Metric) -> Estimate:
+        """Over the finished runs; NaN after a failure, or if the setting has no such metric."""
+        if self.failure or not self.runs or metric not in self._metrics:
+            return Estimate(np.nan, np.nan)
+        place, moments = self._metrics.index(metric), self._final_moments
+        return Estimate(moments.mean[place], moments.stderr[place])
+
     def result(self, policy: Policy, label: str) -> PolicyResult:
         """The finished runs, with curves that take in unfinished ones as far as they have got."""
-        readings, sample = self.readings, self._sample
+        readings, sample = self._readings, self._sample
         if self.failure:
             sample = sample[:, :, : max(1, self.runs)]
         else:
             for batch in self._waiting.values():
                 readings = readings.plus_chunks(batch.readings)
-        finals = dict(zip(self._setting.outcomes, self._finals[:, : self.runs], strict=True))
+        finals = dict(zip(self._metrics, self._finals[:, : self.runs], strict=True))
         pulls, regret = self._by_arm.mean
         return PolicyResult(
             policy, label, finals, pulls, regret, self.failure, self._setting, self._rounds,

@@ -11,15 +11,15 @@ import numpy as np
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.comparison.moments import Moments
-from bandit_gui.model.policies import Policy
+from bandit_gui.model.policies import POLICY_KINDS, Policy
 from bandit_gui.model.rng import BLOCK, Dice
-from bandit_gui.model.settings import Setting
 from bandit_gui.model.settings.reward_table import RewardTable
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.simulation.simulator import Simulator
 
 STRIDE = 32  # the most rounds between looks at the clock; it divides BLOCK
 SAMPLED_RUNS = 1_000  # the first runs keep their regret curves, for quantile bands
+_LEAST_LIVE = 7 / 8  # the share of runs still going at which the ended ones are taken out
 _CELLS = 10_240  # arms × runs in a batch: more would spill the policies' state from the cache
 
 
@@ -42,9 +42,10 @@ def largest_batch(n_arms: int) -> int:
 
 @dataclass(frozen=True)
 class FinalResults:
-    """Where some runs stood at the horizon."""
+    """Where some runs stood at their end."""
 
-    regrets: Floats  # the setting's outcomes, (outcomes, runs)
+    values: Floats  # the setting's outcomes and then its verdict metrics, (metrics, runs)
+    moments: Moments  # of those, (chunks, metrics)
     by_arm: Moments  # pulls and regret, (chunks, 2, arms)
 
 
@@ -60,29 +61,71 @@ class Report:
 
 
 class BatchSimulator(Simulator):
-    """It is read at the rounds of the grid. A rate is over the rounds since the last reading."""
+    """It is read at the rounds of the grid. A rate is over the rounds since the last reading.
+
+    A run that has ended keeps its last outcomes.
+    """
 
     def __init__(
-        self, setting: Setting, table: RewardTable, policy: Policy, twin: Policy | None
+        self, experiment: Experiment, table: RewardTable, policy: Policy, twin: Policy | None
     ) -> None:
-        super().__init__(setting, table, policy, twin)
+        super().__init__(experiment, table, policy, twin)
         self.readings: list[Floats] = []
-        self._n_outcomes = len(setting.outcomes)
         self._last_read, self._last_totals = 0, np.array(self.scorer.rate_totals())
+        self._setting = setting = experiment.setting
+        self._n_outcomes, n_runs = len(setting.outcomes), len(table.runs)
+        self._places = np.arange(n_runs)  # of the columns in play, among the batch's runs
+        self._finals = np.zeros((self._n_outcomes + len(setting.verdict_metrics), n_runs))
+        self._by_arm = np.zeros((2, table.n_arms, n_runs))
 
-    def read(self) -> None:
-        totals = np.array(self.scorer.rate_totals())
-        rates = (totals - self._last_totals) / (self.played - self._last_read)
-        self.readings.append(np.concatenate([*self.scorer.outcomes(), rates]))
-        self._last_read, self._last_totals = self.played, totals
+    @property
+    def pulls(self) -> int:
+        """Those played, and those that a stop has made needless."""
+        live = np.count_nonzero(self._live)
+        return int(live * self.played + (self._finals.shape[1] - live) * self._horizon)
 
-    def report(self, policy: int, chunk: int, *, finished: bool) -> Report:
+    def play_to(self, stop: int) -> None:
+        super().play_to(stop)
+        if not self._verdicts:
+            return
+        ended = list(self._verdicts)
+        self._note(ended)
+        for column, verdict in self._verdicts.items():
+            scores = self._setting.score(verdict, self._table.environment_of(column))
+            self._finals[self._n_outcomes :, self._places[column]] = scores
+        self._verdicts = {}
+        # Only a built-in's state is known well enough to be cut.
+        is_ours = type(self.policy) is POLICY_KINDS.get(self.policy.kind)
+        if is_ours and not self.finished and self._live.mean() <= _LEAST_LIVE:
+            self._places = self._places[self._live]
+            self._drop_ended_runs()
+
+    def _note(self, columns: Any) -> None:
+        places = self._places[columns]
+        self._finals[: self._n_outcomes, places] = np.vstack(self.scorer.outcomes())[:, columns]
+        self._by_arm[:, :, places] = self.scorer.by_arm()[:, :, columns]
+
+    def read(self, t: int) -> None:
+        """At round `t`, which is the last one played unless all the runs have ended."""
+        if self._stopping is None:
+            totals = np.array(self.scorer.rate_totals())
+            rates = (totals - self._last_totals) / (t - self._last_read)
+            self.readings.append(np.concatenate([*self.scorer.outcomes(), rates]))
+            self._last_totals = totals
+        else:
+            if not self.finished:
+                self._note(self._live)
+            self.readings.append(self._finals[: self._n_outcomes].copy())
+        self._last_read = t
+
+    def report(self, policy: int, runs: range, chunk: int) -> Report:
         """Hand over the readings since the last report."""
-        readings, self.readings, runs = np.array(self.readings), [], self._table.runs
+        readings, self.readings = np.array(self.readings), []
         outcomes, ending = readings[:, : self._n_outcomes], None
-        if finished:
-            by_arm = Moments.by_chunk(self.scorer.by_arm(), chunk)
-            ending = FinalResults(outcomes[-1].copy(), by_arm)
+        if self.finished:
+            self._note(self._live)
+            summed = (Moments.by_chunk(each, chunk) for each in (self._finals, self._by_arm))
+            ending = FinalResults(self._finals, *summed)
         sample = outcomes[:, :, : max(0, SAMPLED_RUNS - runs.start)].astype(np.float32)
         return Report(policy, runs, Moments.by_chunk(readings, chunk), sample, ending)
 
@@ -103,35 +146,40 @@ class Batch:
         start: Start | None = None,
         start_twin: Start | None = None,
     ) -> None:
-        self.runs, self._horizon, self._chunk = runs, experiment.horizon, chunk
+        self.runs, self._chunk = runs, chunk
         table, dice = experiment.reward_table(runs), Dice(experiment.seed, runs)
         twin_dice = dice.for_twin() if table.environment.watches_twin else None
         self.simulators: dict[int, BatchSimulator] = {}
         for index in policies:
-            policy, size = experiment.policies[index], (table.n_arms, self._horizon)
+            policy = experiment.informed(experiment.policies[index])
+            size = table.n_arms, experiment.horizon
             started = (start or type(policy).start)(policy, *size, dice)
             twin = None
             if twin_dice is not None:
                 twin = (start_twin or type(policy).start)(policy, *size, twin_dice)
-            self.simulators[index] = BatchSimulator(experiment.setting, table, started, twin)
+            self.simulators[index] = BatchSimulator(experiment, table, started, twin)
         self._stops = list(rounds)
 
     @property
     def done(self) -> bool:
-        return all(simulator.played == self._horizon for simulator in self.simulators.values())
+        return not self._playing()
+
+    def _playing(self) -> list[BatchSimulator]:
+        return [simulator for simulator in self.simulators.values() if not simulator.finished]
 
     @property
     def pulls(self) -> int:
-        return len(self.runs) * sum(simulator.played for simulator in self.simulators.values())
+        return sum(simulator.pulls for simulator in self.simulators.values())
 
     def step(self) -> None:
         """Play the policy that is furthest behind to its next stop."""
-        simulator = min(self.simulators.values(), key=lambda simulator: simulator.played)
+        simulator = min(self._playing(), key=lambda simulator: simulator.played)
         start = simulator.played
-        reading = self._stops[bisect_right(self._stops, start)]
-        simulator.play_to(min(reading, start + STRIDE - start % STRIDE))
-        if simulator.played == reading:
-            simulator.read()
+        place = bisect_right(self._stops, start)
+        simulator.play_to(min(self._stops[place], start + STRIDE - start % STRIDE))
+        due = place + (simulator.played == self._stops[place])
+        for t in self._stops[place : None if simulator.finished else due]:
+            simulator.read(t)
 
     def advance(self, seconds: float, overtime: float = 0.0) -> list[Report]:
         """Play for about `seconds`, and on for up to `overtime` to use up the rewards drawn."""
@@ -145,10 +193,10 @@ class Batch:
 
     def reports(self) -> list[Report]:
         return [
-            simulator.report(index, self._chunk, finished=simulator.played == self._horizon)
+            simulator.report(index, self.runs, self._chunk)
             for index, simulator in self.simulators.items()
             if simulator.readings
         ]
 
     def _between_blocks(self) -> bool:
-        return all(simulator.played % BLOCK == 0 for simulator in self.simulators.values())
+        return all(simulator.played % BLOCK == 0 for simulator in self._playing())

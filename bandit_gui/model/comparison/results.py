@@ -18,9 +18,13 @@ from bandit_gui.model.policies import Policy
 from bandit_gui.model.settings import Setting
 from bandit_gui.model.settings.bounds import Bound
 from bandit_gui.model.settings.metrics import (
+    ERROR_RATE,
     PSEUDO_REGRET,
     REALISED_REGRET,
     REGRET_PER_ROUND,
+    SIMPLE_REGRET,
+    STOPPING_TIME,
+    UNFINISHED,
     Metric,
 )
 from bandit_gui.model.simulation.experiment import Experiment
@@ -86,7 +90,7 @@ class PolicyResult:
 
     policy: Policy
     label: str
-    finals: Mapping[Metric, Floats]  # each of the setting's outcomes, by run
+    finals: Mapping[Metric, Floats]  # each of the setting's outcomes and verdict metrics, by run
     mean_pulls: Floats  # E[T_i]
     regret_by_arm: Floats  # Δ_i·E[T_i]
     failure: Failure | None
@@ -113,7 +117,7 @@ class PolicyResult:
 
     @cached_property
     def estimates(self) -> dict[Metric, Estimate]:
-        return {metric: Estimate.of(values) for metric, values in self.finals.items()}
+        return {m: Estimate.of(values) for m, values in self.finals.items() if m != UNFINISHED}
 
     @property
     def regret(self) -> Estimate:
@@ -126,6 +130,35 @@ class PolicyResult:
     @property
     def realised_regret(self) -> Estimate:
         return self.estimates.get(REALISED_REGRET, Estimate(math.nan, math.nan))
+
+    @property
+    def error_rate(self) -> Estimate:
+        return self.estimates.get(ERROR_RATE, Estimate(math.nan, math.nan))
+
+    @property
+    def simple_regret(self) -> Estimate:
+        return self.estimates.get(SIMPLE_REGRET, Estimate(math.nan, math.nan))
+
+    @property
+    def stopping_time(self) -> Estimate:
+        return self.estimates.get(STOPPING_TIME, Estimate(math.nan, math.nan))
+
+    @property
+    def unfinished(self) -> int:
+        """How many runs met the cap. They count as they stood there."""
+        return int(np.sum(self.finals.get(UNFINISHED, 0)))
+
+    @property
+    def wrong_runs(self) -> Integers:
+        return np.flatnonzero(self.finals.get(ERROR_RATE, ()))
+
+    @property
+    def error_interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval for the error rate. It has a width even if no run was wrong."""
+        wrong, runs, z = len(self.wrong_runs), self.runs, 1.959964
+        centre = wrong + z**2 / 2
+        half = z * math.sqrt(wrong * (runs - wrong) / max(runs, 1) + z**2 / 4)
+        return (centre - half) / (runs + z**2) if wrong else 0, (centre + half) / (runs + z**2)
 
     @cached_property
     def quantiles(self) -> Floats:
@@ -229,9 +262,12 @@ class Comparison(Tabular):
             bound for bound in self.experiment.bounds(policy, on_runs=on_runs) if not bound.unmet
         ]
 
-    def distribution(self, bins: int = 40, top: float | None = None) -> Distribution:
-        """Runs above `top` are in no bin."""
-        finals = [result.final_regret for result in self.results]
+    def distribution(
+        self, bins: int = 40, top: float | None = None, metric: Metric | None = None
+    ) -> Distribution:
+        """Of the regret, or of another metric. Runs above `top` are in no bin."""
+        metric = metric or self.experiment.setting.judged_by
+        finals = [result.finals[metric] for result in self.results]
         top = top or max(float(values.max(initial=0)) for values in finals) or 1.0
         low = min(float(values.min(initial=0)) for values in finals)
         counts = [np.histogram(values, bins, (low, top))[0] for values in finals]
@@ -247,6 +283,8 @@ class Comparison(Tabular):
                 ("behind_best", self.difference(index)),
             ):
                 row |= {name: estimate.mean, f"{name}_stderr": estimate.stderr}
+            if UNFINISHED in result.finals:
+                row[UNFINISHED.key] = result.unfinished
             row |= zip(QUANTILE_NAMES, result.quantiles.tolist(), strict=True)
             row |= {"median_run": result.median_run, "worst_run": result.worst_run}
             yield row | {"failure": str(result.failure or "")}

@@ -15,13 +15,16 @@ from bandit_gui.model.comparison.sweep_variants import described, swept_labels, 
 from bandit_gui.model.display.charts import Chart, Line, line_chart
 from bandit_gui.model.display.tables import Fields, Tabular, rows_of
 from bandit_gui.model.errors import within
+from bandit_gui.model.settings.metrics import UNFINISHED
 from bandit_gui.model.simulation.experiment import MAX_POLICIES, Experiment
 from bandit_gui.model.simulation.sweep import Sweep
 
 
 @dataclass(frozen=True)
 class SweepLine:
-    """One policy's mean final regret at each value. NaN is not played yet, or failed."""
+    """One policy's mean of the setting's `swept_metric` at each value.
+
+    NaN is not played yet, or failed."""
 
     label: str
     kind: str
@@ -30,6 +33,7 @@ class SweepLine:
     stderr: Floats
     upper_bound: Floats  # the least of its bounds that hold; NaN where none does
     failures: dict[int, Failure]  # by the index of the value
+    unfinished: Floats  # how many runs met the cap
 
     @property
     def least(self) -> int | None:
@@ -49,9 +53,12 @@ class SweepResult(Tabular):
 
     def __iter__(self) -> Iterator[Fields]:
         """A row for each policy and value."""
-        regret = self.experiment.setting.judged_by.key
+        setting = self.experiment.setting
         for line in self.lines:
-            columns = {"value": self.values, regret: line.mean, "stderr": line.stderr}
+            columns = {"value": self.values, setting.swept_metric.key: line.mean}
+            columns["stderr"] = line.stderr
+            if setting.problem.goal == "confidence":
+                columns[UNFINISHED.key] = line.unfinished.astype(int)
             for row in rows_of(columns | {"upper_bound": line.upper_bound}):
                 yield {"policy": line.label} | row
 
@@ -62,7 +69,7 @@ class SweepResult(Tabular):
         lines = [Line(each.label, self.values, each.mean, each.stderr) for each in self.lines]
         wide = bool(0 < 50 * self.values.min() <= self.values.max())
         title = mean_of(self.experiment)
-        label = f"Final {self.experiment.setting.judged_by.noun}"
+        label = f"Final {self.experiment.setting.swept_metric.noun}"
         return line_chart(title, self.title, label, lines, log_x=wide)
 
 
@@ -118,7 +125,9 @@ class SweepJob(ScheduledJob):
         experiment, sweep, lines = self.experiment, self.sweep, []
         for index, label in enumerate(swept_labels(experiment, sweep)):
             accumulators = self._accumulators[index]
-            mean, stderr = np.array([_final(accumulator) for accumulator in accumulators]).T
+            finals = [each.final(experiment.setting.swept_metric) for each in accumulators]
+            mean, stderr = np.array([(final.mean, final.stderr) for final in finals]).T
+            capped = np.nan_to_num([e.final(UNFINISHED).mean * e.runs for e in accumulators])
             failures = {
                 i: accumulator.failure
                 for i, accumulator in enumerate(accumulators)
@@ -126,7 +135,9 @@ class SweepJob(ScheduledJob):
             }
             kind, varies = experiment.policies[index].kind, sweep.policy in (None, index)
             bound = self._bounds[index]
-            lines.append(SweepLine(label, kind, varies, mean, stderr, bound, failures))
+            lines.append(
+                SweepLine(label, kind, varies, mean, stderr, bound, failures, capped.round())
+            )
         values = np.array(sweep.values)
         return SweepResult(experiment, sweep, title(experiment, sweep), values, tuple(lines))
 
@@ -139,13 +150,9 @@ def _plan(experiment: Experiment) -> ComparisonPlan:
     return ComparisonPlan(experiment, rounds, dict(enumerate(accumulators)))
 
 
-def _final(accumulator: ResultAccumulator) -> tuple[float, float]:
-    if accumulator.failure or not accumulator.runs:
-        return np.nan, np.nan
-    return accumulator.readings.mean[0, 0], accumulator.readings.stderr[0, 0]
-
-
 def _upper_bound(experiment: Experiment, policy: int) -> float:
+    if experiment.setting.swept_metric != experiment.setting.judged_by:
+        return np.nan
     bounds = [b for b in experiment.bounds(policy) if b.side == "upper" and not b.unmet]
     return min((float(bound.at(experiment.horizon)) for bound in bounds), default=np.nan)
 

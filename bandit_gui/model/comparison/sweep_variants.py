@@ -31,6 +31,8 @@ def sweepable(
         offered = {"mean": _MEAN} | experiment.arms[arm].parameters() | {"gap": _GAP}
     else:
         offered = {"horizon": Experiment.parameters()["horizon"], "gap": _GAP}
+    if policy is None and arm is None:
+        offered |= experiment.setting.sweepable()
     drawn = ("mean", "p", "gap") if experiment.testbed and policy is None else ()
     return {
         key: about
@@ -66,6 +68,8 @@ def title(experiment: Experiment, sweep: Sweep) -> str:
     """What to write on the axis: "m of Explore-then-commit"."""
     symbol = described(experiment, sweep).symbol
     if sweep.policy is None and sweep.arm is None:
+        if sweep.parameter == "horizon":
+            return experiment.setting.problem.horizon_name
         return "Gap Δ" if sweep.parameter == "gap" else symbol
     return f"{symbol} of {_owner(experiment, sweep)}"
 
@@ -95,6 +99,8 @@ def variant(experiment: Experiment, sweep: Sweep, value: float) -> Experiment:
         return experiment.with_policy(sweep.policy, policy.with_setting(key, value))
     if key == "horizon":
         return experiment.but(horizon=value)
+    if sweep.arm is None and key in experiment.setting.sweepable():
+        return experiment.but(setting=experiment.setting.swept(key, value))
     arms, means = list(experiment.arms), experiment.environment.means_at(1)
     if sweep.arm is None:
         moved = [i for i in range(len(arms)) if i != means.argmax()]
@@ -129,6 +135,8 @@ def suggested(
         values = np.linspace(low, high, 11)
     elif sweep.parameter == "horizon":
         values = experiment.horizon * np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1])
+    elif arm is None and about.slider:  # of the setting
+        values = np.geomspace(*about.slider, 5)
     else:
         moved = experiment.arms[arm or 0]
         if sweep.parameter == "gap":
@@ -144,6 +152,13 @@ def suggested(
     if about.type == "integer" or (policy is not None and isinstance(now, int)):
         rounded = {round(value) for value in rounded}
     return sweep.but(values=[v for v in sorted(rounded) if _fits(experiment, sweep, v)])
+
+
+def budgets(experiment: Experiment) -> Sweep:
+    """Horizons around its own, less those that are too short for a policy."""
+    sweep = Sweep((experiment.horizon,))
+    values = {round(experiment.horizon * share) for share in (0.1, 0.25, 0.5, 1, 1.5, 2)}
+    return sweep.but(values=[value for value in sorted(values) if _fits(experiment, sweep, value)])
 
 
 def _fits(experiment: Experiment, sweep: Sweep, value: float) -> bool:

@@ -34,14 +34,14 @@ def curves_table(comparison: Comparison, metrics: Sequence[str] = ()) -> ResultT
 
 
 def runs_table(comparison: Comparison) -> ResultTable:
-    """A row for each policy and run: its final regrets."""
+    """A row for each policy and run: its final regrets, and how good its verdict was."""
 
     def rows() -> Iterator[Row]:
         for result in comparison.results:
             for row in result.by_run():
                 yield [result.label, row["run"] + 1, *(row[key] for key in keys)]
 
-    keys = [metric.key for metric in comparison.experiment.setting.outcomes]
+    keys = [metric.key for metric in comparison.results[0].finals]
     return ResultTable(["policy", "run", *keys], rows)
 
 
@@ -67,8 +67,7 @@ def sweep_table(*results: SweepResult) -> ResultTable:
             for row in result:
                 yield [number, result.title, *row.values()]
 
-    regret = results[0].experiment.setting.judged_by.key
-    header = ["sweep", "parameter", "policy", "value", regret, "stderr", "upper_bound"]
+    header = ["sweep", "parameter", *next(iter(results[0]))]
     return ResultTable(header, rows)
 
 

@@ -54,7 +54,7 @@ class Expression:
         if condition and trial.dtype != bool:
             raise InputError("this is a number, not a condition; compare it, with > or ==")
         if self.policy_names and not run.policy.is_user_code:  # users' code shows only as it runs
-            _require(sample_choice(run.policy), self.policy_names, run.policy.title)
+            _require(sample_choice(run), self.policy_names, run.policy.title)
 
     def _placeholder(self, name: str) -> Value:
         return np.ones((1, len(self._arm_names) if NAMES[name].per_arm else 1))

@@ -41,7 +41,7 @@ def problem(point: Breakpoint, run: Run) -> str | None:
     if point.kind in ("suboptimal", "miss") and (reason := why_undefined("gaps", run)):
         return reason
     if point.kind == "miss" and not run.policy.is_user_code:
-        choice = sample_choice(run.policy)
+        choice = sample_choice(run)
         if choice.lower is None and choice.upper is None:
             return f"{run.policy.title} has no intervals"
     return None
@@ -168,7 +168,7 @@ class _Scan(RunJob):
                 yield from self._wait(run.reach, block.last)
                 choice = run.choice(block.last)
             else:
-                choice = sample_choice(run.policy)
+                choice = sample_choice(run)
             self._estimates = "means" if choice.estimates is None else "estimates"
         return self._estimates
 

@@ -12,8 +12,6 @@ import numpy as np
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import Choice
 from bandit_gui.model.jobs import Steps
-from bandit_gui.model.policies import Policy
-from bandit_gui.model.rng import Dice
 from bandit_gui.model.settings.environment import gaps_of
 from bandit_gui.model.settings.metrics import PSEUDO_REGRET
 from bandit_gui.model.simulation.history import History
@@ -59,9 +57,9 @@ def why_undefined(name: str, run: Run) -> str | None:
     return None
 
 
-def sample_choice(policy: Policy) -> Choice:
-    """A built-in's first choice between two arms, which shows what values it has at all."""
-    return policy.start(2, 2, Dice(0, [0])).explain(1, ["", ""])
+def sample_choice(run: Run) -> Choice:
+    """A built-in's first choice, which shows what values it has at all."""
+    return run.spec.start_policy().explain(1, run.environment.names)
 
 
 class Totals:

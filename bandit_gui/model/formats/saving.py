@@ -25,6 +25,8 @@ from bandit_gui.model.formats.files import read_text, reading, write_atomically
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.records import Record, fold_keys, parameter
 from bandit_gui.model.settings import DEFAULT_SETTING
+from bandit_gui.model.settings.problem import Goal
+from bandit_gui.model.settings.stopping import Cause, Verdict
 from bandit_gui.model.simulation.experiment import MAX_HORIZON, MAX_RUNS, Experiment
 from bandit_gui.model.simulation.recording import Recording
 
@@ -39,6 +41,11 @@ _COLUMN_TYPES: dict[str, np.dtype[Any]] = {
 # Keys that cannot alter a pull or a reward.
 _IGNORED_KEYS = ("name", "names", "label", "file", "time_limit")
 _MAX_CODE_BYTES = 10_000_000
+_CAUSES: dict[Goal, tuple[Cause, ...]] = {
+    "regret": (),
+    "budget": ("policy", "budget"),
+    "confidence": ("policy", "evidence", "cap"),
+}
 
 
 @dataclass(frozen=True)
@@ -90,9 +97,8 @@ def _resume(experiment: Experiment, table: object) -> Work:
         if not isinstance(table, dict):
             raise InputError("its [bookmark] table cannot be read")
         values = fold_keys(table)
-        stored = {
-            key: values.pop(key) for key in ("setup", "code", *_COLUMN_TYPES) if key in values
-        }
+        own = ("setup", "code", "verdict", *_COLUMN_TYPES)
+        stored = {key: values.pop(key) for key in own if key in values}
         bookmark = fitted(Bookmark.from_table(values), experiment)
         if not stored:
             return Work(experiment, bookmark)
@@ -103,10 +109,23 @@ def _resume(experiment: Experiment, table: object) -> Work:
                 return Work(experiment, bookmark, None, notice)
         keys = _columns_of(experiment)
         columns = {key: _unpack(key, stored.get(key), experiment.horizon) for key in keys}
-        return Work(experiment, bookmark, _checked(Recording(**columns), experiment))
+        verdict = _read_verdict(stored.get("verdict"), len(columns["arms"]), experiment)
+        recording = Recording(**columns, verdict=verdict)
+        return Work(experiment, bookmark, _checked(recording, experiment))
     except InputError as error:
         notice = f"The saved run is damaged ({error}), so it is played afresh from the seed."
         return Work(experiment, bookmark, None, notice)
+
+
+def _read_verdict(table: object, rounds: int, experiment: Experiment) -> Verdict | None:
+    match table:
+        case None:
+            return None
+        case {"arm": int(arm), "cause": cause, "own": bool(own)} if (
+            1 <= arm <= experiment.n_arms and cause in _CAUSES[experiment.setting.problem.goal]
+        ):
+            return Verdict(rounds, arm - 1, cause, own)
+    raise InputError("its verdict cannot be read")
 
 
 def fitted(bookmark: Bookmark, experiment: Experiment) -> Bookmark:
@@ -216,6 +235,9 @@ def save_work(path: str | Path, work: Work, comments_from: Path | None = None) -
         sections.append(tomli_w.dumps(bookmark.to_table()))
         if work.recording is not None and len(_checked(work.recording, experiment).arms):
             sections.append(tomli_w.dumps(_fingerprints(experiment, bookmark)))
+            if (end := work.recording.verdict) is not None:
+                keys = f'arm = {end.arm + 1}, cause = "{end.cause}", own = {str(end.own).lower()}'
+                sections.append(f"verdict = {{ {keys} }}\n")
             sections += [
                 _pack(key, getattr(work.recording, key)) for key in _columns_of(experiment)
             ]

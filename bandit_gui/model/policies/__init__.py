@@ -8,11 +8,13 @@ from bandit_gui.model.policies.ucb import UpperBoundPolicy
 
 # Teaching order. A kind that is not named here follows the others of its group.
 _ORDER = (
-    *("uniform", "greedy", "epsilon-greedy", "decaying-epsilon-greedy", "softmax", "etc"),
+    *("uniform", "round-robin", "greedy", "epsilon-greedy", "decaying-epsilon-greedy"),
+    *("softmax", "etc"),
     *("ucb", "ucb-delta", "ucb-asymptotic", "moss", "ucb1-tuned", "ucb-v", "kl-ucb"),
     *("bayes-ucb", "thompson", "gaussian-thompson", "action-value", "gradient"),
     *("exp3", "exp3-ix", "tsallis-inf", "follow-the-leader", "hedge"),
     *("sliding-window-ucb", "discounted-ucb", "successive-elimination"),
+    *("successive-rejects", "sequential-halving", "track-and-stop", "kl-lucb", "peeking"),
 )
 
 for _family in pkgutil.iter_modules(__path__):

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
-from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.arrays import Flags, Floats, Integers, keep_columns
 from bandit_gui.model.choice import Choice, Motive, fixed, listed, percent
 from bandit_gui.model.policies.picking import argmax_random_ties, refuse_nan, sample
 from bandit_gui.model.policies.reference_check import (
@@ -21,6 +21,8 @@ from bandit_gui.model.policies.reference_check import (
 from bandit_gui.model.records import Parameter, Record, is_built_in, parameter
 from bandit_gui.model.rng import Dice
 from bandit_gui.model.settings.bounds import Bound, BoundContext
+from bandit_gui.model.settings.evidence import StoppingTest
+from bandit_gui.model.settings.problem import LEAST_REGRET, Problem
 
 POLICY_KINDS: dict[str, type["Policy"]] = {}
 
@@ -69,6 +71,7 @@ class Policy(Record):
     is_user_code: ClassVar[bool] = False
     lockstep: ClassVar[bool] = True  # False where it can play only one run at a time
     _checks_nan: ClassVar[bool] = False
+    problem = LEAST_REGRET  # see `Experiment.informed`
 
     label: str = parameter("Label", "what charts call it", type="text", default="", kw_only=True)
 
@@ -129,6 +132,14 @@ class Policy(Record):
     def bounds(self, context: BoundContext) -> list[Bound]:
         return []
 
+    def refusal(self, problem: Problem, n_arms: int, horizon: int) -> str | None:
+        """Why it cannot play there, as words that follow its name."""
+        return None
+
+    def with_defaults_of(self, problem: Problem) -> Self:
+        """With the setting's values for any parameters that follow them."""
+        return self
+
     def history_bytes(self, horizon: int) -> int:
         """What it keeps of one run's past rounds. A comparison plays fewer such runs at a time."""
         return 0
@@ -183,6 +194,20 @@ class Policy(Record):
         if self.opening:
             self.opening = not self.counts.all()
 
+    def stop(self) -> Flags | None:
+        """Where the best arm is sought: which runs end now. None leaves that to the setting."""
+        return None
+
+    def recommend(self) -> Integers | None:
+        """The arm that each run names at its end. None names the best sample mean."""
+        return None
+
+    def keep_runs(self, kept: Integers) -> None:
+        """Go on with only these columns, since the other runs have ended. For built-ins only."""
+        keep_columns(self, self.n_runs, kept)
+        self.dice, self.n_runs = self.dice.for_runs(kept), len(kept)
+        self._columns = np.arange(self.n_runs)
+
     def cells(self, arms: Integers) -> Integers:
         """Where each run's arm lies in a flattened (arms, runs) array."""
         return arms if self.n_runs == 1 else arms * self.n_runs + self._columns
@@ -225,6 +250,18 @@ class Policy(Record):
     def justify(self, choice: Choice, arm: int, names: Sequence[str]) -> None:
         """Fill in the reason and the working, and correct the motive."""
         choice.reason = f"The policy chose {names[arm]}."
+
+    def explain_stop(self, choice: Choice) -> tuple[str, str] | None:
+        """The reason and the working of its own stop, given its numbers after the last pull."""
+        return None
+
+    def stopping_test(self, counts: Floats, means: Floats) -> StoppingTest | None:
+        """Its own stopping rule after some rounds of a run, (arms, rounds), for a chart."""
+        return None
+
+    def phases(self, n_arms: int, horizon: int) -> Sequence[tuple[int, int]]:
+        """If it plays in phases: how many arms each has, and how often it pulls each of them."""
+        return ()
 
     def per_arm(self, values: Any, untried: float = np.nan) -> Floats:
         """One run's column of `values`. During the opening, untried arms get `untried`."""

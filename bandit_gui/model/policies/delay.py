@@ -53,6 +53,14 @@ class Delay:
                 self._oldest_first = later
         return page[0][row].astype(np.intp), page[1][row]
 
+    def keep_runs(self, kept: Integers) -> None:
+        def narrowed(page: Page) -> Page:
+            return page[0].take(kept, axis=1), page[1].take(kept, axis=1)
+
+        state = self.__getstate__()
+        state["_open"] = self._open and narrowed(self._open)
+        self.__setstate__(state | {key: [*map(narrowed, state[key])] for key in _STACKS})
+
     def __deepcopy__(self, memo: Any) -> Self:
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))

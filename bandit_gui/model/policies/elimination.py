@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -11,7 +12,11 @@ from bandit_gui.model.choice import Choice, Motive, brief, latex, plural
 from bandit_gui.model.policies.base import Policy, ValueGetter
 from bandit_gui.model.policies.reference_check import ReferenceCheck
 from bandit_gui.model.policies.ucb import radius, radius_working, sigma_parameter
-from bandit_gui.model.records import parameter
+from bandit_gui.model.records import Default, FromSetting, parameter
+from bandit_gui.model.settings.evidence import StoppingTest, interval_test
+from bandit_gui.model.settings.problem import Problem
+
+_USUAL = {"sigma": Default(1.0), "delta": Default(0.05)}
 
 
 @dataclass
@@ -26,20 +31,36 @@ class SuccessiveElimination(Policy):
         r"w = \sqrt{\frac{2\sigma^2 \ln(4 K r^2 / \delta)}{r}}"
     )
 
-    sigma: float = sigma_parameter()
+    sigma: float = sigma_parameter(_USUAL["sigma"])
     delta: float = parameter(
         "δ",
         "the chance of dropping the best arm",
-        default=0.05,
+        default=_USUAL["delta"],
         above=0,
         high=1,
         slider=(0.001, 0.5),
     )
 
+    def with_defaults_of(self, problem: Problem) -> Self:
+        values = dict(_USUAL)
+        if problem.seeks_best_arm:
+            values["sigma"] = FromSetting(problem.sigma or 0.5)
+            values["delta"] = FromSetting(problem.delta or _USUAL["delta"])
+        changes = {
+            key: value
+            for key, value in values.items()
+            if isinstance(own := getattr(self, key), Default)
+            and (own, type(own)) != (value, type(value))
+        }
+        return self.but(**changes) if changes else self
+
     def reset(self) -> None:
         self.live = np.ones(self.means.shape, dtype=bool)
         self.waiting = self.live.copy()  # for their turn in this sweep
         self.radii = np.zeros_like(self.means)
+
+    def width(self, r: Floats, n_arms: int) -> Floats:
+        return radius(self.sigma, np.log(4 * n_arms * r**2) - math.log(self.delta), r)
 
     def choose(self, t: int) -> Integers:
         first_waiting: Integers = self.waiting.argmax(axis=0)
@@ -49,8 +70,7 @@ class SuccessiveElimination(Policy):
         super().update(t, arms, rewards)
         cells = self.cells(arms)
         r = self.counts.take(cells)  # the sweep's number, plus any pulls forced out of turn
-        log_term = np.log(4 * self.n_arms * r**2) - math.log(self.delta)
-        self.radii.ravel()[cells] = radius(self.sigma, log_term, r)
+        self.radii.ravel()[cells] = self.width(r, self.n_arms)
         self.waiting.ravel()[cells] = False
         swept = ~self.waiting.any(axis=0)
         if swept.any():
@@ -58,6 +78,26 @@ class SuccessiveElimination(Policy):
             beaten = self.means + self.radii < best_lower
             self.live &= ~(swept & beaten)
             self.waiting |= swept & self.live
+
+    def stop(self) -> Flags | None:
+        return self.live.sum(axis=0) == 1 if self.problem.goal == "confidence" else None
+
+    def recommend(self) -> Integers:
+        tried = self.live & (self.counts > 0)
+        return self.best(np.where(tried, self.means, -np.inf), int(self.counts[:, 0].sum()))
+
+    def explain_stop(self, choice: Choice) -> tuple[str, str]:
+        name = choice.names[int(self.recommend()[0])]
+        return (
+            f"{name} is the only arm left: every other interval fell under a better one.",
+            "",
+        )
+
+    def stopping_test(self, counts: Floats, means: Floats) -> StoppingTest:
+        live = counts >= counts.max(axis=0) - 1  # a dropped arm falls behind in pulls
+        width = self.width(np.maximum(counts, 1), len(counts))
+        means = np.where(live, means, means.min(axis=0) - 1e6 * width)
+        return interval_test(means, means - width, means + width, np.asarray(counts.all(axis=0)))
 
     def reference_check(self) -> ReferenceCheck:
         return EliminationCheck(self)

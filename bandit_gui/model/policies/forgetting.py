@@ -66,6 +66,10 @@ class SlidingWindowUCB(ForgettingUCB):
         super().reset()
         self._delay = Delay(self.window)
 
+    def keep_runs(self, kept: Integers) -> None:
+        super().keep_runs(kept)
+        self._delay.keep_runs(kept)
+
     def bonus(self, t: int) -> Floats:
         width = radius(self.sigma, math.log(min(t, self.window)), np.maximum(self.recent_counts, 1))
         return np.where(self.recent_counts > 0, width, np.inf)

@@ -108,20 +108,21 @@ class VarianceUCB(UpperBoundPolicy):
         self.variances = np.zeros_like(self.means)
         # Rewards are measured from the arm's first. A constant arm then has a variance of exactly
         # 0, and 0/1 arms with the same record tie exactly, whatever the order of their rewards.
-        self._firsts = np.zeros(self.means.size)
-        self._offsets = np.zeros(self.means.size)
-        self._squares = np.zeros(self.means.size)
+        self._firsts = np.zeros_like(self.means)
+        self._offsets = np.zeros_like(self.means)
+        self._squares = np.zeros_like(self.means)
 
     def update(self, t: int, arms: Integers, rewards: Floats) -> None:
         first_pulls = self.opening
         super().update(t, arms, rewards)
         cells = self.cells(arms)
         count = self.counts.ravel()[cells]
+        firsts = self._firsts.ravel()
         if first_pulls:
-            self._firsts[cells] = np.where(count == 1, rewards, self._firsts[cells])
-        offset = rewards - self._firsts[cells]
-        offsets = self._offsets[cells] = self._offsets[cells] + offset
-        squares = self._squares[cells] = self._squares[cells] + offset**2
+            firsts[cells] = np.where(count == 1, rewards, firsts[cells])
+        offset = rewards - firsts[cells]
+        offsets = self._offsets.ravel()[cells] = self._offsets.take(cells) + offset
+        squares = self._squares.ravel()[cells] = self._squares.take(cells) + offset**2
         self.variances.ravel()[cells] = np.maximum(count * squares - offsets**2, 0) / count**2
 
     def measure(self, t: int, choice: Choice) -> None:

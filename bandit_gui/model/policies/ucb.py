@@ -22,9 +22,9 @@ from bandit_gui.model.settings.bounds import (
 SIGMA_COVERS = "the policy's σ is at least the environment's"
 
 
-def sigma_parameter() -> Any:
+def sigma_parameter(default: float = 1.0) -> Any:
     return parameter(
-        "σ", "the noise it assumes in rewards", default=1.0, low=0, slider=(0, 2), is_noise=True
+        "σ", "the noise it assumes in rewards", default=default, low=0, slider=(0, 2), is_noise=True
     )
 
 

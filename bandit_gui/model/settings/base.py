@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar, Literal, Self
 
 from bandit_gui.model.arrays import Floats, Integers
-from bandit_gui.model.records import Record
-from bandit_gui.model.settings.bounds import BoundContext, Slope
+from bandit_gui.model.choice import Choice
+from bandit_gui.model.records import Parameter, Record
+from bandit_gui.model.settings.bounds import BoundContext, FewestPulls, Slope
 from bandit_gui.model.settings.environment import Environment
 from bandit_gui.model.settings.metrics import AVERAGE_REWARD, REALISED_REGRET, Metric
+from bandit_gui.model.settings.problem import LEAST_REGRET, Problem
 from bandit_gui.model.settings.reward_table import RewardTable
 from bandit_gui.model.settings.scorer import Scorer
+from bandit_gui.model.settings.stopping import StoppingRule, Verdict
 
 SETTING_KINDS: dict[str, type["Setting"]] = {}
 
@@ -26,8 +29,12 @@ class Setting(Record):
     # Totals after a round, of which less is better. Policies are judged by the first.
     outcomes: ClassVar[tuple[Metric, ...]] = (REALISED_REGRET,)
     rates: ClassVar[tuple[Metric, ...]] = (AVERAGE_REWARD,)  # per round, in comparisons only
-    unit_rewards: ClassVar[bool] = False  # it refuses rewards outside [0, 1]
+    verdict_metrics: ClassVar[tuple[Metric, ...]] = ()  # where a run ends with an answer
+    swept_keys: ClassVar[tuple[str, ...]] = ()  # all that `sweepable` can offer
+    fixed_means: ClassVar[bool] = False  # it refuses changes and drift
+    for_any_rewards: ClassVar[str] = ""  # what to do when it refuses rewards outside [0, 1]
     imports_as: ClassVar[str] = ""  # its name after `import --as`, if data can make one
+    imports_from: ClassVar[Literal["arms", "rounds"]] = "arms"  # what the data's rows stand for
 
     def __init_subclass__(cls) -> None:
         SETTING_KINDS[cls.kind] = cls
@@ -38,13 +45,27 @@ class Setting(Record):
         raise NotImplementedError
 
     @classmethod
-    def fitted_to(cls, unit_rewards: bool) -> Self:
-        """Where to start when a user picks it, given whether the present rewards lie in [0, 1]."""
+    def fitted_to(cls, environment: Environment, unit_rewards: bool) -> Self:
+        """Where to start when a user picks it, given what pays the rewards now."""
         return cls()
 
     @property
     def judged_by(self) -> Metric:
         return self.outcomes[0]
+
+    @property
+    def swept_metric(self) -> Metric:
+        """What a sweep plots."""
+        return self.judged_by
+
+    @property
+    def problem(self) -> Problem:
+        return LEAST_REGRET
+
+    @property
+    def unit_rewards(self) -> bool:
+        """Whether it refuses rewards outside [0, 1]."""
+        return False
 
     @property
     def full_feedback(self) -> bool:
@@ -55,6 +76,22 @@ class Setting(Record):
     def policy_groups(self) -> tuple[str, ...]:
         """The headings of the policies that suit it, which lead the picker."""
         return ()
+
+    @property
+    def starting_policies(self) -> tuple[str, ...]:
+        """The kinds that join an experiment when a user moves it here."""
+        return ()
+
+    def starting_horizon(self, environment: Environment) -> int | None:
+        """The horizon that it then gets, if not its own."""
+        return None
+
+    def sweepable(self) -> dict[str, Parameter]:
+        return {}
+
+    def swept(self, key: str, value: float) -> Self:
+        """With another value for one of `sweepable`."""
+        return self.but(**{key: value})
 
     @property
     def own_environment(self) -> Environment | None:
@@ -70,4 +107,23 @@ class Setting(Record):
 
     def slope(self, context: BoundContext) -> Slope | None:
         """How fast regret must grow in the limit, where the setting has such a theorem."""
+        return None
+
+    # For a setting whose runs end with a verdict
+
+    def stopping_rule(self, table: RewardTable, horizon: int) -> StoppingRule | None:
+        return None
+
+    def score(self, verdict: Verdict, environment: Environment) -> tuple[float, ...]:
+        """Its `verdict_metrics`."""
+        return ()
+
+    def mark(self, choice: Choice) -> None:
+        """Add what the setting sees in a round, whatever the policy."""
+
+    def explain(self, choice: Choice, verdict: Verdict) -> tuple[str, str]:
+        """Why the run ended: a reason, and a working in LaTeX."""
+        raise NotImplementedError
+
+    def fewest_pulls(self, context: BoundContext) -> FewestPulls | None:
         return None

@@ -67,6 +67,17 @@ class Slope:
 
 
 @dataclass(frozen=True)
+class FewestPulls:
+    """A bound on the mean stopping time. A single run may well stop sooner."""
+
+    name: ClassVar[str] = "Lower bound T*·kl(δ, 1 − δ)"
+    source: ClassVar[str] = "Garivier and Kaufmann 2016, Theorem 1"
+
+    pulls: float | None  # None where it does not apply
+    unmet: str | None = None
+
+
+@dataclass(frozen=True)
 class BoundContext:
     """What a bound may depend on."""
 
@@ -75,6 +86,7 @@ class BoundContext:
     testbed: bool = False
     intervened: bool = False
     metric: Metric = PSEUDO_REGRET  # what is to be bounded
+    stops: bool = False  # runs can end before the horizon
 
     @property
     def n_arms(self) -> int:
@@ -144,6 +156,7 @@ class BoundContext:
         """With `any_rewards`, the theorem is against the best fixed arm, whatever the rewards."""
         largest_gap = float(self.gaps.max(initial=0)) if self.metric == PSEUDO_REGRET else 1.0
         unmet = (self._not_against_a_fixed_arm if any_rewards else self.not_fixed) or unmet
+        unmet = "runs can stop before the horizon" if self.stops else unmet
         return Bound(
             name, side, source, conditions, unmet, at_horizon, formula, largest_gap, first_round,
             delta,

@@ -16,10 +16,10 @@ class RewardTable:
     `environments` has one for each run, or one for all where they agree.
     """
 
-    def __init__(self, environments: Sequence[Environment], seed: int, runs: range) -> None:
+    def __init__(self, environments: Sequence[Environment], seed: int, runs: Sequence[int]) -> None:
         self.environments, self.environment = environments, environments[0]
         self.runs, self.n_arms = runs, len(self.environment.names)
-        self._seed = seed
+        self.seed = seed
         # Bytes are faster for many runs, and can be added in any order.
         self._dtype = np.uint8 if self.environment.pays_coins and len(runs) > 1 else np.float64
         self._block, self._table = -1, np.empty(0)
@@ -40,10 +40,23 @@ class RewardTable:
             self._means = block, np.stack([e.means_in(*rounds) for e in self.environments], axis=2)
         return self._means[1][offset : offset + stop - start]
 
+    def environment_of(self, column: int) -> Environment:
+        return self.environments[column % len(self.environments)]
+
+    def for_runs(self, kept: Integers) -> "RewardTable":
+        """A table of only these columns."""
+        columns, shared = kept.tolist(), len(self.environments) == 1
+        environments = self.environments if shared else [self.environments[i] for i in columns]
+        table = RewardTable(environments, self.seed, [self.runs[i] for i in columns])
+        if self._block >= 0:
+            table._block = self._block
+            table._table = self._table.take(kept, axis=2).astype(table._dtype, copy=False)
+        return table
+
     def _draw(self, block: int) -> None:
         if self._block < 0:
             self._table = np.empty((BLOCK, self.n_arms, len(self.runs)), self._dtype)
-        streams, shared = Streams(self._seed), len(self.environments) == 1
+        streams, shared = Streams(self.seed), len(self.environments) == 1
         coins = self._dtype == np.uint8
         step = cached_runs(self.n_arms) * (2 if coins else 1)
         # Putting the rounds first is slow, so coins are moved eight to a byte.
@@ -79,6 +92,11 @@ class Scripts:
     @property
     def pending(self) -> bool:
         return bool(self._rewards.size and (self._next < self._end).any())
+
+    def keep_runs(self, n_runs: int, kept: Integers) -> None:
+        self._next, self._end = (
+            each.reshape(-1, n_runs).take(kept, axis=1).ravel() for each in (self._next, self._end)
+        )
 
     def pay(self, cells: Integers, offered: Floats) -> None:
         """Put scripted rewards into a round's flattened rewards, at the `cells` played."""

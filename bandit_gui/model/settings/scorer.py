@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.arrays import Floats, Integers, keep_columns
 from bandit_gui.model.settings.reward_table import RewardTable
 
 
@@ -50,6 +50,11 @@ class Scorer:
     def by_arm(self) -> Floats:
         """Pulls and the regret that they account for, (2, arms, runs). NaN is "not defined"."""
         return np.array([self._pulls[-1], np.full(self._shape, np.nan)])
+
+    def keep_runs(self, table: RewardTable, kept: Integers) -> None:
+        """Go on with some of the runs, which `table` now has alone."""
+        keep_columns(self, self._shape[1], kept)
+        self.table, self._shape = table, (table.n_arms, len(kept))
 
     def _add_pulls(self, played: Played) -> None:
         self._pulls = self._counted(self._pulls, played.cells)

@@ -1,19 +1,20 @@
 """An experiment: everything that a `.bandit` file holds."""
 
+import copy
 import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from bandit_gui.model.errors import InputError, quote, within
-from bandit_gui.model.policies import POLICY_KINDS, Policy
+from bandit_gui.model.policies import Policy
 from bandit_gui.model.policies.feedback import NEEDS_OFFERED, needs_offered
 from bandit_gui.model.policies.python import as_policy
 from bandit_gui.model.records import Parameter, Record, parameter
-from bandit_gui.model.rng import Noise, Purpose, Streams
+from bandit_gui.model.rng import Dice, Noise, Purpose, Streams
 from bandit_gui.model.settings import DEFAULT_SETTING, Setting
 from bandit_gui.model.settings.arms import Arm, Gaussian
 from bandit_gui.model.settings.arms_environment import ArmsEnvironment, Change
@@ -23,6 +24,8 @@ from bandit_gui.model.settings.environment import MAX_ARMS, Environment
 from bandit_gui.model.settings.reward_table import RewardTable
 from bandit_gui.model.simulation.breakpoints import Breakpoint, Watch
 from bandit_gui.model.simulation.sweep import Sweep
+
+AnyPolicy = TypeVar("AnyPolicy", bound=Policy)
 
 MAX_POLICIES = 32
 MAX_HORIZON = 10_000_000
@@ -87,18 +90,20 @@ class Experiment(Record):
         super().__post_init__()
         if not isinstance(self.setting, Setting):
             raise InputError(f"setting must be like setting(kind, ...), not {quote(self.setting)}")
-        for key in ("arms", "policies", "changes", *_ATTACHED, "watches"):
+        for key in ("arms", "policies", "changes", *ATTACHED, "watches"):
             object.__setattr__(self, key, _items(key, getattr(self, key)))
             if key != "arms" or self.setting.own_environment is None:
                 check_count(key, len(getattr(self, key)))
+        problem = self.setting.problem
+        fitted = tuple(policy.with_defaults_of(problem) for policy in self.policies)
+        object.__setattr__(self, "policies", fitted)
         self._check_arms()
         self._check_testbed()
         _ = self.environment  # which checks the changes
         self._check_attached()
         if self.setting.unit_rewards and (unfit := self._unfit_arm):
-            raise InputError(
-                f"the {self.setting.kind} setting needs rewards in [0, 1], but {unfit}"
-            )
+            text = f"the {self.setting.kind} setting needs rewards in [0, 1], but {unfit}"
+            raise InputError("; ".join(filter(None, (text, self.setting.for_any_rewards))))
         for number, policy in enumerate(self.policies, 1):
             with within(f"policy {number}"):
                 self.require_fit(policy)
@@ -108,10 +113,24 @@ class Experiment(Record):
         name = policy.kind or policy.title
         if needs_offered(policy) and not self.setting.full_feedback:
             raise InputError(f"{name} {NEEDS_OFFERED}")
+        if refusal := policy.refusal(self.setting.problem, self.n_arms, self.horizon):
+            raise InputError(f"{name} {refusal}")
         if policy.unit_rewards and (unfit := self._unfit_arm):
             raise InputError(
                 f"{name} needs rewards in [0, 1], but {unfit}; {policy.for_any_rewards} would fit"
             )
+
+    def informed(self, policy: AnyPolicy) -> AnyPolicy:
+        """The policy as it starts here, knowing what the setting tells it."""
+        problem = self.setting.problem
+        if problem is Policy.problem:
+            return policy
+        policy = copy.copy(policy.with_defaults_of(problem))
+        policy.problem = problem
+        return policy
+
+    def start(self, policy: Policy, dice: Dice) -> Policy:
+        return self.informed(policy).start(self.n_arms, self.horizon, dice)
 
     def _check_arms(self) -> None:
         given = {"[[arm]]": self.arms, "[[change]]": self.changes}
@@ -119,6 +138,11 @@ class Experiment(Record):
         for name, value in given.items() if self.setting.own_environment else ():
             if value:
                 raise InputError(f"the [setting] gives the rewards itself, so it takes no {name}")
+        for name in ("[[change]]", "drift") if self.setting.fixed_means else ():
+            if given[name]:
+                raise InputError(
+                    f"the {self.setting.kind} setting needs fixed means, so it takes no {name}"
+                )
         for number, arm in enumerate(self.arms if self.drift else (), 1):
             if not isinstance(arm, Gaussian):
                 raise InputError(f"drift needs Gaussian arms, but arm {number} is {arm.kind}")
@@ -161,7 +185,7 @@ class Experiment(Record):
         return unfit
 
     def _check_attached(self) -> None:
-        for key in _ATTACHED:
+        for key in ATTACHED:
             for number, record in enumerate(getattr(self, key), 1):
                 with within(f"{key.removesuffix('s')} {number}"):
                     for noun, items in (("arm", self.names), ("policy", self.policies)):
@@ -235,13 +259,14 @@ class Experiment(Record):
             return checked_index("policy", policy, count, low=-count) % count
         for same in (operator.is_, operator.eq):
             for index, own in enumerate(self.policies):
-                if same(own, policy):
+                if same(own, policy.with_defaults_of(self.setting.problem)):
                     return index
         raise InputError(f"the experiment has no policy {quote(policy.name)}")
 
     def bound_context(self, *, intervened: bool = False) -> BoundContext:
         drawn, metric = self.testbed is not None, self.setting.judged_by
-        return BoundContext(self.environment, self.horizon, drawn, intervened, metric)
+        stops = self.setting.problem.goal == "confidence"
+        return BoundContext(self.environment, self.horizon, drawn, intervened, metric, stops)
 
     def bounds(
         self, policy: "int | Policy" = 0, *, intervened: bool = False, on_runs: bool = False
@@ -257,32 +282,7 @@ class Experiment(Record):
 
     def with_only(self, *policies: Policy) -> Self:
         """The same arms with other policies, and without the records that point at a policy."""
-        return self.but(policies=policies, **dict.fromkeys(_ATTACHED, ()))
-
-    def with_setting(self, setting: Setting, arms: Sequence[Arm] = ()) -> Self:
-        """In another setting, with all that still fits there. `arms` serve if it has none."""
-        pays_itself = setting.own_environment is not None
-        without = {"arms": (), "changes": (), "testbed": None, "drift": None} if pays_itself else {}
-        bare = self.with_only(POLICY_KINDS["uniform"]())
-        moved = bare.but(setting=setting, **{"arms": self.arms or arms} | without)
-        edited = self
-        for index in reversed(range(len(self.policies))):
-            if not moved._accepts(policies=[self.policies[index]]):
-                alone = len(edited.policies) == 1
-                edited = bare if alone else edited.without_policy(index)
-        moved = moved.but(policies=edited.policies)
-        kept = {
-            key: [each for each in getattr(edited, key) if moved._accepts(**{key: [each]})]
-            for key in _ATTACHED
-        }
-        return moved.but(**kept)
-
-    def _accepts(self, **changes: Any) -> bool:
-        try:
-            self.but(**changes)
-        except InputError:
-            return False
-        return True
+        return self.but(policies=policies, **dict.fromkeys(ATTACHED, ()))
 
     def with_arm(self, index: int, arm: Arm) -> Self:
         """Changes are written in an arm's parameters, so they go when its kind does."""
@@ -297,17 +297,17 @@ class Experiment(Record):
 
     def without_arm(self, index: int, setting: Setting | None = None) -> Self:
         """Where the setting has the arms, give the `setting` without that one."""
-        attached = {k: _renumbered(getattr(self, k), "arm", index) for k in ("changes", *_ATTACHED)}
+        attached = {k: _renumbered(getattr(self, k), "arm", index) for k in ("changes", *ATTACHED)}
         arms = [*self.arms[:index], *self.arms[index + 1 :]]
         return self.but(arms=arms, setting=setting or self.setting, **attached)
 
     def without_policy(self, index: int) -> Self:
-        attached = {key: _renumbered(getattr(self, key), "policy", index) for key in _ATTACHED}
+        attached = {key: _renumbered(getattr(self, key), "policy", index) for key in ATTACHED}
         return self.but(policies=[*self.policies[:index], *self.policies[index + 1 :]], **attached)
 
 
 # Lists whose records may point at an arm and at a policy.
-_ATTACHED = ("sweeps", "interventions", "breakpoints")
+ATTACHED = ("sweeps", "interventions", "breakpoints")
 
 
 # What a notebook is told of the lists that it may fill.

@@ -19,6 +19,7 @@ from bandit_gui.model.display.tables import MOST_ROWS, Fields, Tabular, rows_htm
 from bandit_gui.model.errors import unknown
 from bandit_gui.model.rng import BLOCK
 from bandit_gui.model.settings.metrics import PSEUDO_REGRET, REALISED_REGRET, Metric
+from bandit_gui.model.settings.stopping import Verdict
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.simulation.recording import Recording
 
@@ -63,6 +64,7 @@ class History(Tabular):
         self.judged_by = experiment.setting.judged_by
         self.n_arms = n_arms = len(self._names)
         self._length, horizon = 0, experiment.horizon
+        self.verdict: Verdict | None = None  # once the run has ended with one
         # The system commits these pages only as they are written.
         self._arms, self._rewards = np.zeros(horizon, dtype=np.int16), np.zeros(horizon)
         watched = experiment.environment.watches_twin
@@ -87,12 +89,12 @@ class History(Tabular):
             column[start + 1 : stop + 1] = values
         if stop > start and stop % BLOCK == 0 and self.judged_by == REALISED_REGRET:
             self._offered_totals.append(rounds.offered_totals)
-        self._length = stop
+        self._length, self.verdict = stop, played.verdict or self.verdict
 
     @property
     def recording(self) -> Recording:
         twin_arms = None if self._twin_arms is None else self._twin_arms[: self._length]
-        return Recording(self.arms, self.rewards, twin_arms)
+        return Recording(self.arms, self.rewards, twin_arms, self.verdict)
 
     @property
     def arms(self) -> Integers:

@@ -9,6 +9,7 @@ from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.policies.feedback import feed
 from bandit_gui.model.rng import BLOCK
+from bandit_gui.model.settings.stopping import Verdict
 from bandit_gui.model.simulation.experiment import Experiment
 
 
@@ -19,11 +20,13 @@ class Recording:
     arms: Integers
     rewards: Floats
     twin_arms: Integers | None = None  # where the environment watches a twin
+    verdict: Verdict | None = None  # if the last of these rounds ended the run with one
 
     def between(self, start: int, stop: int) -> "Recording":
         """A copy of the rounds after `start` up to `stop`."""
         twin_arms = None if self.twin_arms is None else self.twin_arms[start:stop].copy()
-        return Recording(self.arms[start:stop].copy(), self.rewards[start:stop].copy(), twin_arms)
+        arms, rewards = self.arms[start:stop].copy(), self.rewards[start:stop].copy()
+        return Recording(arms, rewards, twin_arms, self.verdict if stop >= len(self.arms) else None)
 
 
 class PastRounds:

@@ -51,13 +51,20 @@ class Run(Tabular):
 
     @property
     def last_round(self) -> int:
-        """The horizon, or the round in which the policy failed."""
+        """The horizon, or the round in which the run stopped or the policy failed."""
+        if self.history.verdict is not None:
+            return self.history.verdict.round
         return self.experiment.horizon if self.failure is None else max(1, self.failure.round)
 
     @property
     def takes_forced_arms(self) -> bool:
         """False for a user's code that credits each reward to its own pick."""
         return True
+
+    @property
+    def stops_unseen(self) -> bool:
+        """True for a user's code with a stopping rule of its own, which no chart can draw."""
+        return False
 
     def advance(self, rounds: int, seconds: float = math.inf) -> bool:
         """Work for about `seconds` at most towards a history of `rounds`, or as long as it gets.
@@ -71,9 +78,17 @@ class Run(Tabular):
         return self.advance(t, seconds)
 
     def choice(self, t: int) -> Choice:
-        """The decision of round `t`, up to one round past the history."""
+        """The decision of round `t`, up to one round past the history.
+
+        After a verdict, it has no arm and explains the stop.
+        """
         choice = self._explain(t)
         choice.names = self.environment.names
+        self.experiment.setting.mark(choice)
+        if (verdict := self.history.verdict) is not None and t > verdict.round:
+            why = self._explain_stop(choice) if verdict.cause == "policy" else None
+            choice.reason, choice.working = why or self.experiment.setting.explain(choice, verdict)
+            choice.arm, choice.motive, choice.tied = None, Motive.STOP, ()
         if t <= len(self.history) and choice.arm is not None:
             names, played = self.environment.names, int(self.history.arms[t - 1])
             if t in self.forced_arms or played != choice.arm:
@@ -127,6 +142,9 @@ class Run(Tabular):
     def _explain(self, t: int) -> Choice:
         raise NotImplementedError
 
+    def _explain_stop(self, choice: Choice) -> tuple[str, str] | None:
+        return None
+
 
 class LocalRun(Run):
     """A run played in this process."""
@@ -142,7 +160,7 @@ class LocalRun(Run):
         simulator, deadline = self._simulator, time.perf_counter() + seconds
         rounds = min(rounds, self.experiment.horizon)
         stride = FIRST_STRIDE if math.isfinite(seconds) else self._spacing
-        while simulator.played < rounds:
+        while simulator.played < rounds and not simulator.finished:
             before, began = simulator.played, time.perf_counter()
             simulator.play(min(rounds - before, stride, self._spacing - before % self._spacing))
             self.history.extend(simulator.collect())
@@ -155,7 +173,7 @@ class LocalRun(Run):
             # Policies differ a hundredfold in pace: take as many rounds as fit, growing with care.
             fitting = (simulator.played - before) * (deadline - now) / max(now - began, 1e-9)
             stride = int(max(FIRST_STRIDE, min(fitting, 4 * stride, self._spacing)))
-        return simulator.played >= rounds
+        return simulator.played >= rounds or simulator.finished
 
     def policy_before(self, t: int) -> Policy:
         """The policy as it stood when round `t` was chosen. It is shared: do not update it."""
@@ -173,6 +191,9 @@ class LocalRun(Run):
 
     def _explain(self, t: int) -> Choice:
         return self.policy_before(t).explain(t, self.environment.names)
+
+    def _explain_stop(self, choice: Choice) -> tuple[str, str] | None:
+        return None if self.disagreement else self.policy_before(choice.round).explain_stop(choice)
 
 
 class RunJob(Job):

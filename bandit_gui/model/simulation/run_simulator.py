@@ -8,6 +8,7 @@ from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.rng import BLOCK, Dice
 from bandit_gui.model.settings.scorer import Played
+from bandit_gui.model.settings.stopping import Verdict
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.simulation.history import Rounds
 from bandit_gui.model.simulation.recording import PastRounds, Recording
@@ -32,9 +33,7 @@ class RunSpec:
         return Dice(self.experiment.seed, [self.run])
 
     def start_policy(self, dice: Dice | None = None) -> Policy:
-        experiment = self.experiment
-        policy = experiment.policies[self.policy]
-        return policy.start(experiment.n_arms, experiment.horizon, dice or self.dice)
+        return self.experiment.start(self.experiment.policies[self.policy], dice or self.dice)
 
     def start_twin(self) -> Policy | None:
         """A built-in's twin, if the environment watches one."""
@@ -55,7 +54,7 @@ class RunSimulator(Simulator):
 
     def __init__(self, spec: RunSpec, policy: Policy, twin: Policy | None = None) -> None:
         self._spec, self._past = spec, PastRounds(spec.experiment, spec.run)
-        super().__init__(spec.experiment.setting, self._past.table, policy, twin, every_round=True)
+        super().__init__(spec.experiment, self._past.table, policy, twin, every_round=True)
         self.disagreement: int | None = None  # the first round that differs from the recording
         self._forced_arms, self._forced_rewards = spec.forced()
         self._recorded = 0 if spec.recording is None else len(spec.recording.arms)
@@ -67,8 +66,8 @@ class RunSimulator(Simulator):
         self._rounds = self._no_rounds = Rounds(recording, outcomes, np.zeros(0))
 
     def play(self, rounds: int) -> None:
-        """Play up to `rounds` more, stopping at the horizon or at the end of a block."""
-        if (stop := self._stop(rounds)) > self.played:
+        """Play up to `rounds` more, stopping at the end of the run or of a block."""
+        if (stop := self._stop(rounds)) > self.played and not self.finished:
             self.play_to(stop)
 
     def follow(self, recording: Recording, rounds: int) -> None:
@@ -78,7 +77,7 @@ class RunSimulator(Simulator):
         if part.twin_arms is not None:
             self._twin_picks[start % BLOCK :][: stop - start] = part.twin_arms
         offered = self._past.offered(recording, start, stop)[:, :, None]
-        self.played = stop
+        self.played, self._verdicts = stop, {} if part.verdict is None else {0: part.verdict}
         self._score(
             Played(start, part.arms[:, None].astype(np.intp), part.rewards[:, None], offered)
         )
@@ -92,12 +91,21 @@ class RunSimulator(Simulator):
         end_of_block = self.played - self.played % BLOCK + BLOCK
         return min(self.played + rounds, end_of_block, self._spec.experiment.horizon)
 
+    def _judge(self, t: int, arms: Integers, rewards: Floats) -> dict[int, Verdict]:
+        verdicts, recording = super()._judge(t, arms, rewards), self._spec.recording
+        if recording is None or t > self._recorded:
+            return verdicts
+        saved = recording.verdict if t == self._recorded else None
+        if saved != verdicts.get(0):
+            self.disagreement = self.disagreement or t
+        return {} if saved is None else {0: saved}
+
     def _score(self, played: Played) -> None:
         super()._score(played)
         picks = self._twin_picks[played.start % BLOCK :][: len(played.cells)]
         twin_arms = picks.copy() if self._watches_twin else None
         self._rounds = Rounds(
-            Recording(played.cells[:, 0], played.rewards[:, 0], twin_arms),
+            Recording(played.cells[:, 0], played.rewards[:, 0], twin_arms, self._verdicts.get(0)),
             [outcome[:, 0] for outcome in self.scorer.outcomes()],
             self.scorer.offered_totals[-1, :, 0].copy(),
         )

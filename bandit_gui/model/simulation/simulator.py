@@ -1,13 +1,16 @@
 """The loop of choose, reward and update, for one run or for many in lockstep."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.policies.feedback import feed
-from bandit_gui.model.settings import Setting
 from bandit_gui.model.settings.reward_table import RewardTable, Scripts
 from bandit_gui.model.settings.scorer import Played
+from bandit_gui.model.settings.stopping import Verdict
+from bandit_gui.model.simulation.experiment import Experiment
 
 
 class Simulator:
@@ -15,21 +18,32 @@ class Simulator:
 
     def __init__(
         self,
-        setting: Setting,
+        experiment: Experiment,
         table: RewardTable,
         policy: Policy,
         twin: Policy | None = None,
         *,
         every_round: bool = False,
     ) -> None:
-        self.policy, self.played = policy, 0
+        self.policy, self.played, setting = policy, 0, experiment.setting
         self.scorer = setting.scorer(table, every_round=every_round)
         self._table, self._twin, self._full_feedback = table, twin, setting.full_feedback
         self._scripts = Scripts(table)
         self._columns = np.arange(len(table.runs))
+        self._horizon = experiment.horizon
+        self._stopping = setting.stopping_rule(table, experiment.horizon)
+        self._live = np.ones(len(table.runs), dtype=bool)
+        self._verdicts: dict[int, Verdict] = {}  # by column, of the runs that have just ended
+
+    @property
+    def finished(self) -> bool:
+        return self.played == self._horizon or not self._live.any()
 
     def play_to(self, stop: int) -> None:
-        """Play on, within one block. If the policy raises, the rounds before are still scored."""
+        """Play on, within one block, but pause after a round in which a run ends.
+
+        If the policy raises, the rounds before are still scored.
+        """
         policy, twin, start, n_runs = self.policy, self._twin, self.played, len(self._columns)
         table = self._table.rewards(start, stop)
         if alters := self._alters:
@@ -53,7 +67,12 @@ class Simulator:
                     seen = table[row].astype(float) if self._full_feedback else None
                     for each in filter(None, (policy, twin)):
                         feed(each, t, arms, rewards, seen)
+                if self._stopping is not None:
+                    self._verdicts = self._judge(t, arms, rewards)
                 self.played = t
+                if self._verdicts:
+                    self._live[list(self._verdicts)] = False
+                    break
         finally:
             if count := self.played - start:
                 cells = pulled[:count]
@@ -61,6 +80,21 @@ class Simulator:
                     cells + np.arange(0, count * flat.shape[1], flat.shape[1])[:, None]
                 )
                 self._score(Played(start, cells, paid, table[:count]))
+
+    def _judge(self, t: int, arms: Integers, rewards: Floats) -> dict[int, Verdict]:
+        assert self._stopping is not None
+        return self._stopping.judge(t, arms, rewards, self.policy, self._live)
+
+    def _drop_ended_runs(self) -> None:
+        """Until this is called they are played on, and ignored."""
+        assert self._stopping is not None and self._twin is None
+        kept = np.flatnonzero(self._live)
+        self._table = self._table.for_runs(kept)
+        self.scorer.keep_runs(self._table, kept)
+        self._scripts.keep_runs(len(self._live), kept)
+        self._stopping.keep_runs(kept)
+        self.policy.keep_runs(kept)
+        self._live, self._columns = self._live[kept], np.arange(len(kept))
 
     def _score(self, played: Played) -> None:
         self.scorer.add(played)
@@ -84,16 +118,26 @@ class Simulator:
 
 
 class Scripted(Policy):
-    """Repeats the pulls, (rounds, runs), that were made elsewhere."""
+    """Repeats the pulls, (rounds, runs), that were made elsewhere, and any verdicts."""
 
     lockstep = False
 
-    def __init__(self, pulls: Integers) -> None:
-        self._pulls = pulls
+    def __init__(self, pulls: Integers, verdicts: Sequence[Verdict] = ()) -> None:
+        self._pulls, self._round = pulls, 0
+        stops = [0 if each.cause == "cap" else each.round for each in verdicts]
+        self._stops = np.array(stops or [0] * pulls.shape[1])
+        self._named = np.array([each.arm for each in verdicts]) if verdicts else None
 
     def select(self, t: int) -> Integers:
+        self._round = t
         arms: Integers = self._pulls[t - 1].astype(np.intp)
         return arms
+
+    def stop(self) -> Flags:
+        return np.asarray(self._stops == self._round)
+
+    def recommend(self) -> Integers | None:
+        return self._named
 
     def update(self, t: int, arms: Integers, rewards: Floats) -> None:
         """There is nothing to learn."""

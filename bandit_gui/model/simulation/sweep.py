@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 from bandit_gui.model.errors import InputError, unknown
 from bandit_gui.model.records import Record, parameter
+from bandit_gui.model.settings import setting_kinds
 
 MAX_VALUES = 1_000
 
 
 @dataclass(frozen=True)
 class Sweep(Record):
-    """A parameter of `policy` or of `arm`, or with neither "horizon" or "gap", and its values.
+    """A parameter of `policy` or of `arm`, or with neither of the whole experiment, and its values.
 
     An arm also has the parameters "mean" and "gap", whatever its kind.
     """
@@ -30,7 +31,8 @@ class Sweep(Record):
         name = self.parameter.strip() or ("horizon" if whole else "")
         if not name:
             raise InputError("parameter is missing (what to vary)")
-        if whole and name.lower() not in ("horizon", "gap"):
-            error = unknown("parameter", name, ("horizon", "gap"))
+        known = ["horizon", "gap", *(k for kind in setting_kinds() for k in kind.swept_keys)]
+        if whole and name.lower() not in known:
+            error = unknown("parameter", name, known)
             raise InputError(f"{error} (for any other, say which policy or arm has it)")
         object.__setattr__(self, "parameter", name.lower())

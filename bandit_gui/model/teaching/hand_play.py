@@ -11,10 +11,11 @@ from bandit_gui.model.policies.greedy import Greedy
 from bandit_gui.model.policies.ucb import UCB
 from bandit_gui.model.records import Record, parameter
 from bandit_gui.model.settings.arms_environment import ArmsEnvironment
-from bandit_gui.model.simulation.experiment import Experiment, Intervention
+from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.simulation.history import History
 from bandit_gui.model.simulation.run import LocalRun
-from bandit_gui.model.simulation.run_simulator import RunSpec
+from bandit_gui.model.simulation.run_simulator import RunSimulator, RunSpec
+from bandit_gui.model.simulation.simulator import Scripted
 
 MAX_ROUNDS = 200
 
@@ -44,33 +45,33 @@ class Score:
         return float(self.regrets[-1])
 
 
-class HandGame:
-    """A game on the arms of one run. The user knows an arm only by its place on the board.
+class HandPulls:
+    """Pulls by hand on the arms of one run. The user knows an arm only by its place on the board.
 
-    `shuffle_seed` seeds the secret order. The rewards are those of the run, so a pull that is
+    `shuffle_seed` seeds a secret order. The rewards are those of the run, so a pull that is
     undone and made again pays the same, and the policies get the same rewards.
     """
 
     def __init__(
-        self, experiment: Experiment, settings: PlaySettings, run: int = 0, shuffle_seed: int = 0
+        self, experiment: Experiment, rounds: int, run: int, shuffle_seed: int | None
     ) -> None:
         environment = experiment.environment_of(run)
         assert isinstance(environment, ArmsEnvironment)
-        self.settings, self.reward_name, self._run = settings, experiment.reward_name, run
+        self.rounds, self.reward_name, self._run = rounds, experiment.reward_name, run
         self.unit_rewards = environment.arm_outside_unit_range is None
         self._experiment = Experiment(
             environment.arms,
             list(opponents(environment).values()),
-            horizon=settings.rounds,
+            horizon=rounds,
             seed=experiment.seed,
             changes=experiment.changes,
             drift=experiment.drift,
         )
-        self._environment = environment
+        self._environment, self._shuffled = environment, shuffle_seed is not None
         count = len(environment.arms)
         self.order: Integers = np.arange(count)  # the arm in each place
         self.names = environment.names
-        if settings.shuffle:  # and a name would give an arm away
+        if self._shuffled:  # and a name would give an arm away
             self.order = np.random.default_rng(shuffle_seed).permutation(count)
             self.names = [f"Arm {number}" for number in range(1, count + 1)]
         self.pulls: list[int] = []  # the place of each
@@ -78,7 +79,7 @@ class HandGame:
 
     @property
     def rounds_left(self) -> int:
-        return self.settings.rounds - len(self.pulls)
+        return self.rounds - len(self.pulls)
 
     @property
     def rewards(self) -> Floats:
@@ -87,27 +88,27 @@ class HandGame:
     def rewards_at(self, place: int) -> Floats:
         return self.rewards.compress(np.array(self.pulls) == place)
 
-    def pull(self, place: int) -> float:
-        if not self.rounds_left or not 0 <= place < len(self.order):
+    def pull(self, place: int, times: int = 1) -> float:
+        """Returns the last reward."""
+        if not 1 <= times <= self.rounds_left or not 0 <= place < len(self.order):
             raise IndexError(f"no pull of place {place} with {self.rounds_left} rounds left")
-        self.pulls.append(place)
-        # A run in which every pull is forced: scripts, changes and regret then need no second copy.
-        forced = [
-            Intervention(t, int(self.order[each]), run=self._run)
-            for t, each in enumerate(self.pulls, 1)
-        ]
-        self._history = self._play(self._experiment.but(interventions=forced), 0, len(forced))
+        self.pulls += [place] * times
+        # Played from the start as a run, so that scripts, changes and regret need no second copy.
+        spec = RunSpec(self._experiment, 0, self._run)
+        simulator = RunSimulator(spec, Scripted(self.order[self.pulls][:, None]))
+        self._history = History(self._experiment)
+        while simulator.played < len(self.pulls):
+            simulator.play(len(self.pulls) - simulator.played)
+            self._history.extend(simulator.collect())
         return float(self.rewards[-1])
 
-    def undo_pull(self) -> None:
-        del self.pulls[-1:]
-
-    # Results
+    def undo_pull(self, times: int = 1) -> None:
+        del self.pulls[-times:]
 
     @property
     def rounds_scored(self) -> int:
         """The number of pulls made. If there are none, the policies play the whole game."""
-        return len(self.pulls) or self.settings.rounds
+        return len(self.pulls) or self.rounds
 
     @property
     def means(self) -> Floats:
@@ -124,7 +125,19 @@ class HandGame:
 
     def true_name(self, place: int) -> str:
         """The name that the shuffle hid, if the arm has one."""
-        return self._environment.arms[self.order[place]].name if self.settings.shuffle else ""
+        return self._environment.arms[self.order[place]].name if self._shuffled else ""
+
+
+class HandGame(HandPulls):
+    """The game of least regret."""
+
+    def __init__(
+        self, experiment: Experiment, settings: PlaySettings, run: int = 0, shuffle_seed: int = 0
+    ) -> None:
+        super().__init__(
+            experiment, settings.rounds, run, shuffle_seed if settings.shuffle else None
+        )
+        self.settings = settings
 
     def scores(self) -> list[Score]:
         """The user's score, if there are pulls, and then each policy's."""
@@ -132,7 +145,7 @@ class HandGame:
         histories = {"You": self._history} if self.pulls else {}
         policies = opponents(self._environment)
         for number, name in enumerate(policies):
-            histories[name] = self._play(self._experiment, number, rounds)
+            histories[name] = self._play(number, rounds)
         return [
             Score(
                 name,
@@ -144,8 +157,8 @@ class HandGame:
             for name, history in histories.items()
         ]
 
-    def _play(self, experiment: Experiment, policy: int, rounds: int) -> History:
-        run = LocalRun(RunSpec(experiment, policy, self._run))
+    def _play(self, policy: int, rounds: int) -> History:
+        run = LocalRun(RunSpec(self._experiment, policy, self._run))
         run.advance(rounds)
         return run.history
 

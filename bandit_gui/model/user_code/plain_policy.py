@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.choice import Choice
 from bandit_gui.model.policies.picking import refuse_nan
 from bandit_gui.model.user_code.adapters.adapter import Adapter
@@ -38,6 +38,7 @@ class PlainPolicy(UserPolicy):
         self.adapter, self._code = adapter, code
         self._exposed: list[Any] = []
         self._picked = 0
+        self._recorded_early: Recording = {}
         self._own_numbers = None if flow is None else OwnNumbers(flow)
 
     @property
@@ -46,6 +47,8 @@ class PlainPolicy(UserPolicy):
 
     def _functions_for(self, method: str) -> list[Any]:
         shape = self.adapter.shape
+        if method == "recommend":
+            return [getattr(self._code, method, None)]
         name = ((shape.update if method == "update" else None) or shape.select).name
         return [getattr(self._code, name) if name else self._code]
 
@@ -85,7 +88,18 @@ class PlainPolicy(UserPolicy):
         self._exposed = []
         if arm != self._picked and self.adapter.shape.credits_own_pick:
             raise PolicyMisuse(CREDITS_OWN_PICK)
-        self.adapter.update(arm, reward, None if offered is None else offered[:, 0])
+        seen = None if offered is None else offered[:, 0]
+        if not self.adapter.chooses_early:
+            self.adapter.update(arm, reward, seen)
+            return
+        with recording() as self._recorded_early:
+            self.adapter.update(arm, reward, seen)
+
+    def _stop(self) -> Flags | None:
+        return self._as_flags(self.adapter.stop()) if self.adapter.can_stop else None
+
+    def _recommend(self) -> object:
+        return self.adapter.recommend()
 
     def decide(self, t: int, names: Sequence[str]) -> AnyChoice:
         with recording() as recorded:
@@ -99,7 +113,9 @@ class PlainPolicy(UserPolicy):
         """Just after `select`. The attributes that it exposes come before what was recorded."""
         adapter, found = self.adapter, Numbers()
         if self._own_numbers is not None:
-            found = self._own_numbers.read(recorded, arm, adapter.pulls, adapter.user)
+            found = self._own_numbers.read(
+                self._recorded_early | recorded, arm, adapter.pulls, adapter.user
+            )
         scores, lower, upper, chances = map(self._numbers, self._exposed)
         if scores is not None and not np.array_equal(scores, found.scores):  # type: ignore[arg-type]
             found.bonus = None

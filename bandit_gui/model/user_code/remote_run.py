@@ -90,6 +90,11 @@ class RemoteRun(Run):
         understanding = self.outline and self.outline.understanding
         return not (understanding and understanding.credits_own_pick)
 
+    @property
+    def stops_unseen(self) -> bool:
+        understanding = self.outline and self.outline.understanding
+        return bool(understanding and understanding.stops_itself)
+
     def advance(self, rounds: int, seconds: float = math.inf) -> bool:
         rounds = min(rounds, self.experiment.horizon)
 
@@ -145,7 +150,7 @@ class RemoteRun(Run):
 
     @property
     def _ended(self) -> bool:
-        finished = len(self.history) == self.experiment.horizon
+        finished = len(self.history) == self.experiment.horizon or self.history.verdict is not None
         return finished or self.failure is not None or self._closed
 
     def _from_history(self, t: int) -> bool:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.policies.base import Policy
 from bandit_gui.model.policies.python import PythonPolicy
@@ -55,7 +55,8 @@ def failed_pull(status: Status) -> Recording:
     """The round in whose update a child's policy stood."""
     row = status.played % BLOCK
     columns = status.arms[row], status.reward, status.twin_arms[row]
-    return Recording(*(np.array([each]) for each in columns))
+    arms, rewards, twin_arms = (np.array([each]) for each in columns)
+    return Recording(arms, rewards, twin_arms)
 
 
 def serve() -> None:
@@ -96,6 +97,17 @@ class _Live(Policy):
         status.updating = True
         self.player.update(t, arms, rewards, offered)
         status.played, status.updating = t, False
+
+    def stop(self) -> Flags | None:
+        return self.player.stop()
+
+    def recommend(self) -> Integers | None:
+        """A failure here is one of the last round's update."""
+        status = link.status
+        status.played, status.updating = status.played - 1, True
+        named = self.player.recommend()
+        status.played, status.updating = status.played + 1, False
+        return named
 
 
 class _Server:
@@ -166,6 +178,8 @@ class _Server:
         """Play new rounds up to `last`."""
         replayer, status = self.replayer, link.status
         while (simulator := self._simulator) is not None and simulator.played < last:
+            if simulator.finished:
+                return
             self._live.explain_from = explain_from or last + 1
             began, failure = time.perf_counter(), None
             try:

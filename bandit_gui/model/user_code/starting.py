@@ -8,15 +8,17 @@ from enum import Enum, auto
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.errors import quote
+from bandit_gui.model.policies.base import Policy
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.rng import Dice, Purpose, Streams
 from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code import failures
 from bandit_gui.model.user_code.adapters.adapter import Adapter, PullingAdapter
-from bandit_gui.model.user_code.adapters.shape import Understanding
+from bandit_gui.model.user_code.adapters.shape import Understanding, from_setting
 from bandit_gui.model.user_code.analysis.flow import Flow
 from bandit_gui.model.user_code.analysis.own_numbers import OwnNumbers
 from bandit_gui.model.user_code.analysis.probes import attach, can_be_probed
@@ -60,6 +62,7 @@ def load(
         link.status.time_limit = settings.time_limit
     if len(dice.runs) > 1 and not player.lockstep:
         return SeparateRuns(settings, n_arms, horizon, dice)
+    player.problem = settings.problem
     player._set_up(n_arms, horizon, dice)
     return player
 
@@ -84,14 +87,21 @@ def _load(
     if loaded.shape is None:
         notes = loaded.prepare({})
         flow = _probed_flow(loaded.code, probing)
-        policy = _construct_subclass(loaded.code, keywords)
+        asked = inspect.signature(loaded.code).parameters.keys() - keywords.keys()
+        given = {key: value for key, value in settings.problem.arguments.items() if key in asked}
+        notes += [from_setting(*item) for item in given.items()]
+        policy = _construct_subclass(loaded.code, keywords | given)
+        if settings.problem is not Policy.problem:
+            policy.problem = settings.problem
         if not hasattr(policy, "rng"):
             policy.rng = rng
         player = SubclassPolicy(global_state, policy.start(n_arms, horizon, dice), untouched)
-        player.understanding = Understanding(f"{loaded.name} extends a built-in base", tuple(notes))
+        stops = type(policy).stop is not Policy.stop
+        summary = f"{loaded.name} extends a built-in base"
+        player.understanding = Understanding(summary, tuple(notes), stops_itself=stops)
     else:
         kind = PullingAdapter if loaded.shape.pulls_itself else Adapter
-        adapter = kind(loaded.shape, n_arms, horizon, rng)
+        adapter = kind(loaded.shape, n_arms, horizon, rng, settings.problem)
         adapter.notes += loaded.prepare(adapter.globals())
         flow = _probed_flow(loaded.code, probing)
         adapter.start(loaded.code, keywords, settings.defaults)
@@ -122,7 +132,7 @@ def _construct_subclass(cls: type, keywords: dict[str, Any]) -> Any:
 def start_run(spec: RunSpec, probing: Probing = Probing.NONE) -> UserPolicy:
     """`load` for one run of an experiment."""
     experiment = spec.experiment
-    settings = experiment.policies[spec.policy]
+    settings = experiment.informed(experiment.policies[spec.policy])
     assert isinstance(settings, PythonPolicy)
     return load(
         settings,
@@ -149,3 +159,13 @@ class SeparateRuns(UserPolicy):
         for run, player in enumerate(self._players):
             own = slice(run, run + 1)
             player.update(t, arms[own], rewards[own], None if offered is None else offered[:, own])
+
+    def stop(self) -> Flags | None:
+        return _joined([player.stop() for player in self._players])
+
+    def recommend(self) -> Integers | None:
+        return _joined([player.recommend() for player in self._players])
+
+
+def _joined(answers: list[Any]) -> NDArray[Any] | None:
+    return None if any(each is None for each in answers) else np.concatenate(answers)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.choice import Choice
 from bandit_gui.model.policies.feedback import NEEDS_OFFERED, feed, needs_offered
 from bandit_gui.model.user_code.analysis.probes import Recording
@@ -59,6 +59,13 @@ class SubclassPolicy(UserPolicy):
         self.counts, self.sums, self.means = self.user.counts, self.user.sums, self.user.means
         if t == self.horizon and self._untouched not in (None, global_draws()):
             raise PolicyMisuse(f"the policy draws from a global generator; {_ONE_AT_A_TIME}")
+
+    def _stop(self) -> Flags | None:
+        stops = self.user.stop()
+        return None if stops is None else self._as_flags(stops)
+
+    def _recommend(self) -> object:
+        return self.user.recommend()
 
     def decide(self, t: int, names: Sequence[str]) -> AnyChoice:
         # A user's `index` may change state or draw numbers, so only a copy is asked to explain.

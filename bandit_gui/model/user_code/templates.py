@@ -22,7 +22,8 @@ _LEFT_OUT |= {
     "history_bytes",
     "splits_evenly",
 }
-_LEFT_OUT |= {"typical_words", "fitted_settings", "_weighting"}
+_LEFT_OUT |= {"typical_words", "fitted_settings", "_weighting", "keep_runs"}
+_LEFT_OUT |= {"refusal", "with_defaults_of", "explain_stop", "stopping_test"}
 
 _HEADER = '''"""A copy of {title}, yours to change.
 

@@ -21,7 +21,7 @@ _OWN_PICK = (
 def start_twin(spec: RunSpec) -> Policy | None:
     """For any policy, or None if the environment watches no twin."""
     experiment = spec.experiment
-    settings = experiment.policies[spec.policy]
+    settings = experiment.informed(experiment.policies[spec.policy])
     if isinstance(settings, PythonPolicy) and experiment.environment.watches_twin:
         return Twin(settings, experiment.n_arms, experiment.horizon, spec.dice.for_twin())
     return spec.start_twin()

@@ -4,7 +4,9 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
-from bandit_gui.model.arrays import Floats, Integers
+import numpy as np
+
+from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.choice import Choice
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.policies.base import Policy
@@ -38,6 +40,8 @@ class UserPolicy(Policy):
 
     def __init__(self, global_state: GlobalState) -> None:
         self.global_state = global_state
+        self._stops: Flags | None = None
+        self._round = 0
 
     def select(self, t: int) -> Integers:
         if GlobalState.current is not self.global_state:
@@ -58,12 +62,29 @@ class UserPolicy(Policy):
         link.enter(Call.UPDATE, t)
         try:
             self._update(t, arms, rewards, offered)
+            if self.problem.seeks_best_arm:  # here, so that a replay asks exactly as the run did
+                self._stops, self._round = self._stop(), t
             if link.collect_output(t) > child.OUTPUT_LIMIT:
                 raise PolicyError(child.TOO_MUCH_OUTPUT, t)
         except BaseException as error:
             raise self._failure(error, t, "update") from None
         finally:
             link.leave()
+
+    def stop(self) -> Flags | None:
+        return self._stops
+
+    def recommend(self) -> Integers | None:
+        self.global_state.enter()
+        link.enter(Call.UPDATE, self._round)
+        try:
+            named = self._recommend()
+            return None if named is None else self._as_arms(named, "recommend returned")
+        except BaseException as error:
+            raise self._failure(error, self._round, "recommend") from None
+        finally:
+            link.leave()
+            link.collect_output(self._round)
 
     def decide(self, t: int, names: Sequence[str]) -> AnyChoice:
         """`select`, with the numbers behind it. The run goes on exactly as after `select`."""
@@ -101,6 +122,25 @@ class UserPolicy(Policy):
 
     def _update(self, t: int, arms: Integers, rewards: Floats, offered: Floats | None) -> None:
         raise NotImplementedError
+
+    def _stop(self) -> Flags | None:
+        raise NotImplementedError
+
+    def _recommend(self) -> object:
+        raise NotImplementedError
+
+    def _as_flags(self, returned: object) -> Flags:
+        flags = np.atleast_1d(np.asarray(False if returned is None else returned))
+        if flags.dtype.kind not in "biu" or flags.shape not in ((1,), (self.n_runs,)):
+            raise PolicyMisuse(f"stop returned {describe(returned)}; it must be True or False")
+        return np.broadcast_to(flags.astype(bool), self.n_runs)
+
+    def _as_arms(self, returned: object, verb: str) -> Integers:
+        arms = np.atleast_1d(np.asarray(returned))
+        whole = arms.dtype.kind in "iu" and arms.shape == (self.n_runs,)
+        if not (whole and 0 <= arms.min() <= arms.max() < self.n_arms):
+            raise self._bad_arm(returned, verb)
+        return arms
 
     def _failure(self, error: BaseException, t: int, method: str) -> PolicyError:
         failure = failures.from_exception(error, t, link.files)

@@ -26,7 +26,7 @@ from bandit_gui.model.choice import brief
 from bandit_gui.model.display import scales
 from bandit_gui.model.teaching.lessons.annotations import Annotations, Range
 from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided, text_width
-from bandit_gui.ui.charts.pointers import draw_level, draw_upright
+from bandit_gui.ui.charts.pointers import draw_cross, draw_level, draw_upright
 from bandit_gui.ui.core.policy_looks import PolicyLook
 from bandit_gui.ui.core.theme import theme
 
@@ -71,6 +71,7 @@ class LegendEntry:
     series: int | PolicyLook | None = None
     dot: QColor | None = None
     outline: QPen | None = None
+    cross: bool = False
 
 
 def _clamped(shares: Any) -> Any:
@@ -320,6 +321,8 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(key.dot)
             painter.drawEllipse(QPointF(x + width * 0.7, y), theme.em * 0.36, theme.em * 0.36)
+        if key.cross:
+            draw_cross(painter, x + width * 0.7, y, theme.em * 0.28)
         if key.series is not None:
             draw_marker(painter, key.series, QPointF(x + width / 2, y), theme.em * 0.36)
         text = elided(painter, key.text, self.width() - x - theme.px(2))

@@ -7,6 +7,8 @@ from typing import Self
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import Choice
+from bandit_gui.model.display.scales import round_up
+from bandit_gui.model.settings.stopping import Verdict
 from bandit_gui.model.simulation.run import Run
 
 
@@ -54,6 +56,27 @@ class Frame:
     def done(self) -> int:
         """How many rounds are complete."""
         return self.round if self.phase is Phase.UPDATE else self.round - 1
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """At the very end of a run that has one."""
+        verdict = self.run.history.verdict
+        return verdict if verdict is not None and self.done == verdict.round else None
+
+    @cached_property
+    def known(self) -> Choice:
+        """The latest numbers. With a verdict, its reason is that of the stop."""
+        return self.after or (self.run.choice(self.round + 1) if self.verdict else self.choice)
+
+    @property
+    def last_round(self) -> int:
+        """Where a timeline ends. A cap is usually far off, and would squeeze the run."""
+        run, horizon = self.run, self.run.experiment.horizon
+        if run.experiment.setting.problem.goal != "confidence":
+            return horizon
+        if run.history.verdict is not None:
+            return run.history.verdict.round
+        return min(horizon, int(round_up(max(len(run.history), 200))))
 
     @cached_property
     def names(self) -> list[str]:

@@ -42,11 +42,12 @@ class ArmsEditor(SettingEditor):
         self.setLayout(column(*parts, STRETCH, spacing=4))
 
     def fill_menu(self, menu: QMenu) -> None:
-        for text, ask in (
-            ("Draw new means for each run…", environment_dialogs.ask_testbed),
-            ("Let the means drift…", environment_dialogs.ask_drift),
-        ):
-            menu.addAction(text, partial(ask, self, self._document))
+        document = self._document
+        ask = partial(environment_dialogs.ask_testbed, self, document)
+        menu.addAction("Draw new means for each run…", ask)
+        if not document.experiment.setting.fixed_means:
+            ask = partial(environment_dialogs.ask_drift, self, document)
+            menu.addAction("Let the means drift…", ask)
 
     def refresh(self) -> None:
         experiment, revealed = self._document.experiment, self._workspace.is_on("true-means")
@@ -144,6 +145,7 @@ class ArmsEditor(SettingEditor):
         )
         for action in revealing:
             action.setEnabled(self._workspace.is_on("true-means"))
+        revealing[1].setVisible(not document.experiment.setting.fixed_means)
         remove = menu.addAction(
             "Remove", lambda: document.edit(document.experiment.without_arm(index), "Remove arm")
         )

@@ -4,6 +4,7 @@ import numpy as np
 
 from bandit_gui.model.settings import Setting
 from bandit_gui.model.settings.arms import Bernoulli
+from bandit_gui.model.simulation.setting_change import with_setting
 from bandit_gui.ui.core.workspace import Workspace
 
 TOPIC = "setting"
@@ -12,19 +13,26 @@ TOPIC = "setting"
 def change_setting(workspace: Workspace, setting: Setting, what: str) -> None:
     """An edit that can be undone. It says what it had to leave out."""
     document = workspace.document
-    old, shown = document.experiment, document.policy
+    old = document.experiment
     means = np.linspace(0.7, 0.3, old.n_arms).round(3)
-    new = old.with_setting(setting, [Bernoulli(p) for p in means.tolist()])
-    kept = [index for index, policy in enumerate(new.policies) if policy is shown]
-    document.edit(new, f"Change {what}", policy=(*kept, 0)[0])
-    lost = [policy.name for policy in old.policies if not any(policy is p for p in new.policies)]
+    new = with_setting(old, setting, [Bernoulli(p) for p in means.tolist()])
+    here = [policy.with_defaults_of(setting.problem) for policy in old.policies]
+    # A policy that came with the setting is the one to look at first.
+    places = [
+        i for i, each in enumerate(new.policies) if each not in here and setting.starting_policies
+    ]
+    places += [i for i, each in enumerate(new.policies) if each == here[document.selection.policy]]
+    document.edit(new, f"Change {what}", policy=(*places, 0)[0])
+    lost = [policy.name for policy in here if policy not in new.policies]
     for key, words in (
         ("arms", "the arms"),
+        ("changes", "changes of an arm"),
         ("sweeps", "sweeps"),
         ("interventions", "what-ifs"),
         ("breakpoints", "breakpoints"),
     ):
         lost += [words] * (len(getattr(new, key)) < len(getattr(old, key)))
+    lost += ["the drift"] * bool(old.drift and new.arms and not new.drift)
     for key, about in old.setting.parameters().items():
         if about.type == "table" and getattr(old.setting, key) and not getattr(setting, key, ()):
             lost.append(f"the table of {key}")

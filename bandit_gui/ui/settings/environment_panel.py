@@ -44,7 +44,8 @@ class EnvironmentPanel(Card):
         }
         new_seed = button("New", workspace.commands["new-seed"], "link")
         horizon, seed = self.fields.values()
-        self._numbers = row(row(label("Horizon"), horizon), row(label("Seed"), seed, new_seed))
+        self._horizon_name = label()
+        self._numbers = row(row(self._horizon_name, horizon), row(label("Seed"), seed, new_seed))
         self.body.addWidget(self.presets)
         parts = column(self._editor_place, self.source, STRETCH, spacing=4)
         self.body.addWidget(scroll_area(parts), 1)
@@ -82,6 +83,7 @@ class EnvironmentPanel(Card):
         set_message(self.source, experiment.source if revealed else "")
         for key, field in self.fields.items():
             field.show_value(getattr(experiment, key))
+        self._horizon_name.setText(experiment.setting.problem.horizon_name)
         long = experiment.horizon > 99_999 or experiment.seed > 999  # too long for one row
         direction = QBoxLayout.Direction
         self._numbers.setDirection(direction.TopToBottom if long else direction.LeftToRight)
@@ -102,7 +104,8 @@ class EnvironmentPanel(Card):
     def _pick_setting(self) -> None:
         experiment, kind = self._document.experiment, SETTING_KINDS[self.setting.currentData()]
         if not isinstance(experiment.setting, kind):
-            change_setting(self._workspace, kind.fitted_to(experiment.fits_unit_range), "setting")
+            fitted = kind.fitted_to(experiment.environment, experiment.fits_unit_range)
+            change_setting(self._workspace, fitted, "setting")
 
     def _load_preset(self) -> None:
         if name := self.presets.currentData():

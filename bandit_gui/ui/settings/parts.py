@@ -14,6 +14,7 @@ from bandit_gui.model.teaching.hand_play import PlaySettings
 from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.core.frame import Frame
 from bandit_gui.ui.core.workspace import Workspace
+from bandit_gui.ui.widgets.controls import Card
 from bandit_gui.ui.widgets.layouts import STRETCH, row
 from bandit_gui.ui.widgets.view import View
 
@@ -53,6 +54,24 @@ class SettingCharts(QWidget):
         """Finish any long work without the event loop."""
 
 
+class SettingPanel(Card):
+    """What the Step view shows in place of regret."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("")
+
+    @property
+    def charts(self) -> dict[str, Chart]:
+        """Those on show."""
+        raise NotImplementedError
+
+    def show_frame(self, frame: Frame, revealed: bool) -> None:
+        raise NotImplementedError
+
+    def set_charts_only(self, charts_only: bool) -> None:
+        """Hide or show its controls."""
+
+
 @dataclass(frozen=True)
 class SettingParts:
     editor: Callable[[Workspace], SettingEditor]
@@ -60,6 +79,7 @@ class SettingParts:
     game: Callable[[Workspace], View] | None = None  # in place of the usual Play it yourself
     game_settings: type[Record] = PlaySettings  # what a lesson's page may set in it
     compare_settings: Mapping[str, Any] = field(default_factory=dict)  # how Compare starts
+    panel: Callable[[Workspace], SettingPanel] | None = None
 
 
 def parts_of(setting: Setting) -> SettingParts:

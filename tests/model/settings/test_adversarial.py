@@ -29,6 +29,7 @@ from bandit_gui.model.simulation.breakpoints import Breakpoint
 from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.model.simulation.run import LocalRun
 from bandit_gui.model.simulation.run_simulator import RunSpec
+from bandit_gui.model.simulation.setting_change import with_setting
 
 SEESAW = [[0.5, 0], *[[0, 1], [1, 0]] * 9, [0, 0.5]]
 SPOILER = setting("adversarial", adversary="spoiler", arms=3)
@@ -224,8 +225,8 @@ def test_another_setting_keeps_all_that_fits():
         sweeps=[Sweep([1], policy=0, parameter="sigma")],
         interventions=[Intervention(1, arm=2), Intervention(2, arm=1), Intervention(3, reward=9)],
     )
-    moved = experiment.with_setting(FULL)
+    moved = with_setting(experiment, FULL)
     assert (moved.arms, moved.sweeps) == ((), experiment.sweeps)
     assert moved.interventions == experiment.interventions[1:2]
-    back = preset("two-experts").with_setting(setting("stochastic"), [Bernoulli(0.5)] * 2)
+    back = with_setting(preset("two-experts"), setting("stochastic"), [Bernoulli(0.5)] * 2)
     assert [each.kind for each in back.policies] == ["uniform"]

@@ -5,6 +5,7 @@ import pytest
 
 from bandit_gui.model import PolicyError, check, compare, play, policy, preset, setting
 from bandit_gui.model.debugging.lines import RecordRound
+from bandit_gui.model.simulation.setting_change import with_setting
 
 EXPERTS = preset("best-arm-changes").with_only(policy("ucb"))
 EXPERTS = EXPERTS.but(setting=setting("adversarial", feedback="full"), horizon=200, runs=3)
@@ -59,7 +60,7 @@ class Greedy:
 )
 def test_code_that_asks_for_every_reward_gets_it(written, arguments, step):
     [mine] = written(LEADER.format(arguments=arguments, step=step)).policies
-    against = EXPERTS.with_setting(SPOILER.but(feedback="full"))
+    against = with_setting(EXPERTS, SPOILER.but(feedback="full"))
     assert check(mine, against, "follow-the-leader", runs=1).passed
 
 
@@ -91,7 +92,7 @@ def test_a_check_finds_hedge_and_blames_the_line_with_the_wrong_sign(written):
 
 
 def against_spoiler(experiment):
-    return experiment.with_setting(SPOILER).but(runs=3)
+    return with_setting(experiment, SPOILER).but(runs=3)
 
 
 def test_the_twin_has_other_random_numbers_and_is_not_heard(written, started):

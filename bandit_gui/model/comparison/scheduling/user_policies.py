@@ -17,6 +17,7 @@ from bandit_gui.model.comparison.scheduling.built_in import ComparisonPlan
 from bandit_gui.model.comparison.scheduling.workers import TURN_SECONDS
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.rng import BLOCK
+from bandit_gui.model.settings.stopping import Verdict
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.simulation.run_simulator import RunSimulator, RunSpec
 from bandit_gui.model.simulation.simulator import Scripted
@@ -39,9 +40,12 @@ def play_task(
     starts: tuple[Start, Start] = load, Twin
     if not lockstep and len(runs) > 1:
         # Computing the regrets costs far more than a round does, unless many runs share them.
-        each = [_pulls(RunSpec(experiment, policy, run, False)) for run in runs]
-        pulls = np.stack(each, axis=-1)
-        starts = (lambda *_: Scripted(pulls[0])), (lambda *_: Scripted(pulls[-1]))
+        each = [_played(RunSpec(experiment, policy, run, False)) for run in runs]
+        pulls = np.zeros((len(each[0][0]), max(rows.shape[1] for rows, _ in each), len(runs)), int)
+        for column, (rows, _) in enumerate(each):
+            pulls[:, : rows.shape[1], column] = rows
+        verdicts = [verdict for _, verdict in each if verdict is not None]
+        starts = (lambda *_: Scripted(pulls[0], verdicts)), (lambda *_: Scripted(pulls[-1]))
     # Chunks of one run, because the tasks' sizes depend on the clock.
     batch = Batch(experiment, [policy], runs, rounds, 1, *starts)
     while not batch.done:
@@ -50,14 +54,14 @@ def play_task(
     return TaskResult(batch.reports()[0], lockstep, time.perf_counter() - began)
 
 
-def _pulls(spec: RunSpec) -> Integers:
-    """A row of the policy's pulls, and one of its twin's picks if it has a twin."""
+def _played(spec: RunSpec) -> tuple[Integers, Verdict | None]:
+    """A row of the policy's pulls and one of any twin's picks, and the verdict."""
     simulator, pieces = RunSimulator(spec, start_run(spec), start_twin(spec)), []
-    while simulator.played < spec.experiment.horizon:
+    while not simulator.finished:
         simulator.play(BLOCK)
         rounds = simulator.collect().recording
         pieces.append([each for each in (rounds.arms, rounds.twin_arms) if each is not None])
-    return np.concatenate(pieces, axis=1)
+    return np.concatenate(pieces, axis=1), rounds.verdict
 
 
 @dataclass

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.choice import Choice
 from bandit_gui.model.debugging.check.diagnosis import diagnose
 from bandit_gui.model.debugging.check.judge import Judge
@@ -89,7 +89,7 @@ class CheckJob(Job):
             _require_fit(plan.spec, reference)
             if isinstance(policy, PythonPolicy):
                 dice = Dice(experiment.seed, [0])
-                started = reference.start(experiment.n_arms, experiment.horizon, dice)
+                started = experiment.start(reference, dice)
                 policy = policy.but(defaults=started.reference_check().settings())
                 experiment = experiment.with_policy(plan.spec.policy, policy)
         self.plan = replace(plan, spec=replace(plan.spec, experiment=experiment))
@@ -175,6 +175,12 @@ class _Watched(Policy):
         self._offered += [seen] if seen is not None and t <= STUDIED_ROUNDS else []
         feed(self.own, t, arms, rewards, offered)
 
+    def stop(self) -> Flags | None:
+        return self.own.stop()
+
+    def recommend(self) -> Integers | None:
+        return self.own.recommend()
+
     def _own_choice(self, t: int, arm: int) -> Choice:
         names = self.experiment.names
         if isinstance(self.own, UserPolicy):
@@ -182,8 +188,9 @@ class _Watched(Policy):
         return self.own.explain(t, names)
 
     def play(self, rounds: int, *, until_departure: bool = False) -> Steps[None]:
-        rounds = min(rounds, self.experiment.horizon)
-        while self.simulator.played < rounds and not (until_departure and self.departure):
+        while self.simulator.played < rounds and not self.simulator.finished:
+            if until_departure and self.departure:
+                return
             self.simulator.play(min(_STRIDE, rounds - self.simulator.played))
             self.regret = float(self.simulator.collect().outcomes[0][-1])
             yield

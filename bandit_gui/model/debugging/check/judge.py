@@ -63,7 +63,7 @@ class Judge:
     def _rules(self, run: int) -> list[ReferenceCheck]:
         experiment = self._experiment
         dice = Dice(experiment.seed, [run])
-        rule = self.reference.start(experiment.n_arms, experiment.horizon, dice).reference_check()
+        rule = experiment.start(self.reference, dice).reference_check()
         rule.guard = self._guard
         return [rule, *(() if self._strict else rule.variants())]
 

@@ -110,7 +110,7 @@ def likeliest_reference(
     if (
         match is not None
         and match.parameters()
-        and not match.start(2, 2, pulls.dice).reference_check().randomised
+        and not experiment.start(match, pulls.dice).reference_check().randomised
     ):
         return match
     return meant if resemblance(meant) else POLICY_KINDS["ucb"]()

@@ -54,13 +54,17 @@ class Samples(Policy):
         self._offered: Floats | None = None
         self._tolerance = max(1e-5, 4 * rule.guard)
 
+    def stop(self) -> Flags:
+        """Never: it is played only as far as the judged run went."""
+        return np.zeros(1, dtype=bool)
+
     def collect(self) -> Steps[None]:
         simulator, last = (
             RunSimulator(self._spec, self, start_twin(self._spec)),
             min(max(self._wanted), self._spec.experiment.horizon),
         )
         with suppress(PolicyError):
-            while simulator.played < last:
+            while simulator.played < last and not simulator.finished:
                 simulator.play(min(16, last - simulator.played))
                 simulator.collect()
                 yield

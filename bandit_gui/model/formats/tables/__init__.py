@@ -5,12 +5,16 @@ found = detect(table, Choices())        # again whenever the user makes a choice
 found.problem or found.preview.experiment()
 """
 
-from bandit_gui.model.formats.tables.choices import EACH_COLUMN, NO_TRIALS, Choices
+from bandit_gui.model.formats.tables.choices import (
+    EACH_COLUMN,
+    NO_TRIALS,
+    Choices,
+    importable_settings,
+)
 from bandit_gui.model.formats.tables.detection import Detection, detect
 from bandit_gui.model.formats.tables.preview import Preview
 from bandit_gui.model.formats.tables.questions import OpenQuestion, Question
 from bandit_gui.model.formats.tables.reading import SUFFIXES, paste_table, read_table
-from bandit_gui.model.formats.tables.rounds import importable_settings
 from bandit_gui.model.formats.tables.table import Column, DataTable
 
 __all__ = [

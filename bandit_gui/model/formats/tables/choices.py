@@ -3,9 +3,14 @@
 from dataclasses import dataclass
 
 from bandit_gui.model.formats.tables.cells import Mark
+from bandit_gui.model.settings import Setting, setting_kinds
 
 EACH_COLUMN = -1  # in place of a column of arms
 NO_TRIALS = -2  # in place of a column of trials: each row is one observation
+
+
+def importable_settings() -> dict[str, type[Setting]]:
+    return {kind.imports_as: kind for kind in setting_kinds() if kind.imports_as}
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,11 @@ class Choices:
     columns: tuple[int, ...] | None = None  # with EACH_COLUMN, those that are arms
     top: int | None = None
     decimal: Mark | None = None
-    as_setting: str | None = None  # a setting's `imports_as`; the rows are then rounds
-    rescale: bool = False  # with that, map all rewards onto [0, 1]
-    complete: bool = False  # with that, leave out the rounds that lack a reward
+    as_setting: str | None = None  # a setting's `imports_as`
+    rescale: bool = False  # where rows are rounds, map all rewards onto [0, 1]
+    complete: bool = False  # there, leave out the rounds that lack a reward
+
+    @property
+    def rows_are(self) -> str:
+        """That setting's `imports_from`."""
+        return importable_settings()[self.as_setting].imports_from if self.as_setting else "arms"

@@ -31,7 +31,7 @@ class Detection:
 
 def detect(table: DataTable, chosen: Choices) -> Detection:
     """The user's choices are kept. Any other role is filled only if it has a single candidate."""
-    if chosen.as_setting is not None:
+    if chosen.rows_are == "rounds":
         return _detect_rounds(table, chosen)
     if table.parts is not None:
         return _detect(table, replace(chosen, arm=table.parts))
@@ -71,7 +71,8 @@ def _detect(table: DataTable, chosen: Choices) -> Detection:
         later = _later_questions(table, chosen, found, questions)
         return replace(detection, problem=OpenQuestion(*questions, *later))
     try:
-        return replace(detection, preview=preview(table, settled, found.weighted))
+        arms = replace(preview(table, settled, found.weighted), as_setting=chosen.as_setting)
+        return replace(detection, preview=arms)
     except InputError as error:
         return replace(detection, problem=error.with_traceback(None))
 

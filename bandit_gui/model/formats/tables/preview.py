@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePath
 
 import numpy as np
@@ -12,13 +12,14 @@ from bandit_gui.model.choice import plural
 from bandit_gui.model.errors import InputError, quote
 from bandit_gui.model.formats.experiment_file import read_policy
 from bandit_gui.model.formats.tables.cells import arm_name
-from bandit_gui.model.formats.tables.choices import NO_TRIALS, Choices
+from bandit_gui.model.formats.tables.choices import NO_TRIALS, Choices, importable_settings
 from bandit_gui.model.formats.tables.questions import listed
 from bandit_gui.model.formats.tables.table import DataTable
 from bandit_gui.model.formats.tables.trial_columns import unused_trials
 from bandit_gui.model.settings.arms import Arm, Bernoulli, Discrete
 from bandit_gui.model.settings.arms_environment import ArmsEnvironment
 from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.model.simulation.setting_change import with_setting
 
 # The horizon is the size of the data, within what is long enough to watch and quick to compare.
 _HORIZONS = (100, 20_000)
@@ -40,6 +41,7 @@ class Preview:
     reward_name: str
     available: int  # arms, before only the commonest were kept
     distributions: Sequence[Arm]
+    as_setting: str | None = field(default=None, kw_only=True)
 
     def experiment(self) -> Experiment:
         """A self-contained experiment on these arms, with policies that suit their rewards."""
@@ -49,7 +51,7 @@ class Preview:
         thompson = {"kind": "gaussian-thompson", **sigma}
         if environment.arm_outside_unit_range is None:
             thompson = {"kind": "thompson"}
-        return Experiment(
+        made = Experiment(
             arms,
             [read_policy(p) for p in ({"kind": "ucb", **sigma}, thompson, {"kind": "uniform"})],
             horizon=int(np.clip(max(size, 10 * len(arms)), *_HORIZONS)),
@@ -58,6 +60,13 @@ class Preview:
             "Observed means are taken as true means.",
             reward_name=self.reward_name,
         )
+        if self.as_setting is None:
+            return made
+        kind = importable_settings()[self.as_setting]
+        setting = kind.fitted_to(environment, made.fits_unit_range)
+        # A test can take far more rounds than the data has, so there are fewer runs.
+        moved = with_setting(made.but(runs=100), setting)
+        return moved.with_only(*moved.policies[len(made.policies) :][::-1])
 
 
 def preview(table: DataTable, roles: Choices, weighted: bool) -> Preview:

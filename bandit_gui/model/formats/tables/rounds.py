@@ -11,17 +11,13 @@ from bandit_gui.model.choice import brief, plural
 from bandit_gui.model.errors import InputError, quote
 from bandit_gui.model.formats.experiment_file import read_policy
 from bandit_gui.model.formats.tables import names
-from bandit_gui.model.formats.tables.choices import Choices
+from bandit_gui.model.formats.tables.choices import Choices, importable_settings
 from bandit_gui.model.formats.tables.preview import FoundArm, Preview, note_rows
 from bandit_gui.model.formats.tables.questions import OpenQuestion, Question, listed
 from bandit_gui.model.formats.tables.table import DataTable
 from bandit_gui.model.policies import policy_groups
-from bandit_gui.model.settings import Setting, setting_kinds
+from bandit_gui.model.settings import Setting
 from bandit_gui.model.simulation.experiment import Experiment
-
-
-def importable_settings() -> dict[str, type[Setting]]:
-    return {kind.imports_as: kind for kind in setting_kinds() if kind.imports_as}
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,8 @@ class Adversarial(Setting):
     title = "Adversarial"
     idea = "An adversary sets the rewards. Regret is against the best fixed arm in hindsight."
     place = 2
-    unit_rewards = True
     imports_as = "table"
+    imports_from = "rounds"
 
     feedback: str = parameter(
         "Feedback",
@@ -77,8 +77,12 @@ class Adversarial(Setting):
         return cls(names=tuple(names), rewards=tuple(rows.tolist()))
 
     @classmethod
-    def fitted_to(cls, unit_rewards: bool) -> Self:
+    def fitted_to(cls, environment: Environment, unit_rewards: bool) -> Self:
         return cls() if unit_rewards else cls(rewards=FIRST_TABLE)
+
+    @property
+    def unit_rewards(self) -> bool:
+        return True
 
     @property
     def full_feedback(self) -> bool:

@@ -8,11 +8,11 @@ from bandit_gui.model.settings.arms_environment import ArmsEnvironment
 from bandit_gui.model.settings.base import Setting
 from bandit_gui.model.settings.bounds import BoundContext, Slope
 from bandit_gui.model.settings.environment import Environment
+from bandit_gui.model.settings.pseudo_regret import pseudo_regret_scorer
 from bandit_gui.model.settings.reward_table import RewardTable
 from bandit_gui.model.settings.scorer import Scorer
 from bandit_gui.model.settings.stochastic.even_split import even_split_regret
 from bandit_gui.model.settings.stochastic.lai_robbins import lai_robbins
-from bandit_gui.model.settings.stochastic.scorers import DriftScorer, SegmentScorer
 
 
 @dataclass(frozen=True)
@@ -25,18 +25,11 @@ class Stochastic(Setting):
     rates = (metrics.AVERAGE_REWARD, metrics.BEST_ARM_SHARE)
 
     def scorer(self, table: RewardTable, *, every_round: bool) -> Scorer:
-        if (arms := _without_drift(table.environment)) is None:
-            return DriftScorer(table, every_round=every_round)
-        return SegmentScorer(table, arms, every_round=every_round)
+        return pseudo_regret_scorer(table, every_round=every_round)
 
     def even_split(self, environment: Environment, rounds: Integers | Floats) -> Floats | None:
-        arms = _without_drift(environment)
-        return None if arms is None else even_split_regret(arms, rounds)
+        assert isinstance(environment, ArmsEnvironment)
+        return even_split_regret(environment, rounds) if environment.drift is None else None
 
     def slope(self, context: BoundContext) -> Slope:
         return lai_robbins(context)
-
-
-def _without_drift(environment: Environment) -> ArmsEnvironment | None:
-    assert isinstance(environment, ArmsEnvironment)
-    return environment if environment.drift is None else None

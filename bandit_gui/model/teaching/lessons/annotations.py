@@ -32,7 +32,7 @@ _LEVELS = (
 )
 _VALUES = (
     *_charts("step", "good-event", "estimates"),
-    *_charts("compare", "sweep", "distribution"),
+    *_charts("compare", "sweep", "distribution", "stopping", "errors"),
     *_charts("concentration", "tail", "width", "envelope"),
 )
 MARKS = {

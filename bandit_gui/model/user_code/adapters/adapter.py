@@ -13,8 +13,15 @@ from greenlet import getcurrent, greenlet
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.errors import PolicyError, quote
 from bandit_gui.model.policies.feedback import NEEDS_OFFERED
+from bandit_gui.model.settings.problem import Problem
 from bandit_gui.model.user_code.adapters.bandit import HandedBandit
-from bandit_gui.model.user_code.adapters.shape import Argument, Shape, Signature, Understanding
+from bandit_gui.model.user_code.adapters.shape import (
+    Argument,
+    Shape,
+    Signature,
+    Understanding,
+    from_setting,
+)
 from bandit_gui.model.user_code.analysis.names import Role, means_parameter
 from bandit_gui.model.user_code.failures import PolicyMisuse
 
@@ -22,7 +29,10 @@ from bandit_gui.model.user_code.failures import PolicyMisuse
 class Adapter:
     """For code that returns its arm. `user` is the instance, or None for a function."""
 
-    def __init__(self, shape: Shape, n_arms: int, horizon: int, rng: np.random.Generator) -> None:
+    def __init__(
+        self, shape: Shape, n_arms: int, horizon: int, rng: np.random.Generator, problem: Problem
+    ) -> None:
+        self.problem = problem
         self.shape, self.n_arms, self.horizon, self.rng = shape, n_arms, horizon, rng
         self.pulls, self.sums = [0] * n_arms, [0.0] * n_arms
         self.user: Any = None
@@ -45,7 +55,7 @@ class Adapter:
 
     def restarted(self, rng: np.random.Generator) -> Self:
         """A new instance of the same code, before its first round."""
-        fresh = type(self)(self.shape, self.n_arms, self.horizon, rng)
+        fresh = type(self)(self.shape, self.n_arms, self.horizon, rng, self.problem)
         fresh._code, fresh._settings = self._code, copy.deepcopy(self._settings)
         if self.shape.globals:
             fresh._namespace.update(fresh.globals())
@@ -60,7 +70,42 @@ class Adapter:
     def understanding(self) -> Understanding:
         given = self.shape.given()
         notes = [f"Given: {'; '.join(given)}."] * bool(given) + self.notes
-        return Understanding(self.shape.summary(), tuple(notes), self.shape.credits_own_pick)
+        if self.problem.seeks_best_arm:
+            notes.append(self._ending())
+        summary, own_pick = self.shape.summary(), self.shape.credits_own_pick
+        return Understanding(summary, tuple(notes), own_pick, self.stops_itself)
+
+    def _ending(self) -> str:
+        usual = "the budget" if self.problem.delta is None else "the setting's evidence"
+        ends = "stop()" if self.stops_itself else usual
+        names = "recommend()" if self._optional("recommend") else "the best sample mean"
+        return f"A run ends by {ends}, and its answer is {names}."
+
+    def _optional(self, name: str) -> Any:
+        """A method of that name, unless it is the one that chooses."""
+        method = getattr(self.user, name, None)
+        return method if callable(method) and name != self.shape.select.name else None
+
+    @property
+    def stops_itself(self) -> bool:
+        return self._optional("stop") is not None
+
+    @property
+    def can_stop(self) -> bool:
+        """Whether `stop` decides in this round."""
+        return self.stops_itself
+
+    @property
+    def chooses_early(self) -> bool:
+        """Whether `update` also runs the lines that choose the next arm."""
+        return False
+
+    def stop(self) -> Any:
+        return self._optional("stop")()
+
+    def recommend(self) -> Any:
+        method = self._optional("recommend")
+        return method and method()
 
     def select(self, t: int) -> Any:
         self._round = t
@@ -96,6 +141,9 @@ class Adapter:
                 if name in keywords and (signature is first or argument.role is None):
                     settings[name] = keywords[name]
                     unused.discard(name)
+                elif name in self.problem.arguments and argument.role in (None, Role.NONE):
+                    settings[name] = self.problem.arguments[name]
+                    self.notes.append(from_setting(name, settings[name]))
                 elif argument.role is None and argument.required:
                     settings[name] = self._default(name, defaults)
         if any(each.kind is each.VAR_KEYWORD for each in parameters):
@@ -207,18 +255,63 @@ class PullingAdapter(Adapter):
         self._coroutine = greenlet(self._play)  # even the constructor may pull
         self._pulled = 0
         self._in_step = False  # past the constructor and the set-up
-        self._early: list[Any] = []  # a second pull within one call
+        self._early: list[Any] = []  # a pull that came before it was asked for
+        self._returned: Any = None
 
     def select(self, t: int) -> Any:
         self._round = t
         arm = self._resume()
         while arm is _ROUND_ENDED:
             arm = self._resume()
+        if self._coroutine.dead:
+            raise self._ended()
         return arm
+
+    @property
+    def chooses_early(self) -> bool:
+        """Only by going on can a loop show whether it returns, which is how it stops."""
+        return self.shape.loops and self.problem.seeks_best_arm
+
+    @property
+    def stops_itself(self) -> bool:
+        """A loop that is given the horizon and no δ is taken to be a regret policy."""
+        if not self.shape.loops:
+            return super().stops_itself
+        parts = filter(None, (self.shape.constructor, self.shape.setup, self.shape.select))
+        roles = {a.name: a.role for each in parts for a in each.arguments} | {**self.shape.globals}
+        return "delta" in roles or Role.HORIZON not in roles.values()
+
+    @property
+    def can_stop(self) -> bool:
+        return self.stops_itself or self._coroutine.dead
+
+    def _ending(self) -> str:
+        if not self.shape.loops:
+            return super()._ending()
+        early = not self.stops_itself and self.problem.delta is not None
+        return (
+            f"A run ends when the loop returns{', or by the evidence of the setting' * early}. "
+            "Its answer is the arm that is returned, or else the best sample mean."
+        )
+
+    def stop(self) -> Any:
+        return self._coroutine.dead if self.shape.loops else super().stop()
+
+    def recommend(self) -> Any:
+        """A loop may return its arm alone, in a list of one, or first among other results."""
+        value = self._returned
+        if isinstance(value, tuple) and value:
+            value = value[0]
+        value = value.tolist() if isinstance(value, np.ndarray) else value
+        if isinstance(value, list | set) and len(value) == 1:
+            [value] = value
+        is_arm = isinstance(value, int | np.integer) and 0 <= value < self.n_arms
+        return value if is_arm and not isinstance(value, bool) else super().recommend()
 
     def _learn(self) -> None:
         # Code that plays a round a call learns at once. A loop learns on its way to the next pull.
-        if not self.shape.loops and self._in_step and (arm := self._resume()) is not _ROUND_ENDED:
+        at_once = self.chooses_early or (not self.shape.loops and self._in_step)
+        if at_once and (arm := self._resume()) is not _ROUND_ENDED:
             self._early.append(arm)
 
     def _resume(self) -> Any:
@@ -236,6 +329,9 @@ class PullingAdapter(Adapter):
             before = self._pulled
             if inspect.isgenerator(rounds := self._call(self.shape.select)):
                 collections.deque(rounds, maxlen=0)
+            if self.chooses_early:
+                self._returned = rounds
+                return
             if self.shape.loops or self._pulled == before:
                 raise self._ended()
             self._pause(_ROUND_ENDED)

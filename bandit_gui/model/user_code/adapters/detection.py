@@ -164,7 +164,8 @@ class Detector:
         update = update or self._best(updates, "learn")
         if not (others := [m for m in selects if m != update and m not in both]):
             return None
-        select = select or self._best(others, "choose")
+        # Beside another method that chooses, `recommend` names the best arm at the end.
+        select = select or self._best([m for m in others if m != "recommend"] or others, "choose")
         return (
             (selects[select], updates[update]) if select in others and update in updates else None
         )

@@ -94,6 +94,10 @@ class Shape:
         ]
 
 
+def from_setting(name: str, value: object) -> str:
+    return f"{name}{f' = {value:g}' if isinstance(value, float) else ''} comes from the setting."
+
+
 def kept_role(name: str) -> Role | None:
     """The statistic that a bandit or an arm keeps for the policy under this name."""
     if suggests(name, Role.N_ARMS) or suggests(name, Role.HORIZON) or name in ("n", "N"):
@@ -120,6 +124,7 @@ class Understanding:
     summary: str
     notes: tuple[str, ...] = ()
     credits_own_pick: bool = False
+    stops_itself: bool = False  # where the best arm is sought, it has a stopping rule of its own
 
     def __str__(self) -> str:
         return " ".join([f"{self.summary}.", *self.notes])

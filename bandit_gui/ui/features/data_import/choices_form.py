@@ -49,7 +49,11 @@ _ADVICE = {
     **dict.fromkeys(_MENDS, "Tick what to do above, or choose other columns."),
     "top": "Type how many to keep.",
 }
-_USES = {None: "Observations: each arm draws from its own", "table": "Rounds: an adversary's table"}
+_USES = {
+    None: "Observations: each arm draws from its own",
+    "best-arm": "Observations, to find the best arm: how long would a test take?",
+    "table": "Rounds: an adversary's table",
+}
 _EACH_SHEET = ""  # no sheet has that name
 _MANY_ARMS = 10  # above this, the user may keep only the commonest
 
@@ -192,9 +196,11 @@ class ChoicesForm(QWidget):
             self._choose(**changes | {key: value})
 
     def _pick_use(self) -> None:
-        """The columns' roles start again, since they mean other things."""
-        self.chosen = tables.Choices(decimal=self.chosen.decimal)
-        self._choose(as_setting=self.use.currentData())
+        """The columns' roles start again, if they now mean other things."""
+        fresh = tables.Choices(decimal=self.chosen.decimal, as_setting=self.use.currentData())
+        if fresh.rows_are != self.chosen.rows_are:
+            self.chosen = fresh
+        self._choose(as_setting=fresh.as_setting)
 
     def _columns_ticked(self) -> None:
         assert self.table is not None
@@ -211,7 +217,7 @@ class ChoicesForm(QWidget):
         settled = found.settled
         for role in _ROLES:
             self.pickers[role].choose(getattr(settled, role))
-        rounds = settled.as_setting is not None
+        rounds = settled.rows_are == "rounds"
         self._form.setRowVisible(self.use, self.table is not None)
         self._show_picker("arm", bool(self.pickers["arm"].count()) and not rounds)
         for key, box in self.mends.items():

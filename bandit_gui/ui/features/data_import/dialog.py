@@ -189,7 +189,7 @@ class DataDialog(QDialog):
             return TableRow((arm.name, f"{arm.count:,}", mean, f"{arm.missing:,}"), index)
 
         counted = "observations" if self.form.settled.trials == tables.NO_TRIALS else "trials"
-        counted = "rounds" if self.form.settled.as_setting else counted
+        counted = "rounds" if self.form.settled.rows_are == "rounds" else counted
         self._found.title.setText(f"{plural(len(preview.arms), 'arm')} found")
         headings = ("arm", counted, "mean", "rows with no reward")
         self.arms.show_rows(headings, len(preview.arms), line)

@@ -179,7 +179,7 @@ class BreakpointController(QObject):
 
     def _draw(self) -> None:
         jobs = [self._marks, *self._line_marks.values()]
-        horizon = self._playback.run.experiment.horizon
+        horizon = self._playback.frame.last_round
         rounds = [t for job in jobs if job is not None for t in job.in_bins(horizon, BINS)]
         self._timeline.mark_hits(np.unique(np.array(rounds, dtype=int)))
         self.counted.emit()

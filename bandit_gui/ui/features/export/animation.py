@@ -26,7 +26,7 @@ from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.features.export.figure import check_shape, magnification
 from bandit_gui.ui.features.export.gif import GifWriter
 from bandit_gui.ui.features.export.jobs import ExportJob
-from bandit_gui.ui.settings.parts import SettingCharts, parts_of
+from bandit_gui.ui.settings.parts import SettingCharts, SettingPanel, parts_of
 from bandit_gui.ui.views.step.arms_chart import ArmsChart, ArmsOptions
 from bandit_gui.ui.views.step.arms_panel import RoundHeading
 from bandit_gui.ui.views.step.view import StepView
@@ -105,6 +105,7 @@ class AnimationCanvas(QWidget):
         arms: ArmsOptions,
         regret: RegretOptions,
         own: SettingCharts | None = None,
+        panel: SettingPanel | None = None,
     ) -> None:
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
@@ -115,7 +116,9 @@ class AnimationCanvas(QWidget):
         self._own = own  # in place of the arms chart
         self.total = ElidedLabel("", 1.2, "ink", bold=True)
         self._column = column(self.heading, self.reason, spacing=2)
-        for widget, share in ((own or self.arms, 68), (self.total, 0), (self.regret, 32)):
+        self._panel = panel  # in place of regret
+        lower = ((self.total, 0), (self.regret, 32)) if panel is None else ((panel, 48),)
+        for widget, share in ((own or self.arms, 68), *lower):
             self._column.addWidget(widget, share)
         self._column.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.setLayout(self._column)
@@ -125,12 +128,16 @@ class AnimationCanvas(QWidget):
         self.heading.show_frame(frame, frame.run.policy.name)
         # The reason stays through the round: a reader cannot pause a GIF.
         outcome = "" if frame.phase is Phase.CHOOSE else describe_frame(frame)
-        self.reason.setText(f"{frame.choice.reason} {outcome}")
+        self.reason.setText(outcome if frame.verdict else f"{frame.choice.reason} {outcome}")
         if self._own is None:
             self.arms.show_frame(frame, self._arms_options)
         else:
             self._own.show_frame(frame, self._regret_options.true_means)
             self._own.finish_pending()
+        if self._panel is not None:
+            self._panel.set_charts_only(True)
+            self._panel.show_frame(frame, self._regret_options.true_means)
+            return
         self.regret.show_frame(frame, self._regret_options)
         total = float(self.regret.curves[0].values[-1])
         known = self._regret_options.true_means
@@ -159,7 +166,8 @@ class AnimationJob(ExportJob):
         clip.check_against(live.run)
         super().__init__(path)
         self._clip, self._live = clip, live
-        self._options = view.arms.chart.options, view.regret.chart.options
+        regret = replace(view.regret.chart.options, true_means=workspace.is_on("true-means"))
+        self._options = view.arms.chart.options, regret
         self._workspace = workspace
         self._own_charts = parts_of(live.run.experiment.setting).charts if view.arms.own else None
 
@@ -171,8 +179,10 @@ class AnimationJob(ExportJob):
                 live.original_run, clip.last, resources
             )
             own = None if self._own_charts is None else self._own_charts(self._workspace)
+            make_panel = parts_of(run.experiment.setting).panel
+            panel = None if make_panel is None else make_panel(self._workspace)
             canvas, gif = (
-                AnimationCanvas(QSize(clip.width, clip.height), *self._options, own),
+                AnimationCanvas(QSize(clip.width, clip.height), *self._options, own, panel),
                 GifWriter(file),
             )
             resources.callback(canvas.deleteLater)
@@ -200,6 +210,8 @@ class AnimationJob(ExportJob):
             yield
         if run.failure is not None and len(run.history) < t:
             raise run.failure
+        if t > run.last_round:
+            raise InputError(f"the run ends at round {run.last_round:,}, not {clip.last:,}")
 
 
 def _run_to_read(live: Run, last: int, resources: ExitStack) -> Run:

@@ -6,6 +6,7 @@ from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.core.frame import Frame
 from bandit_gui.ui.features.export.figure import Caption, Figure, FigureSize
 from bandit_gui.ui.shell.main_window import MainWindow
+from bandit_gui.ui.views.compare.settings import SWEEPS
 from bandit_gui.ui.views.compare.theory import sources_summary
 from bandit_gui.ui.views.compare.view import CompareView
 from bandit_gui.ui.views.concentration import wording
@@ -45,7 +46,7 @@ def _step(view: StepView, chart: Chart, frame: Frame) -> Caption:
     if chart is view.arms.chart:
         subject = "The true means" if view.arms.chart.shows_only_truth else "What the policy knows"
         title = f"{subject} {'after' if frame.after else 'in'} round {frame.round:,}"
-    elif chart in view.arms.charts.values():
+    elif chart in (view.arms.charts | (view.own.charts if view.own else {})).values():
         title = f"{title}, up to round {frame.round:,}"
     elif chart is view.regret.chart:
         title = f"{view.regret.title.text()} after {plural(frame.done, 'round')}"
@@ -57,7 +58,7 @@ def _step(view: StepView, chart: Chart, frame: Frame) -> Caption:
 
 def _compare(view: CompareView, experiment: Experiment) -> Caption:
     panel, runs = view.panel, plural(experiment.runs, "run")
-    if panel.name == "sweep":
+    if panel.name in SWEEPS:
         runs += " a value" + ", unfinished" * (
             view.sweep_runner.running or view.sweep_runner.cancelled
         )
@@ -65,9 +66,10 @@ def _compare(view: CompareView, experiment: Experiment) -> Caption:
         results = view.comparison_runner.comparison().results
         least = min((each.runs for each in results if not each.failure), default=0)
         runs = runs if least == experiment.runs else f"{least:,} of {runs} finished"
-    result = view.sweep_runner.result() if panel.name == "sweep" else None
+    result = view.sweep_runner.result() if panel.name in SWEEPS else None
     swept = result is not None and result.sweep.parameter == "horizon"
     rounds = "" if swept else plural(experiment.horizon, "round")
+    rounds = "at most " * bool(rounds and experiment.setting.problem.goal == "confidence") + rounds
     hidden = panel.chart.annotations.hidden
     sources = sources_summary(experiment, panel.name, hidden) if panel.shows_theory else ""
     detail = _listed(experiment.title, rounds, runs, f"seed {experiment.seed}")

@@ -10,17 +10,29 @@ from bandit_gui.model.comparison.results import Comparison
 from bandit_gui.ui.charts.chart import Axis, Chart
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.views.compare import plots
+from bandit_gui.ui.views.compare.distribution_chart import DistributionChart
 from bandit_gui.ui.views.compare.lines_chart import LinesChart, Plot
-from bandit_gui.ui.views.compare.rows_charts import DecompositionChart, DistributionChart
+from bandit_gui.ui.views.compare.rows_charts import DecompositionChart
 from bandit_gui.ui.views.compare.runners import SweepRunner
-from bandit_gui.ui.views.compare.settings import AXES, BANDS, CHARTS, CompareSettings, charts_of
+from bandit_gui.ui.views.compare.settings import (
+    AXES,
+    BANDS,
+    CHARTS,
+    SWEEPS,
+    CompareSettings,
+    charts_of,
+)
 from bandit_gui.ui.views.compare.sweep_bar import SweepBar
+from bandit_gui.ui.views.compare.verdict_charts import ErrorsChart, StoppingChart
 from bandit_gui.ui.views.compare.wording import failure_text
 from bandit_gui.ui.widgets.controls import Card, ElidedLabel, Picker, button, label, set_message
 from bandit_gui.ui.widgets.layouts import STRETCH, as_widget, row
 
 # For each chart: its tab, its title and how to read it.
 _WORDS = {
+    "errors": ("Errors", "How often the answer is wrong", "Click a row to open a wrong run."),
+    "stopping": ("Pulls", "How many pulls it takes", "Click a run to step through it."),
+    "budget": ("By budget", "", "Every budget uses the same random numbers."),
     "regret": ("Regret", "Mean regret", "If a policy learns, its curve gets flatter."),
     "per-round": ("Per round", "Regret per round", "A policy learns if this falls to 0."),
     "reward": ("Reward", "Average reward", "What a round pays, on average."),
@@ -29,13 +41,13 @@ _WORDS = {
     "distribution": ("Distribution", "Final regret, run by run", "Click a run to step through it."),
     "sweep": ("Sweep", "Sweep", "Every value uses the same random numbers."),
 }
-_HIDDEN = "Regret would show the true means."
+_HIDDEN = "{} would show the true means."
 _NO_SWEEP = (
     "A sweep plots final regret against one parameter, such as ε, ETC's m, the gap Δ or the "
     "horizon.\nThis experiment has none yet."
 )
 WITH_THEORY = ("regret", "per-round", "sweep")
-_WITH_LINES = (*plots.CURVES, "sweep")
+_WITH_LINES = (*plots.CURVES, *SWEEPS)
 
 
 class ChartPanel(Card):
@@ -50,9 +62,17 @@ class ChartPanel(Card):
         self._failed = 0, 0  # the policy and run of the failure on show
         self.lines, self.decomposition = LinesChart(), DecompositionChart()
         self.distribution = DistributionChart()
-        self.distribution.run_picked.connect(self.run_picked)
+        self.errors, self.stopping = ErrorsChart(), StoppingChart()
+        for picking in (self.distribution, self.errors, self.stopping):
+            picking.run_picked.connect(self.run_picked)
+        self._rows: dict[str, Chart] = {
+            "decomposition": self.decomposition,
+            "distribution": self.distribution,
+            "errors": self.errors,
+            "stopping": self.stopping,
+        }
         self._stack = QStackedWidget()
-        for chart in (self.lines, self.decomposition, self.distribution):
+        for chart in (self.lines, *self._rows.values()):
             self._stack.addWidget(chart)
         self._build_controls()
         self.sweeps, self.hint = SweepBar(workspace.document), ElidedLabel()
@@ -106,19 +126,27 @@ class ChartPanel(Card):
 
     @property
     def name(self) -> str:
-        """The name of the chart shown. With hidden means, only "reward" does not reveal them."""
-        known = self.settings.chart in charts_of(self._workspace.document.experiment)
-        return "reward" if not self.revealed else self.settings.chart if known else "regret"
+        """The name of the chart shown. With hidden means, only one does not reveal them."""
+        experiment = self._workspace.document.experiment
+        if not self.revealed:
+            return "stopping" if experiment.setting.problem.seeks_best_arm else "reward"
+        known = charts_of(experiment)
+        return self.settings.chart if self.settings.chart in known else known[0]
 
     @property
     def chart(self) -> Chart:
-        rows = {"decomposition": self.decomposition, "distribution": self.distribution}
-        return rows.get(self.name, self.lines)
+        return self._rows.get(self.name, self.lines)
+
+    @property
+    def _has_theory(self) -> bool:
+        """Regret bounds say nothing of an answer, or of a run that stops."""
+        problem = self._workspace.document.experiment.setting.problem
+        return self.name in WITH_THEORY and not problem.seeks_best_arm
 
     @property
     def shows_theory(self) -> bool:
         empty = self.name == "sweep" and not self._workspace.document.experiment.sweeps
-        return self.settings.theory and self.name in WITH_THEORY and not empty
+        return self.settings.theory and self._has_theory and not empty
 
     def refresh(self) -> None:
         """Update the controls from the settings."""
@@ -133,21 +161,22 @@ class ChartPanel(Card):
             tab.setVisible(key in charts_of(self._workspace.document.experiment))
         self.tabs[name].setChecked(True)
         self.axes.choose(self.settings.axes)
-        self.axes.setItemText(1, "Log x" if name == "sweep" else "Log t")
+        self.axes.setItemText(1, "Log x" if name in SWEEPS else "Log t")
         self.axes.setVisible(tools and name in _WITH_LINES)
         self.band.choose(self.settings.band)
         self.band.setVisible(tools and name in _WITH_LINES and self.revealed)
         self.theory.setChecked(self.settings.theory)
-        self.theory.setVisible(tools and name in WITH_THEORY)
+        self.theory.setVisible(tools and self._has_theory)
         self._stack.setCurrentWidget(self.chart)
 
     def show_comparison(self, comparison: Comparison) -> None:
         name, experiment = self.name, comparison.experiment
-        if not self.revealed:
+        self.stopping.revealed = self.revealed
+        if not self.revealed and name == "reward":
             self.lines.show_plot(plots.hidden_means_plot(comparison, self.settings))
         elif name in plots.CURVES:
             even = self._workspace.is_on("even-split") or bool(experiment.reward_name)
-            settings = self.settings.but(chart=name)
+            settings = self.settings.but(chart=name, theory=self.shows_theory)
             self.lines.show_plot(plots.curves_plot(comparison, settings, even))
         else:
             self.chart.show_comparison(comparison)
@@ -160,8 +189,9 @@ class ChartPanel(Card):
         elif not allowed:
             runs = "No runs yet"
         elif name not in plots.CURVES:  # no axis shows the horizon
-            runs += f" of {plural(experiment.horizon, 'round')}"
-        self._explain(_WORDS[name][1], runs)
+            capped = experiment.setting.problem.goal == "confidence"
+            runs += f" of {'at most ' * capped}{plural(experiment.horizon, 'round')}"
+        self._explain(_WORDS[name][1], runs, sum(result.unfinished for result in results))
         failed = [(i, r.label, r.failure) for i, r in enumerate(results) if r.failure]
         self._report([(i, f.run, failure_text(name, f)) for i, name, f in failed])
 
@@ -176,7 +206,11 @@ class ChartPanel(Card):
             return
         plot = plots.sweep_plot(result, sweep_runner.policies, experiment.policies, self.settings)
         self.lines.show_plot(plot)
-        self._explain(f"Regret against {result.title}", f"{plural(experiment.runs, 'run')} a value")
+        metric = experiment.setting.swept_metric
+        subject = "Regret" if metric == experiment.setting.judged_by else metric.label
+        unfinished = int(sum(line.unfinished.sum() for line in result.lines))
+        runs = f"{plural(experiment.runs, 'run')} a value"
+        self._explain(f"{subject} against {result.title}", runs, unfinished)
         failures = [
             f"{line.label} failed at the value {result.values[place]:g}. {failure}"
             for line in result.lines
@@ -185,8 +219,13 @@ class ChartPanel(Card):
         self._report([(0, 0, text) for text in failures])
         self.open_failure.hide()  # the Step view has the policy at another value
 
-    def _explain(self, title: str, runs: str) -> None:
-        hint = _WORDS[self.name][2] if self.revealed else _HIDDEN
+    def _explain(self, title: str, runs: str, unfinished: int) -> None:
+        problem = self._workspace.document.experiment.setting.problem
+        hint = _WORDS[self.name][2]
+        if not self.revealed:
+            hint = _HIDDEN.format("Error rates" if problem.seeks_best_arm else "Regret")
+        elif self.name == "regret" and problem.seeks_best_arm:
+            hint = "What the search for the answer cost. A run that has stopped adds no more."
         if self.revealed and self.name in _WITH_LINES:
             if self.settings.band == "quantiles" and self.name not in ("regret", "per-round"):
                 hint = "Quantiles are kept for regret over the rounds only."
@@ -197,6 +236,8 @@ class ChartPanel(Card):
             elif self.name == "regret" and self.settings.axes == "log-log":
                 hint = "Linear regret has slope 1 here, and √t has slope ½."
         document = self._workspace.document
+        if unfinished:
+            hint = f"{unfinished:,} in all met the cap, and count as they stood. {hint}"
         if waiting := [p.name for p in document.experiment.policies if not document.may_run(p)]:
             hint = f"Not allowed to run yet: {'; '.join(waiting)}."
         self.title.setText(title)

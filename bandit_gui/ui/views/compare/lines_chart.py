@@ -58,7 +58,7 @@ class PlotLine:
 @dataclass(frozen=True)
 class PercentAxis(Axis):
     def ticks(self, most: int) -> list[tuple[float, str]]:
-        return [(value, f"{value:.0%}") for value, _ in super().ticks(most)]
+        return [(value, f"{100 * value:.6g}%") for value, _ in super().ticks(most)]
 
 
 @dataclass(frozen=True)

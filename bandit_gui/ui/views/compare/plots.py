@@ -52,6 +52,9 @@ def curves_plot(comparison: Comparison, settings: CompareSettings, even_split: b
                 PlotLine(policy_name(result), curve.rounds, curve.mean, index, value, band)
             )
     x = _round_axis(experiment, settings)
+    if (end := _last_stop(comparison)) < experiment.horizon:
+        x = replace(x, high=end)
+        traces = [_up_to(trace, end) for trace in traces]
     if regrets:
         traces += _regret_references(comparison, settings, x, even_split)
         label = regret_name(experiment, "Mean {}")
@@ -67,6 +70,22 @@ def curves_plot(comparison: Comparison, settings: CompareSettings, even_split: b
     sampled = "runs" if experiment.runs <= SAMPLED_RUNS else f"the first {SAMPLED_RUNS:,} runs"
     traces = _with_looks(traces, experiment.policies)
     return Plot(x, y, traces, f"the middle 90% of {sampled}" if quantiles else _STDERR, changes)
+
+
+def _last_stop(comparison: Comparison) -> float:
+    """A round by which every run has ended. A cap is usually far beyond it."""
+    experiment, results = comparison.experiment, comparison.results
+    if experiment.setting.problem.goal != "confidence":
+        return experiment.horizon
+    if all(result.runs == experiment.runs for result in results):
+        last = max(result.finals[metrics.STOPPING_TIME].max() for result in results)
+    else:
+        last = max(result.curve(quantiles=False).rounds.max(initial=2) for result in results)
+    return min(experiment.horizon, round_up(max(last, 2), _STEPS))
+
+
+def _up_to(trace: PlotLine, end: float) -> PlotLine:
+    return trace.part(slice(int(np.searchsorted(trace.xs, end)) + 1))
 
 
 def total_rewards(result: PolicyResult) -> tuple[Floats, Floats]:
@@ -97,7 +116,8 @@ def sweep_plot(
     result: SweepResult, policies: Sequence[int], among: Sequence[Policy], settings: CompareSettings
 ) -> Plot:
     """`policies` are the places of the result's lines `among` the document's policies."""
-    order, traces = result.values.argsort(), []
+    order, traces, setting = result.values.argsort(), [], result.experiment.setting
+    write = percent if setting.swept_metric == metrics.ERROR_RATE else format_number
     values = result.values[order]
     for index, line in zip(policies, result.lines, strict=True):
         mean, stderr, bound = line.mean[order], line.stderr[order], line.upper_bound[order]
@@ -106,11 +126,11 @@ def sweep_plot(
             xs, ys, errors = values[known], mean[known], stderr[known]
             band = None if settings.band == "none" else (ys - errors, ys + errors)
             name = f"{line.label} (failed)" if line.failures else line.label
-            value = format_number(ys[-1]) if known[-1] else UNFINISHED
+            value = write(ys[-1]) if known[-1] else UNFINISHED
             trace = PlotLine(name, xs, ys, index, value, band, points=line.varies)
             if result.sweep.policy == index and known.all():
                 least = int(ys.argmin())
-                remark = f"least: {format_number(ys[least])} at {brief(xs[least])}"
+                remark = f"least: {write(ys[least])} at {brief(xs[least])}"
                 trace = replace(trace, remark=(least, remark))
             traces.append(trace)
         if settings.theory and holds.any():
@@ -125,8 +145,12 @@ def sweep_plot(
         start = 0.0 if 0 < low < high / 5 else low - pad
         x = Axis(start, high + pad, result.title, "linear" if (values % 1).any() else "whole")
     label = regret_name(result.experiment, "Mean final {}")
+    label = label if setting.swept_metric == setting.judged_by else setting.swept_metric.label
     traces = _with_looks(traces, among)
-    return Plot(x, _regret_axis(traces, label, log=settings.axes == "log-log"), traces, _STDERR)
+    y = _regret_axis(traces, label, log=settings.axes == "log-log")
+    if setting.swept_metric == metrics.ERROR_RATE and y.kind == "linear":
+        y = PercentAxis(0, min(y.high, 1), label)
+    return Plot(x, y, traces, _STDERR)
 
 
 def _with_looks(traces: Sequence[PlotLine], policies: Sequence[Policy]) -> list[PlotLine]:

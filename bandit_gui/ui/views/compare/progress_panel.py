@@ -46,9 +46,11 @@ class ProgressPanel(Card):
         experiment = self._document.experiment
         count = len(experiment.policies)
         self.runs.show_value(experiment.runs)
+        most = "at most " * (experiment.setting.problem.goal == "confidence")
         self.size_line.setText(
-            f"× {plural(experiment.horizon, 'round')} × {count} polic{'y' if count == 1 else 'ies'}"
-            f" = {plural(experiment.runs * experiment.horizon * count, 'pull')}"
+            f"× {most}{plural(experiment.horizon, 'round')} "
+            f"× {count} polic{'y' if count == 1 else 'ies'}"
+            f" = {most}{plural(experiment.runs * experiment.horizon * count, 'pull')}"
         )
 
     def show_runner(self, runner: JobRunner[Any]) -> None:

@@ -136,23 +136,23 @@ class SweepRunner(JobRunner[SweepJob]):
         self._playing: tuple[list[ResultKey], Sweep] | None = None
         self._cache: deque[tuple[Any, SweepResult]] = deque(maxlen=CACHED_SWEEPS)
 
-    def follow(self, index: int) -> None:
-        """Start on that sweep of the document, unless it is known or under way."""
+    def follow(self, sweep: Sweep | None) -> None:
+        """Start on a sweep of the document's experiment, unless it is known or under way."""
         if self.job is not None and self.finished:
             self._cache.append((self._playing, self.job.result()))
             self.clear()
         try:
-            self._begin(index)
+            self._begin(sweep)
         except InputError as error:
             self.clear()
             self._asked, self.problem = None, str(error)
         self.resume()
 
-    def _begin(self, index: int) -> None:
+    def _begin(self, sweep: Sweep | None) -> None:
         experiment, self.policies = self._document.experiment, _allowed(self._document)
-        if not experiment.sweeps:
+        if sweep is None:
             raise InputError("This experiment has no sweep yet.")
-        sweep = played = experiment.sweeps[index]
+        played = sweep
         if not self.policies or sweep.policy not in (None, *self.policies):
             raise InputError("This sweep needs Python code that has not been allowed to run.")
         if sweep.policy is not None:

@@ -6,16 +6,33 @@ from bandit_gui.model.records import Record, parameter
 from bandit_gui.model.settings.metrics import BEST_ARM_SHARE, PSEUDO_REGRET
 from bandit_gui.model.simulation.experiment import Experiment
 
-CHARTS = ("regret", "per-round", "reward", "best-arm", "decomposition", "distribution", "sweep")
+CHARTS: tuple[str, ...] = (
+    "errors",
+    "stopping",
+    "budget",
+    "regret",
+    "per-round",
+    "reward",
+    "best-arm",
+)
+CHARTS += ("decomposition", "distribution", "sweep")
+SWEEPS = ("budget", "sweep")
 AXES = ("linear", "log", "log-log")
 BANDS = ("stderr", "quantiles", "none")
 _NEEDS = {"best-arm": BEST_ARM_SHARE, "decomposition": PSEUDO_REGRET}
+_OF_VERDICTS = {
+    "budget": ["errors", "budget", "regret", "sweep"],
+    "confidence": ["errors", "stopping", "regret", "sweep"],
+}
 
 
 def charts_of(experiment: Experiment) -> list[str]:
     """Those for which its setting has the metrics."""
+    if names := _OF_VERDICTS.get(experiment.setting.problem.goal):
+        return names
     measured = *experiment.setting.outcomes, *experiment.setting.rates
-    return [name for name in CHARTS if _NEEDS.get(name, measured[0]) in measured]
+    of_regret = CHARTS[CHARTS.index("regret") :]
+    return [name for name in of_regret if _NEEDS.get(name, measured[0]) in measured]
 
 
 @dataclass(frozen=True)

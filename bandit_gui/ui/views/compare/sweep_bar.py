@@ -88,7 +88,7 @@ class SweepDialog(FormDialog):
             {"values": Sweep.parameters()["values"]},
             {"values": () if sweep is None else sweep.values},
             self._make,
-            "Final regret is plotted against these values.",
+            f"The final {experiment.setting.swept_metric.noun} is plotted against these values.",
         )
         self.setMinimumWidth(theme.px(34))
         self._experiment = experiment

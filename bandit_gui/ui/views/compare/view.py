@@ -6,6 +6,7 @@ from typing import Any, TextIO
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 
+from bandit_gui.model.comparison.sweep_variants import budgets
 from bandit_gui.model.comparison.tables import COMPARISON_TABLES, sweep_table
 from bandit_gui.model.teaching.lessons.annotations import Annotations
 from bandit_gui.ui.charts.chart import Chart
@@ -18,9 +19,10 @@ from bandit_gui.ui.views.compare.policies_panel import PoliciesPanel
 from bandit_gui.ui.views.compare.progress_panel import ProgressPanel
 from bandit_gui.ui.views.compare.run_opener import RunOpener
 from bandit_gui.ui.views.compare.runners import ComparisonRunner, SweepRunner
-from bandit_gui.ui.views.compare.settings import CompareSettings, charts_of
+from bandit_gui.ui.views.compare.settings import SWEEPS, CompareSettings, charts_of
 from bandit_gui.ui.views.compare.summary_table import SummaryTable
 from bandit_gui.ui.views.compare.theory import TheoryPanel, sources_summary
+from bandit_gui.ui.views.compare.verdict_table import VerdictTable
 from bandit_gui.ui.widgets.controls import set_message
 from bandit_gui.ui.widgets.layouts import as_widget, column, splitter
 from bandit_gui.ui.widgets.view import View
@@ -45,10 +47,11 @@ class CompareView(View):
         self.environment, self.policies = EnvironmentPanel(workspace), PoliciesPanel(workspace)
         self.panel, self.theory = ChartPanel(workspace), TheoryPanel()
         self.summary, self.progress = SummaryTable(), ProgressPanel(document)
+        self._summaries = self.summary, VerdictTable()
         down, across = Qt.Orientation.Vertical, Qt.Orientation.Horizontal
         self.left = splitter("compare-left", down, (self.environment, 46), (self.policies, 54))
         upper = splitter("compare-upper", across, (self.panel, 74), (self.theory, 26))
-        results = column(upper, self.summary, self.progress, spacing=8)
+        results = column(upper, *self._summaries, self.progress, spacing=8)
         results.setStretch(0, 1)
         self.setLayout(
             column(splitter("compare", across, (self.left, 22), (as_widget(results), 78)))
@@ -62,7 +65,7 @@ class CompareView(View):
         workspace.code_changed.connect(self._code_changed)
         for runner in self._runners:
             runner.advanced.connect(self._show_results)
-        for source in (self.panel, self.summary):
+        for source in (self.panel, *self._summaries):
             source.run_picked.connect(self._opener.open)
         self.progress.cancelled.connect(self._cancel)
         self.progress.restarted.connect(self._run_again)
@@ -75,7 +78,7 @@ class CompareView(View):
 
     def set_charts_only(self, charts_only: bool) -> None:
         self.panel.charts_only = charts_only
-        for panel in (self.left, self.summary, self.progress.sizing):
+        for panel in (self.left, self.progress.sizing):
             panel.setVisible(not charts_only)
         self.theory.hide()  # until `_refresh` wants it
         self._follow()
@@ -138,7 +141,7 @@ class CompareView(View):
 
     @property
     def _sweeping(self) -> bool:
-        return self.panel.name == "sweep"
+        return self.panel.name in SWEEPS
 
     def _follow(self) -> None:
         if self.isVisible():
@@ -149,10 +152,15 @@ class CompareView(View):
         if experiment.setting.kind != self._setting_kind:
             self._setting_kind = experiment.setting.kind
             first = parts_of(experiment.setting).compare_settings
-            panel.settings = CompareSettings(panel.settings.chart, **first)
+            panel.settings = CompareSettings(**{"chart": panel.settings.chart, **first})
+        self.summary = self._summaries[experiment.setting.problem.seeks_best_arm]
+        for each in self._summaries:
+            each.setVisible(each is self.summary and not panel.charts_only)
         self.comparison_runner.follow()
         if self._sweeping:
-            self.sweep_runner.follow(panel.sweeps.index)
+            sweeps = experiment.sweeps[panel.sweeps.index :]
+            own = budgets(experiment) if panel.name == "budget" else next(iter(sweeps), None)
+            self.sweep_runner.follow(own)
         else:
             self.sweep_runner.pause()
         self._ask_consent()
@@ -222,7 +230,7 @@ class CompareView(View):
         panel, sweeps = self.panel, range(len(self._document.experiment.sweeps))
         pages = [(name, 0) for name in charts_of(self._document.experiment) if name != "sweep"]
         pages += [("sweep", i) for i in sweeps]
-        here = panel.name, panel.sweeps.index if self._sweeping else 0
+        here = panel.name, panel.sweeps.index if panel.name == "sweep" else 0
         place = (pages.index(here) if here in pages else len(pages)) + by
         if panel.revealed and 0 <= place < len(pages):
             name, sweep = pages[place]

@@ -45,3 +45,9 @@ def failure_text(name: str, failure: Failure) -> str:
     if failure.error.question is not None:
         return f"{name} waits for your answer, under Policies."
     return f"{name} failed. {failure}"
+
+
+def interval_text(result: PolicyResult) -> str:
+    low, high = result.error_interval
+    digits = max(1, decimals(100 * high, 2))
+    return f"{100 * low:.{digits}f} to {high:.{digits}%}"

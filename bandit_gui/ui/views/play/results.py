@@ -14,7 +14,7 @@ from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
 from bandit_gui.ui.charts.marks import draw_curve, draw_marker, draw_text
 from bandit_gui.ui.core.policy_looks import policy_looks
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.views.play.board import format_reward
+from bandit_gui.ui.widgets.board import format_reward
 
 
 class ScoreChart(Chart):

@@ -8,15 +8,15 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
-from bandit_gui.model.choice import decimals, fixed, plural
+from bandit_gui.model.choice import fixed, plural
 from bandit_gui.model.simulation.experiment import MAX_SEED
 from bandit_gui.model.teaching.hand_play import HandGame, PlaySettings, Score
 from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.charts.marks import draw_marker
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
-from bandit_gui.ui.views.play.board import Board, TileContent, format_reward
 from bandit_gui.ui.views.play.results import RankingChart, RegretCurvesChart
+from bandit_gui.ui.widgets.board import Board, format_reward, tile_contents
 from bandit_gui.ui.widgets.controls import Card, ElidedLabel, button, label, set_message
 from bandit_gui.ui.widgets.forms import Field, error_label
 from bandit_gui.ui.widgets.layouts import column, row
@@ -185,7 +185,7 @@ class PlayView(View):
 
     def _show(self) -> None:
         game, revealed = self.game, self.revealed
-        contents = self._tile_contents()
+        contents = tile_contents(game, revealed)
         self.board.show_contents(contents)
         self.strip.pulls, self.strip.rounds = game.pulls, game.settings.rounds
         self.strip.update()
@@ -215,36 +215,6 @@ class PlayView(View):
         self.reveal_button.setEnabled(not revealed)
         self.back_button.setEnabled(revealed or bool(game.pulls))
         self._fit()
-
-    def _tile_contents(self) -> list[TileContent]:
-        """Before the reveal, even the scale and the decimals come from the rewards alone."""
-        game = self.game
-        seen = game.rewards if len(game.rewards) else [0.0]
-        span = (0.0, 1.0) if game.unit_rewards else (float(min(seen)), float(max(seen)))
-        digits = 2 if game.unit_rewards else decimals(max(map(abs, span)), 3)
-        # Enough to tell small means apart, as with click rates, and the best from the next.
-        means, gaps = game.means, game.gaps
-        lead = min(gaps[gaps > 0], default=1)
-        true_digits = max(digits, decimals(abs(means).max(), 2), decimals(lead, 1))
-        pulled, contents = set(game.pulls), []
-        for place, arm in enumerate(game.order):
-            name = game.names[place]
-            if self.revealed:
-                name = game.true_name(place) or name
-            elif place < 10 and not name.endswith(f" {place + 1}"):  # show its number key
-                name = f"{(place + 1) % 10}: {name}"
-            contents.append(
-                TileContent(
-                    name,
-                    game.rewards_at(place) if place in pulled else game.rewards[:0],
-                    span,
-                    digits,
-                    latest=game.pulls[-1:] == [place],
-                    true_mean=fixed(means[arm], true_digits) if self.revealed else "",
-                    best=self.revealed and bool(gaps[arm] == 0),
-                )
-            )
-        return contents
 
     def _fit(self) -> None:
         wide = self.width() >= theme.px(52)

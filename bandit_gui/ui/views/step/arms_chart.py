@@ -17,6 +17,7 @@ from bandit_gui.ui.charts.pointers import ghost_pen
 from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.views.step.arms_axis import Range, arms_range
+from bandit_gui.ui.views.step.arms_labels import ROLE_EMS
 from bandit_gui.ui.views.step.arms_painter import ArmMarks, ArmsPainter
 
 MOST_BELIEFS = 10  # whose chances of being best are worked out for every frame
@@ -56,6 +57,7 @@ class ArmsChart(Chart):
         self.marks = self._marks_of(frame, choice) if frame.after else self._before
         self.ghost = self._ghost_marks(frame)
         below = 3.0 + (2.6 if self.marks.chances is not None else 0)
+        below += ROLE_EMS * frame.run.experiment.setting.problem.seeks_best_arm
         if self._dragging is None or self._range is None:
             interval = self.marks.interval
             headroom = 2 / max(self.height() / theme.em - below - 3, 6)

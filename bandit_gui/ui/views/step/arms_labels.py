@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPen
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.choice import Choice, brief, plural
@@ -13,6 +14,8 @@ from bandit_gui.ui.core.theme import theme
 
 if TYPE_CHECKING:
     from bandit_gui.ui.views.step.arms_painter import ArmsPainter
+
+ROLE_EMS = 1.4  # the line for "leader", "rival" and "answer"
 
 
 def paint_labels(arms: "ArmsPainter") -> None:
@@ -39,6 +42,35 @@ def paint_labels(arms: "ArmsPainter") -> None:
         painter.setFont(theme.font())
         text = next(filter(arms.fits, _pulls(choice, arm, spelled)), "")
         draw_text(painter, x, y + 1.3 * arms.em, text, muted)
+
+
+def paint_roles(arms: "ArmsPainter") -> None:
+    """Where the best arm is sought: a badge under the leader and its rival, or under the answer."""
+    frame, painter, em, choice = arms.frame, arms.painter, arms.em, arms.marks.choice
+    roles = {choice.rival: "rival", choice.leader: "leader"}
+    if frame.verdict is not None:
+        roles = {choice.rival: "rival", frame.verdict.arm: "answer"}
+    if frame.choice_hidden or "choice" in arms.chart.annotations.hidden:
+        return  # they would tell which arm comes next
+    y = arms.area.bottom() + (3.7 if arms.marks.chances is None else 6.3) * em
+    painter.setFont(theme.font(bold=True))
+    taken = QRectF()
+    for arm, word in reversed(roles.items()):
+        if arm is None:
+            continue
+        text = word if arms.slot >= 2.4 * em else f"{word}: {arm + 1}"
+        width = text_width(painter.font(), text) + em
+        left = min(max(arms.centres[arm] - width / 2, 1), arms.chart.width() - width - 1)
+        box, filled = QRectF(left, y - 0.62 * em, width, 1.24 * em), word != "rival"
+        if box.intersects(taken):
+            beside = box.center().x() > taken.center().x() or taken.left() < width + 3
+            beside &= taken.right() + width + 3 < arms.chart.width()
+            box.moveLeft(taken.right() + 3 if beside else taken.left() - width - 3)
+        colour, taken = theme.colour("accent" if word == "answer" else "ink"), box
+        painter.setPen(QPen(colour, 1))
+        painter.setBrush(colour if filled else theme.colour("card"))
+        painter.drawRoundedRect(box, 0.62 * em, 0.62 * em)
+        draw_text(painter, box.center().x(), y, text, theme.colour("card" if filled else "ink"))
 
 
 def _pulls(choice: Choice, arm: int, spelled: bool) -> list[str]:

@@ -19,9 +19,10 @@ from bandit_gui.ui.charts.marks import (
     polygon,
     text_width,
 )
+from bandit_gui.ui.charts.pointers import FADED
 from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.views.step.arms_labels import paint_chances, paint_labels
+from bandit_gui.ui.views.step.arms_labels import paint_chances, paint_labels, paint_roles
 from bandit_gui.ui.views.step.arms_pointers import paint_best_mean, paint_braces, paint_ghost
 
 
@@ -63,6 +64,8 @@ class ArmsPainter:
         self.bar = min(self.slot * (0.2 if braces else 0.42), 3.4 * self.em)
         self._truth_reach = min(self.slot * 0.42, self.bar * (0.75 if braces else 1))
         self.chosen = None if "choice" in chart.annotations.hidden else frame.arm
+        if frame.verdict is not None:
+            self.chosen = frame.verdict.arm
         self.ink = theme.colour("ink")
         self._winning_y = math.inf
         self._top, self._bottom, axis = self.area.top(), self.area.bottom(), chart.y_axis
@@ -88,6 +91,7 @@ class ArmsPainter:
             self._paint_winning_line()
             paint_best_mean(self)
         paint_labels(self)
+        paint_roles(self)
         if self.marks.chances is not None:
             paint_chances(self, self.marks.chances)
         if "choice" not in self.chart.annotations.hidden:
@@ -212,7 +216,10 @@ class ArmsPainter:
                 arm, y + clearance if below else y - clearance, written.estimates[arm]
             )
         if not math.isnan(estimate):
+            dropped = marks.choice.dropped is not None and marks.choice.dropped[arm]
+            painter.setOpacity(FADED if dropped else 1)
             draw_marker(painter, arm, QPointF(x, self.y(estimate)), radius, rim=True)
+            painter.setOpacity(1)
 
     def _paint_value(self, arm: int, y: float, value: float) -> None:
         x, others = self.centres[arm], (self.marks.truth, self._ghost_tops)
@@ -247,6 +254,9 @@ class ArmsPainter:
             tried = marks.choice.counts > 0
             boxes(high, low - high, theme.tint(blue, 0.1), ~tried)
             boxes(high, low - high, theme.tint(blue, 0.3), tried)
+        if (dropped := marks.choice.dropped) is not None:
+            whole = np.full(self.n_arms, self._top)
+            boxes(whole, self.area.height(), theme.colour("border"), dropped)
         if marks.scores is not None:
             boxes(self._ys(marks.scores) - 1, thickness, blue, np.isfinite(marks.scores))
         boxes(self._ys(marks.estimates) - 1, thickness, theme.colour("muted"))
@@ -265,7 +275,7 @@ class ArmsPainter:
 
     def _paint_choice(self) -> QRectF:
         frame, painter = self.frame, self.painter
-        if frame.arm is None:
+        if frame.arm is None or frame.verdict is not None:
             return QRectF()
         painter.setFont(theme.font(bold=True))
         word = "forced" if frame.choice.motive is Motive.FORCED else "chosen"

@@ -10,7 +10,8 @@ from bandit_gui.model.teaching.good_event import GoodEvent
 from bandit_gui.model.teaching.reward_rows import MAX_COLUMNS
 from bandit_gui.model.teaching.two_bandits import TwoBandits
 
-USUAL_CHARTS = ("all", "arms", "regret")
+# "race" is the panel that a setting shows in place of regret.
+USUAL_CHARTS = ("all", "arms", "regret", "race")
 CHARTS = (*USUAL_CHARTS, "over-time", "table", "good-event", "two-bandits", "evidence", "estimates")
 MOST_ROWS = {"table": 6, "two-bandits": 3}
 
@@ -39,6 +40,11 @@ class StepSettings(Record):
             raise InputError(f"the chart {chart} holds at most {MOST_ROWS[chart]} arms")
         if chart in ("two-bandits", "estimates") and experiment.policies[policy].is_user_code:
             raise InputError(f"the chart {chart} needs a built-in policy")
+        seeks_best_arm = experiment.setting.problem.seeks_best_arm
+        if chart == "race" and not seeks_best_arm:
+            raise InputError("the chart race needs the best-arm setting")
+        if seeks_best_arm and chart not in (*USUAL_CHARTS, "over-time"):
+            raise InputError(f"the chart {chart} needs runs that go on to the horizon")
         if chart in ("two-bandits", "evidence"):
             self.two_bandits(experiment)
         elif chart == "good-event":

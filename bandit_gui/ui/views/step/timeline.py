@@ -1,4 +1,4 @@
-"""A lane of pulls for each arm, across the whole horizon. Drag it to scrub."""
+"""A lane of pulls for each arm, across the whole run. Drag it to scrub."""
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
@@ -45,7 +45,7 @@ class Timeline(QWidget):
     def x_of(self, rounds: float | Integers) -> Integers:
         """The middle of a round's cell."""
         assert self.frame is not None
-        share = (np.asarray(rounds) - 0.5) / self.frame.run.experiment.horizon
+        share = (np.asarray(rounds) - 0.5) / self.frame.last_round
         xs: Integers = np.rint(self._track.left() + share * self._track.width()).astype(int)
         return xs
 
@@ -75,7 +75,7 @@ class Timeline(QWidget):
                     draw_marker(painter, arm, centre, min(height * 0.33, theme.em * 0.3))
 
     def _paint_pulls(self, painter: QPainter, frame: Frame, track: QRectF) -> int:
-        horizon = frame.run.experiment.horizon
+        horizon = frame.last_round
         tally = frame.run.history.binned(horizon, BINS)
         pulls, n_arms = tally.pulls[: tally.rounds // tally.width + 1], frame.run.history.n_arms
         if n_arms > MOST_LANES:
@@ -105,6 +105,6 @@ class Timeline(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.frame is not None and event.buttons() & Qt.MouseButton.LeftButton:
-            horizon, track = self.frame.run.experiment.horizon, self._track
+            horizon, track = self.frame.last_round, self._track
             share = (event.position().x() - track.left()) / track.width()
             self.scrubbed.emit(min(max(int(share * horizon) + 1, 1), horizon))

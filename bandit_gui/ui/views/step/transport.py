@@ -89,8 +89,10 @@ class TransportBar(Card):
         horizon = frame.run.experiment.horizon
         if horizon != self._shown_horizon:
             self._shown_horizon = horizon
-            self.horizon.setText(f"of {horizon:,}")
             self._fit_round_field()
+        capped = frame.run.experiment.setting.problem.goal == "confidence"
+        open_ended = capped and frame.run.history.verdict is None
+        self.horizon.setText(f"cap {horizon:,}" if open_ended else f"of {frame.last_round:,}")
 
     def _show_state(self) -> None:
         playback = self._playback

@@ -10,11 +10,13 @@ from PySide6.QtWidgets import QWidget
 
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.formats.result_tables import history_table, terms_table
+from bandit_gui.model.settings import Setting
 from bandit_gui.model.teaching.lessons.annotations import Annotations
 from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.settings.environment_panel import EnvironmentPanel
+from bandit_gui.ui.settings.parts import SettingPanel, parts_of
 from bandit_gui.ui.views.step.arms_panel import ArmsPanel
 from bandit_gui.ui.views.step.commands import add_step_commands
 from bandit_gui.ui.views.step.history_panel import HistoryPanel
@@ -53,6 +55,8 @@ class StepView(View):
         self._hidden: tuple[SlotName, ...] = ()
         self.settings = StepSettings()
         self._run_panels: dict[str, RunChartPanel] = {}  # built when a lesson first asks
+        self.own: SettingPanel | None = None  # the setting's, while it takes the place of regret
+        self._own_panels: dict[str, SettingPanel] = {}  # by kind of setting
         self._usual_sizes = [[100 * share for share in shares] for shares in (WIDTHS, HEIGHTS)]
         self._build_slots()
         layout = column(self.columns, self.transport, spacing=8)
@@ -111,10 +115,21 @@ class StepView(View):
             from bandit_gui.ui.views.step.run_charts.panel import RunChartPanel
 
             self._run_panels[name] = RunChartPanel(self.workspace, name)
-        self.fill_slot("lower", self._run_panels.get(name, self.regret))
+        self._choose_lower(self.workspace.document.experiment.setting)
         hidden: dict[str, list[SlotName]] = {"all": [], "arms": ["lower"]}
         self.hide_slots(*hidden.get(name, ["upper"]))
         self._choose_focus()
+
+    def _choose_lower(self, setting: Setting) -> None:
+        name, make, self.own = self.settings.chart, parts_of(setting).panel, None
+        if make is not None and name in ("all", "race"):
+            if setting.kind not in self._own_panels:
+                self._own_panels[setting.kind] = make(self.workspace)
+            self.own = self._own_panels[setting.kind]
+            self.own.set_charts_only(self.arms.charts_only)
+        lower = self._run_panels.get(name, self.own or self.regret)
+        if lower is not self._slots["lower"].usual:
+            self.fill_slot("lower", lower)
 
     def _choose_focus(self) -> None:
         """The keys go to a chart on show, since a hidden one would hand them to a button."""
@@ -176,7 +191,8 @@ class StepView(View):
             )
         else:
             scored, chose = last.done != frame.done, last.round != frame.round
-            self._refresh(regret=scored, why=chose or last.arm != frame.arm, history=scored)
+            why = chose or last.arm != frame.arm or last.verdict != frame.verdict
+            self._refresh(regret=scored, why=why, history=scored)
 
     def _refresh(self, *, regret: bool, why: bool, history: bool) -> None:
         if not self.isVisible():
@@ -190,8 +206,12 @@ class StepView(View):
             if focused:
                 self.setFocus()
         self.transport.show_frame(frame)
+        self._choose_lower(frame.run.experiment.setting)
         if panel := self._run_panels.get(self.settings.chart):
             panel.show_frame(frame, self.settings)
+        elif self.own is not None:
+            if regret and self.own.isVisible():
+                self.own.show_frame(frame, self.workspace.is_on("true-means"))
         elif regret:
             self.regret.show_frame(frame)
             self.regret.name_policy(frame.run.policy.name if "upper" in self._hidden else "")
@@ -259,8 +279,9 @@ class StepView(View):
         name = self.settings.chart
         if name not in USUAL_CHARTS:
             return {name: self._run_panels[name].chart}
-        upper = {} if name == "regret" else self.arms.charts
-        return upper | ({} if name == "arms" else {"regret": self.regret.chart})
+        upper = self.arms.charts if name in ("all", "arms") else {}
+        lower = {"regret": self.regret.chart} if self.own is None else self.own.charts
+        return upper | ({} if name == "arms" else lower)
 
     def tables(self) -> dict[str, Callable[[TextIO], None]]:
         frame = self._playback.frame

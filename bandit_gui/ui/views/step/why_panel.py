@@ -17,6 +17,8 @@ def describe_frame(frame: Frame) -> str:
     choice, arm = frame.choice, frame.arm
     if frame.choice_hidden:
         return "Which arm will be pulled next? Click it, or press its number."
+    if frame.verdict is not None:
+        return f"It stops, and names {frame.names[frame.verdict.arm]}. {frame.known.reason}"
     if arm is None:
         failure = frame.run.failure
         return choice.reason if failure is None else failure.question or str(failure)
@@ -78,19 +80,16 @@ class WhyPanel(Card):
         self.motive.setFixedSize(theme.px(6.6), theme.px(1.7))
 
     def show_frame(self, frame: Frame, verdict: str = "") -> None:
-        """It explains the round's choice during all three phases."""
+        """It explains the round's choice during all three phases, and at last any stop."""
         choice, arm, names = frame.choice, frame.arm, frame.names
-        self.title.setText("Which arm?" if arm is None else f"Why {names[arm]}?")
-        set_message(self.motive, "" if arm is None else choice.motive or "")
-        paid = arm is not None and frame.phase is not Phase.CHOOSE
-        reason, working = choice.reason if paid else describe_frame(frame), choice.working
-        if arm is not None and choice.weighting is not None:
-            reason += f" {choice.weighting.sentence(arm, frame.reward)}" * paid
-            lines = working.replace("\n", " "), choice.weighting.working(arm, frame.reward)
-            working = "\n".join(filter(None, lines))
-        self.reason.setText(verdict + reason)
-        self.working.set_latex("" if arm is None else working)
-
+        if frame.verdict is None:
+            self._explain_pull(frame, verdict)
+        else:
+            choice, arm = frame.known, frame.verdict.arm
+            self.title.setText("Why stop?")
+            set_message(self.motive, choice.motive or "")
+            self.reason.setText(choice.reason)
+            self.working.set_latex(choice.working)
         # Terms such as Thompson's wins are whole numbers, and read best so.
         counted = [
             name
@@ -109,3 +108,16 @@ class WhyPanel(Card):
         self.terms.show_rows(["", "pulls", "estimate", *choice.terms], len(names), row)
         if arm is not None:
             self.terms.reveal(arm)
+
+    def _explain_pull(self, frame: Frame, verdict: str) -> None:
+        choice, arm = frame.choice, frame.arm
+        self.title.setText("Which arm?" if arm is None else f"Why {frame.names[arm]}?")
+        set_message(self.motive, "" if arm is None else choice.motive or "")
+        paid = arm is not None and frame.phase is not Phase.CHOOSE
+        reason, working = choice.reason if paid else describe_frame(frame), choice.working
+        if arm is not None and choice.weighting is not None:
+            reason += f" {choice.weighting.sentence(arm, frame.reward)}" * paid
+            lines = working.replace("\n", " "), choice.weighting.working(arm, frame.reward)
+            working = "\n".join(filter(None, lines))
+        self.reason.setText(verdict + reason)
+        self.working.set_latex("" if arm is None else working)

@@ -9,7 +9,8 @@ from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QScrollArea, QSizePolicy, QWidget
 
 from bandit_gui.model.arrays import Floats
-from bandit_gui.model.choice import brief, fixed, plural
+from bandit_gui.model.choice import brief, decimals, fixed, plural
+from bandit_gui.model.teaching.hand_play import HandPulls
 from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided
 from bandit_gui.ui.core.theme import theme
 
@@ -49,6 +50,36 @@ class TileContent:
             f"{self.average} from {len(self.rewards)}",
             self.pull_count,
         ]
+
+
+def tile_contents(game: HandPulls, revealed: bool) -> list[TileContent]:
+    """Before the reveal, even the scale and the decimals come from the rewards alone."""
+    seen = game.rewards if len(game.rewards) else [0.0]
+    span = (0.0, 1.0) if game.unit_rewards else (float(min(seen)), float(max(seen)))
+    digits = 2 if game.unit_rewards else decimals(max(map(abs, span)), 3)
+    # Enough to tell small means apart, as with click rates, and the best from the next.
+    means, gaps = game.means, game.gaps
+    lead = min(gaps[gaps > 0], default=1)
+    true_digits = max(digits, decimals(abs(means).max(), 2), decimals(lead, 1))
+    pulled, contents = set(game.pulls), []
+    for place, arm in enumerate(game.order):
+        name = game.names[place]
+        if revealed:
+            name = game.true_name(place) or name
+        elif place < 10 and not name.endswith(f" {place + 1}"):  # show its number key
+            name = f"{(place + 1) % 10}: {name}"
+        contents.append(
+            TileContent(
+                name,
+                game.rewards_at(place) if place in pulled else game.rewards[:0],
+                span,
+                digits,
+                latest=game.pulls[-1:] == [place],
+                true_mean=fixed(means[arm], true_digits) if revealed else "",
+                best=revealed and bool(gaps[arm] == 0),
+            )
+        )
+    return contents
 
 
 def format_reward(reward: float, digits: int) -> str:

@@ -2,11 +2,18 @@
 
 import numpy as np
 
-from bandit_gui.model.arrays import Floats, sum_over_arms
+from bandit_gui.model.arrays import Floats, Integers, sum_over_arms
 from bandit_gui.model.settings.arms_environment import ArmsEnvironment
 from bandit_gui.model.settings.environment import gaps_of
 from bandit_gui.model.settings.reward_table import RewardTable
 from bandit_gui.model.settings.scorer import Played, Scorer
+
+
+def pseudo_regret_scorer(table: RewardTable, *, every_round: bool) -> Scorer:
+    arms = table.environment
+    if isinstance(arms, ArmsEnvironment) and arms.drift is None:
+        return SegmentScorer(table, arms, every_round=every_round)
+    return DriftScorer(table, every_round=every_round)
 
 
 class SegmentScorer(Scorer):
@@ -20,6 +27,10 @@ class SegmentScorer(Scorer):
         self._earlier: Floats = np.zeros((2, *self._shape))
         self._earlier_best: Floats = np.zeros(self._shape[1])
         self._pieces: list[tuple[Floats, Floats, Floats]] = []  # earlier regret, gaps and pulls
+
+    def keep_runs(self, table: RewardTable, kept: Integers) -> None:
+        super().keep_runs(table, kept)
+        self._pieces = [(self._earlier[1], self._gaps, self._pulls)]
 
     def _gaps_at(self, t: int) -> Floats:
         """(arms, runs), or (arms, 1) where the runs agree."""

@@ -1,0 +1,69 @@
+"""How strongly the samples say that the leader is the best arm. Arrays are (arms, runs).
+
+A `sigma` of None means Bernoulli's divergence, and any other the Gaussian one.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bandit_gui.model.arrays import Flags, Floats
+
+
+@dataclass(frozen=True)
+class StoppingTest:
+    """A rule that stops when a value passes its threshold. NaN is "it does not look now"."""
+
+    name: str
+    values: Floats
+    thresholds: Floats
+
+
+def divergence(p: Floats, step: Floats, sigma: float | None) -> Floats:
+    """d(p, p + step). Given as a step, a tiny difference keeps its digits."""
+    if sigma is not None:
+        return step * step / (2 * sigma**2)
+    value: Floats = -p * np.log1p(step / p) - (1 - p) * np.log1p(step / (p - 1))
+    return value
+
+
+def off_the_ends(means: Floats, sigma: float | None) -> Floats:
+    """Bernoulli means of exactly 0 or 1, moved just enough to take logarithms."""
+    return means if sigma is not None else np.minimum(np.maximum(means, 1e-9), 1 - 1e-9)
+
+
+def threshold(t: Any, delta: float) -> Floats:
+    """β after t pulls. It is Garivier and Kaufmann's practical choice, not a proved one."""
+    beta: Floats = np.log(np.log(t) + 1) - np.log(delta)
+    return beta
+
+
+def evidence_against(counts: Floats, means: Floats, sigma: float | None) -> Floats:
+    """The evidence that each arm is worse than the leader, whose own is ∞. All must be tried."""
+    means = off_the_ends(means, sigma)
+    leader = means.argmax(axis=0), np.arange(means.shape[1])
+    best, pulls = means[leader], counts[leader]
+    step = (best - means) / (pulls + counts)  # the pooled mean lies `counts` steps under the best
+    evidence: Floats = pulls * divergence(best, -counts * step, sigma)
+    evidence += counts * divergence(means, pulls * step, sigma)
+    evidence[leader] = np.inf
+    return evidence
+
+
+def evidence_test(counts: Floats, means: Floats, delta: float, sigma: float | None) -> StoppingTest:
+    """The setting's own rule, for columns that may be runs or rounds."""
+    least = evidence_against(np.maximum(counts, 1), means, sigma).min(axis=0)
+    pulls = np.maximum(counts.sum(axis=0), 1)
+    values = np.where(counts.all(axis=0), np.maximum(least, 0), np.nan)
+    return StoppingTest("Evidence", values, threshold(pulls, delta))
+
+
+def interval_test(means: Floats, lower: Floats, upper: Floats, looks: Flags) -> StoppingTest:
+    """The leader's lead over the margins between it and a rival. Above 1, no interval overlaps."""
+    leader = means.argmax(axis=0), np.arange(means.shape[1])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = (means[leader] - means) / (means[leader] - lower[leader] + upper - means)
+    ratios[leader] = np.inf
+    values = np.where(looks, ratios.min(axis=0), np.nan)
+    return StoppingTest("Lead ÷ margins", values, np.ones_like(values))

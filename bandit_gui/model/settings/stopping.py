@@ -1,0 +1,39 @@
+"""Runs that end with an answer, perhaps before the horizon."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from bandit_gui.model.arrays import Flags, Floats, Integers
+
+# The policy's own rule, the setting's rule, a budget that is spent, or a cap that came first.
+Cause = Literal["policy", "evidence", "budget", "cap"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """How a run ended. It does not tell whether the answer is right."""
+
+    round: int
+    arm: int
+    cause: Cause
+    own: bool = False  # the policy named the arm; otherwise it is the best sample mean
+
+
+class Deciding(Protocol):
+    """The part of a policy that a stopping rule asks."""
+
+    def stop(self) -> Flags | None: ...
+    def recommend(self) -> Integers | None: ...
+
+
+class StoppingRule:
+    """Follows one policy through some runs in lockstep."""
+
+    def judge(
+        self, t: int, arms: Integers, rewards: Floats, policy: Deciding, live: Flags
+    ) -> dict[int, Verdict]:
+        """Take in a round that the policy has learnt. Returns the `live` columns that end here."""
+        raise NotImplementedError
+
+    def keep_runs(self, kept: Integers) -> None:
+        raise NotImplementedError

@@ -1,0 +1,1 @@
+"""The best-arm setting in the window."""

@@ -1,0 +1,48 @@
+"""Each arm's pulls and sample mean along a run, at a few hundred of its rounds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.simulation.history import History
+
+MOST_POINTS = 400
+MOST_CELLS = 12_000  # arms × points
+
+
+@dataclass(frozen=True)
+class Course:
+    """Arrays are (arms, points). The last point is the present. An untried arm's mean is 0."""
+
+    rounds: Integers
+    counts: Floats
+    means: Floats
+
+
+class CourseReader:
+    """Asking again costs only what is new."""
+
+    def __init__(self) -> None:
+        self._of: tuple[History, int] | None = None
+        self._totals: Floats = np.zeros((2, 0, 0))  # counts and sums, after each multiple of a step
+
+    def read(self, history: History, done: int, span: int) -> Course:
+        n_arms = history.n_arms
+        step = -(-span // max(20, min(MOST_POINTS, MOST_CELLS // n_arms)))
+        if step > 1:  # an odd number of sweeps meets the rounds at which each rule looks
+            step = n_arms * (-(-step // n_arms) | 1)
+        if self._of != (history, step):
+            self._of, self._totals = (history, step), np.zeros((2, n_arms, 1))
+        known, wanted = self._totals.shape[2] - 1, done // step
+        if wanted > known:
+            rows, new = slice(known * step, wanted * step), wanted - known
+            cells = history.arms[rows].astype(np.intp) * new + np.arange(new).repeat(step)
+            added = [np.bincount(cells, w, n_arms * new) for w in (None, history.rewards[rows])]
+            running = np.reshape(added, (2, n_arms, new)).cumsum(axis=2) + self._totals[:, :, -1:]
+            self._totals = np.concatenate([self._totals, running], axis=2)
+        earlier = -(-done // step)
+        now = np.array(history.totals(done))[:, :, None]
+        counts, sums = np.concatenate([self._totals[:, :, :earlier], now], axis=2)
+        rounds = np.append(np.arange(earlier) * step, done)
+        return Course(rounds, counts, sums / np.maximum(counts, 1))

@@ -1,0 +1,80 @@
+"""Name the best arm: the user pulls until they dare to answer, and the policies do the same."""
+
+from dataclasses import dataclass
+
+from bandit_gui.model.comparison.results import labels
+from bandit_gui.model.jobs import Job, Steps
+from bandit_gui.model.policies import POLICY_KINDS, Policy
+from bandit_gui.model.records import Record, parameter
+from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.model.simulation.run import LocalRun
+from bandit_gui.model.simulation.run_simulator import RunSpec
+from bandit_gui.model.teaching.hand_play import HandPulls
+
+MOST_PULLS = 5_000
+MOST_OPPONENTS = 5
+
+
+@dataclass(frozen=True)
+class GameSettings(Record):
+    batch: int = parameter(
+        "Batch", "pulls for each click", type="integer", low=1, high=100, default=1
+    )
+    shuffle: bool = parameter(
+        "Shuffle", "put the arms in a secret order", type="flag", default=True
+    )
+
+
+@dataclass(frozen=True)
+class Answer:
+    player: str
+    pulls: int
+    place: int  # of the arm that it names, on the board
+    right: bool
+    capped: bool = False
+    policy: Policy | None = None  # none for the user
+
+
+class RaceGame(HandPulls):
+    def __init__(self, experiment: Experiment, run: int, shuffle_seed: int | None) -> None:
+        super().__init__(experiment, min(experiment.horizon, MOST_PULLS), run, shuffle_seed)
+        self.experiment, self.run = experiment, run
+        self.clicks: list[int] = []  # how many pulls each made
+        self.named: int | None = None  # a place
+
+    def click(self, place: int, batch: int) -> None:
+        times = min(batch, self.rounds_left)
+        self.pull(place, times)
+        self.clicks.append(times)
+
+    def undo_click(self) -> None:
+        if self.clicks:
+            self.undo_pull(self.clicks.pop())
+
+    def is_best(self, place: int) -> bool:
+        return bool(self.gaps[self.order[place]] == 0)
+
+
+class Answers(Job):
+    """The user's answer and then, one by one, those of the experiment's built-in policies."""
+
+    def __init__(self, game: RaceGame) -> None:
+        super().__init__()
+        assert game.named is not None
+        self._game = game
+        self.answers = [Answer("You", len(game.pulls), game.named, game.is_best(game.named))]
+
+    def _work(self) -> Steps[None]:
+        game = self._game
+        built_in = [policy for policy in game.experiment.policies if not policy.is_user_code]
+        policies = built_in[:MOST_OPPONENTS] or [POLICY_KINDS["round-robin"]()]
+        experiment = game.experiment.with_only(*policies)
+        for index, label in enumerate(labels(experiment)):
+            run = LocalRun(RunSpec(experiment, index, game.run))
+            while not run.advance(experiment.horizon, self._seconds_left()):
+                yield
+            verdict = run.history.verdict
+            assert verdict is not None
+            place, capped = game.order.tolist().index(verdict.arm), verdict.cause == "cap"
+            right = game.is_best(place)
+            self.answers.append(Answer(label, verdict.round, place, right, capped, run.policy))

@@ -2,12 +2,12 @@
 
     python benchmarks/published.py
 
-It plays the four presets as they ship, and exits with 1 if a value is outside its allowance.
+It plays four presets as they ship, and two best-arm cases. It exits with 1 if a value is outside its allowance.
 """
 
 import sys
 
-from bandit_gui.model import preset
+from bandit_gui.model import Bernoulli, Experiment, policy, preset, setting
 from bandit_gui.model.comparison.compare import compare
 
 # Preset, what the mean pseudo-regret is divided by, and each policy's value by round.
@@ -28,6 +28,28 @@ SUTTON_BARTO = {
     "sutton-barto-testbed": [(1.37, 0.80), (1.32, 0.59), (1.02, 0.35), (1.50, 0.86)],
     "sutton-barto-gradient": [(None, 0.84), (None, 0.50)],
 }
+
+# Bernoulli means, and the mean pulls of Track-and-Stop and of KL-LUCB at δ = 0.1.
+GARIVIER_KAUFMANN = {
+    (0.5, 0.45, 0.43, 0.4): (4052, 8437),
+    (0.3, 0.21, 0.2, 0.19, 0.18): (1406, 2716),
+}
+
+
+def garivier_kaufmann() -> list[bool]:
+    agreed, policies = [], [policy("track-and-stop"), policy("kl-lucb")]
+    print("\n| Means | Policy | Theirs | Ours | Wrong |\n|---|---|--:|--:|--:|")
+    for means, published in GARIVIER_KAUFMANN.items():
+        arms, confidence = [*map(Bernoulli, means)], setting("best-arm", delta=0.1)
+        comparison = compare(Experiment(arms, policies, 1_000_000, 3000, setting=confidence))
+        for result, theirs in zip(comparison.results, published, strict=True):
+            ours = result.stopping_time
+            print(
+                f"| {', '.join(map(str, means))} | {result.label} | {theirs:,} | "
+                f"{ours.mean:,.0f} ± {ours.stderr:.0f} | {result.error_rate.mean:.2%} |"
+            )
+            agreed.append(abs(ours.mean - theirs) <= 4 * ours.stderr + 0.03 * theirs)
+    return agreed
 
 
 def garivier_cappe() -> list[bool]:
@@ -59,6 +81,6 @@ def sutton_barto() -> list[bool]:
 
 
 if __name__ == "__main__":
-    verdicts = garivier_cappe() + sutton_barto()
+    verdicts = garivier_cappe() + sutton_barto() + garivier_kaufmann()
     print(f"\nOutside their allowance: {verdicts.count(False)}")
     sys.exit(not all(verdicts))

@@ -58,3 +58,36 @@ def test_import_names_the_round_at_fault_and_its_advice_works(command):
     assert "round 3 (row 4): b is empty" in error and "--complete" in error
     mended = loads(command("import", table, "--as", "table", "--rescale", "--complete")[1])
     assert mended.setting.rewards == ((0.5, 0.75), (0, 1))
+
+
+RACE = preset("when-to-stop").but(runs=5, horizon=300)
+
+
+def test_run_reports_the_verdicts_and_tells_of_the_cap(command):
+    status, out, err = command("run", dumps(RACE), "--json")
+    report = json.loads(out)
+    tracking, lucb, _ = report["policies"]
+    for key in ("error_rate", "simple_regret", "stopping_time"):
+        assert tracking[key].keys() == {"mean", "stderr"}
+    assert status == 0 and f"KL-LUCB: {lucb['unfinished']} of 5 runs met the cap" in err
+    assert report["stopping_time_lower_bound"] == pytest.approx(222, abs=1)
+    assert "needs 222 pulls on average" in command("run", dumps(RACE))[1]
+
+
+def test_only_the_last_line_of_a_trace_has_the_recommendation(command):
+    *earlier, last = map(json.loads, command("trace", dumps(RACE))[1].splitlines())
+    assert (last["round"], last["recommended"], last["unfinished"]) == (286, 3, False)
+    assert not any("recommended" in line for line in earlier)
+
+
+@pytest.mark.parametrize(
+    ("data", "sigma"),
+    [
+        ("arm,clicks,views\nA,50,1000\nB,70,1000\n", None),
+        ("arm,pay\nA,0\nA,0\nA,0\nA,8\nB,1\n", 3.46),
+    ],
+)
+def test_imported_arms_can_be_raced(command, data, sigma):
+    raced, plain = (loads(command("import", data, *more)[1]) for more in (["--as", "best-arm"], []))
+    assert raced.arms == plain.arms and (raced.setting.delta, raced.setting.sigma) == (0.05, sigma)
+    assert [each.kind for each in raced.policies] == ["round-robin", "track-and-stop"]

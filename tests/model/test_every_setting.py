@@ -31,11 +31,12 @@ def test_every_setting_has_a_preset():
 def test_stepping_back_shows_what_stepping_on_did(experiment):
     for index in range(len(experiment.policies)):
         run, seen = LocalRun(RunSpec(experiment, index)), {}
-        for t in (1, 2, 40, 512, 513, HORIZON):
+        last = play(experiment, index).last_round
+        for t in np.minimum((1, 2, 40, 512, 513, HORIZON), last).tolist():
             run.advance(t - 1)
             seen[t] = dataclasses.asdict(run.choice(t))
         run.advance(HORIZON)
-        for t in (513, 2, HORIZON, 512, 1, 40):
+        for t in np.minimum((513, 2, HORIZON, 512, 1, 40), last).tolist():
             np.testing.assert_equal(dataclasses.asdict(run.choice(t)), seen[t])
             assert seen[t]["arm"] == run.history.arms[t - 1] and seen[t]["reason"]
 
@@ -48,14 +49,16 @@ def test_a_compared_run_opens_with_the_same_numbers(experiment):
             assert history.outcome(metric)[-1] == result.finals[metric][4]
         for key in curve_metrics(experiment.setting):
             assert np.isfinite(result.curve(key).mean).all()
-        assert result.mean_pulls.sum() == pytest.approx(HORIZON)
+        assert result.mean_pulls.sum() == pytest.approx(
+            np.nan_to_num(result.stopping_time.mean, nan=HORIZON)
+        )
 
 
 @every_case
 def test_realised_regret_is_the_best_row_less_what_was_earned(experiment):
     run = play(experiment)
     offered, history = run.offered(), run.history
-    assert np.array_equal(offered[np.arange(HORIZON), history.arms], history.rewards)
+    assert np.array_equal(offered[np.arange(len(history)), history.arms], history.rewards)
     expected = offered.cumsum(axis=0).max(axis=1) - history.rewards.cumsum()
     assert history.realised_regret == pytest.approx(expected, abs=1e-9)
     for rounds in (0, 7, 512, HORIZON):
@@ -83,14 +86,15 @@ def test_breakpoints_go_by_its_regret(experiment):
     missed = Marks(run, [Breakpoint("expression", expression="max(offered) > reward")]).finish()
     better = run.offered().max(axis=1) > run.history.rewards
     assert missed.rounds.tolist() == [*np.flatnonzero(better) + 1]
-    assert RecordRound(run, 520).finish().trace.events
+    assert RecordRound(run, min(520, run.last_round)).finish().trace.events
 
 
 @every_case
 def test_a_sweep_agrees_with_comparisons(experiment):
     [line, *_] = run_sweep(experiment, Sweep([20, 90]), workers=1).lines
-    alone = [compare(experiment.but(horizon=n), workers=1).results[0].regret.mean for n in (20, 90)]
-    assert line.mean == pytest.approx(alone)
+    alone = [compare(experiment.but(horizon=n), workers=1).results[0] for n in (20, 90)]
+    metric = experiment.setting.swept_metric
+    assert line.mean == pytest.approx([result.estimates[metric].mean for result in alone])
 
 
 @every_case
@@ -107,6 +111,7 @@ def test_it_is_saved_with_its_run_and_its_comments(experiment, tmp_path):
         opened.advance(HORIZON)
         assert np.array_equal(opened.history.regret, run.history.regret)
         assert np.array_equal(opened.offered(), run.offered()) and opened.disagreement is None
+        assert opened.history.verdict == run.history.verdict
 
 
 @every_case

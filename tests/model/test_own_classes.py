@@ -31,11 +31,11 @@ from bandit_gui.model import (
     preset,
     run_sweep,
 )
-from bandit_gui.model.debugging.check.matching import reference_kinds
 from bandit_gui.model.debugging.history_search import Marks
 from bandit_gui.model.settings.stochastic.lai_robbins import lai_robbins
 from bandit_gui.model.simulation.breakpoints import Breakpoint
 from bandit_gui.model.user_code.templates import starting_text
+from tests.built_ins import KINDS
 
 RELEASED = Path(__file__).parents[1] / "released" / "release-1"
 COINS = [Bernoulli(0.8), Bernoulli(0.5), Bernoulli(0.7)]
@@ -113,7 +113,7 @@ def test_breakpoints_on_a_copy_hit_where_they_do_on_the_built_in(kind, released,
         assert hits(copy, condition) == hits(play(on_coins(policy(kind))), condition) != []
 
 
-@pytest.mark.parametrize("kind", reference_kinds())
+@pytest.mark.parametrize("kind", KINDS)
 def test_a_new_copy_imports_only_public_names(kind):
     for node in ast.walk(ast.parse(starting_text(policy(kind)))):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("bandit_gui"):

@@ -24,13 +24,15 @@ def colours(image):
 def test_it_steps_explains_presents_and_hides_the_truth(window, show, press, pixels, experiment):
     step, model = window.step, play(experiment)
     show(experiment, 40)
-    before = [pixels(each) for each in (step.why, step.regret.chart)]
+    lower = step.own or step.regret.chart
+    before = [pixels(each) for each in (step.why, lower)]
     press("Right")
     assert model.choice(41).reason in step.why.reason.text()
     metric = experiment.setting.judged_by
-    assert step.regret.title.text() == f"{metric.label} {fixed(model.history.regret[39], 2)}"
+    regret = f"{metric.label} {fixed(model.history.regret[39], 2)}"
+    assert step.own or step.regret.title.text() == regret
     press("Left")
-    assert all(map(np.array_equal, before, [pixels(step.why), pixels(step.regret.chart)]))
+    assert all(map(np.array_equal, before, [pixels(step.why), pixels(lower)]))
     assert all(colours(pixels(chart)) > 20 for chart in step.charts().values())
 
     press("Ctrl+Shift+L")
@@ -40,7 +42,8 @@ def test_it_steps_explains_presents_and_hides_the_truth(window, show, press, pix
 
     press("T")
     step.tables()["history"](text := io.StringIO())
-    assert "regret" not in text.getvalue() and step.regret.title.text().startswith("Total reward")
+    assert "regret" not in text.getvalue()
+    assert step.own or step.regret.title.text().startswith("Total reward")
     window.appearance.present(True, full_screen=False)
     press("PgDown")
     assert window.workspace.playback.frame.round == 41 and window.size().toTuple() == (1280, 720)
@@ -61,10 +64,12 @@ def test_it_compares_opens_a_run_plays_and_exports(
     for name in charts_of(experiment)[:-1]:
         view.panel.tabs[name].click()
         assert view.panel.name == name and colours(pixels(view.panel.chart)) > 20
-    worst = view.comparison_runner.comparison().results[1].final_regret.max()
-    view.summary.rows[1].links["worst"].click()
+    result = view.comparison_runner.comparison().results[1]
+    view.summary.rows[1].links["median"].click()
     window.view.finish_pending()
-    assert window.step.regret.chart.curves[0].values[-1] == worst
+    frame = window.workspace.playback.frame
+    assert frame.run.history.regret[frame.done - 1] == result.final_regret[frame.run.spec.run]
+    assert frame.run.spec.policy == 1 and window.workspace.playback.at_end
 
     press("Ctrl+4")
     waiting = pixels(window.view)
@@ -80,6 +85,6 @@ def test_the_list_of_settings_leads_to_each_and_undo_leads_back(window, document
         assert isinstance(document.experiment.setting, kind) and panel.editor.isVisible()
         assert panel.presets.findText(kind.title) >= 0
         picker, groups = window.step.policy.picker, document.experiment.setting.policy_groups
-        assert picker.itemText(len(first.policies) + 1) == (*groups, "Basic")[0]
+        assert picker.itemText(len(document.experiment.policies) + 1) == (*groups, "Basic")[0]
     press(*["Ctrl+Z"] * len(setting_kinds()))
     assert document.experiment == first

@@ -32,6 +32,7 @@ class RoundRobin(Policy):
     def justify(self, choice: Choice, arm: int, names: Sequence[str]) -> None:
         choice.motive = Motive.EXPLORING
         choice.reason = f"It is {names[arm]}'s turn: no arm has had fewer pulls."
+        choice.working = rf"T = {choice.counts[arm]} = \min_j T_j"
 
     def reference_check(self) -> ReferenceCheck:
         return TurnsCheck(self)

@@ -131,7 +131,7 @@ def test_every_policy_plays_on_after_travelling_to_another_process():
         batch.step()
     reports = pickle.loads(pickle.dumps(batch)).advance(math.inf)
     for report, result in zip(reports, compare(experiment, workers=1).results, strict=True):
-        assert report.ending.regrets[1].tolist() == result.final_realised_regret.tolist()
+        assert report.ending.values[1].tolist() == result.final_realised_regret.tolist()
 
 
 def test_interventions_never_apply():

@@ -3,10 +3,9 @@ import pytest
 
 from bandit_gui.model import play, policy
 from bandit_gui.model.debugging.lines import LineSearch, RecordRound, sources
-from bandit_gui.model.policies import POLICY_KINDS
 from bandit_gui.model.user_code.tracing import MAX_EVENTS
 from bandit_gui.model.user_code.variables import describe
-from tests.built_ins import setting_for
+from tests.built_ins import KINDS, setting_for
 
 
 def test_a_round_is_recorded_line_by_line(written, started, ucb1):
@@ -67,7 +66,7 @@ def test_search_finds_the_rounds_in_which_a_line_runs(written, started, slip):
     assert "no code" in LineSearch(run, file, 2, 0).finish().problem
 
 
-@pytest.mark.parametrize("kind", [k for k, cls in POLICY_KINDS.items() if not cls.is_user_code])
+@pytest.mark.parametrize("kind", KINDS)
 def test_a_built_in_is_recorded_and_left_as_it_was(kind, written, started):
     experiment = written("", 40).but(policies=[policy(kind)], setting=setting_for(kind))
     run = started(experiment)

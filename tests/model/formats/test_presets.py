@@ -20,7 +20,8 @@ def test_every_preset_plays_and_survives_saving(name):
     assert experiment.title
     assert loads(dumps(experiment)) == experiment
     for index in range(len(experiment.policies)):
-        assert len(play(experiment.but(horizon=30), index).history) == 30
+        run = play(experiment.but(horizon=30), index)
+        assert len(run.history) == run.last_round and (run.history.verdict or run.last_round == 30)
 
 
 @pytest.mark.parametrize("name", TRIALS)

@@ -26,9 +26,10 @@ from bandit_gui.model.rng import Dice
 from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.model.simulation.run import LocalRun
 from bandit_gui.model.simulation.run_simulator import RunSpec
+from tests import built_ins
 from tests.built_ins import BANDIT_KINDS, setting_for
 
-KINDS = [kind for kind in POLICY_KINDS.values() if not kind.is_user_code]
+KINDS = [POLICY_KINDS[kind] for kind in built_ins.KINDS]
 ARMS = [Bernoulli(0.3), Beta(2, 2), Bernoulli(0.7), Uniform(0.1, 0.6)]
 HORIZON = 600  # past the first checkpoint and the first block of luck
 
@@ -107,9 +108,9 @@ def check(choice):
 def test_the_picker_offers_every_policy_once_with_the_basic_ones_first():
     groups = policy_groups()
     offered = [kind for group in groups.values() for kind in group]
-    assert len(offered) == len(KINDS) and set(offered) == set(KINDS)
+    assert sorted(kind.kind for kind in offered) == sorted(built_ins.ALL_KINDS)
     assert next(iter(groups)) == "Basic"
-    assert [kind.kind for kind in groups["Basic"][:3]] == ["uniform", "greedy", "epsilon-greedy"]
+    assert [kind.kind for kind in groups["Basic"][:3]] == ["uniform", "round-robin", "greedy"]
 
 
 @every_policy
@@ -180,7 +181,7 @@ def test_the_order_of_arms_leaves_mean_regret_alone(kind):
     assert abs(regrets[0].mean() - regrets[1].mean()) <= 4 * error + 0.4  # or one turn's regret
 
 
-@for_each([kind for kind in KINDS if kind.kind != "uniform"])
+@for_each([kind for kind in KINDS if not kind.splits_evenly])
 def test_it_comes_to_prefer_a_clearly_better_arm(kind):
     table = np.random.default_rng(2).random((400, 2, 20)) < np.array([[0.1], [0.9]])
     policy = kind(sigma=0.5) if "sigma" in kind.parameters() else kind()

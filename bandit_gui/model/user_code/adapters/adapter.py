@@ -5,6 +5,7 @@ import copy
 import inspect
 import sys
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -22,7 +23,7 @@ from bandit_gui.model.user_code.adapters.shape import (
     Understanding,
     from_setting,
 )
-from bandit_gui.model.user_code.analysis.names import Role, means_parameter
+from bandit_gui.model.user_code.analysis.names import Role, means_parameter, names_for
 from bandit_gui.model.user_code.failures import PolicyMisuse
 
 
@@ -77,18 +78,30 @@ class Adapter:
 
     def _ending(self) -> str:
         usual = "the budget" if self.problem.delta is None else "the setting's evidence"
-        ends = "stop()" if self.stops_itself else usual
-        names = "recommend()" if self._optional("recommend") else "the best sample mean"
-        return f"A run ends by {ends}, and its answer is {names}."
+        ends, names = (self._method_for(each) for each in ("stop", "recommend"))
+        answer = f"{names}()" if names else "the best sample mean"
+        return f"A run ends by {f'{ends}()' if ends else usual}, and its answer is {answer}."
 
-    def _optional(self, name: str) -> Any:
-        """A method of that name, unless it is the one that chooses."""
-        method = getattr(self.user, name, None)
-        return method if callable(method) and name != self.shape.select.name else None
+    def _method_for(self, ending: str) -> str:
+        """The name of its "stop" or its "recommend", which may take the round; else empty."""
+        for name in names_for(ending, dir(type(self.user))):
+            method = inspect.getattr_static(self.user, name)
+            usable = inspect.isfunction(method) and _required(method) <= 2
+            if usable and name != self.shape.select.name:
+                return name
+        return ""
+
+    @cached_property
+    def _stop_name(self) -> str:
+        return self._method_for("stop")
+
+    def _ask(self, name: str) -> Any:
+        method = getattr(self.user, name)
+        return method(*[self._round] * _required(method))
 
     @property
     def stops_itself(self) -> bool:
-        return self._optional("stop") is not None
+        return self.problem.seeks_best_arm and bool(self._stop_name)
 
     @property
     def can_stop(self) -> bool:
@@ -101,11 +114,10 @@ class Adapter:
         return False
 
     def stop(self) -> Any:
-        return self._optional("stop")()
+        return self._ask(self._stop_name)
 
     def recommend(self) -> Any:
-        method = self._optional("recommend")
-        return method and method()
+        return self._ask(name) if (name := self._method_for("recommend")) else None
 
     def select(self, t: int) -> Any:
         self._round = t
@@ -141,7 +153,7 @@ class Adapter:
                 if name in keywords and (signature is first or argument.role is None):
                     settings[name] = keywords[name]
                     unused.discard(name)
-                elif name in self.problem.arguments and argument.role in (None, Role.NONE):
+                elif name in self.problem.arguments:
                     settings[name] = self.problem.arguments[name]
                     self.notes.append(from_setting(name, settings[name]))
                 elif argument.role is None and argument.required:
@@ -298,8 +310,11 @@ class PullingAdapter(Adapter):
         return self._coroutine.dead if self.shape.loops else super().stop()
 
     def recommend(self) -> Any:
-        """A loop may return its arm alone, in a list of one, or first among other results."""
+        """A loop may return its arm alone, in a list of one, in a record or first in a tuple."""
         value = self._returned
+        fields = value if isinstance(value, dict) else getattr(value, "__dict__", {})
+        if named := names_for("recommend", map(str, fields)):
+            value = fields[named[0]]
         if isinstance(value, tuple) and value:
             value = value[0]
         value = value.tolist() if isinstance(value, np.ndarray) else value
@@ -360,6 +375,11 @@ class PullingAdapter(Adapter):
                 frames.append(frames[-1].f_back)
             for frame in reversed(frames):
                 frame.f_trace, frame.f_trace_lines = tracer(frame, "call", None), True
+
+
+def _required(function: Any) -> int:
+    parameters = inspect.signature(function).parameters.values()
+    return sum(p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD for p in parameters)
 
 
 _ROUND_ENDED = object()

@@ -1,6 +1,7 @@
 """What names usually mean in bandit code. They are hints: the shape of the code comes first."""
 
 import re
+from collections.abc import Iterable
 from enum import StrEnum
 
 
@@ -39,8 +40,12 @@ _PER_ARM = r"(arm|action)?{}(perarm|arr|array|list|vec)?"
 _PATTERNS = {
     Role.RNG: r"rng|generator|rand|random|nprandom|prng",
     Role.SEED: r"(random|rng)?seed|randomstate",
-    Role.N_ARMS: rf"k|{_COUNT}{_ARM}s?|{_ARM}s|{_ARM}s?(count|num|n|number|size|ids|list)|karmed",
-    Role.HORIZON: rf"(time)?horizon|hz|budget|{_COUNT}?{_ROUND}s|{_COUNT}{_ROUND}|tmax|maxt|ntime",
+    Role.N_ARMS: rf"k|{_COUNT}{_ARM}s?|{_ARM}s|{_ARM}s?(count|num|n|number|size|ids|list)|karmed"
+    "|candidates",
+    Role.HORIZON: (
+        rf"(time)?horizon|hz|(total)?budget|stoppingtime|{_COUNT}?{_ROUND}s|{_COUNT}{_ROUND}|tmax"
+        "|maxt|ntime"
+    ),
     Role.RUNS: rf"{_COUNT}?(runs|sims|simulations|experiments|reps|repeats|repetitions)",
     Role.ROUND: rf"t|(current|cur)?{_ROUND}(no|num|number|index|idx)?",
     Role.ARM: (
@@ -95,7 +100,16 @@ _PARAMETERS = {
     "window": r"w|windowsize|tau",
     "gamma": r"discount(factor)?",
     "m": r"explorepulls|pullsperarm|nexplore",
+    "delta": r"delta",
     "initial": r"init|initialvalue|q0",
+}
+# What ends a search for the best arm, and what holds its answer.
+_ENDINGS = {
+    "stop": (
+        r"(should|check|can)?stop(ping)?(rule|condition|criterion)?"
+        r"|(is|has)?(complete|done|finished|stopped|converged)"
+    ),
+    "recommend": rf"(get)?(recommend(ed|ation)?{_ARM}?|(best|final){_ARM}(id|idx|index)?)",
 }
 _TRUTH = r"prob|mean|best|opt|true|regret|gap|star|^(p|ps|mu|mus|theta|thetas)$"
 _BANDIT = r"bandit|env|mab|machine|casino|arms|pull|game|problem|testbed"
@@ -133,6 +147,12 @@ def verb_rank(name: str, verbs: str) -> int:
 def means_parameter(name: str, key: str) -> bool:
     """Whether a name stands for that parameter of a built-in."""
     return _plain(name) == key or re.fullmatch(_PARAMETERS.get(key, key), _plain(name)) is not None
+
+
+def names_for(ending: str, names: Iterable[str]) -> list[str]:
+    """Those that stand for "stop" or for "recommend", with that very name first."""
+    found = (name for name in names if re.fullmatch(_ENDINGS[ending], _plain(name)))
+    return sorted((n for n in found if n[0] != "_"), key=lambda name: name != ending)
 
 
 def is_a_parameter(name: str) -> bool:

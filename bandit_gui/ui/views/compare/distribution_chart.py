@@ -32,7 +32,7 @@ class DistributionChart(RowsChart):
         self.distribution = Distribution(np.zeros(1), np.zeros((0, 0)))
         self.pointed: tuple[int, int] | None = None  # policy, run
 
-    def metric(self, comparison: Comparison) -> Metric:
+    def measure(self, comparison: Comparison) -> Metric:
         return comparison.experiment.setting.judged_by
 
     def values(self, result: PolicyResult) -> Floats:
@@ -51,7 +51,7 @@ class DistributionChart(RowsChart):
         held = self.annotations.x
         tops = (self.values(result).max(initial=0) for result in comparison.results)
         top = max(held[1], 0) if held else max(self.least_top(comparison), *tops)
-        self.distribution = comparison.distribution(BINS, top, self.metric(comparison))
+        self.distribution = comparison.distribution(BINS, top, self.measure(comparison))
         label = self.axis_label(comparison)
         low, high = self.distribution.edges[[0, -1]].tolist()
         self.set_axes(Axis(low, high + 0.02 * (high - low), label), Axis(kind="blank"))

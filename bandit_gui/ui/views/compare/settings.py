@@ -6,16 +6,8 @@ from bandit_gui.model.records import Record, parameter
 from bandit_gui.model.settings.metrics import BEST_ARM_SHARE, PSEUDO_REGRET
 from bandit_gui.model.simulation.experiment import Experiment
 
-CHARTS: tuple[str, ...] = (
-    "errors",
-    "stopping",
-    "budget",
-    "regret",
-    "per-round",
-    "reward",
-    "best-arm",
-)
-CHARTS += ("decomposition", "distribution", "sweep")
+OF_REGRET = ("regret", "per-round", "reward", "best-arm", "decomposition", "distribution", "sweep")
+CHARTS = ("errors", "stopping", "budget", *OF_REGRET)
 SWEEPS = ("budget", "sweep")
 AXES = ("linear", "log", "log-log")
 BANDS = ("stderr", "quantiles", "none")
@@ -31,8 +23,7 @@ def charts_of(experiment: Experiment) -> list[str]:
     if names := _OF_VERDICTS.get(experiment.setting.problem.goal):
         return names
     measured = *experiment.setting.outcomes, *experiment.setting.rates
-    of_regret = CHARTS[CHARTS.index("regret") :]
-    return [name for name in of_regret if _NEEDS.get(name, measured[0]) in measured]
+    return [name for name in OF_REGRET if _NEEDS.get(name, measured[0]) in measured]
 
 
 @dataclass(frozen=True)

@@ -137,7 +137,7 @@ class StoppingChart(DistributionChart):
         self.revealed = True
         self.bound: float | None = None
 
-    def metric(self, comparison: Comparison) -> Metric:
+    def measure(self, comparison: Comparison) -> Metric:
         return STOPPING_TIME
 
     def values(self, result: PolicyResult) -> Floats:

@@ -115,21 +115,23 @@ class StepView(View):
             from bandit_gui.ui.views.step.run_charts.panel import RunChartPanel
 
             self._run_panels[name] = RunChartPanel(self.workspace, name)
-        self._choose_lower(self.workspace.document.experiment.setting)
+        self.own = self._own_panel(self.workspace.document.experiment.setting)
+        self._fill_lower()
         hidden: dict[str, list[SlotName]] = {"all": [], "arms": ["lower"]}
         self.hide_slots(*hidden.get(name, ["upper"]))
         self._choose_focus()
 
-    def _choose_lower(self, setting: Setting) -> None:
-        name, make, self.own = self.settings.chart, parts_of(setting).panel, None
-        if make is not None and name in ("all", "race"):
-            if setting.kind not in self._own_panels:
-                self._own_panels[setting.kind] = make(self.workspace)
-            self.own = self._own_panels[setting.kind]
-            self.own.set_charts_only(self.arms.charts_only)
-        lower = self._run_panels.get(name, self.own or self.regret)
-        if lower is not self._slots["lower"].usual:
-            self.fill_slot("lower", lower)
+    def _own_panel(self, setting: Setting) -> SettingPanel | None:
+        make = parts_of(setting).panel
+        if make is None or self.settings.chart not in ("all", "race"):
+            return None
+        if setting.kind not in self._own_panels:
+            self._own_panels[setting.kind] = make(self.workspace)
+        self._own_panels[setting.kind].set_charts_only(self.arms.charts_only)
+        return self._own_panels[setting.kind]
+
+    def _fill_lower(self) -> None:
+        self.fill_slot("lower", self._run_panels.get(self.settings.chart, self.own or self.regret))
 
     def _choose_focus(self) -> None:
         """The keys go to a chart on show, since a hidden one would hand them to a button."""
@@ -206,7 +208,9 @@ class StepView(View):
             if focused:
                 self.setFocus()
         self.transport.show_frame(frame)
-        self._choose_lower(frame.run.experiment.setting)
+        if (own_panel := self._own_panel(frame.run.experiment.setting)) is not self.own:
+            self.own = own_panel
+            self._fill_lower()
         if panel := self._run_panels.get(self.settings.chart):
             panel.show_frame(frame, self.settings)
         elif self.own is not None:

@@ -8,13 +8,13 @@ import pytest
 from bandit_gui.model import Bernoulli, Discrete, Experiment, Gaussian, InputError, policy
 from bandit_gui.model.debugging.check.evidence import SIGNIFICANCE
 from bandit_gui.model.debugging.check.job import CheckJob, CheckPlan
-from bandit_gui.model.debugging.check.matching import reference_in, reference_kinds
+from bandit_gui.model.debugging.check.matching import reference_in
 from bandit_gui.model.rng import Dice
 from bandit_gui.model.simulation.experiment import Intervention
 from bandit_gui.model.simulation.recording import Recording
 from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code.dispatch import start
-from tests.built_ins import BANDIT_KINDS, setting_for
+from tests.built_ins import BANDIT_KINDS, KINDS, setting_for
 
 CHANCES = [0.3, 0.5, 0.7]
 ARMS = [Bernoulli(p) for p in CHANCES]
@@ -69,7 +69,7 @@ def departure(arms, rewards, kind, **settings):
     return found and (found.round, found.allowed)
 
 
-@pytest.mark.parametrize("kind", reference_kinds())
+@pytest.mark.parametrize("kind", KINDS)
 def test_every_built_in_passes_against_itself_on_other_dice(kind, monkeypatch):
     monkeypatch.setattr(
         RunSpec,

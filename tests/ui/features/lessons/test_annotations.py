@@ -53,7 +53,7 @@ def test_the_format_2_sample_opens_and_every_click_draws(window, press):
         window.grab()
         shown += list(window.view.charts()) or ["text"]
         press("PgDown")
-    assert shown == (["arms", "arms", *CHARTS[3:], "envelope", "regret", "text", "text"])
+    assert shown == (["arms", "arms", *CHARTS[4:], "envelope", "regret", "text", "text"])
 
 
 def test_a_bonus_brace_spans_the_bonus_and_follows_the_run(page, accent, playback):

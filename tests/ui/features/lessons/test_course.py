@@ -10,7 +10,7 @@ import pytest
 from bandit_gui.model.teaching.lessons.lesson_file import course
 from bandit_gui.ui.features.lessons.pane import LessonPosition
 from bandit_gui.ui.features.lessons.validation import check_lesson
-from tests.ui.features.lessons import claims_adversaries  # noqa: F401 (it adds to CLAIMS)
+from tests.ui.features.lessons import claims_adversaries, claims_best_arm  # noqa: F401 (more CLAIMS)
 from tests.ui.features.lessons.claims import CLAIMS, Formula, Seen
 
 COUNTS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
@@ -76,7 +76,7 @@ def look(window):
         name, chart = next(iter(view.charts().items()))
         assert not getattr(chart, "problem", "")
         data = {"arms": "marks", "table": "rows", "estimates": "job.estimates"}.get(name)
-        data = None if window.step.arms.own else data
+        data = None if window.step.arms.own or window.step.own else data
         shown = attrgetter(data)(chart) if data else SimpleNamespace(**vars(chart))
     return Seen(scene.experiment, frame, shown, scene.annotations.marks)
 

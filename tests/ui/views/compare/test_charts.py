@@ -15,7 +15,7 @@ from bandit_gui.model.settings.arms_environment import Change
 from bandit_gui.model.simulation.sweep import Sweep
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.views.compare.lines_chart import spread_labels
-from bandit_gui.ui.views.compare.settings import AXES, CHARTS, CompareSettings
+from bandit_gui.ui.views.compare.settings import AXES, OF_REGRET, CompareSettings
 
 
 def traces(view, name=""):
@@ -51,7 +51,7 @@ def test_the_clicker_walks_through_every_chart_and_stops_at_the_ends(show, exper
     for _ in range(9):
         seen += view.charts()
         press("PgDown")
-    assert seen == [*CHARTS, "sweep", "sweep"]
+    assert seen == [*OF_REGRET, "sweep", "sweep"]
     assert "Gap" in view.panel.title.text()
 
 
@@ -162,7 +162,7 @@ ODD = {
 @pytest.mark.filterwarnings("error")
 def test_odd_experiments_draw_every_chart_within_the_window(show, experiment, window, case):
     show(experiment.but(**{"horizon": 20, "sweeps": [Sweep((5,))]} | ODD[case]))
-    for chart in CHARTS:
+    for chart in OF_REGRET:
         for axes in (AXES[0], AXES[-1]):
             shown = show(chart=chart, axes=axes, band="quantiles", theory=True).charts()[chart]
             shown.grab()

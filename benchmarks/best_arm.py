@@ -17,9 +17,7 @@ def timed(work, *arguments, **keys):
 
 
 if __name__ == "__main__":
-    print(
-        "| Policy | Cap | 1,000 runs | Pulls made | One run, rounds a second |\n|---|--:|--:|--:|--:|"
-    )
+    print("| Policy | Cap | 1,000 runs | Pulls | One run, rounds a second |\n|---|--:|--:|--:|--:|")
     for kind, cap in (
         ("track-and-stop", 100_000),
         ("track-and-stop", 10_000_000),

@@ -17,7 +17,7 @@ import time
 
 import numpy as np
 
-from bandit_gui.model import Bernoulli, preset, setting
+from bandit_gui.model import Bernoulli, policy, preset, setting
 from bandit_gui.model.formats.saving import Work
 from bandit_gui.model.simulation.setting_change import with_setting
 from bandit_gui.ui.app import application, build_window
@@ -98,12 +98,15 @@ def many_arms():
 
 ten = preset("ten-arms")
 against = with_setting(ten.with_only(*preset("best-arm-changes").policies), setting("adversarial"))
+tied = ten.but(arms=[Bernoulli(0.5)] * 10, setting=setting("best-arm", delta=0.01))
+tied = tied.with_only(policy("kl-lucb"))
 CASES = {
     "stochastic": lambda: long_run("10 arms", ten, 1_000_000),
     "many": many_arms,
     "drift": lambda: long_run("drift", preset("sutton-barto-drift"), 300_000),
     "adversary": lambda: long_run("Exp3, 10 arms", against, 300_000),
     "spoiler": lambda: long_run("UCB, spoiler", preset("spoiler"), 300_000),
+    "race": lambda: long_run("KL-LUCB, tied arms", tied, 100_000),
 }
 for name in sys.argv[1:] or CASES:
     CASES[name]()

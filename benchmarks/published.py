@@ -2,7 +2,8 @@
 
     python benchmarks/published.py
 
-It plays four presets as they ship, and two best-arm cases. It exits with 1 if a value is outside its allowance.
+It plays four presets as they ship, and two best-arm cases.
+It exits with 1 if a value is outside its allowance.
 """
 
 import sys

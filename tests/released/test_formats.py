@@ -69,3 +69,11 @@ def test_format_2_opens_with_its_spoiler_and_its_drift():
     assert (work.notice, work.experiment.drift, run.disagreement) == ("", 0.1, None)
     work = open_work(HERE / "format-2-table.bandit")
     assert work.experiment.setting.rewards == ((1, 0), (0.25, 1)) and len(work.recording.arms) == 12
+
+
+def test_format_2_opens_with_its_verdict():
+    work = open_work(HERE / "format-2-best-arm.bandit")
+    run = start(RunSpec(work.experiment, recording=work.recording))
+    run.advance(20_000)
+    assert (work.notice, run.disagreement, work.experiment.setting.delta) == ("", None, 0.05)
+    assert (run.history.verdict.round, run.history.verdict.arm) == (286, 2)

@@ -48,6 +48,9 @@ def step_view(user):
         if done:
             assert view.history.table.row(0).cells[1].endswith(shown.names[arms[-1]])
     if view.why.isVisible():
+        if frame.verdict is not None:
+            assert frame.verdict == model.history.verdict
+            choice = model.choice(done + 1)
         pulls = [view.why.terms.row(arm).cells[1] for arm in range(len(shown.names))]
         assert pulls == [f"{count:,}" for count in choice.counts]
         assert frame.choice_hidden or choice.reason in view.why.reason.text()

@@ -7,7 +7,7 @@ import numpy as np
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.simulation.history import History
 
-MOST_POINTS = 400
+MOST_POINTS = 300
 MOST_CELLS = 12_000  # arms × points
 
 

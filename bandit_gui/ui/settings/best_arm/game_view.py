@@ -212,7 +212,7 @@ class RaceGameView(View):
                 return f"Right: {name} is best", f"You took {made}. {luck}"
             return (
                 f"Wrong: {name} is not the best",
-                f"It is {brief(gap)} under it, and you took {made}. {luck}",
+                f"Its mean is {brief(gap)} lower, and you took {made}. {luck}",
             )
         if self.naming:
             return "Which arm is best?", f"Click it, or press its number. You made {made}."

@@ -10,7 +10,7 @@ from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.model.choice import Choice
 from bandit_gui.model.display.scales import round_up
 from bandit_gui.model.settings.evidence import StoppingTest
-from bandit_gui.ui.charts.chart import Axis, Chart
+from bandit_gui.ui.charts.chart import Axis, Chart, LegendEntry
 from bandit_gui.ui.charts.marks import (
     DASHED,
     draw_band,
@@ -23,6 +23,7 @@ from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.settings.best_arm.course import Course
 
 MOST_CURVES = 8
+MOST_BANDS = 4  # with more arms, only the two that are ahead have one
 MOST_LANES = 12
 END_EMS = 1.6  # beside the plot, so that stacked charts end together
 
@@ -80,6 +81,8 @@ class EstimatesChart(Chart):
                 shrunk = (means * counts + 1) / (counts + 2)
                 sd = np.sqrt(shrunk * (1 - shrunk)) if sigma is None else sigma
                 self._curves.append((arm, course.rounds[tried] * 1.0, means, sd / np.sqrt(counts)))
+        band = LegendEntry("± 1 standard error", fill=theme.colour("outline", 0.35))
+        self.set_legend([band] * (self.height() > theme.px(11)))
         self.set_axes(x, Axis(*self._range(x, sigma), "Estimate"), beside=END_EMS)
         self.redraw()
 
@@ -98,7 +101,8 @@ class EstimatesChart(Chart):
     def draw(self, painter: QPainter) -> None:
         area = self.area
         painter.setClipRect(area.adjusted(0, -2, 2, 2))
-        for arm, rounds, means, errors in self._curves:
+        ahead = sorted(self._curves, key=lambda curve: -curve[2][-1])
+        for arm, rounds, means, errors in ahead[: MOST_BANDS if len(ahead) <= MOST_BANDS else 2]:
             edges = self.py(means - errors), self.py(means + errors)
             draw_band(painter, self.px(rounds), *edges, theme.series(arm, 0.14))
         for arm, rounds, means, _ in self._curves:

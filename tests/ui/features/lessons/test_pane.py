@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 
 from bandit_gui.model import preset
+from bandit_gui.model.teaching.lessons.lesson_file import course
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.features.lessons.pane import LessonPosition
 from bandit_gui.ui.widgets.dialogs import MessageDialog
@@ -75,7 +76,7 @@ def test_a_click_past_the_end_can_be_taken_back(window, press, own):
     press("PgDown", "PgDown")
     assert not pane.reading
     press("PgUp")
-    assert (pane.reading, pane.place) == (True, LessonPosition(15, 0, 1))
+    assert (pane.reading, pane.place) == (True, LessonPosition(len(course()), 0, 1))
 
 
 def test_a_game_outlives_clicks_to_the_pages_around_it(window, press, own):
@@ -242,7 +243,7 @@ def test_markup_stays_text(window, own):
     plain = own(HEAD + "text = 'a'").page_text.height()
     pane = own(HEAD + "text = '" + '<img src="a.png" height=0> ' * 12 + "'")
     assert pane.page_text.height() > 2 * plain
-    assert len(pane.lessons) == 16  # opened again, it took its old place
+    assert len(pane.lessons) == len(course()) + 1  # opened again, it took its old place
 
 
 def test_a_long_page_scrolls_to_what_is_new(window, press, own):

@@ -15,6 +15,7 @@ from bandit_gui.model.settings.environment import MAX_ARMS
 
 _ADVICE = {
     "arm": "say which with --arm COLUMN",
+    "label": "say which with --label COLUMN",
     "layout": "if so, give only --arms columns, or --column COLUMN for each that is one",
     "reward": "say which with --reward COLUMN",
     "successes": "say which with --success WORD, once for each",
@@ -49,8 +50,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=str.lower,
         choices=tuple(tables.importable_settings()),
         help="table: an adversary's table, from a column for each arm and a row for each round; "
-        "best-arm: the same arms as without it, in a test that ends with the best",
+        "best-arm: the same arms as without it, in a test that ends with the best; "
+        "contextual: labelled rows, where the right label pays 1",
     )
+    add("--label", metavar="COLUMN", help="with --as contextual, the column of labels")
+    add("--feature", metavar="COLUMN", action="append", help="a column of features; repeat it")
     add("--rescale", action="store_true", help="with --as table, map all the rewards onto [0, 1]")
     add("--complete", action="store_true", help="with --as table, leave out incomplete rounds")
     add("--sheet", metavar="NAME", help="which sheet of a workbook")
@@ -90,7 +94,10 @@ def run(options: argparse.Namespace) -> int:
 def _check(options: argparse.Namespace) -> None:
     if options.top is not None and not 2 <= options.top <= MAX_ARMS:
         raise InputError(f"--top must be from 2 to {MAX_ARMS:,}, not {options.top}")
-    rounds = tables.Choices(as_setting=options.as_setting).rows_are == "rounds"
+    rows_are = tables.Choices(as_setting=options.as_setting).rows_are
+    rounds, examples = rows_are == "rounds", rows_are == "examples"
+    if (options.label or options.feature) and not examples:
+        raise InputError("--label and --feature need --as contextual")
     if (options.rescale or options.complete) and not rounds:
         raise InputError("--rescale and --complete need --as table")
     if rounds and options.arms == "sheets":
@@ -100,6 +107,7 @@ def _check(options: argparse.Namespace) -> None:
         (options.arms == "columns", "--arms columns", by_column),
         (options.column, "--column", by_column),
         (rounds, f"--as {options.as_setting}", (*by_column, "success", "top")),
+        (examples, "--as contextual", (*by_column, "success", "top", "arms", "column")),
         (options.arms == "sheets", "--arms sheets", ("sheet", "column")),
         (options.success, "--success", ("failures",)),
     ):
@@ -138,6 +146,11 @@ def _choices(table: tables.DataTable, options: argparse.Namespace) -> tables.Cho
         with within(f"--{flag}"):
             return None if name is None else table.find(name)
 
+    if tables.Choices(as_setting=options.as_setting).rows_are == "examples":
+        with within("--feature"):
+            named = options.feature and tuple(dict.fromkeys(map(table.find, options.feature)))
+        label, use = column("label"), options.as_setting
+        return tables.Choices(label, columns=named, decimal=options.decimal, as_setting=use)
     with within("--column"):
         columns = options.column and tuple(dict.fromkeys(map(table.find, options.column)))
     return tables.Choices(
@@ -168,6 +181,9 @@ def _with_advice(problem: tables.OpenQuestion) -> str:
 
 def _columns_used(table: tables.DataTable, found: tables.Detection) -> str:
     roles = found.settled
+    if roles.rows_are == "examples" and roles.arm is not None:
+        features = ", ".join(quote(table.names[index]) for index in roles.columns or ())
+        return f"Columns used (label: {quote(table.names[roles.arm])}; features: {features})"
     if roles.arm == tables.EACH_COLUMN:
         return "Each column is an arm" + ", and each row a round" * (roles.rows_are == "rounds")
     total = "count" if found.weighted else "failures" if roles.failures_only else "trials"

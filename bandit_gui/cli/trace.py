@@ -45,6 +45,8 @@ def run(options: argparse.Namespace) -> int:
             }
             if experiment.setting.judged_by == REALISED_REGRET:  # the table is the whole truth
                 line["offered"] = played.offered(row, row + 1)[0].tolist()
+            if experiment.setting.problem.contexts is not None:
+                line["context"] = played.environment.contexts_in(row, row + 1)[0].tolist()
             if (verdict := history.verdict) is not None and verdict.round == choice.round:
                 line["recommended"], line["unfinished"] = verdict.arm + 1, verdict.cause == "cap"
                 line["stop_reason"] = played.choice(choice.round + 1).reason

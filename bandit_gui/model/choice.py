@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 
@@ -12,6 +12,9 @@ import numpy as np
 from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.display.charts import MOST_ARMS, ArmMarks, Chart, arms_chart
 from bandit_gui.model.display.tables import Columns, Fields
+from bandit_gui.model.linear_beliefs import LinearBeliefs
+
+CURVE_POINTS = 61
 
 
 class Motive(StrEnum):
@@ -73,6 +76,7 @@ class Choice:
     leader: int | None = None  # where the best arm is sought: the arm that is ahead
     rival: int | None = None  # and the one most likely to overtake it
     weighting: Weighting | None = None  # where it learns from importance-weighted losses
+    models: LinearBeliefs | None = None  # where it learns from features
     tied: tuple[int, ...] = ()
     motive: Motive | None = None
     reason: str = ""
@@ -111,6 +115,30 @@ class Choice:
         """`show`, for the working."""
         return latex(self.show(value))
 
+    def take_models(self, models: LinearBeliefs) -> None:
+        """Fill in all the numbers that follow from linear models."""
+        self.models, self.estimates, self.index = models, models.estimates, models.scores
+        if models.radii is not None:
+            bonus = self.index - self.estimates
+            self.terms = {"bonus": bonus, "index": self.index}
+            self.lower, self.upper = self.estimates - bonus, self.index
+        elif models.draws is not None:
+            spread = models.spread * models.widths
+            self.terms = {"spread": spread, "draw": self.index}
+            self.density = bell_curves(self.estimates, spread) if spread.all() else None
+
+    def in_context(self, context: Floats) -> "Choice":
+        """What the same models would make of another context. It has no reason."""
+        if self.models is None:
+            return self
+        other = Choice(self.round, None, self.counts, self.means, names=self.names)
+        other.take_models(
+            replace(self.models, vectors=np.broadcast_to(context, self.models.vectors.shape))
+        )
+        assert other.index is not None
+        other.arm = int(other.index.argmax())
+        return other
+
     def by_arm(self) -> Columns:
         arms = np.arange(len(self.counts))
         columns: Fields = {"arm": arms, "name": self.names or None, "chosen": arms == self.arm}
@@ -133,6 +161,13 @@ class Choice:
             arms.append(ArmMarks(arm, captions, float(self.beliefs[arm]), *interval))
         some = f": {len(arms)} of {len(self.counts):,} arms" * (len(arms) < len(self.counts))
         return arms_chart(f"Round {self.round:,}{some}", arms)
+
+
+def bell_curves(means: Floats, sds: Floats) -> tuple[Floats, Floats]:
+    """Gaussian beliefs, as a `Choice` holds them."""
+    z = np.linspace(-4, 4, CURVE_POINTS)
+    bell = np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
+    return means[:, None] + sds[:, None] * z, bell / sds[:, None]
 
 
 def decimals(size: float, figures: int, most: int = 8) -> int:

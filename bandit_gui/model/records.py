@@ -15,6 +15,7 @@ from bandit_gui.model.errors import InputError, quote, unknown
 # Squares of sums over ten million rounds must stay finite, and printable.
 LARGEST = 1e15
 MAX_TEXT = 5_000
+MAX_CELLS = 1_000_000  # of a table; a file of one that large can still be saved and opened
 _LINE_BREAKS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")  # and other control characters
 
 # An "index" counts from 0 in Python and from 1 wherever a person reads it.
@@ -66,9 +67,12 @@ class Parameter:
 
     def _check_table(self, key: str, value: object) -> tuple[tuple[float, ...], ...]:
         row, column = self.cells
-        rows = value.tolist() if isinstance(value, np.ndarray) else value
-        if not isinstance(rows, list | tuple):
+        rows: Any = value
+        if not isinstance(rows, list | tuple | np.ndarray):
             raise InputError(f"{key} must be a list for each {row}, not {quote(value)}")
+        cells = sum(len(each) for each in rows if isinstance(each, list | tuple | np.ndarray))
+        if cells > MAX_CELLS:  # first, since checking each cell takes time
+            raise InputError(f"the table has {cells:,} cells, over the limit of {MAX_CELLS:,}")
         table = tuple(
             self._check_list(f"{row} {place} of {key}", each, column)
             for place, each in enumerate(rows, 1)

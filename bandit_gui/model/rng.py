@@ -4,7 +4,7 @@ Any block of rounds can be drawn at any time, in any order and in any process. T
 rewinding needs no saved generator, and why results ignore worker count and other policies.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
 from functools import cached_property
 from typing import Any, Self
@@ -32,6 +32,8 @@ class Purpose(IntEnum):
     DRIFT_BY_BLOCK = 6
     DRIFT_BY_ROUND = 7
     RECOMMENDATION = 8
+    CONTEXT = 9
+    WHOLE_DRAW = 10
     DICE = 16  # plus twice the die's number, plus one for normal draws
     ARM = 1024  # plus the arm's index
 
@@ -82,6 +84,13 @@ class Streams:
             else:
                 self.at(run, purpose, block)
             yield row
+
+
+def across_blocks(of_block: Callable[[int], Floats], start: int, stop: int) -> Floats:
+    """The rounds after `start` up to `stop`, from arrays whose first axis is a block's rounds."""
+    blocks = range(start // BLOCK, max(start, stop - 1) // BLOCK + 1)
+    parts = [of_block(b)[max(0, start - b * BLOCK) : stop - b * BLOCK] for b in blocks]
+    return parts[0] if len(parts) == 1 else np.vstack(parts)
 
 
 def cached_runs(rows: int) -> int:

@@ -72,7 +72,9 @@ class BatchSimulator(Simulator):
         super().__init__(experiment, table, policy, twin)
         self.readings: list[Floats] = []
         self._last_read, self._last_totals = 0, np.array(self.scorer.rate_totals())
-        self._setting = setting = experiment.setting
+        setting = experiment.setting
+        # A batch travels between processes, and other settings can hold a million numbers.
+        self._score_verdict = None if self._stopping is None else setting.score
         self._n_outcomes, n_runs = len(setting.outcomes), len(table.runs)
         self._places = np.arange(n_runs)  # of the columns in play, among the batch's runs
         self._finals = np.zeros((self._n_outcomes + len(setting.verdict_metrics), n_runs))
@@ -86,12 +88,12 @@ class BatchSimulator(Simulator):
 
     def play_to(self, stop: int) -> None:
         super().play_to(stop)
-        if not self._verdicts:
+        if not self._verdicts or self._score_verdict is None:
             return
         ended = list(self._verdicts)
         self._note(ended)
         for column, verdict in self._verdicts.items():
-            scores = self._setting.score(verdict, self._table.environment_of(column))
+            scores = self._score_verdict(verdict, self._table.environment_of(column))
             self._finals[self._n_outcomes :, self._places[column]] = scores
         self._verdicts = {}
         # Only a built-in's state is known well enough to be cut.

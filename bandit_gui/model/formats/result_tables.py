@@ -50,15 +50,18 @@ def _safe(cell: Cell) -> Cell:
 def history_table(run: Run, rounds: int | None = None) -> ResultTable:
     """A row for each round played so far, or for the first `rounds` of them."""
     history, names = run.history, run.environment.names
+    problem = run.experiment.setting.problem
+    features = [f"context: {name}" for name in problem.feature_names if problem.contexts]
     count = len(history) if rounds is None else min(rounds, len(history))
 
     def rows() -> Iterator[Row]:
         columns = (history.arms, history.rewards, *map(history.outcome, history.metrics))
         for t, (arm, *numbers) in enumerate(zip(*(c[:count] for c in columns), strict=True), 1):
-            yield [t, int(arm) + 1, names[arm], *map(float, numbers)]
+            context = run.environment.contexts_in(t - 1, t)[0].tolist() if features else ()
+            yield [t, int(arm) + 1, names[arm], *map(float, numbers), *context]
 
     keys = [metric.key for metric in history.metrics]
-    return ResultTable(["round", "arm", "name", "reward", *keys], rows)
+    return ResultTable(["round", "arm", "name", "reward", *keys, *features], rows)
 
 
 def terms_table(choice: Choice, names: Sequence[str]) -> ResultTable:

@@ -15,6 +15,7 @@ _ORDER = (
     *("exp3", "exp3-ix", "tsallis-inf", "follow-the-leader", "hedge"),
     *("sliding-window-ucb", "discounted-ucb", "successive-elimination"),
     *("successive-rejects", "sequential-halving", "track-and-stop", "kl-lucb", "peeking"),
+    *("linucb", "linear-thompson", "linear-greedy"),
 )
 
 for _family in pkgutil.iter_modules(__path__):
@@ -30,6 +31,12 @@ def policy_groups() -> dict[str, list[type[Policy]]]:
     return groups
 
 
+def fitted_policy(kind: str, sigma: float | None) -> Policy:
+    """A new policy, with the environment's σ if both have one."""
+    policy = POLICY_KINDS[kind]()
+    return policy.but(**{policy.noise_key: sigma}) if sigma and policy.noise_key else policy
+
+
 def _place(policy: type[Policy]) -> int:
     return _ORDER.index(policy.kind) if policy.kind in _ORDER else len(_ORDER)
 
@@ -40,5 +47,6 @@ __all__ = [
     "Policy",
     "RandomisedPolicy",
     "UpperBoundPolicy",
+    "fitted_policy",
     "policy_groups",
 ]

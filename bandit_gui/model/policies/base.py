@@ -11,6 +11,7 @@ import numpy as np
 
 from bandit_gui.model.arrays import Flags, Floats, Integers, keep_columns
 from bandit_gui.model.choice import Choice, Motive, fixed, listed, percent
+from bandit_gui.model.policies.feedback import give_context_by_name
 from bandit_gui.model.policies.picking import argmax_random_ties, refuse_nan, sample
 from bandit_gui.model.policies.reference_check import (
     IndexCheck,
@@ -21,6 +22,7 @@ from bandit_gui.model.policies.reference_check import (
 from bandit_gui.model.records import Parameter, Record, is_built_in, parameter
 from bandit_gui.model.rng import Dice
 from bandit_gui.model.settings.bounds import Bound, BoundContext
+from bandit_gui.model.settings.contexts import Contexts
 from bandit_gui.model.settings.evidence import StoppingTest
 from bandit_gui.model.settings.problem import LEAST_REGRET, Problem
 
@@ -82,6 +84,7 @@ class Policy(Record):
             return
         # A user's subclass is another policy than its parent, and no file can name it.
         cls.title, cls._checks_nan = vars(cls).get("title", cls.__name__), True
+        give_context_by_name(cls)
         for name in dir(cls):
             if is_shortcut(getattr(cls, name, None)):
                 versions = (vars(base)[name] for base in cls.__mro__ if name in vars(base))
@@ -140,8 +143,8 @@ class Policy(Record):
         """With the setting's values for any parameters that follow them."""
         return self
 
-    def history_bytes(self, horizon: int) -> int:
-        """What it keeps of one run's past rounds. A comparison plays fewer such runs at a time."""
+    def history_bytes(self, n_arms: int, horizon: int) -> int:
+        """What it keeps of one run, if that is much. A comparison then plays fewer at a time."""
         return 0
 
     def located(self, folder: Path) -> Self:
@@ -168,7 +171,13 @@ class Policy(Record):
         self.means: Floats = np.zeros_like(self.counts)  # 0 until tried
         self.opening = self.opens
         self._columns = np.arange(self.n_runs)
+        if self.problem.contexts is not None:
+            self._contexts = Contexts(self.problem.contexts, dice.seed, dice.runs)
         self.reset()
+
+    def context_at(self, t: int) -> Floats:
+        """In the contextual setting: what round `t` shows, (dimension, runs)."""
+        return self._contexts.at(t).T
 
     def reset(self) -> None:
         """Create any state beyond counts, sums and means."""

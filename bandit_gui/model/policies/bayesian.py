@@ -1,6 +1,5 @@
 """Policies that hold a belief about each mean: a posterior distribution."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self, cast
@@ -8,9 +7,9 @@ from typing import Any, Self, cast
 import numpy as np
 
 from bandit_gui.model.arrays import Flags, Floats, Integers
-from bandit_gui.model.choice import Choice, Motive, brief, factor, latex
+from bandit_gui.model.choice import Choice, Motive, bell_curves, brief, factor, latex
 from bandit_gui.model.policies.base import IndexPolicy, Policy, RoundsOfARun, shortcut
-from bandit_gui.model.policies.beta import CURVE_POINTS, beta_curves, beta_draws
+from bandit_gui.model.policies.beta import beta_curves, beta_draws
 from bandit_gui.model.policies.reference_check import IndexCheck, ReferenceCheck
 from bandit_gui.model.policies.ucb import UpperBoundPolicy, sigma_parameter
 from bandit_gui.model.records import parameter
@@ -113,7 +112,7 @@ class PosteriorSampling(IndexPolicy):
         if len(choice.leaders) == 0:
             return f"No arm has been tried yet, and {name} happened to get {draw}."
         leader = choice.leaders[0]
-        best = f"the best estimate ({choice.show(choice.means[leader])})"
+        best = f"the best estimate ({choice.show(choice.beliefs[leader])})"
         if choice.motive is Motive.EXPLOITING:
             return f"{name} has {best} and got {draw}."
         return f"{names[leader]} has {best}, but {name} could still be better, and got {draw}."
@@ -232,9 +231,7 @@ class GaussianThompson(PosteriorSampling):
     def measure(self, t: int, choice: Choice) -> None:
         spread = choice.terms["spread"] = self.per_arm(self.spread())
         if self.sigma > 0:  # a certain belief has no curve
-            z = np.linspace(-4, 4, CURVE_POINTS)
-            bell = np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
-            choice.density = choice.means[:, None] + spread[:, None] * z, bell / spread[:, None]
+            choice.density = bell_curves(choice.means, spread)
         super().measure(t, choice)
 
     def working(self, choice: Choice, arm: int) -> str:
@@ -267,9 +264,13 @@ class PosteriorCheck(ReferenceCheck):
         policy = self.policy
         if policy.opening or not self.knows_state:
             return None
-        draws = policy.posterior_draws(self._generator, self._size)
+        draws = self._draws(t)
         picks = np.append(draws.argmax(axis=0), arm)
         return np.bincount(picks, minlength=policy.n_arms) / len(picks)
+
+    def _draws(self, t: int) -> Floats:
+        draws: Floats = self.policy.posterior_draws(self._generator, self._size)
+        return draws
 
 
 class BetaCheck(PosteriorCheck):

@@ -3,9 +3,8 @@
 import numpy as np
 
 from bandit_gui.model.arrays import Floats
+from bandit_gui.model.choice import CURVE_POINTS
 from bandit_gui.model.rng import Dice
-
-CURVE_POINTS = 61
 
 
 def beta_draws(a: Floats, b: Floats, dice: Dice, t: int) -> Floats:

@@ -1,15 +1,18 @@
-"""Handing a policy what a round showed. Its `update` asks for `offered` by naming it."""
+"""Handing a policy what a round showed. It asks for `offered` or `context` by naming it."""
 
 import inspect
-from functools import lru_cache
+from functools import lru_cache, wraps
 from typing import Any
 
 from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.errors import PolicyError
 
 NEEDS_OFFERED = (
     "needs every arm's reward in each round, which it sees only against an adversary "
     "with full feedback"
 )
+NEEDS_CONTEXT = "needs a context in each round, which only the contextual setting has"
+_OF_A_ROUND = ("select", "choose", "index", "bonus", "probabilities", "update")  # they take t first
 
 
 @lru_cache(maxsize=256)
@@ -29,3 +32,27 @@ def feed(policy: Any, t: int, arms: Integers, rewards: Floats, offered: Floats |
         policy.update(t, arms, rewards)
     else:
         policy.update(t, arms, rewards, offered=offered)
+
+
+def give_context_by_name(cls: type) -> None:
+    """Make a subclass's methods that name `context` callable without it, as the bases call them."""
+    for name in _OF_A_ROUND:
+        method = vars(cls).get(name)
+        if inspect.isfunction(method) and "context" in inspect.signature(method).parameters:
+            setattr(cls, name, _with_context(method))
+
+
+def _with_context(method: Any) -> Any:
+    parameters = inspect.signature(method).parameters
+    place, asked = list(parameters).index("context"), parameters["context"]
+
+    @wraps(method)
+    def call(self: Any, t: int, *values: Any, **named: Any) -> Any:
+        if "context" not in named and place >= 2 + len(values):
+            if self.problem.contexts is not None:
+                named["context"] = self.context_at(t)
+            elif asked.default is asked.empty:
+                raise PolicyError(f"{method.__name__} {NEEDS_CONTEXT}", t)
+        return method(self, t, *values, **named)
+
+    return call

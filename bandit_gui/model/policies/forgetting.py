@@ -59,7 +59,7 @@ class SlidingWindowUCB(ForgettingUCB):
         "w", "the rounds it remembers", default=200, type="integer", low=1, slider=(1, 2000)
     )
 
-    def history_bytes(self, horizon: int) -> int:
+    def history_bytes(self, n_arms: int, horizon: int) -> int:
         return ROUND_BYTES * self.window if self.window < horizon else 0
 
     def reset(self) -> None:

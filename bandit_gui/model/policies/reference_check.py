@@ -12,6 +12,7 @@ import numpy as np
 
 from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.choice import Choice
+from bandit_gui.model.display.scales import round_up
 from bandit_gui.model.policies.feedback import feed
 from bandit_gui.model.rng import Dice
 
@@ -59,6 +60,19 @@ class Pulls:
     def of_pulled(self, values: Floats) -> Floats:
         """Each round's value for the arm that it pulled, (rounds, 1)."""
         return np.take_along_axis(values, self.arms[:, None], axis=1)
+
+    def bonus_scales(self, estimates: Floats, widths: Floats, rounds: Flags) -> list[float]:
+        """A c, if there is one, with which estimate + c·width made the pulls of those rounds.
+
+        Each pull bounds c from one side. This is the roundest value between the bounds.
+        """
+        wider = (self.of_pulled(widths) - widths)[rounds]
+        lower = (estimates - self.of_pulled(estimates))[rounds]
+        low = (lower[wider > 0] / wider[wider > 0]).max(initial=0)
+        high = (lower[wider < 0] / wider[wider < 0]).min(initial=2 * low + 1)
+        rounded = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 8))
+        plain = round_up(low) if low > 0 else low  # 1, 2 or 5 times a power of ten
+        return [value for value in (plain, *rounded) if low < value < high][:1]
 
     @property
     def exploration(self) -> float:
@@ -116,6 +130,10 @@ class ReferenceCheck:
         choice = self.explain(t, [""] * self.policy.n_arms)
         named = {"estimates": choice.estimates, "probabilities": choice.probabilities}
         return [(name, v) for name, v in (choice.terms | named).items() if v is not None]
+
+    def estimates(self, t: int) -> Floats:
+        """By which its pulls count as exploring or not."""
+        return np.asarray(self.policy.means[:, 0])
 
     def chances_to_explore(self, rounds: list[int]) -> Floats | None:
         """For a policy that tosses a coin to decide whether to pull any arm at random."""

@@ -125,17 +125,11 @@ class UCB(UpperBoundPolicy):
         return UCBCheck(self)
 
     def fitted_settings(self, pulls: Pulls) -> list[dict[str, Any]]:
-        """Each pull bounds σ from one side. Take the roundest value between the bounds."""
-        guesses, opened = [], pulls.counts.all(axis=1)
+        guesses, opened = [], np.asarray(pulls.counts.all(axis=1))
         for shift in (0, -1, 1):
             t = np.maximum(np.arange(1, len(pulls.arms) + 1)[:, None] + shift, 1)
             width = radius(1, np.log(t), np.maximum(pulls.counts, 1))
-            wider = (pulls.of_pulled(width) - width)[opened]
-            lower = (pulls.means - pulls.of_pulled(pulls.means))[opened]
-            low = (lower[wider > 0] / wider[wider > 0]).max(initial=0)
-            high = (lower[wider < 0] / wider[wider < 0]).min(initial=2 * low + 1)
-            rounded = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 8))
-            guesses += [{"sigma": value} for value in rounded if low < value < high][:1]
+            guesses += [{"sigma": each} for each in pulls.bonus_scales(pulls.means, width, opened)]
         return guesses
 
     def bounds(self, context: BoundContext) -> list[Bound]:

@@ -90,6 +90,7 @@ class ArmsEnvironment(Environment):
     ) -> None:
         super().__init__([arm.name for arm in arms])
         self.arms, self.drift = tuple(arms), drift
+        self.means_move = drift is not None
         self.scripts = [arm.script for arm in arms]
         self.pays_coins = all(arm.outcomes == (0, 1) for arm in arms)
         self.segments = [Segment(1, self.arms)]

@@ -34,14 +34,24 @@ class Setting(Record):
     fixed_means: ClassVar[bool] = False  # it refuses changes and drift
     for_any_rewards: ClassVar[str] = ""  # what to do when it refuses rewards outside [0, 1]
     imports_as: ClassVar[str] = ""  # its name after `import --as`, if data can make one
-    imports_from: ClassVar[Literal["arms", "rounds"]] = "arms"  # what the data's rows stand for
+    imports_from: ClassVar[Literal["arms", "rounds", "examples"]] = (
+        "arms"  # what the data's rows stand for
+    )
 
     def __init_subclass__(cls) -> None:
-        SETTING_KINDS[cls.kind] = cls
+        if "kind" in vars(cls):
+            SETTING_KINDS[cls.kind] = cls
 
     @classmethod
     def from_columns(cls, names: Sequence[str], rows: Floats) -> Self:
         """From imported data, (rows, columns)."""
+        raise NotImplementedError
+
+    @classmethod
+    def from_examples(
+        cls, columns: Sequence[str], rows: Floats, names: Sequence[str], labels: Integers
+    ) -> Self:
+        """From imported rows, (rows, columns), and the index in `names` of each one's label."""
         raise NotImplementedError
 
     @classmethod
@@ -66,6 +76,11 @@ class Setting(Record):
     def unit_rewards(self) -> bool:
         """Whether it refuses rewards outside [0, 1]."""
         return False
+
+    @property
+    def why_no_bounds(self) -> str | None:
+        """Why no policy's regret bound is drawn here."""
+        return None
 
     @property
     def full_feedback(self) -> bool:
@@ -108,6 +123,10 @@ class Setting(Record):
     def slope(self, context: BoundContext) -> Slope | None:
         """How fast regret must grow in the limit, where the setting has such a theorem."""
         return None
+
+    def as_written(self, contexts: Floats) -> Floats:
+        """Contexts in the units of the file, without any features that the setting added."""
+        return contexts
 
     # For a setting whose runs end with a verdict
 

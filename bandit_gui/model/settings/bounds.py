@@ -86,7 +86,7 @@ class BoundContext:
     testbed: bool = False
     intervened: bool = False
     metric: Metric = PSEUDO_REGRET  # what is to be bounded
-    stops: bool = False  # runs can end before the horizon
+    why_none: str | None = None  # why no regret bound is drawn in this setting
 
     @property
     def n_arms(self) -> int:
@@ -156,7 +156,7 @@ class BoundContext:
         """With `any_rewards`, the theorem is against the best fixed arm, whatever the rewards."""
         largest_gap = float(self.gaps.max(initial=0)) if self.metric == PSEUDO_REGRET else 1.0
         unmet = (self._not_against_a_fixed_arm if any_rewards else self.not_fixed) or unmet
-        unmet = "runs can stop before the horizon" if self.stops else unmet
+        unmet = self.why_none or unmet
         return Bound(
             name, side, source, conditions, unmet, at_horizon, formula, largest_gap, first_round,
             delta,

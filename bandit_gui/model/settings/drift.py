@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from bandit_gui.model.arrays import Floats
-from bandit_gui.model.rng import BLOCK, Purpose, Streams
+from bandit_gui.model.rng import BLOCK, Purpose, Streams, across_blocks
 
 
 class Drift:
@@ -34,9 +34,7 @@ class Drift:
 
     def between(self, start: int, stop: int) -> Floats:
         """The same for the rounds after `start` up to `stop`, (rounds, arms)."""
-        blocks = range(start // BLOCK, (stop - 1) // BLOCK + 1)
-        parts = [self.in_block(b)[:, max(0, start - b * BLOCK) : stop - b * BLOCK] for b in blocks]
-        return (parts[0] if len(parts) == 1 else np.hstack(parts)).T
+        return across_blocks(lambda block: self.in_block(block).T, start, stop)
 
     def _block_edges(self, group: int) -> Floats:
         """The unit walk where each block of a group starts, and where its last one ends."""

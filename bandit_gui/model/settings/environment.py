@@ -25,6 +25,15 @@ class Environment:
         self.scripts: Sequence[Sequence[float]] = ()  # what each arm's first pulls pay
         self.change_rounds: Sequence[int] = ()  # each is the first with other arms
         self.pays_coins = False  # whether every reward is 0 or 1
+        self.means_move = False  # in every round, and differently in each run
+
+    def in_run(self, seed: int, run: int) -> "Environment":
+        return self
+
+    @property
+    def mean_reach(self) -> float:
+        """How far from 0 the means can get, where that is known and no arms tell it."""
+        return 0
 
     @property
     def sigma(self) -> float | None:
@@ -62,6 +71,14 @@ class Environment:
     def means_in(self, start: int, stop: int) -> Floats:
         """The true means in the rounds after `start` up to `stop`, (rounds, arms)."""
         return np.full((stop - start, len(self.names)), np.nan)
+
+    def contexts_in(self, start: int, stop: int) -> Floats:
+        """The contexts of the same rounds, (rounds, dimension)."""
+        return np.empty((stop - start, 0))
+
+    def means_for(self, contexts: Floats) -> Floats | None:
+        """The true means at any contexts, (…, arms), where those are known."""
+        return None
 
     def means_at(self, t: int) -> Floats:
         means: Floats = self.means_in(max(t, 1) - 1, max(t, 1))[0]

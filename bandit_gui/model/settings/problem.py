@@ -3,17 +3,42 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from bandit_gui.model.arrays import Floats
+from bandit_gui.model.errors import InputError
+from bandit_gui.model.rng import BLOCK
+from bandit_gui.model.settings.contexts import ContextSource
+
 # Earn the most; name the best arm within the horizon; or name it as soon as that is safe.
 Goal = Literal["regret", "budget", "confidence"]
 
 
-@dataclass(frozen=True)
+MAX_DIMENSION = 256
+MAX_MODEL_CELLS = 2_000_000  # models × dimension²
+
+
+@dataclass(frozen=True, eq=False)
 class Problem:
     """A started policy has it as `self.problem`. It holds nothing of the truth."""
 
     goal: Goal = "regret"
     delta: float | None = None  # the chance of a wrong answer that is allowed
     sigma: float | None = None  # evidence is Gaussian with this sd; without one it is Bernoulli
+    features: Floats | None = None  # (arms, dimension), where all arms share one θ
+    contexts: ContextSource | None = None  # where each arm has its own
+    feature_names: tuple[str, ...] = ()
+
+    @property
+    def dimension(self) -> int:
+        """0 where there are no features."""
+        return len(self.feature_names)
+
+    def model_bytes(self, n_arms: int) -> int:
+        """What linear models of these arms hold, in one run."""
+        return 8 * self.dimension * (self.dimension + 1) * (n_arms if self.contexts else 1)
+
+    def run_bytes(self, n_arms: int) -> int:
+        """The same, with a block of contexts or of draws, and each arm's working vector."""
+        return self.model_bytes(n_arms) + 8 * self.dimension * (BLOCK + n_arms)
 
     @property
     def seeks_best_arm(self) -> bool:
@@ -26,7 +51,19 @@ class Problem:
     @property
     def arguments(self) -> dict[str, object]:
         """What a user's constructor is given, if it names it."""
-        return {} if self.delta is None else {"delta": self.delta}
+        features = None if self.features is None else self.features.copy()
+        given = {"delta": self.delta, "dimension": self.dimension or None, "features": features}
+        return {name: value for name, value in given.items() if value is not None}
+
+
+def check_size(dimension: int, models: int) -> None:
+    if not 1 <= dimension <= MAX_DIMENSION:
+        raise InputError(f"there must be 1 to {MAX_DIMENSION} features, not {dimension:,}")
+    if models * dimension**2 > MAX_MODEL_CELLS:
+        raise InputError(
+            f"{models:,} arms with {dimension} features are too many: arms × features² is "
+            f"{models * dimension**2:,}, over the limit of {MAX_MODEL_CELLS:,}"
+        )
 
 
 LEAST_REGRET = Problem()

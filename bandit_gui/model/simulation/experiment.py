@@ -157,7 +157,8 @@ class Experiment(Record):
         """Which arm can pay outside [0, 1], in words."""
         if (arm := 0 if self.drift else self._arm_outside_unit_range) is None:
             return None
-        return f"{self.names[arm]} ({self.arms[arm].kind}) can pay outside that"
+        kind = self.arms[arm].kind if self.arms else self.setting.kind
+        return f"{self.names[arm]} ({kind}) can pay outside that"
 
     def _check_testbed(self) -> None:
         if self.testbed is None:
@@ -203,8 +204,9 @@ class Experiment(Record):
     @cached_property
     def environment(self) -> Environment:
         """As written, and with the first run's drift. For a given run, see `environment_of`."""
-        own = self.setting.own_environment
-        return own or ArmsEnvironment(self.arms, self.changes, drift=self._drift_in(0))
+        if (own := self.setting.own_environment) is not None:
+            return own.in_run(self.seed, 0)
+        return ArmsEnvironment(self.arms, self.changes, drift=self._drift_in(0))
 
     @property
     def names(self) -> list[str]:
@@ -217,7 +219,7 @@ class Experiment(Record):
     @property
     def runs_differ(self) -> bool:
         """Whether each run has means of its own."""
-        return self.testbed is not None or bool(self.drift)
+        return self.testbed is not None or self.environment.means_move
 
     @property
     def environment_key(self) -> tuple[object, ...]:
@@ -227,6 +229,8 @@ class Experiment(Record):
     def environment_of(self, run: int) -> Environment:
         if not self.runs_differ:
             return self.environment
+        if (own := self.setting.own_environment) is not None:
+            return own.in_run(self.seed, run)
         if self.testbed is None:
             return ArmsEnvironment(self.arms, self.changes, drift=self._drift_in(run))
         # A seed of its own keeps the means independent of the rewards' noise.
@@ -265,8 +269,8 @@ class Experiment(Record):
 
     def bound_context(self, *, intervened: bool = False) -> BoundContext:
         drawn, metric = self.testbed is not None, self.setting.judged_by
-        stops = self.setting.problem.goal == "confidence"
-        return BoundContext(self.environment, self.horizon, drawn, intervened, metric, stops)
+        none = self.setting.why_no_bounds
+        return BoundContext(self.environment, self.horizon, drawn, intervened, metric, none)
 
     def bounds(
         self, policy: "int | Policy" = 0, *, intervened: bool = False, on_runs: bool = False

@@ -17,16 +17,19 @@ from bandit_gui.model.simulation.history import History
 from bandit_gui.model.simulation.recording import PastRounds
 from bandit_gui.model.simulation.run_simulator import RunSimulator, RunSpec
 
+CHECKPOINT_BYTES = 150_000_000
 FIRST_STRIDE = 8  # rounds before the first look at the clock
 
 
-def checkpoint_spacing(n_arms: int) -> int:
+def checkpoint_spacing(n_arms: int, bytes_in_all: int = 0) -> int:
     """Rounds between snapshots of the policy.
 
     A snapshot grows with the arms, so many arms get fewer: the snapshots then weigh about as much
-    as the history at most, and the longest replay from one is still short.
+    as the history at most, and the longest replay from one is still short. Large models get
+    fewer yet: `bytes_in_all` is what a snapshot in every round would take.
     """
-    return 512 if n_arms <= 250 else 1024 if n_arms <= 500 else 2048
+    usual = 512 if n_arms <= 250 else 1024 if n_arms <= 500 else 2048
+    return usual * max(1, math.ceil(bytes_in_all / usual / CHECKPOINT_BYTES))
 
 
 OWN_PICK = (
@@ -152,7 +155,9 @@ class LocalRun(Run):
     def __init__(self, spec: RunSpec) -> None:
         super().__init__(spec)
         self._simulator = RunSimulator(spec, spec.start_policy(), spec.start_twin())
-        self._spacing = checkpoint_spacing(self.history.n_arms)
+        n_arms, problem = self.history.n_arms, self.experiment.setting.problem
+        held = problem.model_bytes(n_arms) * self.experiment.horizon
+        self._spacing = checkpoint_spacing(n_arms, held)
         self._checkpoints = [self._simulator.policy.snapshot()]
         self._cursor, self._cursor_rounds = self._checkpoints[0].snapshot(), 0
 

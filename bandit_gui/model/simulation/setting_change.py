@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from bandit_gui.model.errors import InputError
-from bandit_gui.model.policies import POLICY_KINDS
+from bandit_gui.model.policies import POLICY_KINDS, fitted_policy
 from bandit_gui.model.settings import Setting
 from bandit_gui.model.settings.arms import Arm
 from bandit_gui.model.simulation.experiment import ATTACHED, Experiment
@@ -25,7 +25,9 @@ def with_setting(experiment: Experiment, setting: Setting, arms: Sequence[Arm] =
     edited, wanted = experiment, []
     if setting.starting_policies != experiment.setting.starting_policies:
         moved = moved.but(horizon=setting.starting_horizon(moved.environment) or moved.horizon)
-        wanted = [POLICY_KINDS[kind]() for kind in setting.starting_policies]
+        wanted = [
+            fitted_policy(kind, moved.environment.sigma) for kind in setting.starting_policies
+        ]
         wanted = [each for each in wanted if _accepts(moved, policies=[each])]
     for index in reversed(range(len(experiment.policies))):
         if not _accepts(moved, policies=[experiment.policies[index]]):

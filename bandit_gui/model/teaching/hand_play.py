@@ -5,12 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.choice import brief
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.policies.bayesian import GaussianThompson, Thompson
 from bandit_gui.model.policies.greedy import Greedy
+from bandit_gui.model.policies.linear import LinearThompson, LinUCB
 from bandit_gui.model.policies.ucb import UCB
 from bandit_gui.model.records import Record, parameter
+from bandit_gui.model.settings import DEFAULT_SETTING
 from bandit_gui.model.settings.arms_environment import ArmsEnvironment
+from bandit_gui.model.settings.environment import Environment
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.simulation.history import History
 from bandit_gui.model.simulation.run import LocalRun
@@ -56,19 +60,23 @@ class HandPulls:
         self, experiment: Experiment, rounds: int, run: int, shuffle_seed: int | None
     ) -> None:
         environment = experiment.environment_of(run)
-        assert isinstance(environment, ArmsEnvironment)
         self.rounds, self.reward_name, self._run = rounds, experiment.reward_name, run
         self.unit_rewards = environment.arm_outside_unit_range is None
+        has_features = bool(experiment.setting.problem.dimension)
+        self._opponents = opponents(environment, has_features)
         self._experiment = Experiment(
-            environment.arms,
-            list(opponents(environment).values()),
+            environment.arms
+            if isinstance(environment, ArmsEnvironment) and not has_features
+            else (),
+            list(self._opponents.values()),
             horizon=rounds,
             seed=experiment.seed,
             changes=experiment.changes,
             drift=experiment.drift,
+            setting=experiment.setting if has_features else DEFAULT_SETTING,
         )
         self._environment, self._shuffled = environment, shuffle_seed is not None
-        count = len(environment.arms)
+        count = len(environment.names)
         self.order: Integers = np.arange(count)  # the arm in each place
         self.names = environment.names
         if self._shuffled:  # and a name would give an arm away
@@ -125,7 +133,16 @@ class HandPulls:
 
     def true_name(self, place: int) -> str:
         """The name that the shuffle hid, if the arm has one."""
-        return self._environment.arms[self.order[place]].name if self._shuffled else ""
+        name = self._environment.names[self.order[place]]
+        return name if self._shuffled and name != f"Arm {self.order[place] + 1}" else ""
+
+    @property
+    def context(self) -> str:
+        """What the next round shows, in words, if there are contexts."""
+        setting, t = self._experiment.setting, len(self.pulls) + 1
+        values = setting.as_written(self._environment.contexts_in(t - 1, t)[0])
+        named = zip(setting.problem.feature_names, values.tolist(), strict=False)
+        return "; ".join(f"{name}: {brief(round(value, 2) or value)}" for name, value in named)
 
 
 class HandGame(HandPulls):
@@ -143,7 +160,7 @@ class HandGame(HandPulls):
         """The user's score, if there are pulls, and then each policy's."""
         rounds = self.rounds_scored
         histories = {"You": self._history} if self.pulls else {}
-        policies = opponents(self._environment)
+        policies = self._opponents
         for number, name in enumerate(policies):
             histories[name] = self._play(number, rounds)
         return [
@@ -163,11 +180,18 @@ class HandGame(HandPulls):
         return run.history
 
 
-def opponents(environment: ArmsEnvironment) -> dict[str, Policy]:
+def opponents(environment: Environment, has_features: bool = False) -> dict[str, Policy]:
     """UCB, greedy and Thompson, fitted to the arms. With heavy tails, σ is the widest spread."""
     sigma = environment.sigma
     if sigma is None:
+        assert isinstance(environment, ArmsEnvironment)
         sigma = max(arm.spread for _, arm in environment.versions)
+    if has_features:
+        return {
+            "LinUCB": LinUCB(alpha=1),
+            "Linear Thompson": LinearThompson(sigma=sigma),
+            "UCB": UCB(sigma=sigma),
+        }
     unit = environment.arm_outside_unit_range is None
     return {
         "UCB": UCB(sigma=sigma),

@@ -43,4 +43,7 @@ def message_of(error: BaseException) -> str:
         return "the policy called sys.exit(); it must return from each call instead"
     if isinstance(error, MemoryError):
         return "MemoryError: the policy asked for more memory than there is"
-    return traceback.format_exception_only(error)[-1].strip()[:MAX_MESSAGE]
+    message = traceback.format_exception_only(error)[-1].strip()[:MAX_MESSAGE]
+    if "only 0-dimensional arrays can be converted" in message:  # as in much older LinUCB code
+        message += "; this NumPy needs .item() to turn a 1×1 array into a number"
+    return message

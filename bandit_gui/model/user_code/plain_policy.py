@@ -9,6 +9,7 @@ import numpy as np
 from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.choice import Choice
 from bandit_gui.model.policies.picking import refuse_nan
+from bandit_gui.model.settings.contexts import Contexts
 from bandit_gui.model.user_code.adapters.adapter import Adapter
 from bandit_gui.model.user_code.analysis.flow import Flow
 from bandit_gui.model.user_code.analysis.own_numbers import Numbers, OwnNumbers
@@ -45,6 +46,10 @@ class PlainPolicy(UserPolicy):
     def user(self) -> Any:
         return self.adapter.user
 
+    @property
+    def contexts(self) -> Contexts | None:
+        return None if self.adapter.shape.pulls_itself else self.adapter.contexts
+
     def _functions_for(self, method: str) -> list[Any]:
         shape = self.adapter.shape
         if method == "recommend":
@@ -54,6 +59,8 @@ class PlainPolicy(UserPolicy):
 
     def _select(self, t: int) -> Integers:
         arm = self.adapter.select(t)
+        if type(arm) is tuple and len(arm) == 2 and isinstance(arm[1], _SEQUENCES):
+            arm = arm[0]  # and every arm's score
         user = self.adapter.user
         # Read in every round, shown or not, since a property may have effects.
         self._exposed = [getattr(user, name, None) for name in EXPOSED]

@@ -30,6 +30,7 @@ from bandit_gui.model.user_code.server import Past, failed_pull, serve
 MAX_PRINTED = 5_000_000  # characters kept, counting a round as at least _ROUND_COST
 _ROUND_COST = 200
 _CHOICE_CELLS = 20_000  # arms × rounds of choices kept
+_CHOICE_BYTES = 60_000_000
 _BEHIND = 7  # rounds
 _MAX_ANSWERS = 32  # kept for jobs that have yet to collect them, or were dropped
 
@@ -65,6 +66,8 @@ class RemoteRun(Run):
         self._printed = 0
         self._choices: OrderedDict[int, AnyChoice] = OrderedDict()
         self._room = max(64, min(1_024, _CHOICE_CELLS // n_arms))
+        models = spec.experiment.setting.problem.model_bytes(n_arms)  # which a choice may hold
+        self._room = max(12, min(self._room, _CHOICE_BYTES // max(1, models)))
         self._window = range(0)  # the rounds last asked for
         self._asked: dict[str, Request] = {}  # one request of each kind may be under way
         self._answers: dict[Request, Any] = {}

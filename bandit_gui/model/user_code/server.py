@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from bandit_gui.model.rng import BLOCK
 from bandit_gui.model.simulation.recording import Recording
 from bandit_gui.model.simulation.run_simulator import RunSimulator, RunSpec
 from bandit_gui.model.simulation.simulator import Scripted
+from bandit_gui.model.user_code.analysis import probes
 from bandit_gui.model.user_code.choice_data import AnyChoice
 from bandit_gui.model.user_code.evaluation import Answer, ConditionDetector, Reader
 from bandit_gui.model.user_code.loading import program
@@ -38,6 +40,7 @@ from bandit_gui.model.user_code.twin import start_twin
 from bandit_gui.model.user_code.user_policy import UserPolicy
 
 SLICE = 0.025  # seconds
+MAP_SECONDS = 1.5  # for all the points of a map of decisions
 TRACING_SLOWDOWN = 10  # how much longer a call may take while its lines are watched
 
 
@@ -57,6 +60,11 @@ def failed_pull(status: Status) -> Recording:
     columns = status.arms[row], status.reward, status.twin_arms[row]
     arms, rewards, twin_arms = (np.array([each]) for each in columns)
     return Recording(arms, rewards, twin_arms)
+
+
+def _recorded_pick(player: UserPolicy, t: int) -> tuple[int, probes.Recording]:
+    with probes.recording() as recorded:
+        return player.select(t).item(), recorded
 
 
 def serve() -> None:
@@ -232,6 +240,30 @@ class _Server:
             return self._value_reader.read(
                 names, np.frombuffer(packed, np.int64).tolist(), self.deadline
             )
+
+    def elsewhere(self, t: int, packed: bytes) -> list[Any] | None:
+        """The arms that it would pull in round `t` in other contexts; for one, its whole choice.
+
+        The list is empty if the code cannot be asked, fails or is too slow.
+        """
+        with self._replaying():
+            if (cursor := self.replayer.seek(t, self.deadline)) is None:
+                return None
+            if (contexts := cursor.player.contexts) is None:
+                return []
+            self.replayer.discard(cursor)  # asking may change it
+            points = np.frombuffer(packed).reshape(
+                -1, self._spec.experiment.setting.problem.dimension
+            )
+            player, answers = cursor.player, list[Any]()
+            with suppress(PolicyError):
+                for contexts.instead in points.copy():
+                    if time.perf_counter() > self.deadline + MAP_SECONDS:
+                        break
+                    if len(points) == 1:
+                        return [player.last_choice(t, *_recorded_pick(player, t), self._names)]
+                    answers.append(player.select(t).item())
+            return answers if len(answers) == len(points) else []
 
     def record(self, t: int, fatal: bool, stop_at: Place | None) -> RoundTrace | None:
         """Round `t` line by line, or None if it needs more time."""

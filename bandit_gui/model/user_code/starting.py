@@ -15,6 +15,7 @@ from bandit_gui.model.errors import quote
 from bandit_gui.model.policies.base import Policy
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.rng import Dice, Purpose, Streams
+from bandit_gui.model.settings.contexts import Contexts
 from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code import failures
 from bandit_gui.model.user_code.adapters.adapter import Adapter, PullingAdapter
@@ -101,7 +102,9 @@ def _load(
         player.understanding = Understanding(summary, tuple(notes), stops_itself=stops)
     else:
         kind = PullingAdapter if loaded.shape.pulls_itself else Adapter
-        adapter = kind(loaded.shape, n_arms, horizon, rng, settings.problem)
+        source = settings.problem.contexts
+        contexts = None if source is None else Contexts(source, dice.seed, dice.runs[:1])
+        adapter = kind(loaded.shape, n_arms, horizon, rng, settings.problem, contexts)
         adapter.notes += loaded.prepare(adapter.globals())
         flow = _probed_flow(loaded.code, probing)
         adapter.start(loaded.code, keywords, settings.defaults)

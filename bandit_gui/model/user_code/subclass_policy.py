@@ -9,6 +9,7 @@ import numpy as np
 from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.choice import Choice
 from bandit_gui.model.policies.feedback import NEEDS_OFFERED, feed, needs_offered
+from bandit_gui.model.settings.contexts import Contexts
 from bandit_gui.model.user_code.analysis.probes import Recording
 from bandit_gui.model.user_code.choice_data import AnyChoice, ChoiceData
 from bandit_gui.model.user_code.failures import PolicyMisuse
@@ -35,6 +36,10 @@ class SubclassPolicy(UserPolicy):
         self.lockstep = getattr(user, "lockstep", True) and not own_randomness  # type: ignore[misc]
         self._caches = False
         self._untouched = untouched if len(user.dice.runs) > 1 else None
+
+    @property
+    def contexts(self) -> Contexts | None:
+        return getattr(self.user, "_contexts", None)
 
     def _select(self, t: int) -> Integers:
         returned = self.user.select(t)

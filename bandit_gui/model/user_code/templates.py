@@ -24,6 +24,7 @@ _LEFT_OUT |= {
 }
 _LEFT_OUT |= {"typical_words", "fitted_settings", "_weighting", "keep_runs"}
 _LEFT_OUT |= {"refusal", "with_defaults_of", "explain_stop", "stopping_test"}
+_LEFT_OUT |= {"name", "noise_key", "_here"}
 
 _HEADER = '''"""A copy of {title}, yours to change.
 

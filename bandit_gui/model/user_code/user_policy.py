@@ -10,6 +10,7 @@ from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.choice import Choice
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.policies.base import Policy
+from bandit_gui.model.settings.contexts import Contexts
 from bandit_gui.model.user_code import failures
 from bandit_gui.model.user_code.adapters.shape import Understanding
 from bandit_gui.model.user_code.analysis.flow import Flow
@@ -93,6 +94,11 @@ class UserPolicy(Policy):
     def last_choice(self, t: int, arm: int, recorded: Recording, names: Sequence[str]) -> Choice:
         """The numbers behind the `select` that has just run. This may disturb the policy."""
         raise NotImplementedError
+
+    @property
+    def contexts(self) -> Contexts | None:
+        """What its code is given, if it can be asked about another context."""
+        return None
 
     def freeze(self, t: int) -> Snapshot | None:
         """A copy of the policy and its global state, or None if they cannot be copied."""

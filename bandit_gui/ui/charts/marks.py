@@ -79,6 +79,10 @@ def draw_marker(
     painter.drawPixmap(round(centre.x()) - reach, round(centre.y()) - reach, pixmap)
 
 
+def draw_star(painter: QPainter, centre: QPointF, radius: float, colour: QColor) -> None:
+    _fill_marker(painter, centre, 5, radius, colour.rgb(), None, theme.colours.card)
+
+
 def _fill_marker(
     painter: QPainter,
     centre: QPointF,

@@ -74,7 +74,9 @@ def span_of(frame: Frame) -> int:
 
 def _first_gap(environment: Environment) -> float:
     """From the arms, since a late round would have to draw the first rounds' drift again."""
-    return float(np.ptp([arm.mean for arm in environment.arms_at(1)]))
+    return float(
+        np.ptp([arm.mean for arm in environment.arms_at(1)] or [0, environment.mean_reach])
+    )
 
 
 class RegretChart(Chart):

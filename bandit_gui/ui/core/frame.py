@@ -30,6 +30,7 @@ class Frame:
     original_run: Run | None = None  # the same run without its interventions
     choice_hidden: bool = False  # until the user has guessed it
     stepped: bool = False  # reached by a step rather than a jump
+    elsewhere: Floats | None = None  # another context than the round's, which `choice` is about
 
     @classmethod
     def of(cls, run: Run, t: int, phase: Phase = Phase.CHOOSE) -> Self:
@@ -40,6 +41,10 @@ class Frame:
         # on show, or the sample means would pass for them.
         if after and after.arm is None and after.estimates is None and choice.estimates is not None:
             after = None
+        if after and run.experiment.setting.problem.contexts is not None:
+            # The next round has another context, and its numbers would pass for this one's.
+            unknown = run.policy.is_user_code and after.models is None
+            after = None if unknown else after.in_context(run.environment.contexts_in(t - 1, t)[0])
         return cls(run, t, phase, choice, after)
 
     @property
@@ -88,4 +93,6 @@ class Frame:
 
     @property
     def true_means(self) -> Floats:
-        return self.run.environment.means_at(self.round)
+        environment = self.run.environment
+        means = None if self.elsewhere is None else environment.means_for(self.elsewhere)
+        return environment.means_at(self.round) if means is None else means

@@ -36,9 +36,11 @@ class SettingEditor(QWidget):
 
 
 class SettingCharts(QWidget):
-    """What the Step view shows in place of the arms chart."""
+    """What the Step view shows in place of the arms chart, or beside it."""
 
     arm_clicked = Signal(int)
+    changed = Signal()  # `for_arms_chart` would give another answer
+    keeps_arms_chart = False
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -46,6 +48,15 @@ class SettingCharts(QWidget):
 
     def show_frame(self, frame: Frame, revealed: bool) -> None:
         raise NotImplementedError
+
+    def for_arms_chart(self, frame: Frame, revealed: bool) -> tuple[Frame, bool]:
+        return frame, revealed
+
+    def set_blend(self, blend: float) -> None:
+        """How far the phase's animation has come."""
+
+    def set_charts_only(self, charts_only: bool) -> None:
+        """Hide or show its controls."""
 
     def arm_at(self, chart: Chart, point: QPoint) -> int | None:
         return None

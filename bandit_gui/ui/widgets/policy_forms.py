@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bandit_gui.model.display.scales import round_up
-from bandit_gui.model.policies import POLICY_KINDS, Policy, policy_groups
+from bandit_gui.model.policies import Policy, policy_groups
 from bandit_gui.model.records import Parameter
 from bandit_gui.model.settings import Setting
 from bandit_gui.ui.widgets.controls import Picker
@@ -25,9 +25,3 @@ def fitted_parameters(policy: Policy, sigma: float | None) -> dict[str, Paramete
     if key and sigma and not 0.2 <= sigma <= 1:
         parameters[key] = replace(parameters[key], slider=(0, round_up(2 * sigma)))
     return parameters
-
-
-def fitted_policy(kind: str, sigma: float | None) -> Policy:
-    """A new policy, with the environment's σ if both have one."""
-    policy = POLICY_KINDS[kind]()
-    return policy.but(**{policy.noise_key: sigma}) if sigma and policy.noise_key else policy

@@ -18,7 +18,7 @@ _WORTH_PROCESSES = 1.5  # seconds of work left; starting workers takes about a t
 _TRIAL_SECONDS = 0.1  # of work, before judging how much is left
 _FEWEST_RUNS = 96  # in a batch cut for another core: with fewer, NumPy's calls outweigh its work
 _SHARED_HISTORY = 4_200_000  # bytes that a policy may hold in a batch with up to 31 others
-_HISTORY_IN_PLAY = 32_000_000  # bytes over all workers: this process holds copies of their batches
+HISTORY_IN_PLAY = 32_000_000  # bytes over all workers: this process holds copies of their batches
 _SMALL_JOB = 1_000_000  # pulls; never cut up for more cores
 
 
@@ -39,8 +39,9 @@ class ComparisonPlan:
 def _batches(plan: ComparisonPlan, workers: int, ways: int, responsive: bool) -> Iterator[Batch]:
     """Policies play side by side, but for those that hold much history or cannot keep lockstep."""
     experiment, trusted = plan.experiment, plan.policies(user_code=False)
+    size = experiment.n_arms, experiment.horizon
     held = {
-        index: experiment.policies[index].history_bytes(experiment.horizon)
+        index: experiment.informed(experiment.policies[index]).history_bytes(*size)
         for index in trusted
         if experiment.policies[index].lockstep
     }
@@ -51,7 +52,7 @@ def _batches(plan: ComparisonPlan, workers: int, ways: int, responsive: bool) ->
         most //= 16 if experiment.runs_differ else 4
     sources = [_cut(plan, light, most, chunk, ways)]
     for index in (index for index in held if index not in light):
-        fit = _HISTORY_IN_PLAY // held[index]
+        fit = HISTORY_IN_PLAY // held[index]
         # Digits depend on the chunk, so it must follow from the policy alone.
         own_chunk = min(chunk, max(1, fit // 16))
         sources.append(_cut(plan, [index], min(most, fit // workers), own_chunk, ways))

@@ -13,7 +13,7 @@ from bandit_gui.model.arrays import Integers
 from bandit_gui.model.comparison.accumulator import ResultAccumulator
 from bandit_gui.model.comparison.batch import Batch, Report, Start, largest_batch
 from bandit_gui.model.comparison.results import Failure
-from bandit_gui.model.comparison.scheduling.built_in import ComparisonPlan
+from bandit_gui.model.comparison.scheduling.built_in import HISTORY_IN_PLAY, ComparisonPlan
 from bandit_gui.model.comparison.scheduling.workers import TURN_SECONDS
 from bandit_gui.model.errors import PolicyError
 from bandit_gui.model.rng import BLOCK
@@ -108,6 +108,8 @@ class _PolicyRuns:
         self.accumulator.add(outcome.report)
         experiment = self.plan.experiment
         most = min(largest_batch(experiment.n_arms), 512, math.ceil(experiment.runs / workers))
+        held = experiment.setting.problem.run_bytes(experiment.n_arms)
+        most = max(1, min(most, HISTORY_IN_PLAY // max(1, held)))
         in_a_turn = int(TURN_SECONDS * len(runs) / max(outcome.seconds, 1e-6))
         self.lockstep = outcome.lockstep
         self.size = most if self.lockstep else min(max(1, in_a_turn), most)

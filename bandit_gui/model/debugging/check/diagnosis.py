@@ -120,7 +120,7 @@ def _trial(search: FaultSearch, judge: Judge, departure: Departure, pulls: Pulls
     coins = choice.coins()
     if not (inputs or coins):
         return None
-    return NumbersTrial(pulls, samples, lambda: judge.fresh_rule(0), inputs, draws, coins)
+    return NumbersTrial(pulls, samples, lambda: judge.fresh_rule(judge.run), inputs, draws, coins)
 
 
 def _fault(search: FaultSearch, departure: Departure | None) -> Fault | None:
@@ -160,7 +160,7 @@ def _inputs(
             yield from zip(given, rule.draws_with, strict=False) if len(given) >= 2 else ()
     elif rule.decides_by == "probabilities":
         yield from _chances(flow, samples, meanings)
-    elif choice.compared:
+    elif choice.compared and rule.decides_by:
         own_estimates = rule.decides_by == "means" and "estimates" in samples.names
         expected = "estimates" if own_estimates else rule.decides_by
         right = [node for node in choice.compared if not meanings.is_wrong(node, expected)]

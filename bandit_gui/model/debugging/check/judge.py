@@ -58,7 +58,7 @@ class Judge:
         self._experiment, self._strict, self._guard = experiment, strict, 0.0 if strict else guard
         self._shares = 1 if independent else runs
         self._forms = [_Form(rule) for rule in self._rules(0)]
-        self._opening_chance = 0.0
+        self._opening_chance, self.run = 0.0, 0
 
     def _rules(self, run: int) -> list[ReferenceCheck]:
         experiment = self._experiment
@@ -68,9 +68,9 @@ class Judge:
         return [rule, *(() if self._strict else rule.variants())]
 
     def fresh(self) -> "Judge":
-        """A judge of the same kind, before the first round of one run."""
+        """A judge of the same kind, before the first round of the same run."""
         judge = Judge(self._experiment, self.reference, strict=self._strict, guard=self._guard)
-        judge.start_run(0)
+        judge.start_run(self.run)
         return judge
 
     def fresh_rule(self, run: int) -> ReferenceCheck:
@@ -78,6 +78,7 @@ class Judge:
         return next(each for each in self._rules(run) if each.conventions == self.rule.conventions)
 
     def start_run(self, run: int) -> None:
+        self.run = run
         rules = {rule.conventions: rule for rule in self._rules(run)}
         for form in self._forms:
             form.rule = rules[form.rule.conventions]
@@ -138,7 +139,7 @@ class Judge:
         if not form.rule.conventions and not self.reference.opens and t <= len(chances):
             self._opening_chance += math.log(chances[arm]) if arm == t - 1 else math.inf
         form.log_likelihood += math.log(max(chances[arm], 1e-300))
-        form.evidence[-1].add(chances, arm, form.rule.policy.means[:, 0])
+        form.evidence[-1].add(chances, arm, form.rule.estimates(t))
         return (
             not form.evidence[-1].may_exceed(1 / SIGNIFICANCE)
             or self._p_value(form) >= SIGNIFICANCE

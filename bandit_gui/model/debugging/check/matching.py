@@ -9,6 +9,7 @@ from bandit_gui.model.errors import InputError, unknown
 from bandit_gui.model.jobs import Steps
 from bandit_gui.model.policies import POLICY_KINDS, Policy, policy_groups
 from bandit_gui.model.policies.reference_check import Pulls
+from bandit_gui.model.settings.problem import LEAST_REGRET
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.user_code.analysis.names import words_of
 
@@ -63,7 +64,11 @@ def best_match(
     if len(pulls.arms) < FEWEST_ROUNDS_AN_ARM * experiment.n_arms:
         return None
     usual = list(_usual(experiment))
-    guesses = [each.but(**values) for each in usual for values in each.fitted_settings(pulls)]
+    guesses = [
+        each.but(**values)
+        for each in usual
+        for values in experiment.informed(each).fitted_settings(pulls)
+    ]
     candidates = _distinct([*usual, *(guesses if fitted else ())])
     candidates.sort(key=lambda each: like is None or each.kind != like.kind)
     best: tuple[float, Policy | None] = (-float("inf"), None)
@@ -71,8 +76,10 @@ def best_match(
         if like is not None and policy == like.but(label=""):
             continue
         judge = Judge(experiment, policy, guard=guard)
-        judge.start_run(0)
-        if judge.rule.randomised and not randomised:
+        judge.start_run(pulls.dice.runs[0])
+        # Seen without their contexts, the pulls of any contextual policy look like chance.
+        blind = experiment.setting.problem.contexts and not policy.refusal(LEAST_REGRET, 2, 2)
+        if judge.rule.randomised and (blind or not randomised):
             continue
         for t, (arm, reward) in enumerate(
             zip(pulls.arms.tolist(), pulls.rewards.tolist(), strict=True), 1

@@ -135,13 +135,13 @@ def describe_chances(
 ) -> str | None:
     """Which way the pulls lean. `rule` must not have seen a round yet."""
     own = rule.direction(pulls)
-    leads, trails = (
-        pulls.means == extreme(pulls.means, axis=1, keepdims=True) for extreme in (np.max, np.min)
-    )
+    leads, trails = np.zeros((2, *pulls.means.shape), dtype=bool)
     chances = np.full(pulls.means.shape, np.nan)
     for row, (arm, reward) in enumerate(
         zip(pulls.arms.tolist(), pulls.rewards.tolist(), strict=True)
     ):
+        estimates = rule.estimates(row + 1)
+        leads[row], trails[row] = estimates == estimates.max(), estimates == estimates.min()
         if (known := rule.chances(row + 1, arm)) is not None and not leads[row].all():
             chances[row] = known
         rule.learn(row + 1, arm, reward, False, pulls.offered_in(row + 1))

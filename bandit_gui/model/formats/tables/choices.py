@@ -17,12 +17,12 @@ def importable_settings() -> dict[str, type[Setting]]:
 class Choices:
     """Columns are indices, and None leaves a choice to the table."""
 
-    arm: int | None = None
+    arm: int | None = None  # where rows are examples, the label
     reward: int | None = None
     trials: int | None = None
     failures_only: bool | None = None  # the column of trials leaves the successes out
     successes: tuple[str, ...] | None = None  # the outcomes that are 1
-    columns: tuple[int, ...] | None = None  # with EACH_COLUMN, those that are arms
+    columns: tuple[int, ...] | None = None  # with EACH_COLUMN, those that are arms; or the features
     top: int | None = None
     decimal: Mark | None = None
     as_setting: str | None = None  # a setting's `imports_as`

@@ -1,11 +1,12 @@
 """From a table and the user's choices to its arms, or to all that is still to be settled."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bandit_gui.model.errors import InputError, quote
 from bandit_gui.model.formats.tables.cells import arm_name, number_in
 from bandit_gui.model.formats.tables.choices import EACH_COLUMN, NO_TRIALS, Choices
+from bandit_gui.model.formats.tables.examples import preview_examples, settled_roles
 from bandit_gui.model.formats.tables.names import ARM, LIKE_REWARD
 from bandit_gui.model.formats.tables.preview import Preview, preview
 from bandit_gui.model.formats.tables.questions import OpenQuestion, Question, listed
@@ -33,6 +34,8 @@ def detect(table: DataTable, chosen: Choices) -> Detection:
     """The user's choices are kept. Any other role is filled only if it has a single candidate."""
     if chosen.rows_are == "rounds":
         return _detect_rounds(table, chosen)
+    if chosen.rows_are == "examples":
+        return _previewed(preview_examples, table, settled_roles(table, chosen))
     if table.parts is not None:
         return _detect(table, replace(chosen, arm=table.parts))
     columns = arm_columns(table, chosen)
@@ -49,8 +52,14 @@ def detect(table: DataTable, chosen: Choices) -> Detection:
 def _detect_rounds(table: DataTable, chosen: Choices) -> Detection:
     columns = tuple(reward_columns(table)) if chosen.columns is None else chosen.columns
     settled = replace(chosen, arm=EACH_COLUMN, reward=None, trials=NO_TRIALS, columns=columns)
+    return _previewed(preview_rounds, table, settled)
+
+
+def _previewed(
+    make: Callable[[DataTable, Choices], Preview], table: DataTable, settled: Choices
+) -> Detection:
     try:
-        return Detection(settled, preview=preview_rounds(table, settled))
+        return Detection(settled, preview=make(table, settled))
     except InputError as error:
         return Detection(settled, problem=error.with_traceback(None))
 

@@ -14,7 +14,6 @@ from bandit_gui.model.settings.adversarial.adversaries import Spoiler, TableAdve
 from bandit_gui.model.settings.base import Setting
 from bandit_gui.model.settings.environment import MAX_ARMS, Environment
 
-MAX_CELLS = 1_000_000  # a file of such a table can still be saved and opened
 _KEYS = {"table": ("rewards", "names"), "arms": (), "spoiler": ("arms", "names")}
 FIRST_TABLE = ((1, 0), (1, 0), (0, 1), (1, 0), (0, 1), (0, 1), (1, 0), (1, 0))
 
@@ -53,7 +52,6 @@ class Adversarial(Setting):
     )
 
     def __post_init__(self) -> None:
-        _check_size(self.rewards)  # first, since checking each cell takes time
         super().__post_init__()
         plain = "table" if self.rewards else "spoiler" if self.arms else "arms"
         object.__setattr__(self, "adversary", adversary := self.adversary or plain)
@@ -73,8 +71,7 @@ class Adversarial(Setting):
 
     @classmethod
     def from_columns(cls, names: Sequence[str], rows: Floats) -> Self:
-        _check_size(rows)
-        return cls(names=tuple(names), rewards=tuple(rows.tolist()))
+        return cls(names=tuple(names), rewards=tuple(rows))
 
     @classmethod
     def fitted_to(cls, environment: Environment, unit_rewards: bool) -> Self:
@@ -97,11 +94,3 @@ class Adversarial(Setting):
         if self.rewards:
             return TableAdversary(np.array(self.rewards), self.names)
         return Spoiler(self.names or [""] * self.arms) if self.arms else None
-
-
-def _check_size(rewards: object) -> None:
-    rows = rewards if isinstance(rewards, list | tuple | np.ndarray) else ()
-    first = rows[0] if len(rows) else ()
-    cells = len(rows) * (len(first) if isinstance(first, list | tuple | np.ndarray) else 1)
-    if cells > MAX_CELLS:
-        raise InputError(f"the table has {cells:,} cells, over the limit of {MAX_CELLS:,}")

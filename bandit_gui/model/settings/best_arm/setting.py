@@ -74,6 +74,10 @@ class BestArm(Setting):
         return self.sigma is None
 
     @property
+    def why_no_bounds(self) -> str | None:
+        return None if self.delta is None else "runs can stop before the horizon"
+
+    @property
     def swept_metric(self) -> metrics.Metric:
         return metrics.ERROR_RATE if self.delta is None else metrics.STOPPING_TIME
 

@@ -22,6 +22,7 @@ SWITCHES = {
     "bound": False,
     "even-split": False,
     "arms-chart": False,
+    "best-map": False,
 }
 
 

@@ -14,7 +14,9 @@ from greenlet import getcurrent, greenlet
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.errors import PolicyError, quote
 from bandit_gui.model.policies.feedback import NEEDS_OFFERED
+from bandit_gui.model.settings.contexts import Contexts
 from bandit_gui.model.settings.problem import Problem
+from bandit_gui.model.user_code.adapters.arguments import GIVEN
 from bandit_gui.model.user_code.adapters.bandit import HandedBandit
 from bandit_gui.model.user_code.adapters.shape import (
     Argument,
@@ -31,9 +33,15 @@ class Adapter:
     """For code that returns its arm. `user` is the instance, or None for a function."""
 
     def __init__(
-        self, shape: Shape, n_arms: int, horizon: int, rng: np.random.Generator, problem: Problem
+        self,
+        shape: Shape,
+        n_arms: int,
+        horizon: int,
+        rng: np.random.Generator,
+        problem: Problem,
+        contexts: Contexts | None,
     ) -> None:
-        self.problem = problem
+        self.problem, self.contexts = problem, contexts
         self.shape, self.n_arms, self.horizon, self.rng = shape, n_arms, horizon, rng
         self.pulls, self.sums = [0] * n_arms, [0.0] * n_arms
         self.user: Any = None
@@ -56,7 +64,7 @@ class Adapter:
 
     def restarted(self, rng: np.random.Generator) -> Self:
         """A new instance of the same code, before its first round."""
-        fresh = type(self)(self.shape, self.n_arms, self.horizon, rng, self.problem)
+        fresh = type(self)(self.shape, self.n_arms, self.horizon, rng, self.problem, self.contexts)
         fresh._code, fresh._settings = self._code, copy.deepcopy(self._settings)
         if self.shape.globals:
             fresh._namespace.update(fresh.globals())
@@ -153,7 +161,7 @@ class Adapter:
                 if name in keywords and (signature is first or argument.role is None):
                     settings[name] = keywords[name]
                     unused.discard(name)
-                elif name in self.problem.arguments:
+                elif name in self.problem.arguments and argument.role not in GIVEN:
                     settings[name] = self.problem.arguments[name]
                     self.notes.append(from_setting(name, settings[name]))
                 elif argument.role is None and argument.required:
@@ -227,11 +235,29 @@ class Adapter:
                     raise PolicyMisuse(f"{quote(argument.name)} {NEEDS_OFFERED}")
                 return None
         values = self._statistic(argument.role)
+        if argument.role in GIVEN:
+            return values
         if argument.container == "dict":
             return dict(enumerate(values.tolist()))
         return values.tolist() if argument.container == "list" else values
 
+    def _input(self, role: Role) -> Any:
+        """Always a copy, since code often reshapes or scales it in place."""
+        if role is Role.DIMENSION:
+            return self.problem.dimension
+        if (features := self.problem.features) is not None:
+            return (features if role is Role.FEATURES else features[self._arm]).copy()
+        assert self.contexts is not None
+        context = self.contexts.at(self._context_round)[0]
+        return context.copy() if role is Role.CONTEXT else np.tile(context, (self.n_arms, 1))
+
+    @property
+    def _context_round(self) -> int:
+        return self._round
+
     def _statistic(self, role: Role) -> Any:
+        if role in GIVEN:
+            return self._input(role)
         if self._offered is not None and role in (Role.OFFERED, Role.OFFERED_LOSSES):
             return self._offered.copy() if role is Role.OFFERED else 1 - self._offered
         pulls, sums = np.array(self.pulls), np.array(self.sums)
@@ -248,7 +274,12 @@ class Adapter:
     def _handed_bandit(self) -> HandedBandit:
         if self._bandit is None:
             self._bandit = HandedBandit(
-                self.shape.bandit, self.n_arms, self.horizon, self._pull, self._statistic
+                self.shape.bandit,
+                self.n_arms,
+                self.horizon,
+                self._pull,
+                self._statistic,
+                self.problem,
             )
         if hasattr(self, "_code") and (name := self.shape.bandit.class_name):
             self._bandit.class_ = self._namespace.get(name, HandedBandit)
@@ -322,6 +353,10 @@ class PullingAdapter(Adapter):
             [value] = value
         is_arm = isinstance(value, int | np.integer) and 0 <= value < self.n_arms
         return value if is_arm and not isinstance(value, bool) else super().recommend()
+
+    @property
+    def _context_round(self) -> int:
+        return self._pulled + 1
 
     def _learn(self) -> None:
         # Code that plays a round a call learns at once. A loop learns on its way to the next pull.

@@ -22,6 +22,7 @@ from bandit_gui.model.user_code.analysis.names import (
 from bandit_gui.model.user_code.process.child import link
 
 STATISTICS = (Role.COUNTS, Role.MEANS, Role.SUMS, Role.FAILURES, Role.ALPHAS, Role.BETAS)
+GIVEN = (Role.CONTEXT, Role.CONTEXT_BY_ARM, Role.FEATURES, Role.PULLED_FEATURES, Role.DIMENSION)
 _PULLS = {"pull", "reward", "bandit", "step", "play"}
 _EITHER_SIZE = ("n", "N", "d", "size", "dim")
 
@@ -44,6 +45,8 @@ class Slot:
     def is_a_bandit(self) -> bool:
         """Calling it is enough in a user's own file. Elsewhere some name must suggest it."""
         if not self.usage.pulls or names_a_policy(self.name) or self.suggests(Role.RNG, Role.SEED):
+            return False
+        if self.role in GIVEN:
             return False
         site = self.usage.pulls[0]
         own = self.required and self.usage.flow.file_of(site) in link.files
@@ -112,13 +115,42 @@ def _give(slots: list[Slot], role: Role, test: Callable[[Slot], object]) -> None
         fitting[0].role = role
 
 
+def assign_features(slots: list[Slot], inputs: Role, *, sets_up: bool) -> None:
+    """Before any other role. `inputs` is what the setting has: FEATURES or CONTEXT."""
+    others = [slot for slot in slots if not slot.suggests(Role.CONTEXT)]
+    learns = not sets_up and any(slot.suggests(Role.REWARD, Role.LOSS) for slot in others)
+    for slot in slots:
+        # In `update(arm, x)` of a policy that knows no features, x is the reward.
+        is_reward = not (sets_up or learns) and any(each.suggests(Role.ARM) for each in others)
+        if slot.suggests(Role.DIMENSION):
+            slot.role = (
+                Role.DIMENSION
+                if slot.name != "d" or len(slots) > 1 or inputs is Role.FEATURES
+                else None
+            )
+        elif not slot.suggests(Role.CONTEXT) or (slot.name == "x" and is_reward):
+            continue
+        elif inputs is Role.FEATURES:
+            wanted = slot.required or slot.name == "features" or sets_up
+            of_one = learns and not slot.usage.has_vector_items
+            slot.role = (Role.PULLED_FEATURES if of_one else Role.FEATURES) if wanted else None
+        elif sets_up:
+            slot.role = Role.DIMENSION if slot.usage.sizes_an_array else None
+        else:
+            slot.role = Role.CONTEXT_BY_ARM if slot.usage.has_vector_items else Role.CONTEXT
+
+
+def _free(slots: list[Slot]) -> list[Slot]:
+    return [slot for slot in slots if slot.role not in GIVEN]
+
+
 def _size_role(slot: Slot) -> Role:
     return Role.ARM_LIST if slot.usage.is_sequence else Role.N_ARMS
 
 
 def assign_set_up(slots: list[Slot], *, pulls: bool = False) -> None:
     """For a constructor, a set-up method, or with `pulls` code that runs its own loop."""
-    for slot in slots:
+    for slot in (slots := _free(slots)):
         role = slot.suggests(Role.RNG, Role.SEED)
         if role is not None:
             slot.role = role if slot.required or slot.default is None else None
@@ -185,7 +217,7 @@ def _has_a_size(slot: Slot) -> bool:
 
 def assign_select(slots: list[Slot]) -> None:
     """For a method or a function that returns an arm."""
-    for slot in slots:
+    for slot in (slots := _free(slots)):
         slot.role = _named_role(slot, slots)
     required = [slot for slot in slots if slot.required and not is_a_parameter(slot.name)]
     _give(required, Role.ROUND, lambda slot: slot.usage.is_in_a_logarithm and _is_single(slot))
@@ -229,7 +261,9 @@ def _named_role(slot: Slot, slots: list[Slot]) -> Role | None:
 
 def assign_update(slots: list[Slot]) -> None:
     """The arm is what indexes, and the reward is what remains, unless the names say otherwise."""
+    slots, given = _free(slots), len(slots)
     told_the_arm = any(slot.suggests(Role.ARM) or slot.usage.is_index for slot in slots)
+    told_the_arm |= len(slots) < given
     for slot in slots:  # a plural such as `rewards` may well be one number, so its use must tell
         vector = slot.usage.is_sequence or (slot.usage.updates_whole_arrays and not told_the_arm)
         if vector or {"offered", "vec", "vector"} & set(words_of(slot.name)):

@@ -1,10 +1,12 @@
 """The bandit that is handed to code which pulls for itself. It never shows the true means."""
 
+import re
 import sys
 from collections.abc import Callable, Iterator
 from numbers import Integral
 from typing import Any
 
+from bandit_gui.model.settings.problem import Problem
 from bandit_gui.model.user_code.adapters.shape import BanditShape, kept_role
 from bandit_gui.model.user_code.analysis.names import Role, suggests, tells_truth
 from bandit_gui.model.user_code.failures import PolicyMisuse
@@ -57,9 +59,11 @@ class HandedBandit:
         horizon: int,
         pull: Callable[[Any], float],
         statistic: Callable[[Role], Any],
+        problem: Problem,
     ) -> None:
         # These names end in an underscore so that they hide none of the user's.
         self.shape_, self.pull_, self.horizon_, self.statistic_ = shape, pull, horizon, statistic
+        self.problem_ = problem
         self.class_: type = HandedBandit
         self.arms_ = [HandedArm() for _ in range(n_arms)]
         for number, arm in enumerate(self.arms_):
@@ -104,6 +108,9 @@ class HandedBandit:
         shape = self.shape_
         if name == shape.pull:
             return self
+        if (role := self.input_role_(name)) is not None:
+            value = self.statistic_
+            return (lambda *_: value(role)) if name in shape.called else value(role)
         sized = suggests(name, Role.N_ARMS) or name in ("n", "N", "size")
         if name in shape.sequences and (sized or tells_truth(name)):
             return self.arms_
@@ -112,6 +119,18 @@ class HandedBandit:
         if sized or name in shape.sizes:
             return Size(len(self.arms_))
         return self if name == "action_space" else self.kept_(name)
+
+    def input_role_(self, name: str) -> Role | None:
+        """What a name such as `env.dim`, `env.arms` or `env.get_context` stands for."""
+        name = re.sub(r"^(get|next|sample|draw|generate|observe|new)_?(?=\w{3})", "", name)
+        if not self.problem_.dimension:
+            return None
+        if suggests(name, Role.DIMENSION):
+            return Role.DIMENSION
+        if self.problem_.contexts is not None:
+            return Role.CONTEXT if suggests(name, Role.CONTEXT) or name == "observe" else None
+        vectors = name in ("arms", "actions") and not self.shape_.has_arm_objects
+        return Role.FEATURES if vectors or suggests(name, Role.CONTEXT) else None
 
     def kept_(self, name: str, role: Role | None = None) -> Any:
         """A statistic of each arm. What serves only the code's own records is hidden."""

@@ -2,6 +2,8 @@
 
 import ast
 
+import numpy as np
+
 from bandit_gui.model.user_code.adapters.shape import BanditShape
 from bandit_gui.model.user_code.adapters.usage import Usage
 from bandit_gui.model.user_code.analysis.flow import ATTRIBUTE
@@ -17,6 +19,8 @@ def bandit_shape(usage: Usage) -> BanditShape:
         pull=usage.method_of(usage.pulls[0]) if usage.pulls else "",
         sequences=frozenset(name for name, member in members.items() if member.is_sequence),
         sizes=frozenset(name for name, member in members.items() if member.sizes_an_array),
+        called=frozenset(p.attr for p in usage.members if getattr(flow.parents[p], "func", 0) is p),
+        has_arm_objects=any(not hasattr(np.ndarray, p.attr) for p in usage.members_of_items),
         returns=next(filter(None, (_unpacked(flow.parents[site]) for site in usage.pulls)), None),
         class_name=usage.required_class,
         decisive=frozenset(

@@ -50,10 +50,15 @@ def has_documented_shape(candidate: Any) -> bool:
 
 
 class Detector:
-    """Works out the shape of one class or function. `variables` are the file's global variables."""
+    """Works out the shape of a class or function. `variables` are the file's global variables.
 
-    def __init__(self, name: str, code: Any, variables: Collection[str] = ()) -> None:
-        self.name, self.code, self._variables = name, code, variables
+    `inputs` is FEATURES or CONTEXT in a setting that has them, where `x` and `d` mean other things.
+    """
+
+    def __init__(
+        self, name: str, code: Any, variables: Collection[str] = (), inputs: Role | None = None
+    ) -> None:
+        self.name, self.code, self._variables, self._inputs = name, code, variables, inputs
         self.flow = Flow(code)
         self._behaviours: dict[str, Behaviour] = {}
 
@@ -64,6 +69,15 @@ class Detector:
             return shape
         arguments.assign_globals([s for s in self._globals if s.name in self._variables], shape)
         return replace(shape, globals={s.name: s.role for s in self._globals if s.role})
+
+    def _slots(self, method: str) -> list[Slot]:
+        slots = slots_of(self.code, method, self.flow)
+        if self._inputs is not None:
+            sets_up = (
+                verb_rank(method, names.SETUP_VERBS) > 0 if method else inspect.isclass(self.code)
+            )
+            arguments.assign_features(slots, self._inputs, sets_up=sets_up)
+        return slots
 
     def _does(self, method: str = "") -> Behaviour:
         if method not in self._behaviours:
@@ -86,7 +100,7 @@ class Detector:
         return bandit
 
     def _function_shape(self) -> Shape | None:
-        slots, does = slots_of(self.code, "", self.flow), self._does()
+        slots, does = self._slots(""), self._does()
         if bandit := self._bandit_among(slots):
             arguments.assign_set_up(slots, pulls=True)
             loops = does.repeats(bandit.usage.pulls)
@@ -97,7 +111,7 @@ class Detector:
         arguments.assign_select(slots)
         if _needs_an_object(slots) or not does.returns:
             return None
-        informed = any(slot.role in arguments.STATISTICS for slot in slots)
+        informed = any(slot.role in (*arguments.STATISTICS, *arguments.GIVEN) for slot in slots)
         informed |= any(s.global_statistic for s in self._globals if s.name in self._variables)
         named = verb_rank(self.name, names.SELECT_VERBS) > 0
         timed = any(slot.role in (Role.ROUND, Role.PULLS_SO_FAR) for slot in slots)
@@ -120,7 +134,7 @@ class Detector:
         ]
 
     def _is_plain_update(self, method: str) -> bool:
-        slots = slots_of(self.code, method, self.flow)
+        slots = self._slots(method)
         told = any(slot.suggests(Role.REWARD) for slot in slots)
         return told and verb_rank(method, names.UPDATE_VERBS) == 2
 
@@ -135,7 +149,7 @@ class Detector:
         for key, name in chosen.items():
             if not callable(getattr(self.code, name, None)):
                 raise unknown(f"{key} method", name, self._methods)
-        constructor = slots_of(self.code, "", self.flow)
+        constructor = self._slots("")
         arguments.assign_set_up(constructor)
         if has_documented_shape(self.code) and not chosen:
             return self._documented_shape(constructor)
@@ -185,13 +199,15 @@ class Detector:
         """Whatever ran under the documented rules is called in the same way."""
         for slot in constructor:
             unusual = slot.required or (slot.role is Role.N_ARMS and slot.usage.sizes_an_array)
+            unusual |= slot.role in arguments.GIVEN
             slot.role = _DOCUMENTED.get(slot.name, slot.role if unusual else None)
         select, update = self._as_select("select", True), self._as_update("update", True)
-        if select is None or not select.takes(Role.ARM_LIST):
+        if select is None or not any(map(select.takes, (Role.ARM_LIST, *arguments.GIVEN))):
             select = _SELECT
         first_two = update.arguments[:2] if update else ()
         swapped = [argument.role for argument in first_two] == [Role.REWARD, Role.ARM]
-        if update is None or not (swapped or any(a.name == "offered" for a in first_two)):
+        own = update is not None and any(map(update.takes, arguments.GIVEN))
+        if update is None or not (swapped or own or any(a.name == "offered" for a in first_two)):
             asked = [a for a in (update.arguments[2:] if update else ()) if a.name == "offered"]
             by_name = (replace(argument, by_position=False) for argument in asked)
             update = replace(_UPDATE, arguments=(*_UPDATE.arguments, *by_name))
@@ -203,7 +219,7 @@ class Detector:
         """A class with a method that pulls. The outermost one is the code as its author runs it."""
         found: dict[str, tuple[list[Slot], Slot]] = {}
         for method in filter(lambda each: self._does(each).picks, self._methods):
-            slots = slots_of(self.code, method, self.flow)
+            slots = self._slots(method)
             if bandit := self._bandit_among([*constructor, *slots], method):
                 arguments.assign_set_up(slots, pulls=True)
                 arguments.assign_select([s for s in slots if not s.role and s.suggests(Role.ROUND)])
@@ -224,9 +240,10 @@ class Detector:
         return replace(shape, bandit=bandit_shape(bandit.usage), pulls_itself=True, loops=loops)
 
     def _as_select(self, method: str, chosen: bool) -> Signature | None:
-        slots, does = slots_of(self.code, method, self.flow), self._does(method)
+        slots, does = self._slots(method), self._does(method)
         named = verb_rank(method, names.SELECT_VERBS) > 0
         single = slots[0] if len(slots) == 1 and not slots[0].usage.is_sequence else None
+        single = None if single is None or single.role else single
         if single and (named or chosen) and does.picks and "reward" in names.words_of(single.name):
             single.role = Role.REWARD
         else:
@@ -239,7 +256,7 @@ class Detector:
         return signature(method, slots) if fits else None
 
     def _as_update(self, method: str, chosen: bool) -> Signature | None:
-        slots, does = slots_of(self.code, method, self.flow), self._does(method)
+        slots, does = self._slots(method), self._does(method)
         arguments.assign_update(slots)
         update = signature(method, slots)
         if does.takes_more_arguments and update.takes(Role.ARM) and not update.takes(Role.REWARD):
@@ -267,7 +284,7 @@ class Detector:
         """A method to call after the constructor, whose other required arguments then get None."""
         found = {}
         for method in sorted(set(self._methods) - taken - self._does("__init__").calls):
-            slots, does = slots_of(self.code, method, self.flow), self._does(method)
+            slots, does = self._slots(method), self._does(method)
             arguments.assign_set_up(slots)
             sized = any(slot.required and slot.role in _SIZES for slot in slots)
             rank = verb_rank(method, names.SETUP_VERBS)
@@ -302,6 +319,11 @@ def _needs_an_object(slots: list[Slot]) -> bool:
     return sum(slot.role is Role.BANDIT for slot in slots) > 1 or any(objects)
 
 
+def _is_sized(shape: Shape) -> bool:
+    parts = filter(None, (shape.constructor, shape.setup, shape.select))
+    return any(part.takes(role) for part in parts for role in (*_SIZES, Role.FEATURES))
+
+
 def find_policy(detectors: list[Detector], chosen: Mapping[str, str], file: str) -> Detector | None:
     """The only policy among a file's classes and functions. Doubt raises."""
     shapes: dict[Detector, Shape | None] = {}  # None where its methods are in doubt
@@ -316,6 +338,10 @@ def find_policy(detectors: list[Detector], chosen: Mapping[str, str], file: str)
     for (user, shape), (used, other) in permutations(shapes.items(), 2):
         if (GLOBAL, used.name) in user.flow.reads:
             helper = other is not None and other.constructor is None and not other.loops
+            # A class for one arm's model does not know how many arms there are.
+            helper |= (
+                other is not None and other.select.takes(Role.CONTEXT) and not _is_sized(other)
+            )
             extends = used.code in getattr(user.code, "__mro__", ())
             runs_it = shape is not None and shape.pulls_itself and not extends
             dropped = used if helper else user if runs_it else None

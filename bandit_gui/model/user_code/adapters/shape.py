@@ -37,6 +37,8 @@ class BanditShape:
     pull: str = ""  # the method; empty if the bandit or its items are called
     sequences: frozenset[str] = frozenset()  # attributes that are used as lists
     sizes: frozenset[str] = frozenset()  # attributes that are used as the number of arms
+    called: frozenset[str] = frozenset()  # attributes that are methods
+    has_arm_objects: bool = False  # it asks its arms for something that no vector has
     returns: tuple[int, int] | None = None  # for a tuple: the reward's place, and its length
     class_name: str | None = None  # what the code asserts it to be
     decisive: frozenset[str] = frozenset()  # attributes, its arms' too, that sway the choice
@@ -63,7 +65,7 @@ class Shape:
         if self.update is None:
             return self.pulls_itself or self.select.takes(Role.REWARD)
         told_one = self.update.takes(Role.REWARD) or self.update.takes(Role.LOSS)
-        return told_one and not self.update.takes(Role.ARM)
+        return told_one and not any(map(self.update.takes, (Role.ARM, Role.PULLED_FEATURES)))
 
     def summary(self) -> str:
         select = self.select.name or self.name
@@ -114,6 +116,9 @@ _OBVIOUS = {
     "reward": Role.REWARD,
     "offered": Role.OFFERED,
     "bandit": Role.BANDIT,
+    "context": Role.CONTEXT,
+    "features": Role.FEATURES,
+    "dimension": Role.DIMENSION,
 }
 
 

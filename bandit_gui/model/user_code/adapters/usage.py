@@ -14,6 +14,7 @@ _COINS = {"random", "rand", "uniform", "random_sample"}
 _LIST_METHODS = {"index", "count", "append"}
 _DATA_METHODS = _LIST_METHODS | {"sum", "mean", "max", "min", "argmax", "argmin", "all", "any"}
 _DATA_METHODS |= {"copy", "keys", "values", "items", "get", "astype", "tolist", "format", "lower"}
+_DATA_METHODS |= {"reshape", "dot", "flatten", "ravel", "transpose", "squeeze"}
 
 
 @dataclass
@@ -107,6 +108,23 @@ class Usage:
         if methods & {"keys", "values", "items", "get"}:
             return "dict"
         return "list" if methods & _LIST_METHODS else "array"
+
+    @property
+    def has_vector_items(self) -> bool:
+        """Whether an item of it is used as a vector, so that it must have a row for each arm."""
+        items = self._items(self.reads)
+        return any(
+            isinstance(getattr(parent, "op", None), ast.MatMult)
+            or called_name(parent) in ("dot", "outer", "matmul", "inner")
+            or getattr(parent, "attr", "") in ("reshape", "T", "dot")
+            for item in items
+            if not isinstance(getattr(item, "slice", None), ast.Tuple | ast.Slice)
+            and not any(
+                isinstance(getattr(w.value, "slice", 0), ast.Tuple)
+                for w in self.flow.writes_to(item)
+            )
+            for parent in [self.flow.parents[item]]
+        )
 
     @property
     def is_unused(self) -> bool:

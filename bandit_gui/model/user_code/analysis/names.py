@@ -23,6 +23,11 @@ class Role(StrEnum):
     LOSS = "1 − the reward"
     OFFERED = "every arm's reward in the round"
     OFFERED_LOSSES = "1 − every arm's reward in the round"
+    CONTEXT = "the context"
+    CONTEXT_BY_ARM = "the context, once for each arm"
+    FEATURES = "every arm's features"
+    PULLED_FEATURES = "the features of the arm"
+    DIMENSION = "the number of features"
     COUNTS = "each arm's pulls"
     MEANS = "each arm's sample mean"
     SUMS = "each arm's total reward"
@@ -59,6 +64,15 @@ _PATTERNS = {
     Role.LOSS: r"l|lt|(observed)?(loss|cost)t?",
     Role.OFFERED: r"offered|(all|expert)?(reward|gain|payoff)(s|vec|vector)",
     Role.OFFERED_LOSSES: r"(all|expert)?(losses|costs|(loss|cost)(vec|vector))",
+    Role.CONTEXT: (
+        r"(user|current|arms?|actions?|item|chosen)?(contexts?|ctx|xs?|features?|feats?|obs"
+        r"|observation|state|covariates|phi)(vec|vectors?|array|arr|matrix|mat|t|a|i)?"
+    ),
+    Role.DIMENSION: (
+        rf"d|n?dims?|dimensions?|dimensionality|{_COUNT}(features?|feats?|dims?|dimensions?)"
+        r"|(d|dim)(context|features?)"
+        r"|(features?|context|ctx|input|state|obs)(dims?|dimension|size|count|len|length)"
+    ),
     Role.COUNTS: _PER_ARM.format(
         r"(n|ns|na|(pull|play|visit|sample)?counts?|times(pulled|played|chosen)"
         r"|(n|num|numbersof)?(pulls|plays|tries|trials|visits|selections|impressions))"

@@ -3,13 +3,15 @@
 import inspect
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from bandit_gui.model.errors import quote, unknown
+from bandit_gui.model.errors import PolicyError, quote, unknown
 from bandit_gui.model.policies.base import Policy
+from bandit_gui.model.policies.feedback import NEEDS_CONTEXT
 from bandit_gui.model.policies.python import METHOD_KEYS, PythonPolicy
 from bandit_gui.model.records import is_built_in
 from bandit_gui.model.user_code.adapters.behaviour import is_placeholder
@@ -20,6 +22,7 @@ from bandit_gui.model.user_code.adapters.detection import (
     in_doubt,
 )
 from bandit_gui.model.user_code.adapters.shape import Shape
+from bandit_gui.model.user_code.analysis.names import Role
 from bandit_gui.model.user_code.failures import PolicyMisuse
 from bandit_gui.model.user_code.loading.program import MODULE, Program
 from bandit_gui.model.user_code.loading.script import Script
@@ -73,9 +76,9 @@ def load_code(settings: PythonPolicy, program: Program, seconds: float) -> Loade
             if (text, settings.class_name) not in _runs_whole and not is_notebook(program.file):
                 _decide(text, settings.class_name, module, script)
         namespace = vars(module)
-    asked = text, settings.class_name, *map(settings.keywords.get, METHOD_KEYS)
+    asked = text, _inputs(settings), settings.class_name, *map(settings.keywords.get, METHOD_KEYS)
     if (key := repr(asked)) not in _shapes or _shapes[key][0] not in namespace:
-        _shapes[key] = _detect(settings, namespace, script)
+        _shapes[key] = _detect_or_refuse(settings, namespace, script)
     name, shape = _shapes[key]
     return Loaded(
         name, namespace[name], shape, _split_keywords(settings, namespace[name])[0], script
@@ -122,8 +125,28 @@ def _split_keywords(settings: PythonPolicy, code: Any) -> tuple[dict[str, Any], 
     return {k: v for k, v in settings.keywords.items() if k not in chosen}, chosen
 
 
-def _detect(
+def _inputs(settings: PythonPolicy) -> Role | None:
+    problem = settings.problem
+    return None if not problem.dimension else Role.CONTEXT if problem.contexts else Role.FEATURES
+
+
+def _detect_or_refuse(
     settings: PythonPolicy, namespace: dict[str, Any], script: Script | None
+) -> tuple[str, Shape | None]:
+    """Code that makes sense only with a context is told so."""
+    try:
+        return _detect(settings, namespace, script, _inputs(settings))
+    except PolicyMisuse:
+        name, shape = "", None
+        with suppress(PolicyError, PolicyMisuse):
+            name, shape = _detect(settings, namespace, script, Role.CONTEXT)
+        if shape and any(map(shape.select.takes, (Role.CONTEXT, Role.CONTEXT_BY_ARM))):
+            raise PolicyMisuse(f"{name} {NEEDS_CONTEXT}") from None
+        raise
+
+
+def _detect(
+    settings: PythonPolicy, namespace: dict[str, Any], script: Script | None, inputs: Role | None
 ) -> tuple[str, Shape | None]:
     shown, name = Path(settings.file).name, settings.class_name
     variables = script.variables if script else set()
@@ -145,28 +168,32 @@ def _detect(
             documented = list(concrete) or documented
         if len(documented) > 1:
             raise in_doubt(f"{shown} has several policies", "class", documented)
-        name = documented[0] if documented else _search(settings, own, namespace, script)
+        name = documented[0] if documented else _search(settings, own, namespace, script, inputs)
     code = namespace[name]
     if _is_subclass(code):
         return name, None
-    shape = Detector(name, code, variables).shape(_split_keywords(settings, code)[1])
+    shape = Detector(name, code, variables, inputs).shape(_split_keywords(settings, code)[1])
     if shape is None:
         raise _no_policy(shown, {name: code})
     return name, shape
 
 
 def _search(
-    settings: PythonPolicy, own: dict[str, Any], namespace: dict[str, Any], script: Script | None
+    settings: PythonPolicy,
+    own: dict[str, Any],
+    namespace: dict[str, Any],
+    script: Script | None,
+    inputs: Role | None,
 ) -> str:
     """Among the file's own classes and functions, and failing that among those that it imports."""
     shown, variables = Path(settings.file).name, script.variables if script else set()
     chosen = {k: str(v) for k, v in settings.keywords.items() if k in METHOD_KEYS}
-    found = find_policy([Detector(k, v, variables) for k, v in own.items()], chosen, shown)
+    found = find_policy([Detector(k, v, variables, inputs) for k, v in own.items()], chosen, shown)
     if found is None and script is not None:
         _raise_earlier_error(script)
         script.import_all()
         imported = [
-            Detector(name, code)
+            Detector(name, code, inputs=inputs)
             for name, code in namespace.items()
             if name not in own and inspect.isclass(code) and not is_built_in(code)
             if code.__module__.partition(".")[0] not in (*sys.stdlib_module_names, "numpy")

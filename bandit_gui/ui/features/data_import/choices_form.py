@@ -3,12 +3,13 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QFormLayout,
+    QLabel,
     QLineEdit,
     QSizePolicy,
     QSpinBox,
@@ -53,6 +54,7 @@ _USES = {
     None: "Observations: each arm draws from its own",
     "best-arm": "Observations, to find the best arm: how long would a test take?",
     "table": "Rounds: an adversary's table",
+    "contextual": "Examples: features, and a label that is the right arm",
 }
 _EACH_SHEET = ""  # no sheet has that name
 _MANY_ARMS = 10  # above this, the user may keep only the commonest
@@ -78,7 +80,7 @@ class ChoicesForm(QWidget):
         self.top.setMinimumWidth(theme.px(4))
         self.top.valueChanged.connect(lambda count: self._choose(top=count if count > 1 else None))
         self._top_row = as_widget(row(self.top, label("arms with the most rows"), STRETCH))
-        self.columns = CheckBoxes("is an arm", after=self.pickers["arm"])
+        self.columns = CheckBoxes("is used", after=self.pickers["arm"])
         self.columns.changed.connect(self._columns_ticked)
         self.successes = CheckBoxes("is a success", after=self.pickers["reward"])
         self.successes.changed.connect(  # with its column, since another may have the same words
@@ -136,11 +138,16 @@ class ChoicesForm(QWidget):
         self.pickers["sheet"].choose(table.sheet or _EACH_SHEET)
         columns = {i: _describe(each) for i, each in enumerate(table.columns) if i != table.parts}
         if table.parts is None:
-            self._set_options("arm", columns | {tables.EACH_COLUMN: "Each column is an arm"})
+            each = {} if self._labelled else {tables.EACH_COLUMN: "Each column is an arm"}
+            self._set_options("arm", columns | each)
         self._set_options("reward", columns)
         self._set_options(
             "trials", {tables.NO_TRIALS: "None: each row is one observation"} | columns
         )
+
+    @property
+    def _labelled(self) -> bool:
+        return self.chosen.rows_are == "examples"
 
     def show_detected(self, found: tables.Detection) -> str:
         """Returns what the user has still to settle, in words."""
@@ -184,13 +191,17 @@ class ChoicesForm(QWidget):
             )
         elif value != getattr(self.settled, key):
             # A column leaves the role that it had, and ticks belong to their column.
-            changes = {role: None for role in _ROLES if getattr(self.chosen, role) == value}
+            changes: dict[str, Any] = {
+                role: None for role in _ROLES if getattr(self.chosen, role) == value
+            }
             if (
                 key == "reward"
                 or "reward" in changes
                 or tables.EACH_COLUMN in (value, self.settled.arm)
             ):
                 changes["successes"] = None
+            if self._labelled and self.chosen.columns:
+                changes["columns"] = tuple(i for i in self.chosen.columns if i != value)
             if key == "trials":
                 changes["failures_only"] = None
             self._choose(**changes | {key: value})
@@ -200,13 +211,17 @@ class ChoicesForm(QWidget):
         fresh = tables.Choices(decimal=self.chosen.decimal, as_setting=self.use.currentData())
         if fresh.rows_are != self.chosen.rows_are:
             self.chosen = fresh
+            if self.table is not None:
+                self.show_table(self.table)
         self._choose(as_setting=fresh.as_setting)
 
     def _columns_ticked(self) -> None:
         assert self.table is not None
         ticked = set(self.columns.ticked())
         columns = tuple(i for i, name in enumerate(self.table.names) if name in ticked)
-        self._choose(arm=tables.EACH_COLUMN, columns=columns)
+        self._choose(
+            arm=self.settled.arm if self._labelled else tables.EACH_COLUMN, columns=columns
+        )
 
     def _choose(self, **changes: Any) -> None:
         self.chosen = replace(self.chosen, **changes)
@@ -223,16 +238,21 @@ class ChoicesForm(QWidget):
         for key, box in self.mends.items():
             self._form.setRowVisible(box, rounds and (key in asked or getattr(settled, key)))
             box.setChecked(getattr(settled, key))
+        by_column = self._labelled or settled.arm == tables.EACH_COLUMN
         for key in ("reward", "trials"):
-            self._show_picker(key, self.table is not None and settled.arm != tables.EACH_COLUMN)
+            self._show_picker(key, self.table is not None and not by_column)
+        titles = ("Label", "Features") if self._labelled else (_ROLES["arm"], "Columns")
+        for field, text in zip((self.pickers["arm"], self.columns), titles, strict=True):
+            cast(QLabel, self._form.labelForField(field)).setText(text)
         for key, options in (("decimal", _DECIMALS), ("encoding", _ENCODINGS)):
             if key in asked and not self.pickers[key].count():
                 self._set_options(key, options)
         if "each_sheet" in asked:
             self._offer_sheets(())
         columns: dict[str, bool] = {}
-        if self.table is not None and settled.arm == tables.EACH_COLUMN:
-            columns = {each.name: False for each in self.table.columns if each.sample}
+        if self.table is not None and by_column:
+            others = (each for i, each in enumerate(self.table.columns) if i != settled.arm)
+            columns = {each.name: False for each in others if each.sample}
             columns |= {self.table.names[i]: True for i in settled.columns or ()}
         self.columns.show_words(columns)
         self._form.setRowVisible(self.columns, bool(columns))
@@ -256,7 +276,7 @@ class ChoicesForm(QWidget):
         elif option == "successes":
             self.successes.take_focus()
         else:
-            self.pickers["sheet" if option == "each_sheet" else option].setFocus()
+            self.pickers[{"each_sheet": "sheet", "label": "arm"}.get(option, option)].setFocus()
 
 
 def _describe(column: tables.Column) -> str:

@@ -192,6 +192,8 @@ class DataDialog(QDialog):
         counted = "rounds" if self.form.settled.rows_are == "rounds" else counted
         self._found.title.setText(f"{plural(len(preview.arms), 'arm')} found")
         headings = ("arm", counted, "mean", "rows with no reward")
+        if self.form.settled.rows_are == "examples":
+            headings = ("label", "rows", "share", "incomplete rows")
         self.arms.show_rows(headings, len(preview.arms), line)
         notes = list(preview.notes[:MOST_NOTES])
         if more := len(preview.notes) - len(notes):

@@ -32,7 +32,7 @@ from bandit_gui.ui.views.step.arms_panel import RoundHeading
 from bandit_gui.ui.views.step.view import StepView
 from bandit_gui.ui.views.step.why_panel import FixedHeightText, describe_frame
 from bandit_gui.ui.widgets.controls import ElidedLabel
-from bandit_gui.ui.widgets.layouts import column
+from bandit_gui.ui.widgets.layouts import as_widget, column, row
 
 USUAL_ROUNDS = 15
 LONGEST_SECONDS = 300
@@ -118,7 +118,14 @@ class AnimationCanvas(QWidget):
         self._column = column(self.heading, self.reason, spacing=2)
         self._panel = panel  # in place of regret
         lower = ((self.total, 0), (self.regret, 32)) if panel is None else ((panel, 48),)
-        for widget, share in ((own or self.arms, 68), *lower):
+        upper: QWidget = own or self.arms
+        if own is not None and own.keeps_arms_chart:
+            own.set_charts_only(True)
+            both = row(spacing=10)
+            for each in (own, self.arms):
+                both.addWidget(each, 1)
+            upper = as_widget(both)
+        for widget, share in ((upper, 68), *lower):
             self._column.addWidget(widget, share)
         self._column.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
         self.setLayout(self._column)
@@ -129,9 +136,9 @@ class AnimationCanvas(QWidget):
         # The reason stays through the round: a reader cannot pause a GIF.
         outcome = "" if frame.phase is Phase.CHOOSE else describe_frame(frame)
         self.reason.setText(outcome if frame.verdict else f"{frame.choice.reason} {outcome}")
-        if self._own is None:
+        if self._own is None or self._own.keeps_arms_chart:
             self.arms.show_frame(frame, self._arms_options)
-        else:
+        if self._own is not None:
             self._own.show_frame(frame, self._regret_options.true_means)
             self._own.finish_pending()
         if self._panel is not None:
@@ -150,6 +157,8 @@ class AnimationCanvas(QWidget):
         self.resize(self._size / scale)
         self._column.activate()
         self.arms.set_blend(blend)
+        if self._own is not None:
+            self._own.set_blend(blend)
         image = QImage(self._size, QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(scale)
         image.fill(theme.colour("card"))

@@ -10,10 +10,10 @@ from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.settings.adversarial.chances_chart import ChancesChart
 from bandit_gui.ui.settings.adversarial.table_chart import MOST_ROWS, TableChart
-from bandit_gui.ui.settings.adversarial.table_editor import with_cell
 from bandit_gui.ui.settings.edits import change_setting
 from bandit_gui.ui.settings.parts import SettingCharts
 from bandit_gui.ui.widgets.layouts import column
+from bandit_gui.ui.widgets.number_grid import with_cell
 
 
 class AdversaryCharts(SettingCharts):
@@ -65,5 +65,5 @@ class AdversaryCharts(SettingCharts):
             and self._workspace.is_on("true-means")
         ):
             place = (t - 1) % len(setting.rewards)
-            flipped = with_cell(setting, place, arm, float(not setting.rewards[place][arm]))
-            change_setting(self._workspace, flipped, "a reward")
+            flipped = with_cell(setting.rewards, place, arm, float(not setting.rewards[place][arm]))
+            change_setting(self._workspace, setting.but(rewards=flipped), "a reward")

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from bandit_gui.model.comparison.sweep_variants import sweepable, variant
 from bandit_gui.model.errors import InputError
-from bandit_gui.model.policies import Policy
+from bandit_gui.model.policies import Policy, fitted_policy
 from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.records import Parameter
 from bandit_gui.model.simulation.experiment import MAX_POLICIES, Experiment
@@ -21,7 +21,7 @@ from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.widgets.controls import Card, Marker, Picker, button, set_message, tooltip
 from bandit_gui.ui.widgets.forms import Field, Form, as_sentence, error_label
 from bandit_gui.ui.widgets.layouts import STRETCH, clear, column, row, scroll_area
-from bandit_gui.ui.widgets.policy_forms import add_policy_kinds, fitted_parameters, fitted_policy
+from bandit_gui.ui.widgets.policy_forms import add_policy_kinds, fitted_parameters
 
 if TYPE_CHECKING:
     from bandit_gui.ui.widgets.shape_panel import ShapePanel

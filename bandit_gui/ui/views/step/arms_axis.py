@@ -31,7 +31,9 @@ def _initial_range(frame: Frame, has_interval: bool, truth: bool) -> Range:
     environment = frame.run.environment
     if environment.arm_outside_unit_range is None:
         low, high = 0.0, 1.0
-    elif truth:
+    elif truth and environment.mean_reach:
+        low, high = -environment.mean_reach, environment.mean_reach
+    elif truth and environment.arms_at(frame.round):
         arms = environment.arms_at(frame.round)
         low = min(max(arm.range[0], arm.mean - 2.2 * arm.spread) for arm in arms)
         high = max(min(arm.range[1], arm.mean + 2.2 * arm.spread) for arm in arms)
@@ -69,6 +71,8 @@ def arms_range(
             low = max(float(lowest), low - 0.5 * (high - low))
         if frame.run.environment.arm_outside_unit_range is None and high > 0.25:
             low, high = min(low, 0.0), max(high, 1.0)  # where rewards land
+        if reach := frame.run.environment.mean_reach * truth:  # where contexts take the means
+            low, high = min(low, -reach), max(high, reach)
     span = max(high - low, 1e-6 * abs(high), 1e-9) if high > low else max(1.0, abs(high) / 10)
     if previous is not None:
         room = previous[1] - previous[0]

@@ -280,6 +280,7 @@ class ArmsPainter:
         painter.setFont(theme.font(bold=True))
         word = "forced" if frame.choice.motive is Motive.FORCED else "chosen"
         text = f"▼ {word}" if frame.reward is None else f"▼ paid {brief(frame.reward)}"
+        text = text if frame.elsewhere is None else "▼ it would pull"
         last, paid = self._last_pull()
         if last == frame.arm and frame.choice.motive is not Motive.FORCED:
             text = f"{paid}, ▼ again"
@@ -288,7 +289,8 @@ class ArmsPainter:
 
     def _last_pull(self) -> tuple[int | None, str]:
         history, t = self.frame.run.history, self.frame.round - 1
-        if self.frame.phase is not Phase.CHOOSE or not 1 <= t <= len(history):
+        is_round = self.frame.phase is Phase.CHOOSE and self.frame.elsewhere is None
+        if not (is_round and 1 <= t <= len(history)):
             return None, ""
         return int(history.arms[t - 1]), f"paid {brief(history.rewards[t - 1])}"
 

@@ -15,6 +15,7 @@ from bandit_gui.ui.settings.parts import SettingCharts, parts_of
 from bandit_gui.ui.views.step.arms_chart import ArmsChart, ArmsOptions
 from bandit_gui.ui.views.step.why_panel import FixedHeightText, describe_frame
 from bandit_gui.ui.widgets.controls import Card, switch
+from bandit_gui.ui.widgets.layouts import row
 
 
 class RoundHeading(QWidget):
@@ -88,17 +89,29 @@ class ArmsPanel(Card):
         self.body.setSpacing(2)
         self.body.addLayout(self.header)
         self.body.addWidget(self.reason)
-        self.body.addWidget(self.chart, 1)
+        self._row = row(spacing=10)
+        self._row.addWidget(self.chart, 1)
+        self.body.addLayout(self._row, 1)
 
     @property
     def charts(self) -> dict[str, Chart]:
         """Those on show."""
         if self.own is None:
             return {"arms": self.chart}
-        return {name: chart for name, chart in self.own.charts.items() if not chart.isHidden()}
+        charts = self.own.charts | {"arms": self.chart}
+        return {name: chart for name, chart in charts.items() if not chart.isHidden()}
+
+    @property
+    def side_by_side(self) -> bool:
+        return self.own is not None and self.own.keeps_arms_chart
+
+    def set_blend(self, blend: float) -> None:
+        self.chart.set_blend(blend)
+        if self.own is not None:
+            self.own.set_blend(blend)
 
     def arm_at(self, chart: Chart, point: QPoint) -> int | None:
-        if self.own is not None:
+        if self.own is not None and chart is not self.chart:
             return self.own.arm_at(chart, point)
         return int(chart.value_at(point.toPointF())[0] // 1)
 
@@ -115,14 +128,15 @@ class ArmsPanel(Card):
         if make is not None and not self._workspace.is_on("arms-chart"):
             if setting.kind not in self._built:
                 self._built[setting.kind] = made = make(self._workspace)
-                self.body.addWidget(made, 1)
+                self._row.insertWidget(0, made, 1)
                 self.annotate(self.chart.annotations)
                 self.own_built.emit(made)
             own = self._built[setting.kind]
         if own is not self.own:
-            (self.own or self.chart).hide()
-            (own or self.chart).show()
+            for each in self._built.values():
+                each.setVisible(each is own)
             self.own = own
+            self.chart.setVisible(own is None or own.keeps_arms_chart)
 
     def show_frame(self, frame: Frame, verdict: str) -> None:
         on, run = self._workspace.is_on, frame.run
@@ -131,13 +145,22 @@ class ArmsPanel(Card):
         )
         self.heading.show_frame(frame, ", ".join(which))
         self._choose_charts(run.experiment.setting)
+        self.arms_switch.setText(
+            "Arms alone" if run.experiment.setting.problem.dimension else "Arms chart"
+        )
         has_reference = frame.choice.upper is None and run.environment.sigma is not None
         self.reference.setVisible(has_reference and not (self.charts_only or self.own))
         self.reason.setVisible(self.charts_only and "reason" not in self.chart.annotations.hidden)
         self.reason.setText(verdict + describe_frame(frame))
+        revealed, blend = on("true-means"), self._workspace.playback.blend
         if self.own is not None:
-            self.own.show_frame(frame, on("true-means"))
-            return
-        self.chart.draggable = not (run.experiment.runs_differ or frame.choice_hidden)
-        options = ArmsOptions(on("true-means") and run.environment.has_means, on("reference"))
-        self.chart.show_frame(frame, options, self._workspace.playback.blend)
+            self.own.set_charts_only(self.charts_only)
+            self.own.show_frame(frame, revealed)
+            self.own.set_blend(blend)
+            if not self.own.keeps_arms_chart:
+                return
+            frame, revealed = self.own.for_arms_chart(frame, revealed)
+        own_arms = run.experiment.arms and not run.experiment.runs_differ
+        self.chart.draggable = bool(own_arms) and not frame.choice_hidden
+        options = ArmsOptions(revealed and run.environment.has_means, on("reference"))
+        self.chart.show_frame(frame, options, blend)

@@ -49,6 +49,7 @@ def add_step_commands(
     commands.separate("View")
     workspace.add_switch("true-means", "&True means", on=True, keys=["T"])
     workspace.add_switch("arms-chart", "Arms &chart, in place of the setting's own")
+    workspace.add_switch("best-map", "Colour the &map by the best arm")
     workspace.add_switch("reference", "UCB's &interval, for reference", keys=["I"])
     workspace.add_switch("by-arm", "Regret by &arm", on=True, keys=["A"])
     workspace.add_switch("realised", "&Realised regret", keys=["R"])

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 from bandit_gui.model.choice import brief
 from bandit_gui.model.errors import InputError
-from bandit_gui.model.policies import Policy
+from bandit_gui.model.policies import Policy, fitted_policy
 from bandit_gui.model.simulation.experiment import MAX_POLICIES
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.widgets.controls import Card, Picker, button, label, set_message
 from bandit_gui.ui.widgets.forms import Form, as_sentence, error_label
 from bandit_gui.ui.widgets.formula import Formula
 from bandit_gui.ui.widgets.layouts import STRETCH, clear, column, row, scroll_area
-from bandit_gui.ui.widgets.policy_forms import add_policy_kinds, fitted_parameters, fitted_policy
+from bandit_gui.ui.widgets.policy_forms import add_policy_kinds, fitted_parameters
 
 if TYPE_CHECKING:
     from bandit_gui.ui.widgets.shape_panel import ShapePanel

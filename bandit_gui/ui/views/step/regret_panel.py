@@ -78,7 +78,7 @@ class RegretPanel(Card):
     def _sum(self, frame: Frame) -> str:
         """Σ Δ·T with its numbers; the smallest terms are gathered until the line fits."""
         pulls, regrets, environment = self.chart.pulls, self.chart.regrets, frame.run.environment
-        steady = not (environment.changes_until(frame.done) or frame.run.experiment.drift)
+        steady = not (environment.changes_until(frame.done) or environment.means_move)
         gaps = environment.gaps_at(1) if steady else regrets
         by_size = np.argsort(-regrets, kind="stable")
         for count in range(min(len(gaps), 12), 0, -1):

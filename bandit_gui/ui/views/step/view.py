@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 FASTEST_READABLE = 10  # rounds a second
 WIDTHS, HEIGHTS = (22, 53, 25), (60, 40)  # shares, as in an `Arrangement`
+HEIGHTS_WITH_A_PLANE = (71, 29)
 
 
 class StepView(View):
@@ -69,11 +70,12 @@ class StepView(View):
         )
         self.arms.chart.arm_clicked.connect(self.pick)
         self.arms.own_built.connect(lambda own: own.arm_clicked.connect(self.pick))
+        self.arms.own_built.connect(lambda own: own.changed.connect(self.show_frame))
         self.arms.chart.mean_dragged.connect(self._drag_mean)
         workspace.document.opened.connect(self.arms.chart.release_axis)
         self.history.round_picked.connect(self._playback.go_to)
         self._playback.moved.connect(self._follow)
-        self._playback.animated.connect(lambda: self.arms.chart.set_blend(self._playback.blend))
+        self._playback.animated.connect(lambda: self.arms.set_blend(self._playback.blend))
         self._playback.state_changed.connect(self._follow_state)
         workspace.display_changed.connect(self.show_frame)
         theme.changed.connect(self._arrange)
@@ -201,8 +203,14 @@ class StepView(View):
             return
         frame = self._shown = self._playback.frame
         verdict = self.prediction.verdict(frame)
-        own, focused = self.arms.own, self.hasFocus()
+        own, focused, beside = self.arms.own, self.hasFocus(), self.arms.side_by_side
         self.arms.show_frame(frame, verdict)
+        if beside != self.arms.side_by_side:
+            self._orient_charts()
+            heights = HEIGHTS if beside else HEIGHTS_WITH_A_PLANE
+            self._usual_sizes[1] = [100 * share for share in heights]
+            if self.arrangement is None:
+                self.middle.setSizes(self._usual_sizes[1])
         if own is not self.arms.own:
             self._choose_focus()
             if focused:
@@ -243,6 +251,7 @@ class StepView(View):
     def _orient_charts(self) -> None:
         """Without panels, a wide screen would squash stacked charts: set them side by side."""
         wide = self.arms.charts_only and self.width() > max(1.3 * self.height(), theme.px(52))
+        wide &= not self.arms.side_by_side
         wanted = Qt.Orientation.Horizontal if wide else Qt.Orientation.Vertical
         if wanted != self.middle.orientation():
             self.middle.setOrientation(wanted)

@@ -7,7 +7,7 @@ from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
 from bandit_gui.model.choice import brief, fixed
 from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.widgets.controls import Card, ElidedLabel, label, set_message
+from bandit_gui.ui.widgets.controls import Card, ElidedLabel, button, label, set_message, tooltip
 from bandit_gui.ui.widgets.formula import Formula
 from bandit_gui.ui.widgets.number_table import NumberTable, TableRow
 
@@ -30,6 +30,8 @@ def describe_frame(frame: Frame) -> str:
     if frame.after is None or weighted:
         return f"{paid} {weighted}".rstrip()
     before, after = (choice.show(known.beliefs[arm]) for known in (choice, frame.after))
+    if choice.models is not None and len(choice.models.thetas) == 1 and before != after:
+        return f"{paid} Its estimate moves from {before} to {after}, and the others move with θ."
     if before == "–":
         return f"{paid} Its first estimate is {after}."
     change = f"stays at {after}" if before == after else f"moves from {before} to {after}"
@@ -70,10 +72,19 @@ class WhyPanel(Card):
         self.motive.setAlignment(Qt.AlignmentFlag.AlignCenter)
         theme.changed.connect(self._fit_badge)
         self._fit_badge()
+        self.by_feature = button("By feature", self._show_again, "flat")
+        self.by_feature.setCheckable(True)
+        self.by_feature.setToolTip(tooltip("What each feature adds to this arm's score"))
+        self._shown: tuple[Frame, str] | None = None
         self.header.addWidget(self.motive)
         self.body.addWidget(self.reason)
         self.body.addWidget(self.working)
         self.body.addWidget(self.terms, 1)
+        self.body.addWidget(self.by_feature, 0, Qt.AlignmentFlag.AlignRight)
+
+    def _show_again(self) -> None:
+        if self._shown is not None:
+            self.show_frame(*self._shown)
 
     def _fit_badge(self) -> None:
         """One size for every motive, or each change would lay the window out anew."""
@@ -90,6 +101,13 @@ class WhyPanel(Card):
             set_message(self.motive, choice.motive or "")
             self.reason.setText(choice.reason)
             self.working.set_latex(choice.working)
+        self._shown = frame, verdict
+        self.by_feature.setVisible(choice.models is not None)
+        listing = choice.models is not None and self.by_feature.isChecked()
+        self.working.setVisible(not listing)
+        if listing and arm is not None:
+            self._list_features(frame, arm)
+            return
         # Terms such as Thompson's wins are whole numbers, and read best so.
         counted = [
             name
@@ -121,3 +139,19 @@ class WhyPanel(Card):
             working = "\n".join(filter(None, lines))
         self.reason.setText(verdict + reason)
         self.working.set_latex("" if arm is None else working)
+
+    def _list_features(self, frame: Frame, arm: int) -> None:
+        """The largest parts first, and then what makes up the rest of the score."""
+        choice, names = frame.choice, frame.run.experiment.setting.problem.feature_names
+        assert choice.models is not None and choice.index is not None
+        x, theta = choice.models.vectors[arm], choice.models.thetas[choice.models.model_of(arm)]
+        parts = x * theta
+        rows = [
+            TableRow((names[i], *(fixed(round(each[i], 2), 2) for each in (x, theta, parts))))
+            for i in np.argsort(-np.abs(parts), kind="stable")
+        ]
+        if choice.terms:
+            rest = "bonus" if "bonus" in choice.terms else "the draw"
+            rows.append(TableRow((rest, "", "", fixed(choice.index[arm] - parts.sum(), 2))))
+        rows.append(TableRow(("score", "", "", fixed(choice.index[arm], 2)), arm, highlighted=True))
+        self.terms.show_rows(["", "x", "weight", "adds"], len(rows), rows.__getitem__)

@@ -1,0 +1,71 @@
+"""What a policy's linear models knew in a round. From it follow the scores of any context."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats
+
+
+@dataclass(frozen=True)
+class LinearBeliefs:
+    """The first axis is the models: one for all arms, or one for each."""
+
+    vectors: Floats  # each arm's x in this round, (arms, dimension)
+    thetas: Floats  # θ̂
+    roots: Floats  # R, with V⁻¹ = RᵀR
+    radii: Floats | None = None  # of the confidence ellipses, for a policy of optimism
+    spread: float = 0  # σ, for a policy that draws from N(θ̂, σ²V⁻¹)
+    draws: Floats | None = None  # θ̃
+
+    def model_of(self, arm: int) -> int:
+        return arm if len(self.thetas) > 1 else 0
+
+    @property
+    def estimates(self) -> Floats:
+        return np.asarray((self.thetas * self.vectors).sum(axis=1))
+
+    @property
+    def widths(self) -> Floats:
+        """√(xᵀV⁻¹x)."""
+        return np.asarray(np.linalg.norm((self.roots @ self.vectors[:, :, None])[:, :, 0], axis=1))
+
+    @property
+    def scores(self) -> Floats:
+        if self.draws is not None:
+            return np.asarray((self.draws * self.vectors).sum(axis=1))
+        return self.estimates if self.radii is None else self.estimates + self.radii * self.widths
+
+    def acted_on(self, arm: int) -> Floats:
+        """The θ that gives the arm its score: the most hopeful one, the draw, or the estimate."""
+        model = self.model_of(arm)
+        if self.radii is None or not (width := self.widths[arm]):
+            return np.asarray((self.thetas if self.draws is None else self.draws)[model])
+        root = self.roots[model]
+        return np.asarray(
+            self.thetas[model] + self.radii[model] / width * (root @ self.vectors[arm]) @ root
+        )
+
+    def shape(self, first: int, second: int) -> Floats:
+        """A 2 × 2 matrix that takes the unit circle to the first model's ellipse of radius 1.
+
+        In more dimensions that is its shadow on these two.
+        """
+        columns = self.roots[0][:, [first, second]]
+        sizes, axes = np.linalg.eigh(columns.T @ columns)
+        return np.asarray(axes * np.sqrt(np.maximum(sizes, 0)) @ axes.T)
+
+    def scores_on_plane(self, basis: Floats, xs: Floats, ys: Floats) -> Floats:
+        """For each context basis[0] + x·basis[1] + y·basis[2], (arms, ys, xs)."""
+        x, y = xs.astype(np.float32)[None, None, :], ys.astype(np.float32)[None, :, None]
+        thetas = self.thetas if self.draws is None else self.draws
+        a = np.einsum("ad,bd->ba", thetas, basis).astype(np.float32)[:, :, None, None]
+        scores: Floats = (a[0] + a[1] * x) + a[2] * y
+        if self.radii is not None:
+            scaled = self.radii[:, None, None] * (self.roots @ basis.T)
+            g = np.einsum("adb,adc->bca", scaled, scaled).astype(np.float32)[..., None, None]
+            squares = (2 * g[1, 2] * x + 2 * g[0, 2]) * y
+            squares += g[0, 0] + x * (2 * g[0, 1] + g[1, 1] * x)
+            squares += g[2, 2] * y * y
+            scores += np.sqrt(np.maximum(squares, 0, out=squares), out=squares)
+        return scores

@@ -1,0 +1,60 @@
+"""The context that each round shows. Like dice, it is addressed by seed, run and round."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.rng import BLOCK, Purpose, Streams
+
+
+@dataclass(frozen=True, eq=False)
+class ContextSource:
+    """One of `rows`, drawn with replacement; or without them, a point of the unit sphere."""
+
+    dimension: int
+    rows: Floats | None = None
+
+    def row_numbers(self, streams: Streams, run: int, block: int) -> Integers:
+        assert self.rows is not None
+        rolls = streams.at(run, Purpose.CONTEXT, block).random(BLOCK)
+        return (rolls * len(self.rows)).astype(np.intp)
+
+    def draw(self, streams: Streams, run: int, block: int) -> Floats:
+        """(BLOCK, dimension)."""
+        if self.rows is not None:
+            return self.rows[self.row_numbers(streams, run, block)]
+        points = streams.at(run, Purpose.CONTEXT, block).standard_normal((BLOCK, self.dimension))
+        points /= np.sqrt(np.einsum("td,td->t", points, points))[:, None]
+        return points
+
+
+class Contexts:
+    """Those of some runs. `instead`, while it is set, stands for the context of every round."""
+
+    def __init__(self, source: ContextSource, seed: int, runs: Sequence[int]) -> None:
+        self._source, self._seed, self._runs = source, seed, runs
+        self._block, self._drawn = -1, np.empty(0)
+        self.instead: Floats | None = None
+
+    def at(self, t: int) -> Floats:
+        """(runs, dimension)."""
+        if self.instead is not None:
+            return self.instead[None]
+        block, offset = divmod(t - 1, BLOCK)
+        if block != self._block:
+            streams = Streams(self._seed)
+            self._drawn = np.empty((BLOCK, len(self._runs), self._source.dimension))
+            for column, run in enumerate(self._runs):
+                self._drawn[:, column] = self._source.draw(streams, run, block)
+            self._drawn.flags.writeable, self._block = False, block
+        contexts: Floats = self._drawn[offset]
+        return contexts
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self  # only a cache, so checkpoints share it
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Contexts, (self._source, self._seed, self._runs)

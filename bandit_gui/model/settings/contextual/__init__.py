@@ -1,0 +1,1 @@
+"""Rounds that each show a context, on which the best arm depends."""

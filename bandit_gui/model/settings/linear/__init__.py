@@ -1,0 +1,1 @@
+"""Arms that are vectors, and pay by one unknown θ."""

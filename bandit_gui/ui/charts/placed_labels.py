@@ -1,0 +1,74 @@
+"""Labels beside points that can lie anywhere, and close together."""
+
+import math
+
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QPainter
+
+from bandit_gui.ui.charts.marks import draw_text, text_width
+from bandit_gui.ui.core.theme import theme
+
+_TURNS = (0, 1, -1, 2, -2, 3, -3, 4)  # eighths of a circle, from the wanted side
+
+
+class PlacedLabels:
+    """Each label takes the first side of its point that is inside the chart and free."""
+
+    def __init__(self, painter: QPainter, bounds: QRectF) -> None:
+        self._painter, self._bounds = painter, bounds
+        self._taken: list[QRectF] = []
+        self._labels: list[tuple[QPointF, str, QColor, float, bool]] = []
+
+    def avoid(self, box: QRectF) -> None:
+        self._taken.append(box)
+
+    def add(
+        self,
+        point: QPointF,
+        text: str,
+        colour: QColor,
+        *,
+        away_from: QPointF | None = None,
+        bold: bool = False,
+    ) -> None:
+        way = QPointF(1, 0) if away_from is None else point - away_from
+        self._labels.append((point, text, colour, math.atan2(way.y(), way.x()), bold))
+        self.avoid(
+            QRectF(
+                point.x() - 0.45 * theme.em,
+                point.y() - 0.45 * theme.em,
+                0.9 * theme.em,
+                0.9 * theme.em,
+            )
+        )
+
+    def draw(self) -> None:
+        for point, text, colour, angle, bold in self._labels:
+            if not self._bounds.contains(point):
+                continue
+            self._painter.setFont(theme.font(bold=bold))
+            width = text_width(self._painter.font(), text)
+            boxes = [
+                self._box(point, width, angle + turn * math.pi / 4, gap)
+                for gap in (0.7, 1.6)
+                for turn in _TURNS
+            ]
+            box = next((each for each in boxes if not self._overlap(each)), None)
+            box = min(boxes, key=self._overlap) if box is None else box
+            self.avoid(box)
+            draw_text(self._painter, box.center().x(), box.center().y(), text, colour)
+
+    def _box(self, point: QPointF, width: float, angle: float, gap: float) -> QRectF:
+        em, bounds = theme.em, self._bounds
+        x, y = math.cos(angle), math.sin(angle)
+        x, y = (each / max(abs(x), abs(y)) for each in (x, y))
+        left = point.x() + x * (gap * em + width / 2) - width / 2
+        top = point.y() + y * (gap + 0.4) * em - 0.55 * em
+        left = min(max(left, bounds.left()), bounds.right() - width)
+        return QRectF(
+            left, min(max(top, bounds.top()), bounds.bottom() - 1.1 * em), width, 1.1 * em
+        )
+
+    def _overlap(self, box: QRectF) -> float:
+        shared = (box.intersected(other) for other in self._taken if box.intersects(other))
+        return sum(each.width() * each.height() for each in shared)

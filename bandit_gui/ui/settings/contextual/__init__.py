@@ -1,0 +1,1 @@
+"""The contextual setting in the window."""

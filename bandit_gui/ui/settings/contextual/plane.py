@@ -1,0 +1,89 @@
+"""A plane of contexts through a given one, and the best arm over it."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.settings.contexts import ContextSource
+from bandit_gui.model.settings.contextual.setting import Contextual
+
+TIE = -1  # in a map, in place of an arm
+MOST_ROWS = 1_000  # that a map of the nearest row looks at
+_SPHERE = (-1.25, 1.25)
+
+
+@lru_cache(maxsize=4)
+def _ranges(source: ContextSource) -> Floats:
+    """Each feature's ends, with a margin, (dimension, 2)."""
+    if source.rows is None:
+        return np.tile(_SPHERE, (source.dimension, 1))
+    low, high = source.rows.min(axis=0), source.rows.max(axis=0)
+    margin = np.where(high > low, 0.08 * (high - low), 1)
+    return np.column_stack([low - margin, high + margin])
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """Its units are those that policies see. The other features are as in `through`."""
+
+    setting: Contextual
+    axes: tuple[int, int]
+    through: Floats
+
+    @property
+    def is_line(self) -> bool:
+        return self.axes[0] == self.axes[1]
+
+    @property
+    def ranges(self) -> Floats:
+        return np.asarray(_ranges(self.setting.own_environment.source)[list(self.axes)])
+
+    @cached_property
+    def basis(self) -> Floats:
+        """The context at (x, y) is basis[0] + x·basis[1] + y·basis[2]."""
+        basis = np.zeros((3, len(self.through)))
+        basis[0] = self.through
+        basis[0, list(self.axes)] = 0
+        basis[1, self.axes[0]], basis[2, self.axes[1]] = 1, not self.is_line
+        return basis
+
+    def grid(self, size: int) -> tuple[Floats, Floats]:
+        """The middles of so many cells across, and down from the top."""
+        xs, ys = (low + (np.arange(size) + 0.5) / size * (high - low) for low, high in self.ranges)
+        return xs, ys[::-1]
+
+    def contexts(self, xs: Floats, ys: Floats) -> Floats:
+        """(ys, xs, dimension)."""
+        origin, across, up = self.basis
+        return np.asarray(origin + xs[None, :, None] * across + ys[:, None, None] * up)
+
+    def shares(self, contexts: Floats) -> Floats:
+        """Where contexts lie, from 0 to 1 across and up."""
+        low, high = self.ranges.T
+        shares = (contexts[..., list(self.axes)] - low) / (high - low)
+        return np.asarray(np.where((False, self.is_line), 0.5, shares))
+
+    def best_arms(self, size: int) -> Integers:
+        """Labelled rows have no best arm between them, so there it is the nearest row's label."""
+        setting, (xs, ys) = self.setting, self.grid(size)
+        if setting.thetas:
+            origin, across, up = (self.basis @ np.transpose(setting.thetas))[:, :, None, None]
+            return winners(origin + across * xs + up * ys[:, None])
+        rows = setting.own_environment.source.rows
+        assert rows is not None
+        step = -(-len(rows) // MOST_ROWS)
+        x, y = rows[::step, list(self.axes)].T.astype(np.float32)
+        sideways = (xs.astype(np.float32)[:, None] - x) ** 2
+        nearest = [
+            (sideways + (y - at) ** 2 * (not self.is_line)).argmin(axis=1) for at in ys.tolist()
+        ]
+        return np.array(setting.labels[::step], dtype=np.intp)[nearest] - 1
+
+
+def winners(scores: Floats) -> Integers:
+    """From (arms, ys, xs). NumPy's `argmax` is several times slower along a short first axis."""
+    top = scores == scores.max(axis=0)
+    arms = (top * np.arange(len(top), dtype=np.int16)[:, None, None]).max(axis=0)
+    return np.where(top.sum(axis=0, dtype=np.int16) > 1, TIE, arms)

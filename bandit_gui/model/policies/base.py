@@ -249,7 +249,8 @@ class Policy(Record):
             choice.motive = Motive.OPENING
             choice.reason = f"{names[arm]} has not been tried, and each arm is played once first."
         else:
-            choice.motive = Motive.EXPLOITING if arm in choice.leaders else Motive.EXPLORING
+            leads = arm in choice.leaders and counts.any()  # with no data, all lead
+            choice.motive = Motive.EXPLOITING if leads else Motive.EXPLORING
             self.justify(choice, arm, names)
         return choice
 

@@ -268,10 +268,10 @@ class LinearThompson(RidgeModels):
         assert choice.index is not None
         name, leader = names[arm], choice.leaders[0]
         wins = f"{name} is best for this round's draw of θ ({choice.show(choice.index[arm])})."
+        if not choice.counts.any():
+            return wins
         if choice.motive is Motive.EXPLOITING:
-            return wins + f" It has the best estimate{self._here()} too." * bool(
-                choice.counts.any()
-            )
+            return f"{wins} It has the best estimate{self._here()} too."
         return f"{names[leader]} has the best estimate{self._here()}, but {wins}"
 
     def working(self, choice: Choice, arm: int) -> str:

@@ -17,7 +17,7 @@ class PlacedLabels:
     def __init__(self, painter: QPainter, bounds: QRectF) -> None:
         self._painter, self._bounds = painter, bounds
         self._taken: list[QRectF] = []
-        self._labels: list[tuple[QPointF, str, QColor, float, bool]] = []
+        self._labels: list[tuple[QPointF, str, QColor, float, float, bool]] = []
 
     def avoid(self, box: QRectF) -> None:
         self._taken.append(box)
@@ -30,27 +30,23 @@ class PlacedLabels:
         *,
         away_from: QPointF | None = None,
         bold: bool = False,
+        radius: float = 0.45,
     ) -> None:
+        """`radius` is that of the point's mark, in ems."""
         way = QPointF(1, 0) if away_from is None else point - away_from
-        self._labels.append((point, text, colour, math.atan2(way.y(), way.x()), bold))
-        self.avoid(
-            QRectF(
-                point.x() - 0.45 * theme.em,
-                point.y() - 0.45 * theme.em,
-                0.9 * theme.em,
-                0.9 * theme.em,
-            )
-        )
+        self._labels.append((point, text, colour, math.atan2(way.y(), way.x()), radius, bold))
+        corner = QPointF(radius, radius) * theme.em
+        self.avoid(QRectF(point - corner, point + corner))
 
     def draw(self) -> None:
-        for point, text, colour, angle, bold in self._labels:
+        for point, text, colour, angle, radius, bold in self._labels:
             if not self._bounds.contains(point):
                 continue
             self._painter.setFont(theme.font(bold=bold))
             width = text_width(self._painter.font(), text)
             boxes = [
                 self._box(point, width, angle + turn * math.pi / 4, gap)
-                for gap in (0.7, 1.6)
+                for gap in (radius + 0.25, radius + 1.15)
                 for turn in _TURNS
             ]
             box = next((each for each in boxes if not self._overlap(each)), None)

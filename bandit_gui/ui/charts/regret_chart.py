@@ -1,5 +1,6 @@
 """Regret so far. Its cost per frame depends on the chart's width, not on the round."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -24,6 +25,7 @@ from bandit_gui.ui.charts.marks import (
     draw_text,
     elided,
     spread_labels,
+    text_width,
 )
 from bandit_gui.ui.charts.pointers import draw_window
 from bandit_gui.ui.core.frame import Frame
@@ -193,7 +195,7 @@ class RegretChart(Chart):
         self.set_axes(
             Axis(0, span, "Round", "whole"),
             Axis(low, high, label + per_round),
-            beside=NAME_EMS * (named or under_a_chart),
+            beside=NAME_EMS if under_a_chart else named * _room_for_names(frame.names),
         )
         self.set_legend(
             [
@@ -286,3 +288,9 @@ class RegretChart(Chart):
         ):
             shown = np.sort(np.fromiter(rounds, float))
             draw_events(painter, area, self.px(shown[shown <= self.x_axis.high] - 1), text)
+
+
+def _room_for_names(names: Sequence[str]) -> float:
+    """In ems. It grows a little for names that would just be cut."""
+    widest = max(text_width(theme.font(), name) for name in names[:MOST_LAYERS])
+    return min(max(NAME_EMS, widest / theme.em + 1.6), 1.35 * NAME_EMS)

@@ -45,6 +45,7 @@ class ContextualCharts(PlaneCharts):
         for runner in self._runners.values():
             runner.advanced.connect(partial(self._after_slice, runner))
         self.map.clicked.connect(self._ask)
+        self.map.reshaped.connect(self.changed)
 
     def _after_slice(self, runner: JobRunner[Job]) -> None:
         if not runner.running:
@@ -63,7 +64,7 @@ class ContextualCharts(PlaneCharts):
         if self._asked is not None and (self._asked[0] != _moment(frame) or frame.choice_hidden):
             self._asked = None
         now = frame.run.environment.contexts_in(frame.round - 1, frame.round)[0]
-        plane = Plane(setting, self.axes, now)
+        plane = Plane(setting, self.axes, now, self.map.aspect)
         arms: Integers | None
         if revealed and self._workspace.is_on("best-map"):
             arms, title = self._best_arms(plane)
@@ -92,10 +93,13 @@ class ContextualCharts(PlaneCharts):
             return np.full((1, 1), frame.arm), "It ignores the context"
         answers = self._ask_code("map", frame, plane.contexts(*plane.grid(OF_USER_CODE)))
         if answers:
-            self._last_map = (run, plane.axes), np.reshape(answers, (OF_USER_CODE, -1))
+            self._last_map = (
+                (run, plane.axes, plane.aspect),
+                np.reshape(answers, (OF_USER_CODE, -1)),
+            )
         if answers == []:
             return None, "This code cannot be asked about other contexts"
-        if self._last_map is None or self._last_map[0] != (run, plane.axes):
+        if self._last_map is None or self._last_map[0] != (run, plane.axes, plane.aspect):
             return None, "Asking the code…"
         return self._last_map[1], title if answers else "An earlier round's map"
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, Qt, Signal
-from PySide6.QtGui import QImage, QMouseEvent, QPainter
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QResizeEvent
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.ui.charts.chart import Axis, Chart
@@ -10,13 +10,14 @@ from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided, text_widt
 from bandit_gui.ui.charts.placed_labels import PlacedLabels
 from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.settings.contextual.plane import Plane
+from bandit_gui.ui.settings.contextual.plane import Plane, places_for_names
 
 MOST_PULLS = 120  # the latest
 
 
 class MapChart(Chart):
     clicked = Signal(object)  # a context, or None for the present one
+    reshaped = Signal()  # `aspect` is new
 
     def __init__(self) -> None:
         super().__init__("The contexts, coloured by arm")
@@ -49,6 +50,17 @@ class MapChart(Chart):
         self.setAccessibleDescription(title)
         self.redraw()
 
+    @property
+    def aspect(self) -> float:
+        """That of the plot, from the widget's size: the axes' labels depend on it in turn."""
+        width, height = self.width() - 4.6 * theme.em, self.height() - 4.3 * theme.em
+        return min(max(width / max(height, 1), 0.4), 2.5)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if vars(self).get("plane") is not None:  # pyqtgraph resizes while it is being built
+            self.reshaped.emit()
+
     def places(self, contexts: Floats) -> Floats:
         """In pixels."""
         assert self.plane is not None
@@ -67,6 +79,8 @@ class MapChart(Chart):
             self._draw_regions(painter, self.arms, len(frame.names))
         self._draw_pulls(painter, frame)
         labels = PlacedLabels(painter, self.area)
+        if self.arms is not None and self.arms.size > 1:
+            self._draw_names(painter, self.arms, frame, labels)
         rings = [(self.plane.through, "now", "ink"), (self.asked, "asked", "accent")]
         for context, text, role in rings:
             if context is not None:
@@ -75,7 +89,7 @@ class MapChart(Chart):
                 for pen in (theme.pen(theme.colour("card"), 5), theme.pen(colour, 2.6)):
                     painter.setPen(pen)
                     painter.drawEllipse(place, 0.62 * em, 0.62 * em)
-                labels.add(place, text, colour, bold=True)
+                labels.add(place, text, colour, bold=True, radius=0.75)
         labels.draw()
 
     def _draw_regions(self, painter: QPainter, arms: Integers, n_arms: int) -> None:
@@ -85,6 +99,17 @@ class MapChart(Chart):
         image = QImage(pixels.data, arms.shape[1], arms.shape[0], QImage.Format.Format_RGB32)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         painter.drawImage(self.area.adjusted(1, 0, 0, 0), image.copy())  # an export keeps it
+
+    def _draw_names(
+        self, painter: QPainter, arms: Integers, frame: Frame, labels: PlacedLabels
+    ) -> None:
+        area, em = self.area, theme.em
+        for arm, (across, down) in places_for_names(arms).items():
+            name = elided(painter, frame.names[arm], area.width() / 2.5, middle=True)
+            half = text_width(painter.font(), name) / 2 + 0.3 * em
+            x = area.left() + min(max(across * area.width(), half), area.width() - half)
+            y = area.top() + min(max(down * area.height(), 0.7 * em), area.height() - 0.7 * em)
+            labels.avoid(draw_text(painter, x, y, name, theme.colour("ink")))
 
     def _draw_pulls(self, painter: QPainter, frame: Frame) -> None:
         """Among labelled rows, a cross is a pull that paid 0."""

@@ -11,7 +11,7 @@ from bandit_gui.model.settings.contextual.setting import Contextual
 
 TIE = -1  # in a map, in place of an arm
 MOST_ROWS = 1_000  # that a map of the nearest row looks at
-_SPHERE = (-1.25, 1.25)
+_SPHERE = (-1.15, 1.15)
 
 
 @lru_cache(maxsize=4)
@@ -31,6 +31,7 @@ class Plane:
     setting: Contextual
     axes: tuple[int, int]
     through: Floats
+    aspect: float = 1.0  # the picture's width over its height
 
     @property
     def is_line(self) -> bool:
@@ -38,7 +39,10 @@ class Plane:
 
     @property
     def ranges(self) -> Floats:
-        return np.asarray(_ranges(self.setting.own_environment.source)[list(self.axes)])
+        ranges = _ranges(self.setting.own_environment.source)[list(self.axes)]
+        if self.setting.thetas and not self.is_line:  # so that the circle of contexts is round
+            ranges *= np.maximum(1, [[self.aspect], [1 / self.aspect]])
+        return np.asarray(ranges)
 
     @cached_property
     def basis(self) -> Floats:
@@ -87,3 +91,22 @@ def winners(scores: Floats) -> Integers:
     top = scores == scores.max(axis=0)
     arms = (top * np.arange(len(top), dtype=np.int16)[:, None, None]).max(axis=0)
     return np.where(top.sum(axis=0, dtype=np.int16) > 1, TIE, arms)
+
+
+def places_for_names(arms: Integers) -> dict[int, tuple[float, float]]:
+    """For each arm that has a fair part of a map's edge, the middle of its longest stretch.
+
+    Past pulls crowd the middle. The places are shares across and down.
+    """
+    along = np.linspace(0.05, 0.95, 30)
+    near, far = np.full(30, 0.05), np.full(30, 0.95)
+    xs, ys = np.hstack([(along, near), (far, along), (along[::-1], far), (near, along[::-1])])
+    edge = arms[(ys * arms.shape[0]).astype(int), (xs * arms.shape[1]).astype(int)]
+    starts = np.flatnonzero(edge != np.roll(edge, 1)).tolist() or [0]
+    lengths = np.diff([*starts, starts[0] + len(edge)]).tolist()
+    middles = {
+        int(edge[start]): (start + length // 2) % len(edge)
+        for length, start in sorted(zip(lengths, starts, strict=True))
+        if length >= 8 and edge[start] != TIE
+    }
+    return {arm: (float(xs[at]), float(ys[at])) for arm, at in middles.items()}

@@ -1,5 +1,6 @@
 """The arms as vectors, and the ellipse of the θ that the data allows."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +30,7 @@ from bandit_gui.ui.core.theme import theme
 THETA = -1  # in place of an arm: the true θ
 MOST_NAMED = 8
 MOST_SPOKES = 24
+ZOOM, WIDEST = 1.35, 3  # the view widens by this factor, up to so many times
 BELIEF_SDS = 2  # the contour that is drawn of a posterior
 _ANGLES = np.linspace(0, 2 * np.pi, 97)
 _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
@@ -67,7 +69,8 @@ class EllipseChart(Chart):
         self.before: Ellipse | None = None  # when the arm was chosen
         self.ellipse: Ellipse | None = None
         self._axes, self._blend = (0, 1), 1.0
-        self._box, self._box_of = np.zeros((2, 2)), object()
+        self._base, self._base_of = np.zeros((2, 2)), object()  # the corners around the arms
+        self._zoom = self._last_zoom = 0
         self._pressed: tuple[int, QPointF] | None = None
         self._dragging = False
 
@@ -82,7 +85,7 @@ class EllipseChart(Chart):
             self._ellipse(frame.known.models),
         )
         if not self._dragging:
-            self._fit_box((frame.run, revealed, axes))
+            self._fit_view((frame.run, revealed, axes))
         self.redraw()
 
     def set_blend(self, blend: float) -> None:
@@ -102,34 +105,48 @@ class EllipseChart(Chart):
             shape = np.diag([np.hypot(*shape[0]), 0])
         return Ellipse(self._flat(models.thetas[0]), shape)
 
-    def _fit_box(self, subject: object) -> None:
-        """It holds still within a run, unless the estimate leaves it."""
-        points = np.vstack([(0, 0), self.arms, *([] if self.theta is None else [self.theta])])
-        if subject != self._box_of:
+    def _fit_view(self, subject: object) -> None:
+        """It widens in a few steps to hold the ellipse: a view that followed it smoothly would
+        hide that it shrinks."""
+        if subject != self._base_of:
+            points = np.vstack([(0, 0), self.arms, *([] if self.theta is None else [self.theta])])
             margin = 0.17 * np.ptp(points, axis=0).max() or 1.0
-            self._box = np.array([points.min(axis=0) - margin, points.max(axis=0) + margin])
-            self._box_of = subject
+            self._base = np.array([points.min(axis=0) - margin, points.max(axis=0) + margin])
+        needed = 0.0
         if self.ellipse is not None:
-            centre, step = self.ellipse.centre, 0.15 * np.ptp(self._box, axis=0).max()
-            shown = np.array([self.width(), self.height()]) / self._scale / 2 - step / 4
-            if (np.abs(centre - self._box.mean(axis=0)) > shown).any():
-                low, high = self._box
-                self._box = np.array(
-                    [np.minimum(low, centre - step), np.maximum(high, centre + step)]
-                )
+            needed = self._zoom_for(
+                self.ellipse.centre + 0.1 * np.ptp(self._base, axis=0) * _CIRCLE
+            )
+            needed = max(needed, min(self._zoom_for(self.ellipse.outline), WIDEST))
+        self._last_zoom = self._zoom
+        if subject != self._base_of:
+            self._zoom = self._last_zoom = math.ceil(needed)
+        elif not self._zoom - 1.3 < needed <= self._zoom or needed == 0:  # slack, against flicker
+            self._zoom = math.ceil(needed)
+        self._base_of = subject
+
+    def _zoom_for(self, points: Floats) -> float:
+        reach = np.abs(points - self._base.mean(axis=0)) * self._closest / self._size * 2
+        return math.log(max(1, reach.max()), ZOOM)
 
     # From values to pixels and back
 
     @property
+    def _size(self) -> Floats:
+        return np.maximum((self.width(), self.height()), 1.0)
+
+    @property
+    def _closest(self) -> float:
+        return float((self._size / np.ptp(self._base, axis=0)).min())
+
+    @property
     def _scale(self) -> float:
-        return float(
-            (np.maximum((self.width(), self.height()), 1) / np.ptp(self._box, axis=0)).min()
-        )
+        zoom = self._last_zoom + self._blend * (self._zoom - self._last_zoom)
+        return float(self._closest / ZOOM**zoom)
 
     def pixels(self, points: Floats) -> Floats:
-        offsets = (points - self._box.mean(axis=0)) * self._scale * (1, -1)
-        middle = self.width() / 2, self.height() / 2
-        return np.asarray(np.clip(offsets, -1e5, 1e5) + middle)
+        offsets = (points - self._base.mean(axis=0)) * self._scale * (1, -1)
+        return np.asarray(np.clip(offsets, -1e5, 1e5) + self._size / 2)
 
     def point(self, values: Floats) -> QPointF:
         return QPointF(*self.pixels(values).tolist())
@@ -275,11 +292,11 @@ class EllipseChart(Chart):
         handle, start = self._pressed
         self._dragging |= (point - start).manhattanLength() > 3
         if self._dragging and self.frame is not None and not self.frame.choice_hidden:
-            size = np.array([self.width(), self.height()])
+            size = self._size
             offsets = (np.clip((point.x(), point.y()), 0, size) - size / 2) * (1, -1) / self._scale
             step = round_up(0.5 / self._scale, steps=(1,))
             x, y = (
-                float(f"{round(v / step) * step:z.12g}") for v in self._box.mean(axis=0) + offsets
+                float(f"{round(v / step) * step:z.12g}") for v in self._base.mean(axis=0) + offsets
             )
             self.dragged.emit(handle, x, y)
 

@@ -121,6 +121,7 @@ class ArmsChart(Chart):
             chances = None
         elif choice.beta is not None and len(choice.counts) <= MOST_BELIEFS:
             chances = chances_of_best(*choice.beta)
+        contexts = frame.run.experiment.setting.problem.contexts
         return ArmMarks(
             choice,
             choice.beliefs * (np.nan if "estimates" in hidden else 1),
@@ -129,6 +130,7 @@ class ArmsChart(Chart):
             None if "index" in hidden else scores,
             chances,
             truth,
+            can_miss=contexts is None or contexts.rows is None,
         )
 
     def _ghost_marks(self, frame: Frame) -> ArmMarks | None:

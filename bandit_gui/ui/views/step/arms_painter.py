@@ -37,11 +37,12 @@ class ArmMarks:
     scores: Floats | None  # the values that the policy compares
     chances: Floats | None
     truth: Floats | None
+    can_miss: bool = True  # no interval of a linear fit promises to hold one row's label
     goal: "ArmMarks | None" = None  # the end of the animation, whose numbers are written
 
     @property
     def misses(self) -> Flags:
-        if self.interval is None or self.truth is None:
+        if self.interval is None or self.truth is None or not self.can_miss:
             return np.zeros(len(self.estimates), dtype=bool)
         slack = 4 * np.spacing(np.abs(self.truth))  # a constant arm's mean, up to rounding
         low, high = self.interval

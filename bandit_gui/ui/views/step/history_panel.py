@@ -52,4 +52,4 @@ def _added_regret(run: Run, t: int, arm: int) -> str:
         step = run.environment.gaps_at(t)[arm]
     else:
         step = np.diff(run.history.regrets_after(np.array([t - 1, t]))[0]).round(8)[0]
-    return "+" * int(step >= 0) + (brief(step) if 0 < step < 0.1 else fixed(step, 2))
+    return "+" * int(step >= 0) + (f"{step:.2g}" if 0 < step < 0.095 else fixed(step, 2))

@@ -107,6 +107,10 @@ CASES = {
     "adversary": lambda: long_run("Exp3, 10 arms", against, 300_000),
     "spoiler": lambda: long_run("UCB, spoiler", preset("spoiler"), 300_000),
     "race": lambda: long_run("KL-LUCB, tied arms", tied, 100_000),
+    "ellipse": lambda: long_run("LinUCB, 4 arms", preset("arms-in-a-plane"), 30_000),
+    "circle": lambda: long_run("LinUCB, 100 arms", preset("hundred-arms"), 30_000),
+    "map": lambda: long_run("LinUCB, 3 drugs", preset("three-drugs"), 30_000),
+    "penguins": lambda: long_run("LinUCB, penguins", preset("penguins-four-features"), 30_000),
 }
 for name in sys.argv[1:] or CASES:
     CASES[name]()

@@ -80,8 +80,9 @@ def run(options: argparse.Namespace) -> int:
     except tables.OpenQuestion as problem:
         raise InputError(f"{options.data}: {_with_advice(problem)}") from None
     print(_columns_used(table, found), file=sys.stderr)
+    measure = "share" if found.settled.rows_are == "examples" else "mean"
     for arm in found.preview.arms:
-        print(f"{arm.name}: n = {arm.count:,}, mean {arm.mean:.6g}", file=sys.stderr)
+        print(f"{arm.name}: n = {arm.count:,}, {measure} {arm.mean:.6g}", file=sys.stderr)
     for note in found.preview.notes:
         print(note, file=sys.stderr)
     if options.output is None:

@@ -11,6 +11,7 @@ from bandit_gui.model.choice import Choice
 from bandit_gui.model.errors import InputError, PolicyError
 from bandit_gui.model.formats.experiment_file import dumps, load, loads
 from bandit_gui.model.formats.presets import preset
+from bandit_gui.model.linear_beliefs import LinearBeliefs
 from bandit_gui.model.policies import IndexPolicy, Policy, RandomisedPolicy, UpperBoundPolicy
 from bandit_gui.model.policies.beta import beta_curves, beta_draws
 from bandit_gui.model.policies.delay import Delay
@@ -59,6 +60,7 @@ __all__ = [
     "Gaussian",
     "IndexPolicy",
     "InputError",
+    "LinearBeliefs",
     "Policy",
     "PolicyError",
     "RandomisedPolicy",

@@ -33,7 +33,6 @@ class Purpose(IntEnum):
     DRIFT_BY_ROUND = 7
     RECOMMENDATION = 8
     CONTEXT = 9
-    WHOLE_DRAW = 10
     DICE = 16  # plus twice the die's number, plus one for normal draws
     ARM = 1024  # plus the arm's index
 

@@ -15,7 +15,6 @@ from bandit_gui.model.policies.bayesian import PosteriorCheck
 from bandit_gui.model.policies.reference_check import IndexCheck, Pulls, ReferenceCheck, near_top
 from bandit_gui.model.policies.ucb import sigma_parameter
 from bandit_gui.model.records import parameter
-from bandit_gui.model.rng import Purpose, Streams
 from bandit_gui.model.settings.problem import Problem
 
 
@@ -65,7 +64,9 @@ class RidgeModels(IndexPolicy):
     def update(self, t: int, arms: Integers, rewards: Floats) -> None:
         super().update(t, arms, rewards)
         x = self.context_at(t).T if self.features is None else self.features[arms]
-        model = np.arange(self.n_runs), arms if self.features is None else 0
+        model: Any = np.s_[:, 0 if self.features is not None else arms[0]]
+        if self.features is None and self.n_runs > 1:  # each run has its own; a slice is faster
+            model = np.arange(self.n_runs), arms
         root, theta = self.roots[model], self.thetas[model]
         rx = root @ x[:, :, None]
         growth = 1 + rx.swapaxes(1, 2) @ rx  # det V grows by this factor
@@ -259,8 +260,7 @@ class LinearThompson(RidgeModels):
         # Each arm's whole θ̃, given the one number of it that `index` drew.
         rx = (known.roots @ known.vectors[:, :, None])[:, :, 0]
         along = rx / np.maximum(known.widths, 1e-300)[:, None]
-        stream = Streams(self.dice.seed).at(self.dice.runs[0], Purpose.WHOLE_DRAW, t % 2**16)
-        z = stream.standard_normal(rx.shape)
+        z = np.random.default_rng([self.dice.seed, self.dice.runs[0], t]).standard_normal(rx.shape)
         z += along * (self.dice.normals(t, self.n_arms, die=1) - (z * along).sum(axis=1)[:, None])
         return replace(known, draws=known.thetas + self.sigma * (z[:, None, :] @ known.roots)[:, 0])
 

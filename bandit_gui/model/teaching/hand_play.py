@@ -137,12 +137,18 @@ class HandPulls:
         return name if self._shuffled and name != f"Arm {self.order[place] + 1}" else ""
 
     @property
-    def context(self) -> str:
-        """What the next round shows, in words, if there are contexts."""
+    def features(self) -> str:
+        """The next context, or the arms' features, in words."""
         setting, t = self._experiment.setting, len(self.pulls) + 1
-        values = setting.as_written(self._environment.contexts_in(t - 1, t)[0])
-        named = zip(setting.problem.feature_names, values.tolist(), strict=False)
-        return "; ".join(f"{name}: {brief(round(value, 2) or value)}" for name, value in named)
+        problem = setting.problem
+        if problem.features is not None:
+            rows = (", ".join(map(brief, row)) for row in problem.features[self.order].tolist())
+            return "Features: " + "; ".join(map("{} ({})".format, self.names, rows))
+        if problem.contexts is None:
+            return ""
+        values = setting.as_written(self._environment.contexts_in(t - 1, t)[0]).tolist()
+        named = zip(problem.feature_names, values, strict=False)
+        return "Next: " + "; ".join(f"{name} = {brief(round(x, 2) or x)}" for name, x in named)
 
 
 class HandGame(HandPulls):

@@ -208,7 +208,10 @@ class RemoteRun(Run):
             counts, sums = self.history.totals(min(t - 1, len(self.history)))
             stored = ChoiceData(t, arm, counts.tolist(), sums.tolist())
         if isinstance(stored, ChoiceData):
-            return stored.choice(self.environment.names)
+            choice = stored.choice(self.environment.names)
+            if self.experiment.setting.problem.contexts is not None:
+                choice.terms.pop("sample mean", None)  # over all contexts, it explains nothing
+            return choice
         return copy.copy(stored)  # `choice` may mark it as forced
 
     # Talking to the child

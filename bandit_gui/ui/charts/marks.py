@@ -1,7 +1,7 @@
 """Painting in pixels: markers, text and curves."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 
 import numpy as np
@@ -62,6 +62,17 @@ def draw_marker(
     *,
     rim: bool = False,
 ) -> None:
+    draw_markers(painter, series, [(centre.x(), centre.y())], radius, rim=rim)
+
+
+def draw_markers(
+    painter: QPainter,
+    series: int | PolicyLook,
+    centres: Iterable[Sequence[float]],
+    radius: float,
+    *,
+    rim: bool = False,
+) -> None:
     """A filled shape for an arm and a hollow one for a policy: colour is never the only cue."""
     if isinstance(series, PolicyLook):
         shape, radius, hole = series.shape, radius * 1.2, theme.colours.card
@@ -70,13 +81,15 @@ def draw_marker(
     look = (shape, round(radius, 1), theme.series(series).rgb(), hole)
     edge = theme.colours.card if rim else None
     if painter.paintEngine().type() != QPaintEngine.Type.Raster:  # an export, in vectors
-        _fill_marker(painter, centre, *look, edge)
+        for x, y in centres:
+            _fill_marker(painter, QPointF(x, y), *look, edge)
         return
     pixmap, reach = (
         _marker_pixmap(*look, edge, painter.deviceTransform().m11()),
         math.ceil(2 * look[1]),
     )
-    painter.drawPixmap(round(centre.x()) - reach, round(centre.y()) - reach, pixmap)
+    for x, y in centres:
+        painter.drawPixmap(round(x) - reach, round(y) - reach, pixmap)
 
 
 def draw_star(painter: QPainter, centre: QPointF, radius: float, colour: QColor) -> None:

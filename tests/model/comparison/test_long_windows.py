@@ -23,14 +23,14 @@ def played(experiment):
 
 def test_the_history_in_play_keeps_to_its_allowance(monkeypatch):
     whole, much = played(EXPERIMENT)
-    monkeypatch.setattr(built_in, "_HISTORY_IN_PLAY", 3_100_000)
+    monkeypatch.setattr(built_in, "HISTORY_IN_PLAY", 3_100_000)
     cut, little = played(EXPERIMENT)
     assert much - little > 9_000_000  # three quarters of 1,024 windows of 12 kB
     assert np.array_equal(cut.final_pseudo_regret, whole.final_pseudo_regret)
 
 
 def test_other_policies_and_workers_change_no_digit_of_it(monkeypatch):
-    monkeypatch.setattr(built_in, "_HISTORY_IN_PLAY", 1_000_000)
+    monkeypatch.setattr(built_in, "HISTORY_IN_PLAY", 1_000_000)
     alone = EXPERIMENT.but(runs=70)
     beside = alone.but(policies=[policy("greedy"), WINDOW])
     one = compare(alone, workers=1).results[0].curve()

@@ -59,9 +59,8 @@ class Linear(WithFeatures):
 
     @classmethod
     def fitted_to(cls, environment: Environment, unit_rewards: bool) -> Self:
-        return cls(
-            theta=(0.6, 0.7), features=((1, -0.2), (0.6, 0.6), (-0.15, 0.95), (-0.8, 0.3)), sd=0.5
-        )
+        features = (1, -0.2), (0.85, 0.65), (-0.15, 0.95), (-0.8, 0.3)
+        return cls(theta=(0.25, 0.5), features=features, sd=0.2)
 
     @cached_property
     def vectors(self) -> Floats:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from bandit_gui.model.debugging.other_contexts import OtherContexts
 
 MOST_CELLS = 150_000  # arms × points of a map that is worked out for every frame
-FINEST, OF_USER_CODE = 220, 36  # points across
+FINEST, OF_USER_CODE = 180, 36  # points across
 
 
 class ContextualCharts(PlaneCharts):

@@ -6,7 +6,7 @@ from PySide6.QtGui import QImage, QMouseEvent, QPainter, QResizeEvent
 
 from bandit_gui.model.arrays import Floats, Integers
 from bandit_gui.ui.charts.chart import Axis, Chart
-from bandit_gui.ui.charts.marks import draw_marker, draw_text, elided, text_width
+from bandit_gui.ui.charts.marks import draw_markers, draw_text, elided, text_width
 from bandit_gui.ui.charts.placed_labels import PlacedLabels
 from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.theme import theme
@@ -116,18 +116,15 @@ class MapChart(Chart):
         assert self.plane is not None
         last = frame.round - (frame.phase is Phase.CHOOSE)
         first, history = max(0, last - MOST_PULLS), frame.run.history
-        places = self.places(frame.run.environment.contexts_in(first, last)).tolist()
+        places = self.places(frame.run.environment.contexts_in(first, last))
         missed = (history.rewards[first:last] == 0) & bool(self.plane.setting.rows)
-        size = theme.em * 0.26
-        pulls = zip(places, history.arms[first:last].tolist(), missed.tolist(), strict=True)
-        for (x, y), arm, paid_nothing in pulls:
-            if paid_nothing:
-                painter.setPen(theme.pen(theme.series(arm), 1.8))
-                painter.drawLines(
-                    [QLineF(x - size, y - way, x + size, y + way) for way in (size, -size)]
-                )
-            else:
-                draw_marker(painter, arm, QPointF(x, y), size)
+        arms, size = history.arms[first:last], theme.em * 0.26
+        for arm in np.unique(arms).tolist():
+            draw_markers(painter, arm, places[(arms == arm) & ~missed].tolist(), size)
+            painter.setPen(theme.pen(theme.series(arm), 1.8))
+            for x, y in places[(arms == arm) & missed].tolist():
+                for way in (size, -size):
+                    painter.drawLine(QLineF(x - size, y - way, x + size, y + way))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)

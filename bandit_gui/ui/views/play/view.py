@@ -1,6 +1,7 @@
 """The Play it yourself view: one `HandGame`, its board and its results."""
 
 import secrets
+import textwrap
 from collections.abc import Mapping
 from typing import Any
 
@@ -63,7 +64,7 @@ class PlayView(View):
             ElidedLabel("", 1.15, "ink"),
         )
         self.strip, self.outdated = RoundsStrip(), label("", "warning", wrap=True)
-        self.context = label("", "title", wrap=True)
+        self.features = label("", "title", wrap=True)
         self.reveal_button = button("Reveal", self.forward, "primary")
         self.new_button = button("New game", self.new_game)
         self.back_button = button("◀ Back", self.back)
@@ -74,7 +75,7 @@ class PlayView(View):
         top.body.addLayout(line)
         top.body.setSpacing(3)
         top.body.addWidget(self.status)
-        top.body.addWidget(self.context)
+        top.body.addWidget(self.features)
         top.body.addWidget(self.strip)
         top.body.addWidget(self.outdated)
         self.board = Board()
@@ -212,9 +213,8 @@ class PlayView(View):
         else:
             self.headline.setText(last or "Pull an arm")
             self.status.setText(f"{left} · {total}" if last else f"{left}. Earn all you can.")
-        set_message(
-            self.context, "" if revealed or not game.context else f"Next: {game.context}"[:400]
-        )
+        known = "" if revealed else game.features
+        set_message(self.features, textwrap.shorten(known, 300, placeholder=" …"))
         changed = self._arms_now() != self._game_arms
         set_message(self.outdated, "The experiment has changed. A new game will use it." * changed)
         self.reveal_button.setEnabled(not revealed)

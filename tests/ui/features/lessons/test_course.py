@@ -10,7 +10,11 @@ import pytest
 from bandit_gui.model.teaching.lessons.lesson_file import course
 from bandit_gui.ui.features.lessons.pane import LessonPosition
 from bandit_gui.ui.features.lessons.validation import check_lesson
-from tests.ui.features.lessons import claims_adversaries, claims_best_arm  # noqa: F401 (more CLAIMS)
+from tests.ui.features.lessons import (  # noqa: F401 (more CLAIMS)
+    claims_adversaries,
+    claims_best_arm,
+    claims_features,
+)
 from tests.ui.features.lessons.claims import CLAIMS, Formula, Seen
 
 COUNTS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from bandit_gui.model.formats.experiment_file import FORMAT
 from bandit_gui.model.formats.saving import Bookmark, open_work
 from bandit_gui.model.simulation.run_simulator import RunSpec
@@ -77,3 +79,12 @@ def test_format_2_opens_with_its_verdict():
     run.advance(20_000)
     assert (work.notice, run.disagreement, work.experiment.setting.delta) == ("", None, 0.05)
     assert (run.history.verdict.round, run.history.verdict.arm) == (286, 2)
+
+
+@pytest.mark.parametrize("name", ["linear", "contextual", "labelled-rows"])
+def test_format_2_opens_with_features_and_plays_the_same(name):
+    work = open_work(HERE / f"format-2-{name}.bandit")
+    run = start(RunSpec(work.experiment, recording=work.recording))
+    run.advance(40)
+    assert (work.notice, run.disagreement, len(work.recording.arms)) == ("", None, 40)
+    assert work.experiment.setting.problem.dimension == 2

@@ -94,9 +94,9 @@ def winners(scores: Floats) -> Integers:
 
 
 def places_for_names(arms: Integers) -> dict[int, tuple[float, float]]:
-    """For each arm that has a fair part of a map's edge, the middle of its longest stretch.
+    """For each arm that has a fair part of a map's edge, a point of its longest stretch.
 
-    Past pulls crowd the middle. The places are shares across and down.
+    Past pulls crowd the middle, so it lies towards a corner. Places are shares across and down.
     """
     along = np.linspace(0.05, 0.95, 30)
     near, far = np.full(30, 0.05), np.full(30, 0.95)
@@ -104,9 +104,10 @@ def places_for_names(arms: Integers) -> dict[int, tuple[float, float]]:
     edge = arms[(ys * arms.shape[0]).astype(int), (xs * arms.shape[1]).astype(int)]
     starts = np.flatnonzero(edge != np.roll(edge, 1)).tolist() or [0]
     lengths = np.diff([*starts, starts[0] + len(edge)]).tolist()
-    middles = {
-        int(edge[start]): (start + length // 2) % len(edge)
-        for length, start in sorted(zip(lengths, starts, strict=True))
-        if length >= 8 and edge[start] != TIE
-    }
-    return {arm: (float(xs[at]), float(ys[at])) for arm, at in middles.items()}
+    places, outwards = {}, np.hypot(xs - 0.5, ys - 0.5)
+    for length, start in sorted(zip(lengths, starts, strict=True)):
+        if length >= 8 and edge[start] != TIE:
+            inner = np.arange(start + length // 5, start + length - length // 5) % len(edge)
+            at = inner[outwards[inner].argmax()]
+            places[int(edge[start])] = float(xs[at]), float(ys[at])
+    return places

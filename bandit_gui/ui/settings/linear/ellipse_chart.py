@@ -117,7 +117,8 @@ class EllipseChart(Chart):
             needed = self._zoom_for(
                 self.ellipse.centre + 0.1 * np.ptp(self._base, axis=0) * _CIRCLE
             )
-            needed = max(needed, min(self._zoom_for(self.ellipse.outline), WIDEST))
+            if "intervals" not in self.annotations.hidden:
+                needed = max(needed, min(self._zoom_for(self.ellipse.outline), WIDEST))
         self._last_zoom = self._zoom
         if subject != self._base_of:
             self._zoom = self._last_zoom = math.ceil(needed)
@@ -217,7 +218,7 @@ class EllipseChart(Chart):
         few, em = len(tips) <= MOST_SPOKES, theme.em
         if not few:  # a dot for each, which grows with its pulls
             sizes = em * (
-                0.3 + 0.5 * np.sqrt(frame.known.counts / max(1, frame.known.counts.max()))
+                0.3 + 0.5 * np.sqrt(frame.known.counts / max(10, frame.known.counts.max()))
             )
             boxes = np.column_stack([tips - sizes[:, None] / 2, sizes, sizes])
             draw_boxes(painter, boxes, theme.colour("muted"))

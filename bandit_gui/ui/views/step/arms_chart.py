@@ -130,7 +130,7 @@ class ArmsChart(Chart):
             None if "index" in hidden else scores,
             chances,
             truth,
-            can_miss=contexts is None or contexts.rows is None,
+            can_miss=contexts is None or (contexts.rows is None and choice.models is not None),
         )
 
     def _ghost_marks(self, frame: Frame) -> ArmMarks | None:

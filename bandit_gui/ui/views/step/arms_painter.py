@@ -37,7 +37,7 @@ class ArmMarks:
     scores: Floats | None  # the values that the policy compares
     chances: Floats | None
     truth: Floats | None
-    can_miss: bool = True  # no interval of a linear fit promises to hold one row's label
+    can_miss: bool = True  # in a context, only a true linear model promises to hold the mean
     goal: "ArmMarks | None" = None  # the end of the animation, whose numbers are written
 
     @property

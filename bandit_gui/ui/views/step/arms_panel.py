@@ -77,7 +77,7 @@ class ArmsPanel(Card):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self.charts_only = False
+        self.charts_only = self.own_alone = False
         self.heading, self.chart, self.reason = RoundHeading(), ArmsChart(), FixedHeightText(2, 1.1)
         self.reference = switch("UCB's interval", workspace.commands["reference"])
         self.header.addWidget(self.heading, 1)
@@ -90,7 +90,7 @@ class ArmsPanel(Card):
         self.body.addLayout(self.header)
         self.body.addWidget(self.reason)
         self._row = row(spacing=10)
-        self._row.addWidget(self.chart, 1)
+        self._row.addWidget(self.chart, 5)
         self.body.addLayout(self._row, 1)
 
     @property
@@ -103,7 +103,7 @@ class ArmsPanel(Card):
 
     @property
     def side_by_side(self) -> bool:
-        return self.own is not None and self.own.keeps_arms_chart
+        return self.own is not None and self.own.keeps_arms_chart and not self.own_alone
 
     def set_blend(self, blend: float) -> None:
         self.chart.set_blend(blend)
@@ -128,7 +128,7 @@ class ArmsPanel(Card):
         if make is not None and not self._workspace.is_on("arms-chart"):
             if setting.kind not in self._built:
                 self._built[setting.kind] = made = make(self._workspace)
-                self._row.insertWidget(0, made, 1)
+                self._row.insertWidget(0, made, 6)
                 self.annotate(self.chart.annotations)
                 self.own_built.emit(made)
             own = self._built[setting.kind]
@@ -136,7 +136,7 @@ class ArmsPanel(Card):
             for each in self._built.values():
                 each.setVisible(each is own)
             self.own = own
-            self.chart.setVisible(own is None or own.keeps_arms_chart)
+        self.chart.setVisible(own is None or self.side_by_side)
 
     def show_frame(self, frame: Frame, verdict: str) -> None:
         on, run = self._workspace.is_on, frame.run
@@ -157,7 +157,7 @@ class ArmsPanel(Card):
             self.own.set_charts_only(self.charts_only)
             self.own.show_frame(frame, revealed)
             self.own.set_blend(blend)
-            if not self.own.keeps_arms_chart:
+            if not self.side_by_side:
                 return
             frame, revealed = self.own.for_arms_chart(frame, revealed)
         own_arms = run.experiment.arms and not run.experiment.runs_differ

@@ -10,8 +10,8 @@ from bandit_gui.model.teaching.good_event import GoodEvent
 from bandit_gui.model.teaching.reward_rows import MAX_COLUMNS
 from bandit_gui.model.teaching.two_bandits import TwoBandits
 
-# "race" is the panel that a setting shows in place of regret.
-USUAL_CHARTS = ("all", "arms", "regret", "race")
+# "race" is the panel that a setting shows in place of regret, and "plane" its chart of features.
+USUAL_CHARTS = ("all", "arms", "regret", "race", "plane")
 CHARTS = (*USUAL_CHARTS, "over-time", "table", "good-event", "two-bandits", "evidence", "estimates")
 MOST_ROWS = {"table": 6, "two-bandits": 3}
 
@@ -43,6 +43,8 @@ class StepSettings(Record):
         seeks_best_arm = experiment.setting.problem.seeks_best_arm
         if chart == "race" and not seeks_best_arm:
             raise InputError("the chart race needs the best-arm setting")
+        if chart == "plane" and not experiment.setting.problem.dimension:
+            raise InputError("the chart plane needs the linear or the contextual setting")
         if seeks_best_arm and chart not in (*USUAL_CHARTS, "over-time"):
             raise InputError(f"the chart {chart} needs runs that go on to the horizon")
         if chart in ("two-bandits", "evidence"):

@@ -119,7 +119,8 @@ class StepView(View):
             self._run_panels[name] = RunChartPanel(self.workspace, name)
         self.own = self._own_panel(self.workspace.document.experiment.setting)
         self._fill_lower()
-        hidden: dict[str, list[SlotName]] = {"all": [], "arms": ["lower"]}
+        hidden: dict[str, list[SlotName]] = {"all": [], "arms": ["lower"], "plane": ["lower"]}
+        self.arms.own_alone = name == "plane"
         self.hide_slots(*hidden.get(name, ["upper"]))
         self._choose_focus()
 
@@ -292,9 +293,9 @@ class StepView(View):
         name = self.settings.chart
         if name not in USUAL_CHARTS:
             return {name: self._run_panels[name].chart}
-        upper = self.arms.charts if name in ("all", "arms") else {}
+        upper = self.arms.charts if name in ("all", "arms", "plane") else {}
         lower = {"regret": self.regret.chart} if self.own is None else self.own.charts
-        return upper | ({} if name == "arms" else lower)
+        return upper | ({} if name in ("arms", "plane") else lower)
 
     def tables(self) -> dict[str, Callable[[TextIO], None]]:
         frame = self._playback.frame

@@ -3,7 +3,7 @@
 import numpy as np
 from pytest import approx
 
-from tests.ui.features.lessons.claims import A, B, D, page, straight
+from tests.ui.features.lessons.claims import A, B, D, page, straight, tex
 
 
 def widths(choice):
@@ -28,7 +28,10 @@ def _(start, pulled, later):
 def _(_, end):
     longest = np.linalg.eigh(end.choice.models.shape(0, 1))[1][:, -1]
     assert abs(longest @ end.experiment.setting.vectors[B]) < 0.3 and end.pulls[D] == 0
-    return end.pulls[B], end.n
+    xs, radius = end.experiment.setting.vectors, end.choice.models.radii[0]
+    inverse = np.linalg.inv(np.eye(2) + xs.T * end.pulls @ xs)
+    drawn = widths(end.choice) == approx(radius * np.diag(xs @ inverse @ xs.T) ** 0.5)
+    return tex("1", drawn), end.pulls[B], end.n
 
 
 @page("Or draw a θ")

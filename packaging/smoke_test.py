@@ -26,6 +26,7 @@ from installed import PATIENCE, App, Window, arm_pixels, finish, pixels_of, show
 from PIL import Image
 
 from bandit_gui.cli.offscreen import VIEWS
+from bandit_gui.model import InputError, loads
 from bandit_gui.model.formats.saving import open_work
 from bandit_gui.model.policies import POLICY_KINDS
 from bandit_gui.ui.core.theme import LIGHT
@@ -63,13 +64,26 @@ def check_trace(app: App) -> None:
 
 
 def check_every_built_in_policy(app: App) -> None:
-    kinds = [kind for kind in POLICY_KINDS if kind != "python"]
-    full_feedback = '[setting]\nkind = "adversarial"\nfeedback = "full"\n'  # all can play there
-    tables = "".join(f'[[policy]]\nkind = "{kind}"\n' for kind in kinds)
-    file = experiment(app, full_feedback + tables)
-    assert [
-        each["kind"] for each in json.loads(app.run("run", file, "--json"))["policies"]
-    ] == kinds
+    """Each in the first of these settings where it can play."""
+    settings = (
+        ARMS + '[setting]\nkind = "adversarial"\nfeedback = "full"\n',
+        ARMS + '[setting]\nkind = "best-arm"\n',
+        ARMS + '[setting]\nkind = "best-arm"\ndelta = 0.1\n',
+        'horizon = 60\n[setting]\nkind = "contextual"\nthetas = [[1, 0], [0, 1]]\n',
+    )
+    left = [kind for kind in POLICY_KINDS if kind != "python"]
+    for text in settings:
+        tables = {}
+        for kind in left:
+            with suppress(InputError):
+                loads(text + (table := f'[[policy]]\nkind = "{kind}"\n'))
+                tables[kind] = table
+        if tables:
+            file = app.write("tous.bandit", text + "".join(tables.values()))
+            played = json.loads(app.run("run", file, "--json"))["policies"]
+            assert [each["kind"] for each in played] == list(tables)
+            left = [kind for kind in left if kind not in tables]
+    assert not left
 
 
 def check_two_workers(app: App) -> None:

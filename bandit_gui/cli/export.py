@@ -206,6 +206,8 @@ def _chart(options: argparse.Namespace) -> list[str]:
     settings = _compare_settings(options, work) if options.view == "compare" else {}
     with replacing(options.output) as file, offscreen_window(_window_options(options)) as window:
         failures = _compare(window, settings, options.sweep or 1) if settings else []
+        if options.view == "step" and options.chart and window.step.own is not None:
+            window.step.own.pick(options.chart)
         names = [*window.view.charts(), *[OVER_TIME] * (options.view == "step")]
         name = _named(f"chart of the {options.view} view", options.chart, names)
         if options.view == "step":

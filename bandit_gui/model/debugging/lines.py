@@ -78,6 +78,7 @@ class RecordRound(_LineJob):
                 policy.select(t)
             with recorder.watching("update"):
                 run.feed(policy, t - 1, t)
+                policy.stop()
             self.trace = recorder.trace
         elif isinstance(run, RemoteRun):
             fatal = run.fatal and t > len(run.history)
@@ -125,6 +126,7 @@ class _LineScan(_LineJob):
                 detector.ran = False
                 policy.select(t)
                 self.run.feed(policy, t - 1, t)
+                policy.stop()
                 if detector.ran:
                     hits.append(t)
                 if (hits and not every) or time.perf_counter() > self._deadline:

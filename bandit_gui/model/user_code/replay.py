@@ -46,6 +46,7 @@ class Replayer:
         self.failed_in_update = False  # then the failed round's arm and reward follow the history
         self.unreplayable = False
         self._spec = spec
+        self._verdict_round: int | None = None
         self._forced = spec.forced()[0]
         self._cursors: list[Cursor] = []
         self._checkpoints: list[tuple[int, Snapshot]] = []
@@ -61,9 +62,14 @@ class Replayer:
         if self._recording.twin_arms is not None and rounds.twin_arms is not None:
             self._recording.twin_arms[rows] = rounds.twin_arms
         self.played, self.failed_in_update = rows.start if failed else rows.stop, failed
+        self._verdict_round = None if rounds.verdict is None else rounds.verdict.round
 
     def feed(self, player: UserPolicy, t: int) -> None:
         self._past.feed(player, self._recording, t - 1, t)
+
+    def _feed_and_answer(self, player: UserPolicy, t: int) -> None:
+        self.feed(player, t)
+        player.recommend()
 
     def start(self) -> UserPolicy:
         return start_run(self._spec, Probing.OWN_NUMBERS)
@@ -132,8 +138,11 @@ class Replayer:
     ) -> AnyChoice | None:
         """Play the cursor's next round as the run did. With `names`, explain its choice."""
         t, player, choice = cursor.played + 1, cursor.player, None
+        # The lines of `recommend` belong to the last round. A failed one may have failed in them.
+        last = t == self._verdict_round or (t > self.played and player.problem.seeks_best_arm)
+        answers = last and (tracer or link.tracer) is not None
         try:
-            select, update = player.select, self.feed
+            select, update = player.select, self._feed_and_answer if answers else self.feed
             if tracer is not None:
                 select = tracer.watching("select")(select)
                 update = tracer.watching("update")(update)
@@ -153,6 +162,8 @@ class Replayer:
                 raise Diverged from None
             raise
         cursor.played = t
+        if answers:  # which may have changed its state
+            self.discard(cursor)
         return choice
 
     def discard(self, cursor: Cursor) -> None:

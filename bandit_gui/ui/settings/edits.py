@@ -36,6 +36,8 @@ def change_setting(workspace: Workspace, setting: Setting, what: str) -> None:
     for key, about in old.setting.parameters().items():
         if about.type == "table" and getattr(old.setting, key) and not getattr(setting, key, ()):
             lost.append(f"the table of {key}")
-    if lost:
-        text = f"Left out, since they do not fit: {'; '.join(lost)}. Undo brings them back."
-        workspace.notices.post(TOPIC, text)
+    notes = [f"Left out, since they do not fit: {'; '.join(lost)}."] * bool(lost)
+    if new.horizon != old.horizon:
+        notes.append(f"The {setting.problem.horizon_name.lower()} is now {new.horizon:,}.")
+    if notes:
+        workspace.notices.post(TOPIC, " ".join([*notes, "Undo goes back."]))

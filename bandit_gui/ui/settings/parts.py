@@ -82,6 +82,9 @@ class SettingPanel(Card):
     def set_charts_only(self, charts_only: bool) -> None:
         """Hide or show its controls."""
 
+    def pick(self, name: str) -> None:
+        """Bring a chart on show, if it has one of that name."""
+
 
 @dataclass(frozen=True)
 class SettingParts:

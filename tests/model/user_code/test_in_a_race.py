@@ -2,7 +2,7 @@
 
 import pytest
 
-from bandit_gui.model import PolicyError, compare, play, policy, setting
+from bandit_gui.model import Bernoulli, PolicyError, check, compare, play, policy, setting
 from bandit_gui.model.debugging.lines import RecordRound
 from bandit_gui.model.settings.metrics import ERROR_RATE, STOPPING_TIME
 from bandit_gui.model.settings.stopping import Verdict
@@ -24,6 +24,20 @@ OWN_RULE = (
         return self.pulls >= 5 / self.delta
     def recommend(self):
         return 1
+"""
+)
+ELIMINATION = (
+    IN_TURN.replace("        self.pulls += 1\n", "")
+    + """\
+        self.pulls += 1
+        self.lead = getattr(self, "lead", 0) + (reward if arm else -reward)
+    def stop(self):
+        from math import log
+        r = self.pulls // 2
+        if self.pulls % 2 == 0:
+            return abs(self.lead) / r > (2 * log(8 * r * r / self.delta) / r) ** 0.5
+    def recommend(self):
+        return int(self.lead > 0)
 """
 )
 LOOP = """
@@ -53,7 +67,7 @@ def test_stop_and_recommend_decide_and_delta_is_the_settings(written, started):
     assert run.reach(300) and run.history.verdict == Verdict(20, 1, "policy", own=True)
     assert "delta = 0.25 comes from the setting" in str(run.outline.understanding)
     assert run.choice(21).reason == "The policy's own rule stopped it. The policy names Arm 2."
-    assert run.stops_unseen and RecordRound(run, 20).finish().trace.events[-1].line == 10
+    assert run.stops_unseen and RecordRound(run, 20).finish().trace.events[-1].line == 12
 
 
 def test_the_files_own_delta_prevails_and_other_settings_ask_nothing(written):
@@ -112,3 +126,56 @@ def test_a_copy_of_a_built_in_ends_as_it_does(written, kind):
     [mine] = written(starting_text(experiment.policies[0])).policies
     both = experiment.but(policies=[mine, *experiment.policies])
     assert same_verdicts(*compare(both, workers=1).results)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("    def stop(self):", "    @property\n    def stop(self):"),
+        (
+            "(self):\n        return self.pulls >= 5 / self.delta",
+            "(self, t, delta):\n        return t >= 5 / delta",
+        ),
+        (
+            "(self):\n        return self.pulls >= 5 / self.delta",
+            "(self, delta):\n        return self.pulls >= 5 / delta",
+        ),
+    ],
+)
+def test_stop_may_be_a_property_or_name_what_it_needs(written, old, new):
+    assert old in OWN_RULE
+    run = play(written(OWN_RULE.replace(old, new)).but(setting=CONFIDENCE))
+    assert run.history.verdict == Verdict(20, 1, "policy", own=True)
+
+
+@pytest.mark.parametrize("answer", ["1", "1 // 0"])
+def test_the_last_rounds_lines_go_on_into_recommend(written, started, answer):
+    text = OWN_RULE.replace("return 1", f"return {answer}")
+    run = started(written(text).but(setting=CONFIDENCE))
+    before, last = (RecordRound(run, t).finish().trace.events[-1].line for t in (19, 20))
+    assert (before, last) == (10, 12)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("", "", "No departure"),
+        (
+            "    def stop(self):\n",
+            "    def stop(self):\n        return True\n",
+            "stopped after 1 pull",
+        ),
+        (
+            "    def recommend(self):\n",
+            "    def recommend(self):\n        return 0\n",
+            "named Arm 1",
+        ),
+    ],
+)
+def test_a_check_judges_the_stop_and_the_answer_with_the_settings_values(written, old, new, words):
+    reference = policy("successive-elimination")
+    arms, text = [Bernoulli(0.1), Bernoulli(0.9)], ELIMINATION.replace(old, new)
+    experiment = written(text).but(arms=arms, setting=CONFIDENCE)
+    result = check(experiment.policies[0].file, experiment, reference, runs=1)
+    assert words in result.verdict and result.passed == (not old)
+    assert (result.reference.sigma, result.reference.delta) == (0.5, 0.25)

@@ -135,7 +135,7 @@ def test_compare_counts_errors_and_the_cap_and_opens_a_wrong_run(window, show, p
     cells = view.summary.rows[1].cells
     assert view.panel.name == "errors" and cells["met the cap"].isVisible()
     assert cells["met the cap"].text() == f"{sound.unfinished} of 40" and sound.unfinished > 5
-    assert f"{peeking.unfinished + sound.unfinished} in all met the cap" in view.panel.hint.text()
+    assert f"{peeking.unfinished + sound.unfinished} met the cap" in view.panel.hint.text()
 
     def opened_a_wrong_run():
         window.view.finish_pending()

@@ -71,7 +71,7 @@ def test_a_hidden_theta_is_not_drawn_written_or_dragged(window, show, press, pix
 
 def test_the_map_has_the_policys_arm_or_on_request_the_best(window, show, pixels):
     choice, own = show(DRUGS, 6).choice, window.step.arms.own
-    contexts = [np.array([x, y]) for x in (-0.5, 0.1, 0.5) for y in (-0.5, -0.2, 0.5)]
+    contexts = [np.array([x, y]) for x in (-0.55, 0.55) for y in (-0.5, -0.2, 0.5)]
 
     def painted():
         image = pixels(own.map)

@@ -10,6 +10,7 @@ import numpy as np
 from bandit_gui.model.arrays import Flags, Floats, Integers
 from bandit_gui.model.choice import Choice
 from bandit_gui.model.debugging.check.diagnosis import diagnose
+from bandit_gui.model.debugging.check.ending import judge_ending
 from bandit_gui.model.debugging.check.judge import Judge
 from bandit_gui.model.debugging.check.matching import (
     FEWEST_ROUNDS_AN_ARM,
@@ -26,6 +27,7 @@ from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.policies.reference_check import Pulls
 from bandit_gui.model.records import is_built_in
 from bandit_gui.model.rng import Dice
+from bandit_gui.model.settings.stopping import Verdict
 from bandit_gui.model.simulation.experiment import MAX_POLICIES, Experiment
 from bandit_gui.model.simulation.run_simulator import RunSimulator, RunSpec
 from bandit_gui.model.user_code.analysis.flow import called_name
@@ -86,13 +88,16 @@ class CheckJob(Job):
         experiment, reference = plan.spec.experiment, plan.reference
         policy = experiment.policies[plan.spec.policy]
         if reference is not None:
+            reference = reference.with_defaults_of(experiment.setting.problem)
             _require_fit(plan.spec, reference)
             if isinstance(policy, PythonPolicy):
                 dice = Dice(experiment.seed, [0])
                 started = experiment.start(reference, dice)
                 policy = policy.but(defaults=started.reference_check().settings())
                 experiment = experiment.with_policy(plan.spec.policy, policy)
-        self.plan = replace(plan, spec=replace(plan.spec, experiment=experiment))
+        self.plan = replace(
+            plan, spec=replace(plan.spec, experiment=experiment), reference=reference
+        )
         self.result = CheckResult(reference or POLICY_KINDS["ucb"]())
 
     def _work(self) -> Steps[None]:
@@ -150,6 +155,7 @@ class _Watched(Policy):
         self._recorded: Recording = {}
         self.simulator = RunSimulator(spec, self, start_twin(spec))
         self.regret = 0.0
+        self.verdict: Verdict | None = None
 
     def select(self, t: int) -> Integers:
         with recording() as self._recorded:
@@ -192,7 +198,8 @@ class _Watched(Policy):
             if until_departure and self.departure:
                 return
             self.simulator.play(min(_STRIDE, rounds - self.simulator.played))
-            self.regret = float(self.simulator.collect().outcomes[0][-1])
+            played = self.simulator.collect()
+            self.regret, self.verdict = float(played.outcomes[0][-1]), played.recording.verdict
             yield
 
     @property
@@ -233,7 +240,8 @@ def _check(plan: CheckPlan) -> Generator[CheckResult | None, None, None]:
     regrets: list[float] = []
     try:
         if plan.reference is None:
-            result = CheckResult((yield from _proposed(first)))
+            likeliest = yield from _proposed(first)
+            result = CheckResult(likeliest.with_defaults_of(experiment.setting.problem))
         for number, spec in enumerate(specs, 1):
             yield (result := replace(result, runs=number, run=spec.run))
             run = _Watched(spec)
@@ -260,6 +268,8 @@ def _check(plan: CheckPlan) -> Generator[CheckResult | None, None, None]:
                 result = _with_verdict(result, judge, run.departure)
             if run.departure is not None:
                 break
+            if run.verdict is not None:
+                yield from judge_ending(spec, result.reference, run.arms, run.rewards, run.verdict)
             regrets.append(run.regret)
     except PolicyError as error:
         yield _failed(result, error)

@@ -29,7 +29,7 @@ def reference_in(experiment: Experiment, kind: str) -> tuple[Policy, int | None]
     for index, policy in enumerate(experiment.policies):
         if type(policy) is POLICY_KINDS[wanted]:
             return policy, index
-    return POLICY_KINDS[wanted](), None
+    return POLICY_KINDS[wanted]().with_defaults_of(experiment.setting.problem), None
 
 
 def _usual(experiment: Experiment) -> Iterator[Policy]:

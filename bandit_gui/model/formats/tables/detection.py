@@ -81,6 +81,9 @@ def _detect(table: DataTable, chosen: Choices) -> Detection:
         return replace(detection, problem=OpenQuestion(*questions, *later))
     try:
         arms = replace(preview(table, settled, found.weighted), as_setting=chosen.as_setting)
+        means = sorted(arm.mean for arm in arms.arms)
+        if chosen.as_setting and means[-1] == means[-2]:
+            arms = replace(arms, notes=[*arms.notes, "The best arms tie, so most tests never end."])
         return replace(detection, preview=arms)
     except InputError as error:
         return replace(detection, problem=error.with_traceback(None))

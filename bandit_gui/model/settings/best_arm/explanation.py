@@ -37,7 +37,7 @@ def explain_verdict(choice: Choice, verdict: Verdict, problem: Problem) -> tuple
     if verdict.cause == "budget":
         return f"The budget of {pulls} is spent. {answer}", ""
     if verdict.cause == "cap":
-        return f"The cap of {pulls} came first, so this answer has no guarantee. {answer}", ""
+        return f"The cap of {pulls} came before the stopping rule was met. {answer}", ""
     if verdict.cause == "policy":
         return f"The policy's own rule stopped it. {answer}", ""
     assert problem.delta is not None
@@ -46,7 +46,8 @@ def explain_verdict(choice: Choice, verdict: Verdict, problem: Problem) -> tuple
     digits = next((d for d in range(2, 8) if fixed(evidence[rival], d) != fixed(beta, d)), 8)
     reason = (
         f"The evidence that {leader} beats its closest rival, {choice.names[rival]}, "
-        f"passed the threshold for δ\xa0=\xa0{brief(problem.delta)}."
+        f"passed the threshold for δ\xa0=\xa0{brief(problem.delta)}. "
+        "That threshold is usual, but not proved."
     )
     working = (
         rf"\text{{evidence}} = {fixed(evidence[rival], digits)} > \beta"

@@ -10,6 +10,7 @@ from bandit_gui.model.display.scales import round_up
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.records import Parameter, parameter
 from bandit_gui.model.settings import metrics
+from bandit_gui.model.settings.arms import Bernoulli
 from bandit_gui.model.settings.base import Setting
 from bandit_gui.model.settings.best_arm import explanation, lower_bound
 from bandit_gui.model.settings.best_arm.race import Race
@@ -42,7 +43,7 @@ class BestArm(Setting):
     imports_as = "best-arm"
     swept_keys = ("delta",)
     fixed_means = True
-    for_any_rewards = "give it a sigma, the rewards' standard deviation"
+    for_any_rewards = "give it a sigma, the rewards' standard deviation (in the panel's menu)"
 
     delta: float | None = parameter(
         "δ", "the chance of a wrong answer that is allowed", above=0, default=None
@@ -62,8 +63,11 @@ class BestArm(Setting):
 
     @classmethod
     def fitted_to(cls, environment: Environment, unit_rewards: bool) -> Self:
-        spread = max((arm.deviation for arm in environment.arms_at(1)), default=0)
-        return cls(USUAL_DELTA, None if unit_rewards else float(f"{spread:.3g}") or 1.0)
+        """Bernoulli evidence holds for rewards in [0, 1], but is slow unless they are 0 or 1."""
+        arms = environment.arms_at(1)
+        coins = all(isinstance(arm, Bernoulli) for arm in arms)
+        spread = float(f"{max((arm.deviation for arm in arms), default=0):.3g}")
+        return cls(USUAL_DELTA, None if unit_rewards and (coins or not spread) else spread or 1.0)
 
     @cached_property
     def problem(self) -> Problem:
@@ -95,7 +99,8 @@ class BestArm(Setting):
         n_arms = len(environment.names)
         if self.delta is None:
             return int(round_up(max(min(2 * time, 20_000), 20 * n_arms)))
-        pulls = 2 * n_arms * time * (3 - math.log(self.delta))
+        tied = math.isinf(time)  # then no cap is enough, and a long one only wastes time
+        pulls = 0 if tied else 2 * n_arms * time * (3 - math.log(self.delta))
         return int(round_up(min(max(pulls, _CAPS[0]), _CAPS[1])))
 
     def sweepable(self) -> dict[str, Parameter]:

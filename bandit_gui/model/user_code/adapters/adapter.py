@@ -91,21 +91,36 @@ class Adapter:
         return f"A run ends by {f'{ends}()' if ends else usual}, and its answer is {answer}."
 
     def _method_for(self, ending: str) -> str:
-        """The name of its "stop" or its "recommend", which may take the round; else empty."""
+        """The name of its "stop" or its "recommend", a method or a property; else empty."""
         for name in names_for(ending, dir(type(self.user))):
-            method = inspect.getattr_static(self.user, name)
-            usable = inspect.isfunction(method) and _required(method) <= 2
-            if usable and name != self.shape.select.name:
+            found = inspect.getattr_static(self.user, name)
+            if isinstance(found, property):
                 return name
+            if inspect.isfunction(found) and name != self.shape.select.name:
+                unknown = set(_required(found)[1:]) - self._known.keys()
+                if len(unknown) <= 1 or name == ending:
+                    return name
         return ""
+
+    @property
+    def _known(self) -> dict[str, object]:
+        return {"n_arms": self.n_arms, "horizon": self.horizon, "delta": self.problem.delta}
 
     @cached_property
     def _stop_name(self) -> str:
         return self._method_for("stop")
 
     def _ask(self, name: str) -> Any:
-        method = getattr(self.user, name)
-        return method(*[self._round] * _required(method))
+        """An argument gets what it names. One other may stand for the round."""
+        if isinstance(inspect.getattr_static(self.user, name), property):
+            return getattr(self.user, name)
+        method, known = getattr(self.user, name), self._known
+        if len(unknown := [key for key in _required(method) if key not in known]) > 1:
+            raise PolicyMisuse(
+                f"{name} needs {' and '.join(unknown)}, but can be given only the round, "
+                f"{', '.join(known)}"
+            )
+        return method(*(known.get(key, self._round) for key in _required(method)))
 
     @property
     def stops_itself(self) -> bool:
@@ -412,9 +427,11 @@ class PullingAdapter(Adapter):
                 frame.f_trace, frame.f_trace_lines = tracer(frame, "call", None), True
 
 
-def _required(function: Any) -> int:
+def _required(function: Any) -> list[str]:
     parameters = inspect.signature(function).parameters.values()
-    return sum(p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD for p in parameters)
+    return [
+        p.name for p in parameters if p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD
+    ]
 
 
 _ROUND_ENDED = object()

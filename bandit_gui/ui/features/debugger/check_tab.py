@@ -75,6 +75,9 @@ class CheckTab(ToolTab):
 
     def set_reference(self, reference: Policy | None) -> None:
         """With None, the next check proposes one."""
+        reference = reference and reference.with_defaults_of(
+            self.document.experiment.setting.problem
+        )
         self.picker.choose(LIKELIEST if reference is None else reference.kind)
         clear(self._form_place)
         sigma = self.document.experiment.environment.sigma

@@ -74,6 +74,12 @@ class WhatIfTab(ToolTab):
         self.chart.show_frame(frame, RegretOptions(true_means=truth))
         forced = edits.current_what_ifs(self.document)[:MOST_ENTRIES]
         self.record_list.show_entries([ListItem(each, describe(each, names)) for each in forced])
+        if frame.verdict and frame.original_run and (old := frame.original_run.history.verdict):
+            now_words, old_words = (
+                f"{names[each.arm]} in round {each.round:,}" for each in (frame.verdict, old)
+            )
+            self.outcome.setText(f"It names {now_words}. The original run named {old_words}.")
+            return
         if frame.original_run is None or len(frame.original_run.history) < frame.done:
             self.outcome.setText("The run carries on with the same luck, beside the original.")
             return

@@ -104,6 +104,7 @@ class RaceGameView(View):
         self.setLayout(layout)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._answers: JobRunner[Answers] = JobRunner(self, report_seconds=0.1)
+        self._played: tuple[object, RaceGame] | None = None  # the last game with pulls
         self._answers.advanced.connect(self._show_answers)
         self._document.changed.connect(self._follow_document)
         self._start_game(new_seed=False)
@@ -140,10 +141,14 @@ class RaceGameView(View):
             experiment, run, secrets.randbits(64) if self.settings.shuffle else None
         )
         self._game_of, self.naming = self._game_now(), False
+        if not new_seed and self._played is not None and self._played[0] == self._game_of:
+            self.game = self._played[1]  # so that a stray click in a lesson loses no pulls
+            self.game.named = None
         self._answers.clear()
         self._show()
 
     def new_game(self) -> None:
+        self._played = None
         self._start_game(new_seed=True)
 
     def _follow_document(self) -> None:
@@ -166,6 +171,7 @@ class RaceGameView(View):
             self._show()
             return
         game.click(arm, self.settings.batch)
+        self._played = self._game_of, game
         self.naming = not game.rounds_left
         self._show()
         self.board.show_reward(arm, animate=self._workspace.is_on("animate"))
@@ -246,6 +252,7 @@ class RaceGameView(View):
         self.settings = GameSettings.from_table(settings)
         if self._game_now() != self._game_of:
             self._start_game(new_seed=False)
+        self.naming = self.game.named is not None or not self.game.rounds_left
         self._show()
 
     def current_settings(self) -> GameSettings:

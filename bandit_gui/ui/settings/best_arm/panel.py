@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QButtonGroup
 from bandit_gui.model.choice import brief, fixed, plural
 from bandit_gui.model.settings.evidence import evidence_test
 from bandit_gui.model.settings.stopping import Verdict
+from bandit_gui.model.simulation.recorded_run import RecordedRun
 from bandit_gui.ui.charts.chart import Axis, Chart
 from bandit_gui.ui.charts.regret_chart import RegretChart, RegretOptions, span_of
 from bandit_gui.ui.core.frame import Frame
@@ -47,7 +48,7 @@ class RacePanel(SettingPanel):
         self._wanted, self._reader = "", CourseReader()
         self._shown: tuple[Frame, bool] | None = None
         self.tabs = {
-            name: button(name.title(), partial(self._pick, name), "flat")
+            name: button(name.title(), partial(self.pick, name), "flat")
             for name in ("evidence", "phases", "estimates", "regret")
         }
         group = QButtonGroup(self)
@@ -75,7 +76,7 @@ class RacePanel(SettingPanel):
     def set_charts_only(self, charts_only: bool) -> None:
         self._tab_row.setVisible(not charts_only)
 
-    def _pick(self, name: str) -> None:
+    def pick(self, name: str) -> None:
         self._wanted = name
         self._show_again()
 
@@ -129,13 +130,14 @@ class RacePanel(SettingPanel):
         self, frame: Frame, course: Course, x: Axis, delta: float
     ) -> tuple[str, str]:
         run, known, names = frame.run, frame.known, frame.names
-        test = run.experiment.informed(run.policy).stopping_test(course.counts, course.means)
-        caption = f"stop here: δ = {brief(delta)}"
+        policy = run.experiment.informed(run.policy)
+        test = policy.stopping_test(course.counts, course.means)
+        caption = f"stop here: δ = {brief((test and vars(policy).get('delta')) or delta)}"
         if test is None:
             test = evidence_test(
                 course.counts, course.means, delta, run.experiment.setting.problem.sigma
             )
-            if run.stops_unseen:
+            if run.stops_unseen or isinstance(run, RecordedRun):
                 caption = f"the usual rule, δ = {brief(delta)}"
         values = test.values[np.isfinite(test.values)]
         passed = bool(frame.verdict and len(values) and values[-1] > test.thresholds[-1])
@@ -156,7 +158,7 @@ def _verdict_words(frame: Frame, verdict: Verdict, revealed: bool) -> tuple[str,
     title = f"Verdict: {names[verdict.arm]}, after {pulls}"
     if verdict.cause == "cap":
         title = f"Unfinished, at the cap of {pulls}"
-    start = f"It names {names[verdict.arm]}, with no guarantee. " * (verdict.cause == "cap")
+    start = f"It names {names[verdict.arm]}, unsure. " * (verdict.cause == "cap")
     if not revealed:
         return title, f"{start}The true means are hidden, so it may be right or wrong."
     gaps = frame.run.environment.gaps_at(1)

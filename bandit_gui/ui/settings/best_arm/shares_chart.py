@@ -48,13 +48,13 @@ class SharesChart(Chart):
         )
         painter.setFont(theme.font())
         top, room = 1.6 * em, self.height() - 3.1 * em
-        arms = most_pulled(self.shares, max(2, int(room / (1.05 * em))))
+        ideal = np.zeros_like(self.shares) if self.ideal is None else self.ideal
+        arms = most_pulled(np.maximum(self.shares, ideal), max(2, int(room / (1.05 * em))))
         height = min(room / len(arms), 3.2 * em)
         widest = max(text_width(painter.font(), self._names[arm]) for arm in arms)
         names = min(widest, self.width() - 9.5 * em)
         names *= names >= min(widest, 3 * em)  # or else the markers must do
         left = 1.5 * em + names + 0.3 * em * bool(names)
-        ideal = np.zeros_like(self.shares) if self.ideal is None else self.ideal
         most = min(1, round_up(max(self.shares.max(), ideal.max(), 0.01), (1, 2, 6)))
         length = (self.width() - left - 3 * em) / most
         pen, thick = theme.pen(ink, 2.2), min(0.6 * height, 1.5 * em)

@@ -43,7 +43,7 @@ _WORDS = {
 }
 _HIDDEN = "{} would show the true means."
 _NO_SWEEP = (
-    "A sweep plots final regret against one parameter, such as ε, ETC's m, the gap Δ or the "
+    "A sweep plots the final result against one parameter, such as ε, ETC's m, the gap Δ or the "
     "horizon.\nThis experiment has none yet."
 )
 WITH_THEORY = ("regret", "per-round", "sweep")
@@ -237,7 +237,7 @@ class ChartPanel(Card):
                 hint = "Linear regret has slope 1 here, and √t has slope ½."
         document = self._workspace.document
         if unfinished:
-            hint = f"{unfinished:,} in all met the cap, and count as they stood. {hint}"
+            hint = f"Over all policies, {unfinished:,} met the cap, and count as they stood. {hint}"
         if waiting := [p.name for p in document.experiment.policies if not document.may_run(p)]:
             hint = f"Not allowed to run yet: {'; '.join(waiting)}."
         self.title.setText(title)

@@ -172,6 +172,8 @@ class StoppingChart(DistributionChart):
             return ["–"]
         half, most = np.quantile(self.values(result), (0.5, 0.9), method="inverted_cdf")
         mean, cap = f"mean {self.summary(result)}", _capped(result)
+        if result.finals[UNFINISHED].mean() > 0.1 or np.ptp(self.values(result)) == 0:
+            return [mean + cap]  # a quantile would be the cap, where no run has really ended
         spread = f"{mean}; half end by {half:,.0f}, and 9 in 10 by {most:,.0f}"
         return [spread + cap, f"{mean}; 9 in 10 by {most:,.0f}{cap}", mean + cap]
 

@@ -22,7 +22,7 @@ def fewest(seen):
 
 
 @page("Only the answer counts")
-def _(s):
+def _(s, _):
     return (s.shown.rounds,)
 
 
@@ -36,7 +36,8 @@ def _(s, end, even):
 def _(s, sweep):
     thompson, even = (line.mean for line in sweep.shown.lines)
     assert thompson[-1] < thompson[0] and (thompson / even)[-1] > 2 * (thompson / even)[0]
-    return *errors(s), *s.losses
+    first, second = (len(result.wrong_runs) for result in s.results)
+    return first, s.experiment.runs, second, *s.losses
 
 
 @page("Drop the hopeless arms")

@@ -3,6 +3,7 @@
     python3 start.py [ARGUMENTS]         the app; arguments go to bandit-gui
     python3 start.py test [ARGUMENTS]    the tests, with no display; arguments go to pytest
     python3 start.py build               the downloads for this system, in dist/
+    python3 start.py build windows       the Windows installer; on Linux this needs Wine
 
 Python packages go into a private environment in this folder, so only the standard library is
 used here.

@@ -4,6 +4,7 @@ start.py reads this before anything is installed, so it imports only the standar
 """
 
 import ctypes
+import os
 
 ALWAYS_NEEDED = {
     "libEGL.so.1": "libegl1",
@@ -40,3 +41,10 @@ def loads(library: str) -> bool:
     except OSError:
         return False
     return True
+
+
+def draw_off_screen() -> None:
+    """Call it before Qt starts. On Windows, its offscreen mode finds no fonts by itself."""
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    if os.name == "nt":
+        os.environ.setdefault("QT_QPA_FONTDIR", os.path.expandvars(r"%SystemRoot%\Fonts"))

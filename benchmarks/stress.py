@@ -9,7 +9,6 @@ alive. Each distinct fault is printed once, with the actions before it; any make
 
 import argparse
 import gc
-import os
 import sys
 import tempfile
 import time
@@ -20,13 +19,15 @@ from pathlib import Path
 import psutil
 from PySide6.QtCore import qInstallMessageHandler
 
+from bandit_gui.qt_libraries import draw_off_screen
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--actions", type=int, default=20_000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    draw_off_screen()
     sys.path.insert(0, str(Path(__file__).parents[1]))
     from bandit_gui.ui.app import application, build_window
     from tests.ui.stress.user import User
@@ -60,6 +61,7 @@ def main() -> int:
                 )
         window.may_close = lambda: True
         window.close()
+    print("Actions in each setting:", dict(user.settings))
     print(f"{len(faults)} distinct faults, in {faults.total():,} actions")
     return 1 if faults else 0
 

@@ -71,6 +71,7 @@ if sys.platform == "darwin":
         version=__version__,
         info_plist={
             "LSApplicationCategoryType": "public.app-category.education",
+            "LSMinimumSystemVersion": "14.4",  # that of the Qt in constraints.txt
             "NSPrincipalClass": "NSApplication",
             "UTExportedTypeDeclarations": [
                 {

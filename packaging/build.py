@@ -1,11 +1,13 @@
 """Freeze the app and wrap it as this system's downloads, in dist/.
 
 `python3 start.py build` runs this in an environment with the versions of constraints.txt.
+With the argument `windows` it makes the Windows installer, and on Linux it does that through Wine.
 """
 
 import os
 import platform
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -15,6 +17,7 @@ from pathlib import Path
 
 import icons
 from contents import HOST_LIBRARIES, ROOT, elf_header, needed_by
+from packaging.requirements import Requirement
 
 from bandit_gui import __version__
 
@@ -47,6 +50,15 @@ def debian_dependencies(app: Path) -> str:
     return ", ".join([f"libc6 (>= 2.{glibc})", *sorted(packages - {"libc6"}), "xkb-data"])
 
 
+def maintainer() -> str:
+    """Debian wants an address: the builder's DEBEMAIL, or else that of the last commit."""
+    last_commit = ("git", "log", "-1", "--format=%ae")
+    address = os.environ.get("DEBEMAIL") or subprocess.getoutput(shlex.join(last_commit))
+    if not re.fullmatch(r"\S+@\S+", address):
+        sys.exit("The .deb needs its maintainer's address. Put it in DEBEMAIL.")
+    return f"The Bandit Explorer authors <{address}>"
+
+
 def debian_package(app: Path, stage: Path, output: Path) -> Path:
     def place(name: str) -> Path:
         (file := stage / name).parent.mkdir(parents=True, exist_ok=True)
@@ -67,6 +79,7 @@ def debian_package(app: Path, stage: Path, output: Path) -> Path:
     control = (HERE / "linux" / "control").read_text("utf-8")
     place("DEBIAN/control").write_text(
         control.format(
+            maintainer=maintainer(),
             version=__version__,
             architecture=architecture,
             size=size_of(stage) // 1024,
@@ -90,19 +103,46 @@ def linux_downloads(stage: Path) -> Iterator[Path]:
         print("No .deb was made: that needs a Debian-like system.", file=sys.stderr)
 
 
+def nsis() -> str:
+    usual = Path(os.environ.get("PROGRAMFILES(X86)", ""), "NSIS")
+    if not (found := shutil.which("makensis") or shutil.which("makensis", path=usual)):
+        sys.exit("The installer needs NSIS 3: winget install NSIS.NSIS, or apt install nsis")
+    return found
+
+
 def windows_downloads(stage: Path) -> Iterator[Path]:
-    usual = (
-        Path(os.environ.get(root, ""), folder, "Inno Setup 6")
-        for root, folder in (("PROGRAMFILES(X86)", ""), ("LOCALAPPDATA", "Programs"))
-    )
-    compiler = shutil.which("iscc") or shutil.which("iscc", path=os.pathsep.join(map(str, usual)))
-    if not compiler:
-        sys.exit("The installer needs Inno Setup 6: winget install JRSoftware.InnoSetup")
-    name = f"{STEM}-windows-setup"
-    defined = {"Version": __version__, "App": APP, "Icon": icons.windows_icon(stage)}
-    options = [f"/D{key}={value}" for key, value in defined.items()]
-    run(compiler, "/Q", *options, f"/O{DIST}", f"/F{name}", HERE / "windows" / "installer.iss")
-    yield DIST / f"{name}.exe"
+    installer = DIST / f"{STEM}-windows-setup.exe"
+    defined = {"VERSION": __version__, "APP": APP, "ICON": icons.windows_icon(stage)}
+    defined |= {"KILOBYTES": size_of(APP) // 1024, "OUTPUT": installer}
+    # NSIS for Windows makes only 32-bit installers, and a 64-bit Wine cannot run those.
+    target = "x86" if sys.platform == "win32" else "amd64"
+    options = [f"-XTarget {target}-unicode", *(f"-D{k}={v}" for k, v in defined.items())]
+    run(nsis(), "-V2", "-WX", "-INPUTCHARSET", "UTF8", *options, HERE / "windows" / "installer.nsi")
+    yield installer
+
+
+def python_under_wine() -> list[str]:
+    """The command of a Windows Python, which from now on finds the pinned Windows packages."""
+    python = shlex.split(os.environ.get("WINDOWS_PYTHON", "wine python"))
+    try:
+        asked = [*python, "-c", "import sys; print(*sys.version_info[:2], sep='.')"]
+        version = subprocess.check_output(asked, text=True).strip()
+    except (OSError, subprocess.CalledProcessError):
+        sys.exit(
+            "This needs Wine 10 and a 64-bit Windows Python. Put its command in WINDOWS_PYTHON."
+        )
+    # pip reads markers for the system that it runs on, so they are read here instead.
+    there = {"sys_platform": "win32", "python_full_version": f"{version}.0"}
+    lines = (HERE / "constraints.txt").read_text("utf-8").splitlines()
+    pins = [Requirement(line) for line in lines if not line.startswith("#")]
+    wanted = [f"{p.name}{p.specifier}" for p in pins if not p.marker or p.marker.evaluate(there)]
+    folder = Path("build", "windows-packages")
+    shutil.rmtree(ROOT / folder, ignore_errors=True)
+    wheels = ("--platform=win_amd64", f"--python-version={version}", "--only-binary=:all:")
+    pip = (sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile")
+    run(*pip, *wheels, "--target", folder, *wanted)
+    os.environ["PYTHONPATH"] = f"Z:{ROOT / folder}"
+    return python
 
 
 def macos_downloads(stage: Path) -> Iterator[Path]:
@@ -116,10 +156,15 @@ def macos_downloads(stage: Path) -> Iterator[Path]:
 
 
 def main() -> None:
-    run(sys.executable, "-m", "PyInstaller", "--noconfirm", "--clean", HERE / "bandit-gui.spec")
-    wrap = {"win32": windows_downloads, "darwin": macos_downloads}.get(
-        sys.platform, linux_downloads
-    )
+    if sys.argv[1:] not in ([], ["windows"]):
+        sys.exit("Give no argument, or: windows")
+    system = "win32" if sys.argv[1:] else sys.platform
+    if system == "win32":
+        nsis()  # before the minutes of freezing
+    python = [sys.executable] if system == sys.platform else python_under_wine()
+    work = f"--workpath=build/{system}"
+    run(*python, "-m", "PyInstaller", "--noconfirm", "--clean", work, "packaging/bandit-gui.spec")
+    wrap = {"win32": windows_downloads, "darwin": macos_downloads}.get(system, linux_downloads)
     with tempfile.TemporaryDirectory() as stage:
         sizes = {file: (file.stat().st_size, MAX_DOWNLOAD) for file in wrap(Path(stage))}
     sizes[APP] = size_of(APP), MAX_UNPACKED

@@ -1,10 +1,13 @@
 """An installed app, used from outside as someone with no Python would: commands, keys, pixels."""
 
+import ctypes
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from ctypes import wintypes
 from pathlib import Path
 
 import numpy as np
@@ -83,6 +86,20 @@ def arm_pixels(picture: Image.Image, arms: int) -> NDArray[np.bool_]:
 
 def shows_arms(picture: Image.Image, arms: int) -> bool:
     return bool((arm_pixels(picture, arms).sum(axis=(1, 2)) > 100).all())
+
+
+def window_titles(pid: int) -> list[str]:
+    """Those of a process's visible windows, on Windows."""
+    titles: list[str] = []
+    if sys.platform == "win32":
+        user32, window = ctypes.windll.user32, wintypes.HWND(None)
+        user32.FindWindowExW.restype = wintypes.HWND
+        while (window := wintypes.HWND(user32.FindWindowExW(None, window, None, None))).value:
+            owner, text = wintypes.DWORD(), ctypes.create_unicode_buffer(500)
+            user32.GetWindowThreadProcessId(window, ctypes.byref(owner))
+            user32.GetWindowTextW(window, text, len(text))
+            titles += [text.value] * (owner.value == pid and bool(user32.IsWindowVisible(window)))
+    return titles
 
 
 def xdotool(*arguments: str) -> str:

@@ -30,9 +30,6 @@ them with your own builds.
 
 Their source: https://download.qt.io/official_releases/qt/
 and https://download.qt.io/official_releases/QtForPython/
-
-Qt includes the work of others, among them the FreeType Project, HarfBuzz, PCRE2, libpng and the
-Independent JPEG Group. Their notices: https://doc.qt.io/qt-6/licenses-used-in-qt.html
 """
 
 
@@ -116,6 +113,9 @@ def notices(sources: Iterable[str]) -> str:
         ("Bandit Explorer", _read(ROOT / "LICENSE")),
         _python(),
         (f"Qt {metadata.version('PySide6-Essentials')}", "\n\n".join(qt)),
+        # Qt's wheels carry no such texts. They are from its manual for 6.8, with the parts that its
+        # bill of materials for 6.12 adds. Compare them again when the pinned Qt changes.
+        ("Third-party code in Qt", _read(LICENCES / "Qt-third-parties.txt")),
     ]
     if any(file.name.startswith("libicu") for file in unclaimed):
         found.append(("ICU (with Qt)", _read(LICENCES / "ICU.txt")))

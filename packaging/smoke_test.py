@@ -22,7 +22,16 @@ from pathlib import Path
 import openpyxl
 import psutil
 from contents import ROOT
-from installed import PATIENCE, App, Window, arm_pixels, finish, pixels_of, shows_arms
+from installed import (
+    PATIENCE,
+    App,
+    Window,
+    arm_pixels,
+    finish,
+    pixels_of,
+    shows_arms,
+    window_titles,
+)
 from PIL import Image
 
 from bandit_gui.cli.offscreen import VIEWS
@@ -193,7 +202,9 @@ def check_licences(app: App) -> None:
     """A frozen app names each library that it depends on. One that is missing was left out."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     file = next(app.program.parent.parent.rglob("notices.txt"))
-    listed = file.read_text("utf-8").partition("=" * 80)[0].lower().replace("_", "-")
+    text = file.read_text("utf-8")
+    assert "The FreeType Project" in text  # inside Qt
+    listed = text.partition("=" * 80)[0].lower().replace("_", "-")
     names = [re.split("[<>=!]", each)[0].lower() for each in project["dependencies"]]
     assert [name for name in names if f"  {name} " not in listed] == []
 
@@ -243,7 +254,17 @@ def step_and_watch(window: Window) -> None:
 
 def check_window(app: App) -> None:
     file = experiment(app, "# kept by Save\n" + UCB)
-    if sys.platform != "linux":  # no xdotool there: see only that it opens and stays open
+    if sys.platform == "win32":  # after a crash, PyInstaller's dialog keeps the process alive
+        with app.started(file) as process:
+            deadline = time.monotonic() + PATIENCE
+            while not (titles := window_titles(process.pid)) and time.monotonic() < deadline:
+                assert process.poll() is None, process.communicate()
+                time.sleep(0.1)
+            time.sleep(2)  # a fault in the first paint opens another dialog
+            titles = window_titles(process.pid)
+            assert len(titles) == 1 and "leçon un" in titles[0], titles
+        return
+    if sys.platform == "darwin":  # no xdotool there: see only that it opens and stays open
         with app.started(file) as process:
             time.sleep(10)
             assert process.poll() is None, process.communicate()

@@ -21,37 +21,55 @@ jobs:
           python-version: "3.13"
       - run: bash .ci/run
 
+  lowest-versions:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: sudo apt-get update
+      - run: python packaging/lowest.py > "$RUNNER_TEMP/lowest.txt"
+      - run: PIP_CONSTRAINT="$RUNNER_TEMP/lowest.txt" python start.py test
+
   downloads:
     strategy:
       fail-fast: false
       matrix:
         include:
-          # The app needs a glibc as new as its builder's, so build on the oldest that Qt allows.
-          - os: ubuntu-22.04
+          # The app needs a glibc as new as its builder's, so it is built in an older system.
+          - os: ubuntu-24.04
+            container: debian:12
           - os: windows-latest
           - os: macos-latest
+    container: ${{ matrix.container }}
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     defaults:
       run:
         shell: bash
     steps:
-      - name: Keep line ends as they are
-        run: git config --global core.autocrlf false
+      - if: runner.os == 'Linux'
+        run: apt-get update && apt-get install -y git python-is-python3 python3-venv xauth xdotool xvfb
+      - name: Keep line ends as they are, and trust the checkout
+        run: |
+          git config --global core.autocrlf false
+          git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/checkout@v5
-      - uses: actions/setup-python@v6
+      - if: runner.os != 'Linux'
+        uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - run: python start.py test
       - if: runner.os == 'Windows'
-        run: choco install innosetup --no-progress
+        run: choco install nsis --no-progress
       - run: python start.py build
 
       - name: Install the .deb and smoke-test it
         if: runner.os == 'Linux'
         run: |
-          sudo apt-get update
-          sudo apt-get install -y xvfb xdotool ./dist/*.deb
+          apt-get install -y ./dist/*.deb
           xvfb-run -a build/venv/bin/python packaging/smoke_test.py /usr/lib/bandit-gui/bandit-gui
 
       - name: Run the installer and smoke-test the result
@@ -60,7 +78,7 @@ jobs:
         run: |
           $folder = "$env:RUNNER_TEMP\app"
           $setup = (Get-Item dist\*-setup.exe).FullName
-          Start-Process -Wait $setup "/VERYSILENT /SUPPRESSMSGBOXES /CURRENTUSER /DIR=$folder"
+          Start-Process -Wait $setup "/S /D=$folder"
           Get-Item -ErrorAction Stop HKCU:\Software\Classes\.bandit
           build\venv\Scripts\python.exe packaging\smoke_test.py "$folder\bandit-gui.exe"
           if ($LASTEXITCODE) { exit $LASTEXITCODE }

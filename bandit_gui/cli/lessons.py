@@ -1,7 +1,6 @@
 """Lessons on the command line: naming them, and making a handout."""
 
 import argparse
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from bandit_gui.model.formats.files import replacing
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.teaching.lessons.lesson import Lesson
 from bandit_gui.model.teaching.lessons.lesson_file import course, load_lesson
+from bandit_gui.qt_libraries import draw_off_screen
 
 
 def names_lessons(file: Path | None) -> bool:
@@ -42,7 +42,7 @@ def lessons_from(options: argparse.Namespace) -> Sequence[Lesson]:
 
 
 def make_handout(options: argparse.Namespace) -> list[str]:
-    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    draw_off_screen()
     from bandit_gui.ui.app import application, build_window
     from bandit_gui.ui.features.handouts.jobs import HandoutJob, numbered
 

@@ -1,7 +1,6 @@
 """Sets up an off-screen window from the command line, for pictures and exports."""
 
 import argparse
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from bandit_gui.model.errors import InputError
 from bandit_gui.model.formats.presets import preset
 from bandit_gui.model.formats.saving import Work, open_work
 from bandit_gui.model.simulation.experiment import MAX_RUNS
+from bandit_gui.qt_libraries import draw_off_screen
 
 if TYPE_CHECKING:
     from bandit_gui.ui.shell.main_window import MainWindow
@@ -65,7 +65,7 @@ def offscreen_window(options: argparse.Namespace) -> Iterator["MainWindow"]:
     work, size = work_from(options), _size(options.size)
     used = () if options.view == "compare" else (work.bookmark.policy,)
     shared.require_consent(options, work.experiment, *used)
-    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    draw_off_screen()
     require_qt(display=False)
     from bandit_gui.ui.app import application, build_window
 

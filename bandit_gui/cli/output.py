@@ -18,13 +18,16 @@ def printing() -> Iterator[None]:
     try:
         yield
         sys.stdout.flush()
-    except BrokenPipeError:
-        _discard_the_rest()
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+        # Windows gives EINVAL for a closed pipe.
+        closed = isinstance(error, BrokenPipeError) or (
+            os.name == "nt" and error.errno == errno.EINVAL and error.filename is None
+        )
+        if not closed and error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
         _discard_the_rest()
-        raise InputError(f"the output is cut short: {error.strerror}") from None
+        if not closed:
+            raise InputError(f"the output is cut short: {error.strerror}") from None
 
 
 def _discard_the_rest() -> None:

@@ -77,3 +77,9 @@ def test_trace_adds_the_context(capsys, tmp_path):
     assert len(rounds) == 3
     for each in rounds:
         assert each["reward"] == each["context"][0] * (1 if each["arm"] == 1 else -1)
+
+
+def test_none_is_a_word_and_a_measured_index_is_a_feature(imported):
+    text = "label,smoker,index\nA,Yes,0.5\nB,None,1.25\nA,None,2.5\nB,No,0.75\nA,No,1.5\n"
+    setting, _ = imported(text)
+    assert len(setting.rows) == 5 and {"smoker: None", "index"} <= set(setting.columns)

@@ -37,7 +37,6 @@ def run_into(stdout, *arguments, unbuffered=""):
     return done.returncode, done.stderr.decode()
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="a closed pipe is another error there")
 @pytest.mark.parametrize("unbuffered", ["", "1"])
 def test_a_departure_is_status_1_even_if_nobody_reads_it(file, unbuffered):
     (code := file.with_name("mine.py")).write_text(STUBBORN)

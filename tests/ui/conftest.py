@@ -1,9 +1,5 @@
 """The real window, off screen. pytest-qt fails a test on any exception in a slot or a paint."""
 
-import os
-
-os.environ["QT_QPA_PLATFORM"] = "offscreen"
-
 import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QSettings, QTimer
@@ -12,7 +8,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 from bandit_gui.model.formats.saving import Bookmark, Work
+from bandit_gui.qt_libraries import draw_off_screen
 from bandit_gui.ui.app import build_window
+
+draw_off_screen()
 
 
 @pytest.fixture(autouse=True)

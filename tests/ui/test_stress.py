@@ -2,15 +2,18 @@
 
 import pytest
 
+from tests.setting_cases import CASES
 from tests.ui.stress.user import User
 
+BY_KIND = {each.setting.kind: each for each in reversed(CASES.values())}
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_a_random_user_finds_no_fault(window, tmp_path, seed):
-    with User(window, tmp_path, seed) as user:
-        for _ in range(100):
+
+@pytest.mark.parametrize(("seed", "kind"), list(enumerate(BY_KIND)))
+def test_a_random_user_finds_no_fault(window, tmp_path, seed, kind):
+    with User(window, tmp_path, seed, BY_KIND[kind]) as user:
+        for _ in range(50):
             user.take_turn()
-    assert len(user.tally) > 12
+    assert len(user.tally) > 10 and user.settings[kind] > 5
 
 
 def test_the_checks_notice_a_wrong_number(window, tmp_path):

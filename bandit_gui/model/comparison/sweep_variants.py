@@ -57,7 +57,8 @@ def described(experiment: Experiment, sweep: Sweep) -> Parameter:
     ):
         raise InputError(f"{sweep.parameter} cannot be swept: the testbed draws the means")
     if sweep.policy is None and not experiment.arms:
-        raise InputError("these rewards come from no arms, so sweep the horizon or a policy")
+        keys = "".join(f", {key}" for key in experiment.setting.sweepable())
+        raise InputError(f"these rewards come from no arms, so sweep the horizon{keys} or a policy")
     if not offered:
         raise InputError(f"{_owner(experiment, sweep)} has no number to sweep")
     with within(_owner(experiment, sweep)):

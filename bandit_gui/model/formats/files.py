@@ -4,6 +4,7 @@ import errno
 import os
 import secrets
 import stat
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -85,7 +86,7 @@ def _drafted(target: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        _rename(draft, target)
     except BaseException:
         with suppress(OSError):
             draft.unlink()
@@ -98,6 +99,16 @@ def _drafted(target: Path) -> Iterator[BinaryIO]:
             os.close(folder)
 
 
+def _rename(draft: Path, target: Path) -> None:
+    """On Windows it fails while a virus scanner or a sync client has either file open."""
+    for seconds in _WAITS if os.name == "nt" else ():
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(seconds)
+    draft.replace(target)
+
+
 def _inherit_rights(draft: Path, old: os.stat_result) -> None:
     """As far as the user and the drive allow: a memory stick has no permissions."""
     if hasattr(os, "chown"):
@@ -107,6 +118,7 @@ def _inherit_rights(draft: Path, old: os.stat_result) -> None:
         draft.chmod(stat.S_IMODE(old.st_mode))
 
 
+_WAITS = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 _REASONS = {
     errno.ENOSPC: "the disk is full",
     errno.EDQUOT: "your disk quota is used up",

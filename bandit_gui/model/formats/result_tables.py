@@ -50,15 +50,20 @@ def _safe(cell: Cell) -> Cell:
 def history_table(run: Run, rounds: int | None = None) -> ResultTable:
     """A row for each round played so far, or for the first `rounds` of them."""
     history, names = run.history, run.environment.names
-    problem = run.experiment.setting.problem
-    features = [f"context: {name}" for name in problem.feature_names if problem.contexts]
+    setting, problem = run.experiment.setting, run.experiment.setting.problem
+
+    def context(t: int) -> list[float]:
+        values = setting.as_written(run.environment.contexts_in(t - 1, t)[0]).tolist()
+        return [float(f"{value:.12g}") for value in values]  # standardising leaves its rounding
+
+    shown = problem.feature_names[: len(context(1))] if problem.contexts else ()
+    features = [f"context: {name}" for name in shown]
     count = len(history) if rounds is None else min(rounds, len(history))
 
     def rows() -> Iterator[Row]:
         columns = (history.arms, history.rewards, *map(history.outcome, history.metrics))
         for t, (arm, *numbers) in enumerate(zip(*(c[:count] for c in columns), strict=True), 1):
-            context = run.environment.contexts_in(t - 1, t)[0].tolist() if features else ()
-            yield [t, int(arm) + 1, names[arm], *map(float, numbers), *context]
+            yield [t, int(arm) + 1, names[arm], *map(float, numbers), *(features and context(t))]
 
     keys = [metric.key for metric in history.metrics]
     return ResultTable(["round", "arm", "name", "reward", *keys, *features], rows)

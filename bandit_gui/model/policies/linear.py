@@ -94,7 +94,7 @@ class RidgeModels(IndexPolicy):
         return ScoresCheck(self)
 
     def _here(self) -> str:
-        return " in this context" if self.features is None else ""
+        return " for this round's context" if self.features is None else ""
 
 
 class ScoresCheck(IndexCheck):
@@ -107,6 +107,15 @@ class ScoresCheck(IndexCheck):
 
     def quantities(self, t: int) -> list[tuple[str, Any]]:
         return [*ReferenceCheck.quantities(self, t), ("index", self.policy.index(t)[:, 0])]
+
+    def settings_behind(self, own: Choice, reference: Choice) -> dict[str, Any] | None:
+        # Where no bonus is found in the code, what it maximises is taken for its estimates.
+        models, scores = reference.models, own.estimates if own.index is None else own.index
+        if scores is None or models is None or models.radii is None or not models.widths.all():
+            return None
+        radii = (np.nan_to_num(scores) - models.estimates) / models.widths
+        fixed = np.ptp(radii) < 1e-6 and radii[0] > -1e-6
+        return {"alpha": abs(float(f"{radii[0]:.6f}"))} if fixed else {}
 
     def allowed(self, t: int) -> Flags:
         # Other code inverts V afresh, which agrees to fewer digits.

@@ -67,7 +67,7 @@ class TsallisINF(RandomisedPolicy):
         loss, chance, t = self.losses[arm, 0], choice.probabilities[arm], choice.round
         note_draw(choice, f"estimated loss ({brief(loss)})", "the lowest", "a higher", names)
         choice.weighting = Weighting(self.per_arm(self.losses), choice.probabilities)
-        x = factor(brief(self.losses.min() - math.sqrt(t / choice.probabilities.max())))
+        x = factor(brief(float(self.losses.min()) - math.sqrt(t / choice.probabilities.max())))
         choice.working = rf"P = \frac{{{t}}}{{({latex(brief(loss))} - {x})^2}} = {fixed(chance)}"
 
     def bounds(self, context: BoundContext) -> list[Bound]:

@@ -22,6 +22,8 @@ def with_setting(experiment: Experiment, setting: Setting, arms: Sequence[Arm] =
         without |= {"changes": (), "drift": None}
     bare = experiment.with_only(POLICY_KINDS["uniform"]())
     moved = bare.but(setting=setting, **without)
+    if type(setting) is not type(experiment.setting) and not (experiment.arms and moved.arms):
+        moved = moved.but(source="")  # it was about rewards that are gone
     edited, wanted = experiment, []
     if setting.starting_policies != experiment.setting.starting_policies:
         moved = moved.but(horizon=setting.starting_horizon(moved.environment) or moved.horizon)
@@ -41,6 +43,8 @@ def with_setting(experiment: Experiment, setting: Setting, arms: Sequence[Arm] =
         key: [each for each in getattr(edited, key) if _accepts(moved, **{key: [each]})]
         for key in ATTACHED
     }
+    gone = set(experiment.setting.sweepable()) - set(setting.sweepable())
+    kept["sweeps"] = [s for s in kept["sweeps"] if s.parameter not in gone or s.policy is not None]
     return moved.but(**kept)
 
 

@@ -54,7 +54,7 @@ class SubclassPolicy(UserPolicy):
         low, high = (arms[0], arms[0]) if self.n_runs == 1 else (arms.min(), arms.max())
         if low < 0 or high >= self.n_arms:
             raise self._bad_arm(low if low < 0 else high)
-        return arms.astype(np.intp, copy=False)
+        return np.asarray(arms, np.intp)
 
     def _update(self, t: int, arms: Integers, rewards: Floats, offered: Floats | None) -> None:
         if offered is None and needs_offered(self.user):

@@ -331,6 +331,7 @@ class Chart(pg.PlotWidget):  # type: ignore[misc]
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
         if "_canvas" in vars(self):  # pyqtgraph resizes itself while it is being built
+            self._fitted = ()  # a hidden chart has its new size before pyqtgraph hears of it
             self._fit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:

@@ -184,7 +184,7 @@ class RegretChart(Chart):
         steps = (1, 1.5, 2, 3, 5, 7.5)
         high = max(float(values.max()) * 1.03, least)
         # A loose bound may leave the chart, but must not flatten the run.
-        high = round_up(min(max(high, scaled[-1].max() * 1.03), 3 * high), steps)
+        high = round_up(min(max(high, float(scaled[-1].max()) * 1.03), 3 * high), steps)
         low = -round_up(max(-float(values.min()), high / 10), steps) if values.min() < 0 else 0.0
         label = "Regret" if self.options.true_means else "Reward"
         per_round = " / round" if self.options.per_round else ""

@@ -11,8 +11,9 @@ from bandit_gui.model.errors import InputError
 from bandit_gui.model.records import Parameter
 from bandit_gui.model.settings.arms import ARM_KINDS, Arm
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.widgets.controls import Marker, Picker, button, label, set_message
+from bandit_gui.ui.widgets.controls import Marker, Picker, label, set_message
 from bandit_gui.ui.widgets.forms import LONGEST_LIST, Field, as_sentence, error_label, format_value
+from bandit_gui.ui.widgets.icons import IconButton
 from bandit_gui.ui.widgets.layouts import as_widget, clear, column, row
 
 
@@ -34,7 +35,7 @@ class ArmRow(QWidget):
             widget.setProperty("role", "quiet")
         self.kind.set_items((kind.kind, kind.title) for kind in ARM_KINDS.values())
         self.kind.activated.connect(self._change_kind)
-        self.more, self.menu = button("⋯", None, "link"), QMenu(self)
+        self.more, self.menu = IconButton("dots", "More", None, "link"), QMenu(self)
         self.more.setAccessibleName("More for this arm")
         self.more.setMenu(self.menu)
         self.menu.aboutToShow.connect(lambda: fill_menu(self.menu, self.index))

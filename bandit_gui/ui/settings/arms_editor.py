@@ -15,6 +15,7 @@ from bandit_gui.ui.settings.arm_row import ArmRow
 from bandit_gui.ui.settings.parts import SettingEditor
 from bandit_gui.ui.widgets.controls import button, label
 from bandit_gui.ui.widgets.forms import format_value
+from bandit_gui.ui.widgets.icons import IconButton
 from bandit_gui.ui.widgets.layouts import STRETCH, as_widget, clear, column, row
 
 PAGE = 12  # arms with a line at a time; a thousand lines would take seconds to build
@@ -107,12 +108,12 @@ class ArmsEditor(SettingEditor):
             )
 
     def _list_event(self, text: str, removal: str, **without: Any) -> None:
-        remove = button(
-            "✕",
+        remove = IconButton(
+            "cross",
+            removal,
             lambda: self._document.edit(self._document.experiment.but(**without), removal),
             "link",
         )
-        remove.setAccessibleName(removal)
         line = row(label(text, "warning", wrap=True), remove)
         line.setStretch(0, 1)
         self._events.addLayout(line)

@@ -15,7 +15,7 @@ def change_setting(workspace: Workspace, setting: Setting, what: str) -> None:
     document = workspace.document
     old = document.experiment
     means = np.linspace(0.7, 0.3, old.n_arms).round(3)
-    new = with_setting(old, setting, [Bernoulli(p) for p in means.tolist()])
+    new = with_setting(old, setting, [Bernoulli(p=p) for p in means.tolist()])
     here = [policy.with_defaults_of(setting.problem) for policy in old.policies]
     # A policy that came with the setting is the one to look at first.
     places = [

@@ -14,6 +14,7 @@ from bandit_gui.ui.settings.edits import TOPIC, change_setting
 from bandit_gui.ui.settings.parts import SettingEditor, parts_of
 from bandit_gui.ui.widgets.controls import Card, Picker, button, label, set_message, tooltip
 from bandit_gui.ui.widgets.forms import Field, error_label
+from bandit_gui.ui.widgets.icons import IconButton
 from bandit_gui.ui.widgets.layouts import STRETCH, column, row, scroll_area
 
 
@@ -31,7 +32,7 @@ class EnvironmentPanel(Card):
         self.setting.setSizeAdjustPolicy(Picker.SizeAdjustPolicy.AdjustToContents)
         self.setting.set_items((kind.kind, kind.title) for kind in setting_kinds())
         self.setting.activated.connect(self._pick_setting)
-        self.menu, more = QMenu(self), button("⋯", None, "link")
+        self.menu, more = QMenu(self), IconButton("dots", "More", None, "link")
         more.setAccessibleName("More for the environment")
         more.setMenu(self.menu)
         self.header.addWidget(self.setting)

@@ -5,7 +5,7 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from types import FrameType
@@ -20,6 +20,8 @@ from bandit_gui.ui.shell.folders import Folders
 from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.shell.preferences import Preferences
 from bandit_gui.ui.shell.recovery import Recovery
+
+ECHO_MS = 10_000  # after this, no open-file event repeats the command line
 
 
 class Launch(QObject):
@@ -36,7 +38,7 @@ class Launch(QObject):
         self.after_first_paint(_preload_scipy)
         self.window.installEventFilter(self)
         if sys.platform == "darwin":  # elsewhere the filter would only slow every event down
-            self.app.installEventFilter(FileOpenEvents(self.files))
+            self.app.installEventFilter(FileOpenEvents(self.files, sys.orig_argv))
 
     def after_first_paint(self, run: Callable[[], object]) -> None:
         self._waiting.append(run)
@@ -87,14 +89,21 @@ def _preload_scipy() -> None:
 
 
 class FileOpenEvents(QObject):
-    """macOS sends double-clicked files, and those dropped on the icon, as events."""
+    """macOS sends double-clicked files, and those dropped on the icon, as events.
 
-    def __init__(self, files: FileActions) -> None:
+    At the start it also sends the command line's `arguments`, which have been dealt with.
+    """
+
+    def __init__(self, files: FileActions, arguments: Sequence[str] = ()) -> None:
         super().__init__(files)
-        self._files = files
+        self._files, self._echoes = files, {Path(each).absolute() for each in arguments}
+        QTimer.singleShot(ECHO_MS, self, self._echoes.clear)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(event, QFileOpenEvent) and event.file():
-            QTimer.singleShot(0, self, partial(self._files.open, Path(event.file())))
-            return True
-        return False
+        if not (isinstance(event, QFileOpenEvent) and event.file()):
+            return False
+        if (path := Path(event.file()).absolute()) in self._echoes:
+            self._echoes.remove(path)
+        else:
+            QTimer.singleShot(0, self, partial(self._files.open, path))
+        return True

@@ -1,9 +1,12 @@
 """The notices, across the top of the window. Unlike dialogs, they never block a lecture."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QFrame, QWidget
 
 from bandit_gui.ui.core.notices import Answers, Notices
 from bandit_gui.ui.widgets.controls import button, label
+from bandit_gui.ui.widgets.icons import IconButton
 from bandit_gui.ui.widgets.layouts import column, row
 
 
@@ -23,13 +26,12 @@ class NoticeBar(QWidget):
         line = row(label(text, wrap=True), spacing=10)
         line.setStretch(0, 1)
         line.setContentsMargins(12, 6, 8, 6)
-        for title, run in {**answers, "✕": None}.items():
-            answer = button(title, lambda: self._notices.dismiss(topic), "" if run else "flat")
-            if run is None:
-                answer.setAccessibleName("Dismiss")
-            else:
-                answer.clicked.connect(lambda _=False, run=run: run())
+        dismiss = partial(self._notices.dismiss, topic)
+        for title, run in answers.items():
+            answer = button(title, dismiss)
+            answer.clicked.connect(lambda _=False, run=run: run())
             line.addWidget(answer)
+        line.addWidget(IconButton("cross", "Dismiss", dismiss))
         frame = self._frames[topic] = QFrame()
         frame.setObjectName("notice")
         frame.setLayout(line)

@@ -60,7 +60,7 @@ def tile_contents(game: HandPulls, revealed: bool) -> list[TileContent]:
     # Enough to tell small means apart, as with click rates, and the best from the next.
     means, gaps = game.means, game.gaps
     lead = min(gaps[gaps > 0], default=1)
-    true_digits = max(digits, decimals(abs(means).max(), 2), decimals(lead, 1))
+    true_digits = max(digits, decimals(float(abs(means).max()), 2), decimals(lead, 1))
     pulled, contents = set(game.pulls), []
     for place, arm in enumerate(game.order):
         name = game.names[place]

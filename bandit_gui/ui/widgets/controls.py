@@ -61,11 +61,17 @@ def escape_ampersands(text: str) -> str:
 
 def button(text: str, run: Callable[[], object] | QAction | None, role: str = "") -> QPushButton:
     """`role` is primary, link, flat or tab. A button for an action follows its state."""
-    widget = QPushButton(escape_ampersands(text), autoDefault=False)
+    widget = QPushButton(escape_ampersands(text))
+    widget.setAccessibleName(text)
+    make_button(widget, run, role)
+    return widget
+
+
+def make_button(widget: QPushButton, run: Callable[[], object] | QAction | None, role: str) -> None:
+    widget.setAutoDefault(False)
     widget.setProperty("role", role)
     # A click leaves the focus alone, so that Space and the arrows go on driving the run.
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    widget.setAccessibleName(text)
     if isinstance(run, QAction):
         widget.setToolTip(run.toolTip())
         widget.setEnabled(run.isEnabled())
@@ -73,7 +79,6 @@ def button(text: str, run: Callable[[], object] | QAction | None, role: str = ""
         widget.clicked.connect(run.trigger)
     elif run is not None:
         widget.clicked.connect(lambda _=False: run())
-    return widget
 
 
 def switch(text: str, action: QAction) -> QCheckBox:

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -231,3 +232,11 @@ def test_a_kill_in_mid_save_leaves_the_old_file_whole(path):
     done = save_in_a_process(path, "os.fsync = lambda file: os.kill(os.getpid(), signal.SIGKILL)")
     assert done.returncode == -signal.SIGKILL
     assert is_whole(open_work(path))
+
+
+def test_a_save_waits_for_a_program_that_holds_the_file_for_a_moment(tmp_path):
+    """Only Windows refuses to replace an open file."""
+    (path := tmp_path / "held").write_bytes(b"old")
+    threading.Timer(0.2, path.open("rb").close).start()
+    write_atomically(path, b"new")
+    assert path.read_bytes() == b"new"

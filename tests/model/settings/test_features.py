@@ -1,5 +1,6 @@
 """The linear and the contextual setting, and their three policies."""
 
+import io
 import re
 from fractions import Fraction
 
@@ -21,7 +22,9 @@ from bandit_gui.model import (
     run_sweep,
     setting,
 )
+from bandit_gui.model.formats.result_tables import history_table
 from bandit_gui.model.rng import Dice
+from bandit_gui.model.simulation.setting_change import with_setting
 
 KINDS = ("linucb", "linear-thompson", "linear-greedy")
 ANGLES = 2 * np.pi * np.arange(20) / 20
@@ -227,3 +230,14 @@ def test_an_arm_of_zeros_no_noise_and_one_feature_give_sound_numbers(kind):
     run = play(experiment(plain, policy(kind), horizon=30))
     assert all(np.isfinite(run.choice(t).index).all() for t in (1, 2, 30))
     assert "nan" not in run.choice(30).reason + run.choice(30).working
+
+
+def test_another_setting_drops_the_credit_and_sweeps_that_no_longer_fit():
+    assert not with_setting(preset("hundred-arms"), DRUGS).sweeps
+    assert preset("penguins").source and not with_setting(preset("penguins"), LINEAR).source
+
+
+def test_the_history_table_has_the_contexts_as_they_were_written():
+    rows = setting("contextual", rows=[[39.1], [46.5]], labels=[1, 2], columns=["Bill"])
+    history_table(play(experiment(rows, policy("linucb")))).write(text := io.StringIO())
+    assert {line.split(",")[-1] for line in text.getvalue().splitlines()[1:]} == {"39.1", "46.5"}

@@ -124,3 +124,22 @@ def test_asking_about_other_contexts_gives_its_pulls_and_leaves_the_run(saved, s
     assert OtherContexts(run, 61, contexts).finish().answers == [0, 1, 2]
     run.advance(80)
     assert np.array_equal(run.history.arms, play(experiment).history.arms)
+
+
+@pytest.mark.parametrize(("bonus", "alpha"), [("0.25 * np.sqrt", 0.25), ("", None)])
+def test_a_check_takes_alpha_from_the_scores_and_a_missing_root_fits_none(saved, bonus, alpha):
+    text = CLASS.replace("return int(np.argmax([", "self.scores = [").replace(
+        "self.b)]))", "self.b)]\n        return int(np.argmax(self.scores))"
+    )
+    result = check(saved(text.replace("np.sqrt", bonus)), DRUGS, policy("linucb"), runs=1)
+    assert not result.passed and getattr(result.matches, "alpha", None) == alpha
+    assert ("It is LinUCB" in result.diagnosis.text) == bool(alpha)
+
+
+def test_arms_that_are_used_as_vectors_are_the_features(saved):
+    text = SHARED.replace("select(self)", "select(self, arms)").replace(
+        "score(self.A, self.b, x) for x in self.xs",
+        "x @ np.linalg.solve(self.A, self.b) + (x @ np.linalg.solve(self.A, x)) ** 0.5"
+        " for x in arms",
+    )
+    assert check(saved(text), PLANE, REFERENCE, runs=1).passed

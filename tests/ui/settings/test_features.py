@@ -134,3 +134,13 @@ def test_the_game_shows_each_context(window, show, press):
     first = window.view.features.text()
     press("1")
     assert first.startswith("Next: Bill length, mm = ") and window.view.features.text() != first
+
+
+def test_the_maps_axes_follow_it_when_it_comes_back_at_another_size(window, show, qapp):
+    show(preset("penguins"), 30)
+    chart = window.step.arms.own.map
+    show(preset())
+    window.resize(1500, 860)
+    qapp.processEvents()
+    show(DRUGS, 30)
+    assert chart.plotItem.getAxis("bottom").scenePos().y() == approx(chart.area.bottom(), abs=2)

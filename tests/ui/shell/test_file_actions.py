@@ -183,6 +183,18 @@ def test_the_desktop_can_send_a_file(files, document, qapp, qtbot, trap):
     qtbot.waitUntil(lambda: document.path == trap)
 
 
+def test_the_command_line_sent_again_is_not_opened_again(files, document, qapp, qtbot, trap):
+    qapp.installEventFilter(desktop := FileOpenEvents(files, ["-m", "bandit_gui", str(trap)]))
+    for name in ("bandit_gui", str(trap)):
+        qapp.sendEvent(qapp, QFileOpenEvent(name))
+    qapp.processEvents()
+    files.finish_pending()
+    assert document.path is None and qapp.activeModalWidget() is None
+    qapp.sendEvent(qapp, QFileOpenEvent(str(trap)))  # now the user has double-clicked it
+    qapp.removeEventFilter(desktop)
+    qtbot.waitUntil(lambda: document.path == trap)
+
+
 def test_save_and_save_as_keep_the_opened_files_comments(window, files, edit, answering, tmp_path):
     save_work(path := tmp_path / "a.bandit", Work(preset()))
     path.write_text("# For week 3\n\n" + path.read_text("utf-8"), "utf-8")

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QTabBar,
 )
 
+from bandit_gui.ui.widgets.number_grid import NumberGrid
 from bandit_gui.ui.widgets.number_table import NumberTable
 
 ACTIONS = {}
@@ -96,6 +97,20 @@ def switch_policy(user):
 @action(2)
 def load_preset(user):
     return user.choose(user.window.step.environment.presets)
+
+
+@action(1.5)
+def change_setting(user):
+    return user.choose(user.window.step.environment.setting)
+
+
+@action(1)
+def edit_a_cell(user):
+    if (grid := user.pick(NumberGrid)) is not None:
+        QTest.mouseClick(grid.viewport(), LEFT, pos=spot(user, grid.viewport()))
+        QTest.keyClick(grid, Qt.Key.Key_F2)
+        if (field := user.pick(QLineEdit, grid)) is not None:
+            user.type(field, user.rng.choice([*NUMBERS, *NONSENSE]))
 
 
 @action(3)

@@ -27,14 +27,16 @@ class User(ExitStack):
 
     read = staticmethod(load)
 
-    def __init__(self, window, folder, seed):
+    def __init__(self, window, folder, seed, experiment=None):
         super().__init__()
         self.window, self.document, self.folder = window, window.workspace.document, folder
         self.seed, self.rng = seed, random.Random(seed)
         self.file = folder / "first.bandit"  # what it enters in a file dialog
-        self.shrunk = False
+        self.shrunk, self.settings = False, Counter()  # the turns taken in each
         self.recent, self.tally, self.errors = deque(maxlen=15), Counter(), []
-        save_work(self.file, Work(preset().but(horizon=MOST_ROUNDS, runs=MOST_RUNS)))
+        save_work(
+            self.file, Work((experiment or preset()).but(horizon=MOST_ROUNDS, runs=MOST_RUNS))
+        )
         (folder / "damaged.bandit").write_text("horizon = [")
         (folder / "data.csv").write_text("arm,reward\nA,1\nB,0.5\nA,0\nB,2\n")
         window.files.show(Work(load(self.file)), self.file)
@@ -54,6 +56,7 @@ class User(ExitStack):
 
     def take_turn(self):
         """One action, then every check."""
+        self.settings[self.document.experiment.setting.kind] += 1
         try:
             self.act()
             self._settle()

@@ -280,14 +280,20 @@ def _check(plan: CheckPlan) -> Generator[CheckResult | None, None, None]:
         # The policy may yet hang or crash, so each finding is handed over at once.
         with suppress(PolicyError):
             yield from run.play(STUDIED_ROUNDS)
+        # Many parameters can give the same pulls, so its own scores come first.
+        keys = judge.rule.settings_behind(run.departure.own, run.departure.reference)
+        among = [result.reference.but(label="", **keys)] if keys else []
         other = yield from best_match(
-            experiment, run.pulls, run.guard, result.reference, randomised=run.may_draw
+            experiment, run.pulls, run.guard, result.reference, randomised=run.may_draw, among=among
         )
-        yield (result := replace(result, matches=other))
-        # No line is wrong in code that is meant as another built-in, and is one.
         differs = other is not None and other.kind != result.reference.kind
-        meant = bool(other and differs and (yield from _likeliest(run)).kind == other.kind)
-        result = yield from _explained(result, spec, judge, run, in_code=not meant)
+        other = other if differs or keys != {} else None
+        yield (result := replace(result, matches=other))
+        if other is not None and keys:
+            yield (result := replace(result, diagnosis=Diagnosis(f"It is {other.name}.")))
+        else:  # no line is wrong in code that is meant as another built-in, and is one
+            meant = bool(other and differs and (yield from _likeliest(run)).kind == other.kind)
+            result = yield from _explained(result, spec, judge, run, in_code=not meant)
     elif result.randomised:
         result = yield from _explained(result, spec, judge, run)
     if plan.with_regret and result.stopped_after is None:

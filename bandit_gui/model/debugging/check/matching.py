@@ -1,7 +1,7 @@
 """Which built-in, with which parameters, a run's pulls fit."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from bandit_gui.model.debugging.check.judge import Judge
@@ -56,10 +56,12 @@ def best_match(
     *,
     fitted: bool = True,
     randomised: bool = True,
+    among: Sequence[Policy] = (),
 ) -> Steps[Policy | None]:
     """A deterministic built-in that fits, or else the `randomised` one that fits best.
 
-    Policies of the kind of `like` come first, and `like` itself is left out.
+    Policies of the kind of `like` come first, and `like` itself is left out. With `among`, only
+    those are tried.
     """
     if len(pulls.arms) < FEWEST_ROUNDS_AN_ARM * experiment.n_arms:
         return None
@@ -69,7 +71,7 @@ def best_match(
         for each in usual
         for values in experiment.informed(each).fitted_settings(pulls)
     ]
-    candidates = _distinct([*usual, *(guesses if fitted else ())])
+    candidates = [*among] or _distinct([*usual, *(guesses if fitted else ())])
     candidates.sort(key=lambda each: like is None or each.kind != like.kind)
     best: tuple[float, Policy | None] = (-float("inf"), None)
     for policy in candidates:

@@ -62,7 +62,8 @@ def _words(column: Column) -> tuple[list[str], Integers]:
 
 
 def _in_numbers(column: Column) -> bool:
-    return column.is_numeric and (column.has_digits or not column.in_words)
+    has_none = "none" in column.outcomes  # a word, among words
+    return column.is_numeric and (column.has_digits or not (column.in_words or has_none))
 
 
 def settled_roles(table: DataTable, chosen: Choices) -> Choices:
@@ -92,7 +93,8 @@ def _why_unfit(table: DataTable, index: int, label: int | None) -> str | None:
     column = table.columns[index]
     if index == label:
         return "the label"
-    if column.is_label or names.is_named(column.name, names.SERIAL):
+    measured = _in_numbers(column) and not column.is_whole
+    if (column.is_label or names.is_named(column.name, names.SERIAL)) and not measured:
         return "an id or a date"
     if len(set(map(str.casefold, column.sample))) < 2:
         return "always the same"

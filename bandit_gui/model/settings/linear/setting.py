@@ -22,7 +22,7 @@ _ARMS = Parameter("Arms", "the number of arms", "integer", low=2, high=MAX_ARMS,
 class Linear(WithFeatures):
     kind = "linear"
     title = "Linear"
-    idea = "Each arm is a vector x, and pays ⟨θ, x⟩ plus noise. So one pull tells about all arms."
+    idea = "Each arm is a vector x, and pays θ·x plus noise. So one pull tells about all arms."
     place = 4
     swept_keys = ("arms", "sd")
 

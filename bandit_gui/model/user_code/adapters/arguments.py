@@ -115,6 +115,9 @@ def _give(slots: list[Slot], role: Role, test: Callable[[Slot], object]) -> None
         fitting[0].role = role
 
 
+_ARM_SETS = ("arms", "actions", "arm_set", "action_set", "decision_set")
+
+
 def assign_features(slots: list[Slot], inputs: Role, *, sets_up: bool) -> None:
     """Before any other role. `inputs` is what the setting has: FEATURES or CONTEXT."""
     others = [slot for slot in slots if not slot.suggests(Role.CONTEXT)]
@@ -128,6 +131,8 @@ def assign_features(slots: list[Slot], inputs: Role, *, sets_up: bool) -> None:
                 if slot.name != "d" or len(slots) > 1 or inputs is Role.FEATURES
                 else None
             )
+        elif inputs is Role.FEATURES and slot.name in _ARM_SETS and slot.usage.has_vector_items:
+            slot.role = Role.FEATURES
         elif not slot.suggests(Role.CONTEXT) or (slot.name == "x" and is_reward):
             continue
         elif inputs is Role.FEATURES:

@@ -20,7 +20,8 @@ _EXAMPLES = {
 _HINT = (
     "Each arm will pay what was observed for it, drawn at random. Rows with no reward are left "
     "out and counted. The experiment keeps all that it needs, so it opens without the file."
-    "\nA column for each arm and a row for each round can also become an adversary's table."
+    "\nA column for each arm and a row for each round can also become an adversary's table, "
+    "and rows of features with a label can become contexts."
 )
 
 

@@ -19,6 +19,7 @@ from bandit_gui.ui.features.debugger.editor import Editor
 from bandit_gui.ui.features.debugger.line_stepper import LineStepper
 from bandit_gui.ui.features.debugger.own_policy import open_in_editor
 from bandit_gui.ui.widgets.controls import Card, ElidedLabel, Picker, Slider, button, label, tooltip
+from bandit_gui.ui.widgets.icons import IconButton
 from bandit_gui.ui.widgets.layouts import row
 from bandit_gui.ui.widgets.shape_panel import ShapePanel
 
@@ -43,7 +44,7 @@ class CodePane(Card):
         self.save_button = button("Save and replay", self.save, "primary")
         self.external_editor_button = button("Open in my editor", self.open_externally, "flat")
         self.copy = button("Edit a copy", commands["copy-policy"], "flat")
-        more = button("⋯", None, "flat")
+        more = IconButton("dots", "More", None)
         more.setAccessibleName("More for your own policy")
         more.setMenu(menu)
         self.shape = ShapePanel(workspace, wide=True)

@@ -1,8 +1,8 @@
 """Starting a policy of one's own: from the template, a copy of a built-in, or a file."""
 
 import itertools
-import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -30,9 +30,15 @@ def write_own(document: Document, original: Policy | None) -> None:
 
 def write_new(document: Document, stem: str, data: bytes) -> None:
     """Write a new policy file, beside the experiment if possible, and select its policy."""
-    folder = platformdirs.user_documents_path() / "Bandit Explorer"
-    if document.path is not None and os.access(document.path.parent, os.W_OK):
-        folder = document.path.parent
+    path = None
+    if document.path is not None:
+        with suppress(InputError):  # only trying tells: Windows calls every folder writable
+            path = _write_in(document.path.parent, document, stem, data)
+    documents = platformdirs.user_documents_path() / "Bandit Explorer"
+    use_file(document, path or _write_in(documents, document, stem, data))
+
+
+def _write_in(folder: Path, document: Document, stem: str, data: bytes) -> Path:
     names = (f"{stem}_{number}.py" if number > 1 else f"{stem}.py" for number in itertools.count(1))
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -41,7 +47,7 @@ def write_new(document: Document, stem: str, data: bytes) -> None:
         raise InputError(f"{folder}: no file can be made there: {error.strerror}") from None
     _with_file(document.experiment, path)  # so that a refusal leaves no file behind
     write_atomically(path, data)
-    use_file(document, path)
+    return path
 
 
 def use_file(document: Document, path: Path) -> None:

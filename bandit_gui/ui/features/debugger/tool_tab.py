@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.widgets.controls import tooltip
+from bandit_gui.ui.widgets.icons import icon
 
 MOST_ENTRIES = 200
 _REMOVE_COLUMN = 2  # the column that removes an entry
@@ -54,7 +55,7 @@ class ListItem:
 
 
 class RecordList(QTreeWidget):
-    """Records that can be ticked, opened (double click or Enter) and removed (✕ or Delete)."""
+    """Records that can be ticked, opened (double click or Enter) and removed (Delete)."""
 
     toggled = Signal(object)
     opened = Signal(object)
@@ -93,12 +94,12 @@ class RecordList(QTreeWidget):
             while self.topLevelItemCount() > len(entries):
                 self.takeTopLevelItem(len(entries))
             for place, entry in enumerate(entries):
-                item = self.topLevelItem(place) or QTreeWidgetItem(self, ["", "", "✕"])
+                item = self.topLevelItem(place) or QTreeWidgetItem(self)
                 for column, text in enumerate((entry.text, entry.detail)):
                     item.setText(column, text)
                     item.setToolTip(column, tooltip(text))
                 item.setForeground(1, theme.colour(entry.role))
-                item.setForeground(_REMOVE_COLUMN, theme.colour("muted"))
+                item.setIcon(_REMOVE_COLUMN, icon("cross", theme.colour("muted").rgb()))
                 state = {True: Qt.CheckState.Checked, False: Qt.CheckState.Unchecked}
                 ticked = None if entry.checked is None else state[entry.checked]
                 item.setData(0, Qt.ItemDataRole.CheckStateRole, ticked)
@@ -109,6 +110,7 @@ class RecordList(QTreeWidget):
         most = max(room // 2, room - self.sizeHintForColumn(0) - theme.em)
         self.setColumnWidth(1, min(self.sizeHintForColumn(1) + theme.px(0.5), most))
         self.setColumnWidth(_REMOVE_COLUMN, theme.px(2))
+        self.setIconSize(QSize(theme.px(1), theme.px(1)))
 
     def resizeEvent(self, event: Any) -> None:
         super().resizeEvent(event)

@@ -47,7 +47,7 @@ class FigureSize(Record):
 def check_shape(width: int, height: int) -> None:
     if not height <= 1.5 * width <= 4.5 * height:
         raise InputError(
-            f"the width must be from ⅔ of the height to 3 times it, not {width} for {height}"
+            f"the width must be from 2/3 of the height to 3 times it, not {width} for {height}"
         )
 
 

@@ -1,6 +1,5 @@
 """Making a handout: in a window that nobody uses, and from the user's window."""
 
-import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -15,6 +14,7 @@ from bandit_gui.model.jobs import Job, Steps
 from bandit_gui.model.teaching.lessons.lesson import Lesson, page_name
 from bandit_gui.model.teaching.lessons.lesson_file import course
 from bandit_gui.model.user_code.process.spawn import SPAWN, main_module_left_out
+from bandit_gui.qt_libraries import draw_off_screen
 from bandit_gui.ui.features.export.jobs import ExportJob
 from bandit_gui.ui.features.handouts.clicks import clicks
 from bandit_gui.ui.features.handouts.html_handout import HtmlHandout
@@ -106,7 +106,7 @@ class BackgroundHandoutJob(ExportJob):
 
 def _serve(connection: Connection, new_window: Callable[[], MainWindow]) -> None:
     """Sends its progress, and then the handout or the text of an error."""
-    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    draw_off_screen()
     QApplication([])
     with suppress(EOFError, ConnectionError):  # the user's window is gone
         connection.send(None)

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QPushButton, QScrollArea
 from bandit_gui.model.teaching.lessons.lesson import Lesson
 from bandit_gui.ui.charts.marks import draw_text, elided
 from bandit_gui.ui.core.theme import theme
-from bandit_gui.ui.widgets.controls import ElidedLabel, button
+from bandit_gui.ui.widgets.controls import ElidedLabel
+from bandit_gui.ui.widgets.icons import IconButton
 from bandit_gui.ui.widgets.layouts import as_widget, clear, column, row
 
 
@@ -76,7 +77,7 @@ class LessonList(QScrollArea):
             entry.clicked.connect(lambda _=False, index=index: self.picked.emit(index))
             line = row(entry, spacing=0)
             if index >= removable_from:
-                remove = button("✕", partial(self.removed.emit, index), "flat")
+                remove = IconButton("cross", "Remove", partial(self.removed.emit, index))
                 remove.setAccessibleName(f"Remove lesson {index + 1} from the list")
                 remove.setToolTip("Remove it from this list. Its file stays.")
                 line.addWidget(remove)

@@ -23,6 +23,7 @@ from bandit_gui.ui.features.lessons.validation import check_lesson
 from bandit_gui.ui.shell.main_window import MainWindow
 from bandit_gui.ui.widgets.controls import Card, ElidedLabel, button
 from bandit_gui.ui.widgets.dialogs import ask_file_to_open
+from bandit_gui.ui.widgets.icons import IconButton
 from bandit_gui.ui.widgets.layouts import column, row
 from bandit_gui.ui.widgets.view import View
 
@@ -107,7 +108,7 @@ class LessonPane(View):
         self._cover_heading = ElidedLabel("Lessons", 1.45, "ink", bold=True)
         self.contents_button = button("Contents", self.show_contents, "flat")
         self.open_button = button("Open a file…", self.ask_for_file, "flat")
-        self.close_button = button("✕", self.toggle, "flat")
+        self.close_button = IconButton("cross", "Close the lessons", self.toggle)
         self.close_button.setAccessibleName("Close the lessons")
         self.back_button = button("◀ Back", self.back, "flat")
         self.next_button = button("Next ▶", self.forward, "link")

@@ -55,7 +55,7 @@ class SharesChart(Chart):
         names = min(widest, self.width() - 9.5 * em)
         names *= names >= min(widest, 3 * em)  # or else the markers must do
         left = 1.5 * em + names + 0.3 * em * bool(names)
-        most = min(1, round_up(max(self.shares.max(), ideal.max(), 0.01), (1, 2, 6)))
+        most = min(1, round_up(float(np.max([self.shares, ideal], initial=0.01)), (1, 2, 6)))
         length = (self.width() - left - 3 * em) / most
         pen, thick = theme.pen(ink, 2.2), min(0.6 * height, 1.5 * em)
         for place, arm in enumerate(arms):

@@ -44,7 +44,8 @@ class EvidenceChart(Chart):
         self.thresholds = test.thresholds
         self._all_rounds, self._caption, self._passed = course.rounds, caption, passed
         top = max(1.3 * self.thresholds[-1], 1.08 * self.values.max(initial=0), 0.5)
-        self.set_axes(x, Axis(0, round_up(top, (1, 1.5, 2, 3, 4, 6, 8)), test.name), beside=END_EMS)
+        high = round_up(float(top), (1, 1.5, 2, 3, 4, 6, 8))
+        self.set_axes(x, Axis(0, high, test.name), beside=END_EMS)
         self.redraw()
 
     def draw(self, painter: QPainter) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bandit_gui.model.arrays import Floats, Integers
+from bandit_gui.model.choice import Motive
 from bandit_gui.model.jobs import Job
 from bandit_gui.model.settings.contextual.setting import Contextual
 from bandit_gui.model.simulation.recorded_run import RecordedRun
@@ -90,6 +91,8 @@ class ContextualCharts(PlaneCharts):
         if isinstance(run, RecordedRun):
             return None, ""
         if not run.policy.is_user_code:
+            if frame.choice.motive is Motive.FORCED:
+                return None, "This pull was forced"
             return np.full((1, 1), frame.arm), "It ignores the context"
         answers = self._ask_code("map", frame, plane.contexts(*plane.grid(OF_USER_CODE)))
         if answers:

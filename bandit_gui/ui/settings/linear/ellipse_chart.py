@@ -218,7 +218,7 @@ class EllipseChart(Chart):
         few, em = len(tips) <= MOST_SPOKES, theme.em
         if not few:  # a dot for each, which grows with its pulls
             sizes = em * (
-                0.3 + 0.5 * np.sqrt(frame.known.counts / max(10, frame.known.counts.max()))
+                0.3 + 0.5 * np.sqrt(frame.known.counts / frame.known.counts.max(initial=10))
             )
             boxes = np.column_stack([tips - sizes[:, None] / 2, sizes, sizes])
             draw_boxes(painter, boxes, theme.colour("muted"))

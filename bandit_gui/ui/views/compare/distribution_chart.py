@@ -49,7 +49,7 @@ class DistributionChart(RowsChart):
         if self.comparison is None or self.comparison.experiment is not comparison.experiment:
             self.pointed = None
         held = self.annotations.x
-        tops = (self.values(result).max(initial=0) for result in comparison.results)
+        tops = (float(self.values(result).max(initial=0)) for result in comparison.results)
         top = max(held[1], 0) if held else max(self.least_top(comparison), *tops)
         self.distribution = comparison.distribution(BINS, top, self.measure(comparison))
         label = self.axis_label(comparison)
@@ -95,7 +95,7 @@ class DistributionChart(RowsChart):
         """What to write after its name, from the longest wording to the shortest."""
         assert self.comparison is not None
         mean = f"mean {format_number(result.regret.mean)}"
-        worst = format_number(result.final_regret.max()) if result.runs else "–"
+        worst = format_number(float(result.final_regret.max())) if result.runs else "–"
         more = f"{mean}, median {format_number(result.quantiles[2])}, worst {worst}"
         details = [more, mean]
         if self.comparison.experiment.setting.judged_by == REALISED_REGRET and result.runs:

@@ -78,9 +78,9 @@ def _last_stop(comparison: Comparison) -> float:
     if experiment.setting.problem.goal != "confidence":
         return experiment.horizon
     if all(result.runs == experiment.runs for result in results):
-        last = max(result.finals[metrics.STOPPING_TIME].max() for result in results)
+        last = max(int(result.finals[metrics.STOPPING_TIME].max()) for result in results)
     else:
-        last = max(result.curve(quantiles=False).rounds.max(initial=2) for result in results)
+        last = max(int(result.curve(quantiles=False).rounds.max(initial=2)) for result in results)
     return min(experiment.horizon, round_up(max(last, 2), _STEPS))
 
 
@@ -201,7 +201,7 @@ def _regret_references(
         # Only its slope has a meaning. It rises from 0 so late that it stays under every curve.
         curves = [result.curve(quantiles=False) for result in comparison.results]
         latest = (c.rounds * np.exp(-UNDER_CURVES * c.mean / slope.constant) for c in curves)
-        start = max(1, horizon / 10, *(each.max(initial=1) for each in latest))
+        start = max(1, horizon / 10, *(float(each.max(initial=1)) for each in latest))
         ts = np.geomspace(start, horizon, 60)
         ys = slope.at(ts, through=(start, 0))
         name = f"{slope.name}: {format_number(slope.constant)} per unit of ln t"

@@ -18,8 +18,9 @@ from bandit_gui.ui.core.file_chooser import POLICY_FILES
 from bandit_gui.ui.core.policy_looks import policy_looks
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
-from bandit_gui.ui.widgets.controls import Card, Marker, Picker, button, set_message, tooltip
+from bandit_gui.ui.widgets.controls import Card, Marker, Picker, set_message, tooltip
 from bandit_gui.ui.widgets.forms import Field, Form, as_sentence, error_label
+from bandit_gui.ui.widgets.icons import IconButton
 from bandit_gui.ui.widgets.layouts import STRETCH, clear, column, row, scroll_area
 from bandit_gui.ui.widgets.policy_forms import add_policy_kinds, fitted_parameters
 
@@ -47,7 +48,7 @@ class PolicyRow(QWidget):
         error_text = error_label()
         self.name = Field(_LABEL, self._rename, error_text)
         self.name.setProperty("role", "quiet")
-        self.remove = button("✕", self._remove, "flat")
+        self.remove = IconButton("cross", "Remove the policy", self._remove)
         self._form_place, self._shape_place = column(), column()
         below = column(self._form_place, self._shape_place, spacing=1)
         below.setContentsMargins(theme.px(1.4), 0, 0, 0)

@@ -31,7 +31,7 @@ def paint_labels(arms: "ArmsPainter") -> None:
         caption = "Arm" if arm is None else f"{names[arm]}: {plural(choice.counts[arm], 'pull')}"
         draw_text(painter, area.center().x(), y + 1.3 * arms.em, caption, arms.ink)
         return
-    spelled = arms.fits(plural(choice.counts.max(), "pull"))
+    spelled = arms.fits(plural(int(choice.counts.max()), "pull"))
     for arm, x in enumerate(arms.centres):
         painter.setFont(theme.font(bold=arm == arms.chosen))
         name = names[arm]

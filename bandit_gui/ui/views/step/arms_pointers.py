@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 def paint_best_mean(arms: "ArmsPainter") -> None:
     notes, truth = arms.chart.annotations, arms.marks.truth
     if truth is not None and (notes.of("best-mean") or notes.of("gap")):
-        draw_level(arms.painter, arms.area, arms.y(truth.max()), f"μ* = {brief(truth.max())}")
+        top = float(truth.max())
+        draw_level(arms.painter, arms.area, arms.y(top), f"μ* = {brief(top)}")
 
 
 def paint_braces(arms: "ArmsPainter", arm: int) -> None:
@@ -25,7 +26,7 @@ def paint_braces(arms: "ArmsPainter", arm: int) -> None:
     notes, marks = arms.chart.annotations, arms.marks
     if marks.truth is not None and notes.marks_arm("gap", arm):
         mean, best = marks.truth[arm], marks.truth.max()
-        _brace(arms, arm, -1, (mean, best), "gap", brief(best - mean))
+        _brace(arms, arm, -1, (mean, float(best)), "gap", brief(float(best - mean)))
     if marks.interval is not None and notes.marks_arm("bonus", arm):
         estimate, upper = marks.estimates[arm], marks.interval[1][arm]
         _brace(arms, arm, 1, (estimate, upper), "bonus", marks.choice.show(upper - estimate))

@@ -81,14 +81,15 @@ class RegretPanel(Card):
         steady = not (environment.changes_until(frame.done) or environment.means_move)
         gaps = environment.gaps_at(1) if steady else regrets
         by_size = np.argsort(-regrets, kind="stable")
-        for count in range(min(len(gaps), 12), 0, -1):
+        most = len(gaps) if len(gaps) <= 12 else min(max(int(np.count_nonzero(regrets)), 1), 12)
+        for count in range(most, 0, -1):
             shown, rest = np.sort(by_size[:count]), by_size[count:]
             terms = [
                 f"{_gap(gaps[arm])}×{pulls[arm]:,}" if steady else fixed(regrets[arm], 2)
                 for arm in shown
             ]
             if len(rest):
-                terms.append(f"{fixed(regrets[rest].sum(), 2)} from {len(rest)} more")
+                terms.append(f"{fixed(float(regrets[rest].sum()), 2)} from {len(rest)} more")
             for lead in ("= Σ gap × pulls = " if steady else "= Σ gaps, by arm = ", "= "):
                 text = lead + " + ".join(terms)
                 if self.sum.fits(text):
@@ -111,7 +112,7 @@ def _shortfall(frame: Frame) -> str:
         return "= what the best fixed arm would earn − what the policy earns"
     totals, earned = frame.run.offered_totals(frame.done), frame.run.history.totals(frame.done)[1]
     digits = 2 * bool(totals.max() % 1 or earned.sum() % 1)  # as many as the regret has
-    best, own = (fixed(each, digits, commas=True) for each in (totals.max(), earned.sum()))
+    best, own = (fixed(float(each), digits, commas=True) for each in (totals.max(), earned.sum()))
     return f"= best fixed arm {best} ({frame.names[int(totals.argmax())]}) − earned {own}"
 
 

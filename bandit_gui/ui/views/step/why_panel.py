@@ -154,4 +154,6 @@ class WhyPanel(Card):
             rest = "bonus" if "bonus" in choice.terms else "the draw"
             rows.append(TableRow((rest, "", "", fixed(choice.index[arm] - parts.sum(), 2))))
         rows.append(TableRow(("score", "", "", fixed(choice.index[arm], 2)), arm, highlighted=True))
-        self.terms.show_rows(["", "x", "weight", "adds"], len(rows), rows.__getitem__)
+        contexts = frame.run.experiment.setting.problem.contexts
+        scaled = "scaled " * (contexts is not None and contexts.rows is not None)
+        self.terms.show_rows(["", f"{scaled}x", "weight", "adds"], len(rows), rows.__getitem__)

@@ -60,7 +60,7 @@ class EstimatesChart(RunChart):
             if not len(known := known[np.isfinite(known)]):
                 continue
             counts, edges = np.histogram(known, BINS, (axis.low, axis.high))
-            xs, heights = self.px(edges), counts / max(counts.max(), 1) * (floor - top)
+            xs, heights = self.px(edges), counts / counts.max(initial=1) * (floor - top)
             bars = np.column_stack([xs[:-1] + 1, floor - heights, np.diff(xs) - 2, heights])
             draw_boxes(painter, bars, theme.tint(theme.series(arm), 0.6))
             painter.fillRect(QRectF(area.left(), floor, area.width(), 1), theme.colour("outline"))

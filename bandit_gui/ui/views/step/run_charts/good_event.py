@@ -35,7 +35,7 @@ class GoodEventChart(RunChart):
         reach = float(event.width(np.array(3))) or 1.0
         self.set_axes(
             Axis(0.8, max(run.experiment.horizon, 2), "Pulls s of the arm (log scale)", "log"),
-            Axis(event.means.min() - reach, event.means.max() + reach, "Estimate"),
+            Axis(float(event.means.min() - reach), float(event.means.max() + reach), "Estimate"),
         )
         muted = theme.colour("muted")
         keys = [LegendEntry(frame.names[arm], series=arm) for arm in self.arms]

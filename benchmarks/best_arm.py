@@ -1,4 +1,4 @@
-"""The speed of the best-arm setting on one core, in CPU seconds. See docs/performance.md.
+"""The speed of the best-arm setting on one core, in CPU seconds.
 
 python benchmarks/best_arm.py
 """

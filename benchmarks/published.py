@@ -1,4 +1,4 @@
-"""Published results beside ours, as the Markdown tables of docs/published-values.md.
+"""Published results beside ours, as the tables of docs/reference/published-values.md.
 
     python benchmarks/published.py
 

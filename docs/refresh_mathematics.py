@@ -11,7 +11,7 @@ from bandit_gui.model.policies import policy_groups
 from bandit_gui.model.policies.feedback import needs_offered
 from bandit_gui.model.settings.arms import ARM_KINDS
 
-PAGE = Path(__file__).with_name("mathematics.md")
+PAGE = Path(__file__).parent / "reference" / "mathematics.md"
 
 
 def arm_table() -> str:

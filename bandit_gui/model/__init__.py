@@ -1,6 +1,6 @@
 """The mathematics of Bandit Explorer, with no Qt.
 
-The names in `__all__` are the public interface, described in docs/library.md.
+The names in `__all__` are the public interface, described in docs/reference/library.md.
 """
 
 import importlib

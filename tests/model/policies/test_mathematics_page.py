@@ -1,4 +1,4 @@
-"""docs/mathematics.md keeps up with the classes."""
+"""The page of mathematics keeps up with the classes."""
 
 import runpy
 from pathlib import Path

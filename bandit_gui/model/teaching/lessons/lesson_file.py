@@ -1,4 +1,4 @@
-"""Reading `.lesson` files. docs/lessons.md describes the format."""
+"""Reading `.lesson` files. docs/reference/lesson-files.md describes the format."""
 
 from collections.abc import Iterable
 from dataclasses import replace

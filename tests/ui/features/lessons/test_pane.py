@@ -276,7 +276,7 @@ def test_code_needs_consent_once_a_lesson(window, press, own, tmp_path):
 
 
 def test_the_manuals_example_plays(window, press, own):
-    manual = (Path(__file__).parents[4] / "docs" / "lessons.md").read_text("utf-8")
+    manual = (Path(__file__).parents[4] / "docs/reference/lesson-files.md").read_text("utf-8")
     own(manual.split("```toml\n")[1].split("```")[0])
     press("PgDown", "PgDown")
     assert window.view_name == "compare"

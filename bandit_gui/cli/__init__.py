@@ -7,11 +7,12 @@ import multiprocessing
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import NoReturn
 
 from bandit_gui import __version__
-from bandit_gui.cli.output import printing
+from bandit_gui.cli.output import printing, printing_to
 from bandit_gui.model.errors import OUT_OF_MEMORY, InputError, PolicyError, unknown
 
 # Only the chosen command's module is imported, so most commands never load Qt.
@@ -25,6 +26,7 @@ COMMANDS = {
     "export": ("export", "save a chart, a table, an animation or a lesson's handout"),
     "screenshot": ("screenshot", "save a picture of the window; needs no display"),
 }
+_PRINTING = ("trace", "run", "sweep", "check")  # the others have an --output of their own
 
 
 class _Parser(argparse.ArgumentParser):
@@ -77,5 +79,10 @@ def _dispatch(arguments: list[str]) -> int:
         parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     command = importlib.import_module(f"{__name__}.{module}")
     command.configure(parser)
-    status: int = command.run(parser.parse_args(arguments))
+    if prints := module in _PRINTING:
+        about = "write the results there, not to standard output"
+        parser.add_argument("--output", type=Path, metavar="FILE", help=about)
+    options = parser.parse_args(arguments)
+    with printing_to(options) if prints and options.output else nullcontext():
+        status: int = command.run(options)
     return status

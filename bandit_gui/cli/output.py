@@ -1,12 +1,16 @@
 """Standard output, which may be a pipe that closes early or a disk that fills up."""
 
+import argparse
 import errno
+import io
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
 
 from bandit_gui.model.errors import InputError
+from bandit_gui.model.formats.files import replacing
 
 
 @contextmanager
@@ -28,6 +32,21 @@ def printing() -> Iterator[None]:
         _discard_the_rest()
         if not closed:
             raise InputError(f"the output is cut short: {error.strerror}") from None
+
+
+@contextmanager
+def printing_to(options: argparse.Namespace) -> Iterator[None]:
+    """A block whose output goes to `options.output`. PowerShell 5's `>` would write UTF-16."""
+    paths = (each for key, each in vars(options).items() if key != "output")
+    if options.output.resolve() in (each.resolve() for each in paths if isinstance(each, Path)):
+        raise InputError(f"--output would replace {options.output}, which this command reads")
+    with replacing(options.output) as file:
+        text = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="")
+        try:
+            with redirect_stdout(text):
+                yield
+        finally:
+            text.detach()  # which flushes, and leaves the file open for its last steps
 
 
 def _discard_the_rest() -> None:

@@ -68,3 +68,13 @@ def test_running_out_of_memory_is_a_message(file, monkeypatch, capsys):
     monkeypatch.setattr("bandit_gui.cli.run.run", lambda options: bytearray(2**60))
     assert main(["run", str(file)]) == 1
     assert capsys.readouterr().err.startswith("bandit-gui: the computer ran out of memory")
+
+
+@pytest.mark.parametrize("command", [["trace"], ["run", "--json"]])
+def test_output_gets_what_would_be_printed_and_never_replaces_the_input(file, capsys, command):
+    before, output = file.read_bytes(), file.with_name("é.txt")
+    assert main([*command, str(file)]) == 0
+    printed = capsys.readouterr().out
+    assert main([*command, str(file), "--output", str(output)]) == 0
+    assert (output.read_text("utf-8"), capsys.readouterr().out) == (printed, "")
+    assert main([*command, str(file), "--output", str(file)]) == 2 and file.read_bytes() == before

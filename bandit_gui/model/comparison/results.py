@@ -176,10 +176,6 @@ class PolicyResult:
         order = self.final_regret.argsort(kind="stable")
         return int(order[(self.runs - 1) // 2]) if self.runs else None
 
-    def run_nearest(self, regret: float) -> int | None:
-        """The run whose final regret is closest to `regret`."""
-        return int(np.abs(self.final_regret - regret).argmin()) if self.runs else None
-
     def curve(self, metric: str | None = None, *, quantiles: bool = True) -> Curve:
         """One of `curve_metrics`, by default the regret. Leaving out the quantiles saves a sort."""
         setting = self._setting

@@ -167,7 +167,6 @@ def test_summary_of_greedy_against_ucb():
     assert vars(comparison.difference(0, 2)) == {"mean": 0, "stderr": 0}
     assert greedy.final_pseudo_regret[greedy.worst_run] == pytest.approx(0.3 * 399)
     assert ucb.final_pseudo_regret[ucb.median_run] == np.median(ucb.final_pseudo_regret)
-    assert greedy.run_nearest(1e6) == greedy.worst_run
     assert greedy.regret_by_arm == pytest.approx(comparison.gaps * greedy.mean_pulls)
     shares = comparison.distribution(bins=10).shares[0]
     assert shares.sum() == pytest.approx(1)

@@ -46,7 +46,7 @@ def _started_from_desktop() -> bool:
     if sys.__stderr__ is None:  # a windowed build
         return True
     stream = os.fstat(sys.__stderr__.fileno())
-    if sys.__stderr__.isatty() or stat.S_ISFIFO(stream.st_mode):
+    if _is_terminal(sys.__stderr__.fileno()) or stat.S_ISFIFO(stream.st_mode):
         return os.environ.get("GIO_LAUNCHED_DESKTOP_FILE_PID") == str(os.getpid())
     launchers = ("GIO_LAUNCHED_DESKTOP_FILE_PID", "DESKTOP_STARTUP_ID", "XDG_ACTIVATION_TOKEN")
     return (
@@ -54,3 +54,12 @@ def _started_from_desktop() -> bool:
         or os.environ.get("JOURNAL_STREAM") == f"{stream.st_dev}:{stream.st_ino}"
         or any(name in os.environ for name in launchers)
     )
+
+
+def _is_terminal(descriptor: int) -> bool:
+    """`isatty` would not do: on Windows it is true of NUL too."""
+    try:
+        os.get_terminal_size(descriptor)
+    except OSError:
+        return False
+    return True

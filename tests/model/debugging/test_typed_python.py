@@ -70,7 +70,7 @@ def run_of(tmp_path_factory):
         def run_of(code):
             if code not in runs:
                 path = tmp_path_factory.mktemp("code") / "mine.py"
-                path.write_text(code)
+                path.write_text(code, "utf-8")
                 experiment = Experiment([Bernoulli(0.5)] * 3, [policy("python", file=path)], 200)
                 runs[code] = stack.enter_context(closing(start(RunSpec(experiment))))
                 runs[code].advance(100)

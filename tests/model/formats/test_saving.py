@@ -198,7 +198,7 @@ def test_places_that_cannot_be_written_are_explained(path):
 
 def save_in_a_process(path, hindrance):
     script = (
-        "import os, resource, signal, sys\n"
+        "import os, signal, sys\n"
         "from bandit_gui.model.formats.saving import write_atomically\n"
         f"{hindrance}\n"
         "write_atomically(sys.argv[1], bytes(1_000_000))"
@@ -210,7 +210,8 @@ def save_in_a_process(path, hindrance):
 
 @posix
 def test_running_out_of_room_leaves_the_old_file_whole(path):
-    done = save_in_a_process(path, "resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))")
+    limit = "from resource import *; setrlimit(RLIMIT_FSIZE, (50_000, 50_000))"
+    done = save_in_a_process(path, limit)
     assert "cannot be saved: the file is larger than the drive allows" in done.stderr
     assert is_whole(open_work(path)) and list(path.parent.iterdir()) == [path]
 
@@ -227,10 +228,9 @@ def test_a_read_only_folder_leaves_the_old_file_whole():
         assert is_whole(open_work(path))
 
 
-@posix
 def test_a_kill_in_mid_save_leaves_the_old_file_whole(path):
-    done = save_in_a_process(path, "os.fsync = lambda file: os.kill(os.getpid(), signal.SIGKILL)")
-    assert done.returncode == -signal.SIGKILL
+    done = save_in_a_process(path, "os.fsync = lambda file: os.kill(os.getpid(), signal.SIGTERM)")
+    assert abs(done.returncode) == signal.SIGTERM
     assert is_whole(open_work(path))
 
 

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -57,7 +58,9 @@ def folder(tmp_path):
 
 
 def notes(folder):
-    return [path.read_text() for path in folder.glob("*.json")]
+    with suppress(OSError):  # on Windows, a file cannot be read while it is being replaced
+        return [path.read_text() for path in folder.glob("*.json")]
+    return []
 
 
 def offers(window):
@@ -133,7 +136,7 @@ def test_the_draft_follows_edits_moves_and_undo(window, edit, press, folder, qtb
     edit(11)
     qtbot.waitUntil(lambda: bool(notes(folder)))
     press("Right", "Right")
-    qtbot.waitUntil(lambda: '"round": 3' in notes(folder)[0])
+    qtbot.waitUntil(lambda: '"round": 3' in "".join(notes(folder)))
     press("Ctrl+Z")
     qtbot.waitUntil(lambda: not list(folder.iterdir()))
 

@@ -18,7 +18,7 @@ from bandit_gui.ui.features.export.figure import resized
 from bandit_gui.ui.features.handouts.html_handout import NARROW
 from bandit_gui.ui.features.lessons.pane import LessonPosition
 from bandit_gui.ui.features.lessons.validation import check_lesson
-from bandit_gui.ui.views.step.settings import CHARTS
+from bandit_gui.ui.views.step.settings import CHARTS, USUAL_CHARTS
 
 SAMPLE = Path(__file__).parents[3] / "released" / "format-2.lesson"
 HEAD = SAMPLE.read_text("utf-8").partition("[[page]]")[0] + '[[page]]\ntitle = "One"\n'
@@ -53,7 +53,9 @@ def test_the_format_2_sample_opens_and_every_click_draws(window, press):
         window.grab()
         shown += list(window.view.charts()) or ["text"]
         press("PgDown")
-    assert shown == (["arms", "arms", *CHARTS[4:], "envelope", "regret", "text", "text"])
+    assert shown == (
+        ["arms", "arms", *CHARTS[len(USUAL_CHARTS) :], "envelope", "regret", "text", "text"]
+    )
 
 
 def test_a_bonus_brace_spans_the_bonus_and_follows_the_run(page, accent, playback):

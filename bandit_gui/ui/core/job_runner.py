@@ -8,10 +8,11 @@ import time
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from bandit_gui.model.errors import InputError, PolicyError
 from bandit_gui.model.jobs import Job
+from bandit_gui.ui.core.timer import Timer
 
 AnyJob = TypeVar("AnyJob", bound=Job)
 SLICE_SECONDS = 0.015
@@ -45,7 +46,7 @@ class JobRunner(QObject, Generic[AnyJob]):
         self._on_error = on_error
         self._clock = self._reported = 0.0
         self._samples = [(0.0, 0.0)] * 2  # seconds and progress, the last two times seconds doubled
-        self._timer = QTimer(self, interval=USUAL_GAP_MS)
+        self._timer = Timer(self, USUAL_GAP_MS)
         self._timer.timeout.connect(self.run_slice)
 
     @property

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from bandit_gui.model.formats.saving import Bookmark, Work
 from bandit_gui.model.jobs import Job
@@ -15,6 +15,7 @@ from bandit_gui.ui.core.current_run import CurrentRun
 from bandit_gui.ui.core.document import Document
 from bandit_gui.ui.core.frame import Frame, Phase
 from bandit_gui.ui.core.job_runner import JobRunner
+from bandit_gui.ui.core.timer import Timer
 
 SPEEDS = (0.5, 1, 2, 4, 10, 30, 100, 300, 1_000, 10_000, math.inf)  # rounds a second
 FASTEST_ANIMATED = 4
@@ -59,7 +60,7 @@ class Playback(QObject):
         self._interrupted = False
         self._replaying = False  # the goal was set before this run began
         self._clock = time.perf_counter()
-        self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
+        self._timer = Timer(self)
         self._timer.timeout.connect(self._tick)
         document.opened.connect(self._opened)
         self.current.replaced.connect(self._run_replaced)

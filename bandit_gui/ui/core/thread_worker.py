@@ -6,9 +6,10 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QCoreApplication, QEventLoop, QObject, QTimer, Signal
+from PySide6.QtCore import QCoreApplication, QEventLoop, QObject, Signal
 
 from bandit_gui.model.errors import OUT_OF_MEMORY, InputError
+from bandit_gui.ui.core.timer import Timer
 
 T = TypeVar("T")
 POLL_MS = 10
@@ -24,7 +25,7 @@ class ThreadWorker(QObject):
         self._tasks: deque[tuple[Future[Any], Callable[..., object], Callable[..., object]]] = (
             deque()
         )
-        self._timer = QTimer(self, interval=POLL_MS)
+        self._timer = Timer(self, POLL_MS)
         self._timer.timeout.connect(self._run_callbacks)
 
     @property

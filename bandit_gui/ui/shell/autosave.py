@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from bandit_gui.ui.core.thread_worker import ThreadWorker
+from bandit_gui.ui.core.timer import Timer
 from bandit_gui.ui.shell.drafts import Draft
 
 EDIT_MS = 250  # the longest that an edit waits to be written
@@ -21,7 +22,7 @@ class Autosave(QObject):
         super().__init__(parent)
         self._draft, self._snapshot = draft, snapshot
         self.on_disk = self._closed = False
-        self.worker, self._timer = ThreadWorker(self), QTimer(self, singleShot=True)
+        self.worker, self._timer = ThreadWorker(self), Timer(self, once=True)
         self._timer.timeout.connect(self._save_when_free)
 
     def edited(self) -> None:

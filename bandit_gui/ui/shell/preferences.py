@@ -7,13 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QEvent, QObject, QRect, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QRect, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QSplitter
 
 from bandit_gui.model.errors import InputError
 from bandit_gui.ui.core.playback import SPEEDS
 from bandit_gui.ui.core.thread_worker import ThreadWorker
+from bandit_gui.ui.core.timer import Timer
 from bandit_gui.ui.shell.file_actions import MAX_RECENT
 from bandit_gui.ui.shell.folders import read_json, write_json
 from bandit_gui.ui.shell.main_window import MainWindow
@@ -46,7 +47,7 @@ class Preferences(QObject):
         self._known = self._current()
         self._worker, self._timer = (
             ThreadWorker(self),
-            QTimer(self, singleShot=True, interval=DELAY_MS),
+            Timer(self, DELAY_MS, once=True),
         )
         self._timer.timeout.connect(self._store)
         for signal in (window.files.recent_changed, self._playback.state_changed):

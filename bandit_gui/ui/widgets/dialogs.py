@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QFrame, QProgressBar, QPushButton, QWidget
 
 from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.core.timer import Timer
 from bandit_gui.ui.widgets.controls import button, label
 from bandit_gui.ui.widgets.layouts import STRETCH, column, row
 
@@ -107,7 +108,7 @@ class ProgressOverlay(QFrame):
         self.bar.setAccessibleName("Working")
         self.setLayout(line := row(column(self.text, self.bar), self.cancel, spacing=14))
         line.setContentsMargins(14, 8, 14, 10)
-        self._timer = QTimer(self, interval=DELAY_MS)
+        self._timer = Timer(self, DELAY_MS)
         self._timer.timeout.connect(self._show_centred)
         self.hide()
 

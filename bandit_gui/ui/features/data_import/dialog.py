@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialog, QProgressBar
 
@@ -16,6 +16,7 @@ from bandit_gui.model.formats import tables
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.thread_worker import ThreadWorker
+from bandit_gui.ui.core.timer import Timer
 from bandit_gui.ui.features.data_import.choices_form import ChoicesForm
 from bandit_gui.ui.features.data_import.examples import examples
 from bandit_gui.ui.shell.main_window import MainWindow
@@ -48,7 +49,7 @@ class DataDialog(QDialog):
         self._window, self.worker, self._reading = window, ThreadWorker(self), _ReadingState()
         self._path: Path | None = None
         self._experiment: Experiment | None = None
-        self._progress_timer = QTimer(self, interval=50)
+        self._progress_timer = Timer(self, 50)
         self._progress_timer.timeout.connect(self._show_progress)
         self._build()
         if imports_as := window.workspace.document.experiment.setting.imports_as:

@@ -3,7 +3,7 @@
 import time
 
 import numpy as np
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from bandit_gui.model.debugging.breakpoint_search import (
     BreakpointSearch,
@@ -17,6 +17,7 @@ from bandit_gui.model.debugging.lines import LineMarks, sources
 from bandit_gui.model.simulation.breakpoints import Breakpoint
 from bandit_gui.model.simulation.recorded_run import RecordedRun
 from bandit_gui.model.user_code.tracing import Place
+from bandit_gui.ui.core.timer import Timer
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.features.debugger.python_values import FROM_A_FILE
 from bandit_gui.ui.views.step.timeline import BINS, Timeline
@@ -37,7 +38,7 @@ class BreakpointController(QObject):
         self._line_marks: dict[Breakpoint, LineMarks] = {}
         self._runner = self._playback.background_runner(self)
         self._runner.advanced.connect(self._marked)
-        self._redraw_timer = QTimer(self, singleShot=True, interval=40)
+        self._redraw_timer = Timer(self, 40, once=True)
         self._redraw_timer.timeout.connect(self._draw)
         self._playback.play_limit = self._play_limit
         self._playback.run_changed.connect(self._follow)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 
 from bandit_gui.model.choice import fixed
 from bandit_gui.model.debugging.check.job import DEFAULT_RUNS, CheckJob, CheckPlan
@@ -14,6 +14,7 @@ from bandit_gui.model.policies import POLICY_KINDS, Policy
 from bandit_gui.model.simulation.experiment import MAX_RUNS
 from bandit_gui.model.simulation.recorded_run import RecordedRun
 from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.core.timer import Timer
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.features.debugger.highlighting import with_code
 from bandit_gui.ui.features.debugger.line_stepper import LineStepper
@@ -66,7 +67,7 @@ class CheckTab(ToolTab):
         links = row(self.back, self.offer, STRETCH, spacing=14)
         result = scroll_area(column(*words, self.table, self.note, links, STRETCH, spacing=3))
         self.setLayout(column(controls, self.error_text, result, spacing=4))
-        self._recheck_timer = QTimer(self, singleShot=True)
+        self._recheck_timer = Timer(self, once=True)
         self._recheck_timer.timeout.connect(self._check_again)
         self.playback.run_changed.connect(self._run_changed)
         self.playback.state_changed.connect(self._state_changed)

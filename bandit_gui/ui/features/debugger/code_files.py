@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from bandit_gui.model.debugging.breakpoint_search import file_name, moved_line, place_of
 from bandit_gui.model.errors import InputError
@@ -13,6 +13,7 @@ from bandit_gui.model.policies.python import PythonPolicy
 from bandit_gui.model.simulation.breakpoints import Breakpoint
 from bandit_gui.model.user_code.loading.source import is_notebook
 from bandit_gui.ui.core.notices import Answers
+from bandit_gui.ui.core.timer import Timer
 from bandit_gui.ui.features.debugger.code_file import CodeFile
 from bandit_gui.ui.features.debugger.own_policy import write_new
 from bandit_gui.ui.shell.main_window import MainWindow
@@ -40,7 +41,7 @@ class CodeFiles(QObject):
         self._window, self._use_file, self._show_editor = window, use_file, show_editor
         self._workspace, self._document = window.workspace, window.workspace.document
         self._files: dict[str, CodeFile] = {}
-        self._timer = QTimer(self, interval=POLL_MILLISECONDS)
+        self._timer = Timer(self, POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
         self._shown: list[str] = []
         self._document.changed.connect(self._follow)

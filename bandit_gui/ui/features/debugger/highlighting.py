@@ -2,11 +2,11 @@
 
 from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
-from PySide6.QtCore import QTimer
 from PySide6.QtGui import QColor, QFont, QSyntaxHighlighter, QTextDocument
 
 from bandit_gui.model.display.text import marked_up
 from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.core.timer import Timer
 
 MAX_CHARACTERS = 60_000  # longer files stay plain, since lexing them would hold up typing
 Span = tuple[int, int, QColor]
@@ -30,7 +30,7 @@ class Highlighter(QSyntaxHighlighter):
         super().__init__(document)
         self._text: str | None = None
         self._spans: list[list[Span]] = []  # by line
-        self._timer = QTimer(self, singleShot=True, interval=30)
+        self._timer = Timer(self, 30, once=True)
         self._timer.timeout.connect(self._lex)
         document.contentsChanged.connect(self._timer.start)
         theme.changed.connect(self._restyle)

@@ -2,10 +2,11 @@
 
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QButtonGroup, QMenu, QStackedWidget
 
 from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.core.timer import Timer
 from bandit_gui.ui.features.debugger.breakpoint_controller import BreakpointController
 from bandit_gui.ui.features.debugger.breakpoints_tab import BreakpointsTab
 from bandit_gui.ui.features.debugger.check_tab import CheckTab
@@ -90,7 +91,7 @@ class DebuggerPanes(QObject):
             pane.hide()
         self._step.arrangement_changed.connect(self._follow_arrangement)
         # Not at once: a resize can come while Qt restyles, and moving a widget then crashes it.
-        self._placing = QTimer(self, singleShot=True, interval=0)
+        self._placing = Timer(self, once=True)
         self._placing.timeout.connect(self._place_variables)
         self.stepper.changed.connect(self._placing.start)
         left.installEventFilter(self)

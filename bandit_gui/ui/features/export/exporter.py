@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog
 
@@ -15,6 +15,7 @@ from bandit_gui.model.errors import InputError, PolicyError, quote
 from bandit_gui.model.formats.files import write_atomically
 from bandit_gui.ui.core.job_runner import JobRunner
 from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.core.timer import Timer
 from bandit_gui.ui.features.export.animation import LONGEST_SECONDS, AnimationJob, Clip
 from bandit_gui.ui.features.export.captions import figure_of
 from bandit_gui.ui.features.export.figure import FORMATS
@@ -39,7 +40,7 @@ class Exporter(QObject):
         self._runner.advanced.connect(self._show_progress)
         self.confirmation = label("", "badge")
         self.confirmation.setParent(window)
-        self._confirmation_timer = QTimer(self, interval=CONFIRMATION_MS, singleShot=True)
+        self._confirmation_timer = Timer(self, CONFIRMATION_MS, once=True)
         self._confirmation_timer.timeout.connect(self.confirmation.hide)
         others_agree = window.may_close
         window.may_close = lambda: self._may_abandon() and others_agree()

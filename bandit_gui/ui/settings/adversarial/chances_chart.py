@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QTimer
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter, QResizeEvent
 
 from bandit_gui.model.arrays import Floats
@@ -21,6 +21,7 @@ from bandit_gui.ui.charts.regret_chart import BINS, NAME_EMS, span_of
 from bandit_gui.ui.core.frame import Frame
 from bandit_gui.ui.core.playback import Playback
 from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.core.timer import Timer
 
 POINTS = 160
 MOST_BANDS = 10
@@ -41,7 +42,7 @@ class ChancesChart(Chart):
         self._job: OverTime | None = None
         self._runner = playback.background_runner(self)
         self._runner.advanced.connect(self._advanced)
-        self._show_timer = QTimer(self, singleShot=True, interval=60)
+        self._show_timer = Timer(self, 60, once=True)
         self._show_timer.timeout.connect(self._show_samples)
 
     def show_frame(self, frame: Frame) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHideEvent, QMouseEvent, QPainter, QPen
 
 from bandit_gui.model.arrays import Floats, Integers
@@ -14,6 +14,7 @@ from bandit_gui.ui.charts.marks import DASHED, DOTTED, draw_band, draw_curve, dr
 from bandit_gui.ui.charts.pointers import FADED, draw_window
 from bandit_gui.ui.core.frame import Frame
 from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.core.timer import Timer
 from bandit_gui.ui.core.workspace import Workspace
 from bandit_gui.ui.views.step.run_charts.base import MOST_ARMS, RunChart
 
@@ -48,7 +49,7 @@ class OverTimeChart(RunChart):
         self._span, self._last = range(1, 2), 0
         self._runner = self._playback.background_runner(self)
         self._runner.advanced.connect(self._advanced)
-        self._show_timer = QTimer(self, singleShot=True, interval=30)
+        self._show_timer = Timer(self, 30, once=True)
         self._show_timer.timeout.connect(self._show_samples)
 
     @property

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from bandit_gui.model import dumps, loads, play
+from bandit_gui.model.choice import fixed
 from bandit_gui.model.simulation.run import LocalRun
 from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.ui.settings.arm_row import ArmRow
@@ -51,8 +52,12 @@ def step_view(user):
         if frame.verdict is not None:
             assert frame.verdict == model.history.verdict
             choice = model.choice(done + 1)
-        pulls = [view.why.terms.row(arm).cells[1] for arm in range(len(shown.names))]
-        assert pulls == [f"{count:,}" for count in choice.counts]
+        table = view.why.terms
+        if table.headings[-1] == "adds":  # by feature
+            assert table.row(table.count - 1).cells[-1] == fixed(choice.index[frame.arm], 2)
+        else:
+            pulls = [table.row(arm).cells[1] for arm in range(len(shown.names))]
+            assert pulls == [f"{count:,}" for count in choice.counts]
         assert frame.choice_hidden or choice.reason in view.why.reason.text()
     if view.environment.isVisible():
         for line in filter(lambda line: line.isVisible(), view.environment.findChildren(ArmRow)):

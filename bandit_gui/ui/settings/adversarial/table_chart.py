@@ -219,7 +219,7 @@ class TableChart(Chart):
             look.draw(painter, cell)
             return
         ratio = painter.deviceTransform().m11()
-        key = look, int(cell.width()), int(cell.height()), ratio
+        key = look, max(0, int(cell.width())), max(0, int(cell.height())), ratio
         if (picture := self._pictures.get(key)) is None:
             if len(self._pictures) > MOST_PICTURES:
                 self._pictures.clear()

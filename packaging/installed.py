@@ -25,9 +25,9 @@ class App:
 
     def __init__(self, program: Path, folder: Path) -> None:
         self.program, self.folder = program, folder
-        kept = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR")
+        kept = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT", "WINDIR", "TEMP", "TMP", "TMPDIR")
         self.environment = {name: os.environ[name] for name in kept if name in os.environ}
-        for name in ("PATH", "HOME", "USERPROFILE", "XDG_RUNTIME_DIR"):
+        for name in ("PATH", "HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "XDG_RUNTIME_DIR"):
             self.environment[name] = str(folder)
 
     def write(self, name: str, text: str) -> str:

@@ -23,6 +23,7 @@ class PlaneCharts(SettingCharts):
         self._features: Sequence[str] = ()
         self._has_controls, self._charts_only = bool(controls), False
         self.axes_button, self.axes_menu = button("Choose the axes", None, "link"), QMenu(self)
+        self.side_menus = [self.axes_menu.addMenu(title) for title in ("Across", "Up")]
         self.axes_button.setMenu(self.axes_menu)
         self.axes_menu.aboutToShow.connect(self._fill_menu)
         self._controls = as_widget(row(*controls, STRETCH, self.axes_button))
@@ -41,9 +42,8 @@ class PlaneCharts(SettingCharts):
         self._controls.setVisible((self._has_controls or len(names) > 2) and not self._charts_only)
 
     def _fill_menu(self) -> None:
-        self.axes_menu.clear()
-        for side, title in enumerate(("Across", "Up")):
-            menu = self.axes_menu.addMenu(title)
+        for side, menu in enumerate(self.side_menus):
+            menu.clear()
             for index, name in enumerate(self._features):
                 action = menu.addAction(escape_ampersands(name), partial(self._pick, side, index))
                 action.setCheckable(True)

@@ -10,7 +10,6 @@ from PySide6.QtGui import (
     QFontMetrics,
     QPainter,
     QPaintEvent,
-    QStandardItemModel,
     QWheelEvent,
 )
 from PySide6.QtWidgets import (
@@ -210,12 +209,15 @@ class Picker(QComboBox):
 
     def add_heading(self, text: str) -> None:
         self.addItem(text)
-        model = self.model()
-        assert isinstance(model, QStandardItemModel)
-        item = model.item(self.count() - 1)
-        item.setEnabled(False)
-        item.setFont(theme.font(0.9, bold=True))
-        item.setForeground(theme.colour("muted"))
+        # Not through its QStandardItem: PySide would keep that wrapper after the list is cleared,
+        # and hand it out for the next object at the same address.
+        role, flags = Qt.ItemDataRole, Qt.ItemDataRole.UserRole - 1
+        for key, value in (
+            (flags, 0),
+            (role.FontRole, theme.font(0.9, bold=True)),
+            (role.ForegroundRole, theme.colour("muted")),
+        ):
+            self.setItemData(self.count() - 1, value, key)
 
     def set_items(self, items: Iterable[tuple[Any, str]]) -> None:
         """Replace the entries with these pairs of data and text."""

@@ -99,7 +99,7 @@ def test_with_more_features_two_are_picked_and_why_adds_them_up(window, show):
     frame, step = show(preset("penguins-four-features"), 80), window.step
     own = step.arms.own
     own.axes_menu.aboutToShow.emit()
-    own.axes_menu.actions()[1].menu().actions()[3].trigger()
+    own.side_menus[1].actions()[3].trigger()
     assert (own.map.x_axis.label, own.map.y_axis.label) == ("Bill length, mm", "Body mass, g")
     assert own.map.y_axis.low < 2700 < 6300 < own.map.y_axis.high
     QTest.mouseClick(step.why.by_feature, LEFT)
@@ -144,3 +144,12 @@ def test_the_maps_axes_follow_it_when_it_comes_back_at_another_size(window, show
     qapp.processEvents()
     show(DRUGS, 30)
     assert chart.plotItem.getAxis("bottom").scenePos().y() == approx(chart.area.bottom(), abs=2)
+
+
+def test_the_keys_pass_over_the_headings_of_the_presets(window, show, document):
+    presets = window.step.environment.presets
+    headings = [row for row in range(presets.count()) if presets.itemData(row) is None]
+    presets.setCurrentIndex(headings[-1] - 1)
+    QTest.keyClick(presets, Qt.Key.Key_Down)
+    assert document.experiment.setting.kind in ("linear", "contextual")
+    assert not presets.model().index(headings[-1], 0).flags() & Qt.ItemFlag.ItemIsEnabled

@@ -4,7 +4,7 @@ import os
 
 import pytest
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QPushButton
+from PySide6.QtWidgets import QApplication, QDialog, QPushButton
 
 from bandit_gui.ui.features.debugger import debugger_of, use_policy_file
 from bandit_gui.ui.shell.drafts import CodeDraft, Draft
@@ -118,3 +118,14 @@ def test_saving_asks_before_it_replaces_an_outside_edit(
     QTest.keyClicks(editor, " too")
     answering(save)
     assert path.read_text().startswith("#mine too")
+
+
+def test_a_replay_behind_a_dialog_leaves_the_text_cursor_alone(window, edit_code, qtbot):
+    editor, panes = edit_code(), debugger_of(window).panes
+    QTest.keyClicks(editor, "#mine")
+    (dialog := QDialog(window)).open()
+    qtbot.waitUntil(lambda: not editor.hasFocus())
+    panes.code.save()
+    qtbot.waitUntil(lambda: panes.stepper.trace is not None and editor.current_line is not None)
+    dialog.reject()
+    assert editor.cursor_line == 1 != editor.current_line

@@ -44,8 +44,7 @@ class CodePane(Card):
         self.save_button = button("Save and replay", self.save, "primary")
         self.external_editor_button = button("Open in my editor", self.open_externally, "flat")
         self.copy = button("Edit a copy", commands["copy-policy"], "flat")
-        more = IconButton("dots", "More", None)
-        more.setAccessibleName("More for your own policy")
+        more = IconButton("dots", "More for your own policy", None)
         more.setMenu(menu)
         self.shape = ShapePanel(workspace, wide=True)
         self.read_only = label(NOTEBOOK, "muted", wrap=True)
@@ -133,6 +132,11 @@ class CodePane(Card):
             self._built_in[self.path] = CodeBuffer(self._texts.get(self.path) or "", self)
         return self._built_in[self.path]
 
+    @property
+    def _in_editor(self) -> bool:
+        """Unlike `hasFocus`, it stays true behind a dialog."""
+        return self.window().focusWidget() is self.editor
+
     def _breakpoints(self) -> dict[Breakpoint, int]:
         """Those in the file on show, with their lines."""
         return {
@@ -163,7 +167,7 @@ class CodePane(Card):
     def _follow_line(self) -> None:
         self._list_files()
         place, trace = self._stepper.position.place, self._stepper.trace
-        typing = self.editor.hasFocus() and self._buffer.unsaved
+        typing = self._in_editor and self._buffer.unsaved
         self._show_file(self.path if place is None or typing else place[0], follow=not typing)
         steps = 0 if trace is None else len(trace.events)
         with QSignalBlocker(self.slider):
@@ -195,7 +199,7 @@ class CodePane(Card):
         )
         # A save or Play does not move the text cursor of someone typing, but a failure does.
         unasked = self._stepper.replayed or self._workspace.playback.playing
-        stays = self.editor.hasFocus() and unasked and not position.failed
+        stays = self._in_editor and unasked and not position.failed
         self.editor.mark_line(line, failed=position.failed, follow=follow and not stays)
         points = self._breakpoints().items()
         self.editor.mark_breakpoints({shown(at) or 0: point.enabled for point, at in points})

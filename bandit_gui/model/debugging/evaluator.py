@@ -17,6 +17,7 @@ from simpleeval import SimpleEval
 
 from bandit_gui.model.debugging.values import NAMES
 from bandit_gui.model.errors import InputError, quote, unknown
+from bandit_gui.model.simulation.experiment import Experiment
 
 Value = NDArray[Any]
 
@@ -31,6 +32,8 @@ _ALIASES = {
     "ucb": "upper",
     "scores": "index",
     "ln": "log",
+    "context": "feature",
+    "x": "feature",
 }
 
 
@@ -127,12 +130,23 @@ def _unknown(what: str, name: str, valid: Sequence[str]) -> InputError:
     return unknown(what, name, valid)
 
 
-class Evaluator(SimpleEval):  # type: ignore[misc]
-    """Evaluates parsed expressions for arms with these names. Mistakes raise `InputError`."""
+def _place_of(what: str, name: str, names: Sequence[str]) -> int:
+    for fold in (str, str.casefold):
+        places = [i for i, own in enumerate(names) if fold(own) == fold(name)]
+        if len(places) > 1:
+            raise InputError(f"{len(places)} {what}s are called {quote(name)}; use a number")
+        if places:
+            return places[0]
+    raise unknown(what, name, names)
 
-    def __init__(self, arm_names: Sequence[str], look_up: Callable[[str], Value]) -> None:
+
+class Evaluator(SimpleEval):  # type: ignore[misc]
+    """Evaluates parsed expressions about an experiment. Mistakes raise `InputError`."""
+
+    def __init__(self, experiment: Experiment, look_up: Callable[[str], Value]) -> None:
         super().__init__(operators=_OPERATORS, functions={}, names={})
-        self._arm_names, self._look_up = arm_names, look_up
+        self._arm_names, self._look_up = experiment.names, look_up
+        self._features = experiment.setting.context_names
         self.nodes = {
             ast.UnaryOp: self._eval_unaryop,
             ast.BinOp: self._eval_binop,
@@ -159,23 +173,16 @@ class Evaluator(SimpleEval):  # type: ignore[misc]
     def _constant(self, node: ast.Constant) -> Value:
         value = node.value
         if isinstance(value, str):
-            value = self._arm_called(value) + 1
+            value = _place_of("arm", value, self._arm_names) + 1
         if not isinstance(value, int | float):
             raise _unavailable(node, node)
         if isinstance(value, int) and value.bit_length() > 1000:
             raise InputError("that number is too large")
         return np.array([[value]], dtype=bool if isinstance(value, bool) else float)
 
-    def _arm_called(self, name: str) -> int:
-        for fold in (str, str.casefold):
-            arms = [i for i, own in enumerate(self._arm_names) if fold(own) == fold(name)]
-            if len(arms) > 1:
-                raise InputError(f"{len(arms)} arms are called {quote(name)}; use a number")
-            if arms:
-                return arms[0]
-        raise unknown("arm", name, self._arm_names)
-
     def _name(self, node: ast.Name) -> Value:
+        if node.id == "feature":
+            raise InputError("pick a feature, as in feature[1]")
         if node.id in NAMES:
             return self._look_up(node.id)
         if node.id in CONSTANTS:
@@ -233,7 +240,21 @@ class Evaluator(SimpleEval):  # type: ignore[misc]
         if number not in range(1, count + 1):
             raise InputError(f"there is no arm {number:g}; the arms are 1 to {count:,}")
 
+    def _feature(self, which: ast.expr) -> Value:
+        match which:
+            case ast.Constant(str(name)):
+                place = _place_of("feature", name, self._features)
+            case ast.Constant(int(number)) if 1 <= number <= len(self._features):
+                place = number - 1
+            case _:
+                raise InputError(
+                    f"a feature is a number from 1 to {len(self._features)}, or a name in quotes"
+                )
+        return self._look_up("feature")[:, place, None]
+
     def _of_arm(self, node: ast.Subscript) -> Value:
+        if isinstance(node.value, ast.Name) and node.value.id == "feature":
+            return self._feature(node.slice)
         values, arms = self.value(node.value), self.value(node.slice)
         if values.shape[1] == 1:
             raise InputError(f"{quote(ast.unparse(node.value))} is one value, not one for each arm")

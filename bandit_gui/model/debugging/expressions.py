@@ -43,10 +43,10 @@ class Expression:
         for name in sorted(_names(self._tree)):
             if reason := why_undefined(name, run):
                 raise InputError(f"'{name}' has no value here: {reason}")
-        self._arm_names = run.environment.names
+        self._experiment = run.experiment
         self.size = sum(isinstance(node, ast.expr) for node in ast.walk(self._tree))
         self.policy_names = _policy_names(self._tree)
-        trial = Evaluator(self._arm_names, self._placeholder).value(self._tree)
+        trial = Evaluator(self._experiment, self._placeholder).value(self._tree)
         if condition and trial.shape[1] > 1:
             raise InputError(
                 "this has a value for each arm; pick one with [1], or put it in any(…) or all(…)"
@@ -57,10 +57,12 @@ class Expression:
             _require(sample_choice(run), self.policy_names, run.policy.title)
 
     def _placeholder(self, name: str) -> Value:
-        return np.ones((1, len(self._arm_names) if NAMES[name].per_arm else 1))
+        if name == "feature":
+            return np.ones((1, len(self._experiment.setting.context_names)))
+        return np.ones((1, self._experiment.n_arms if NAMES[name].per_arm else 1))
 
     def value(self, block: Block) -> Value:
-        return Evaluator(self._arm_names, block.__getitem__).value(self._tree)
+        return Evaluator(self._experiment, block.__getitem__).value(self._tree)
 
     def holds(self, block: Block) -> Flags:
         """For each round of the block, whether the condition is true."""
@@ -70,7 +72,7 @@ class Expression:
         """The rounds that the history alone does not rule out. Only they need a `Choice`."""
         possible = np.ones(len(block.rounds), dtype=bool)
         if isinstance(self._tree, ast.BoolOp) and isinstance(self._tree.op, ast.And):
-            evaluator = Evaluator(self._arm_names, block.__getitem__)
+            evaluator = Evaluator(self._experiment, block.__getitem__)
             for part in self._tree.values:
                 if not _policy_names(part):
                     possible &= truth(evaluator.value(part))[:, 0]

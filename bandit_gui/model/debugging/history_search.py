@@ -75,7 +75,8 @@ class _Scan(RunJob):
                         self._conditions[point] = expressions.Expression(point.expression, run)
                 yield
         operations = max([10, *(condition.size for condition in self._conditions.values())])
-        self._largest_block = min(MAX_BLOCK, BLOCK_WORK // (operations * run.history.n_arms) + 1)
+        width = max(run.history.n_arms, len(run.experiment.setting.context_names))
+        self._largest_block = min(MAX_BLOCK, BLOCK_WORK // (operations * width) + 1)
 
     def _test(self, first: int, last: int) -> Steps[Flags]:
         """Which breakpoints hit in which of these rounds, (breakpoints, rounds)."""

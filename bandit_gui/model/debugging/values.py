@@ -43,6 +43,7 @@ NAMES = {
     "true_means": Name("each arm's true mean in this round", per_arm=True, secret=True),
     "gaps": Name("how far each true mean lies under the best", per_arm=True, secret=True),
     "offered": Name("what each arm would pay in this round", per_arm=True, secret=True),
+    "feature": Name('a part of the context, as in feature[1] or feature["age"]'),
     "n_arms": Name("the number of arms"),
     "horizon": Name("the number of rounds in the run"),
 }
@@ -52,6 +53,8 @@ def why_undefined(name: str, run: Run) -> str | None:
     """Why a value is undefined in every round of this run's setting."""
     if name in ("true_means", "gaps") and not run.environment.has_means:
         return "these rewards have no true means"
+    if name == "feature" and run.experiment.setting.problem.contexts is None:
+        return "only the contextual setting has contexts"
     if name == PSEUDO_REGRET.key and PSEUDO_REGRET not in run.history.metrics:
         return f"the {run.experiment.setting.kind} setting has no pseudo-regret"
     return None
@@ -141,6 +144,9 @@ class Block:
                 return means
             case "true_means":
                 return self.run.environment.means_in(self.first - 1, self.last)
+            case "feature":  # (rounds, features)
+                contexts = self.run.environment.contexts_in(self.first - 1, self.last)
+                return self.run.experiment.setting.as_written(contexts)
             case "gaps":
                 return gaps_of(self["true_means"])
             case "offered":

@@ -50,14 +50,12 @@ def _safe(cell: Cell) -> Cell:
 def history_table(run: Run, rounds: int | None = None) -> ResultTable:
     """A row for each round played so far, or for the first `rounds` of them."""
     history, names = run.history, run.environment.names
-    setting, problem = run.experiment.setting, run.experiment.setting.problem
+    setting = run.experiment.setting
+    features = [f"context: {name}" for name in setting.context_names]
 
     def context(t: int) -> list[float]:
-        values = setting.as_written(run.environment.contexts_in(t - 1, t)[0]).tolist()
-        return [float(f"{value:.12g}") for value in values]  # standardising leaves its rounding
+        return list(setting.as_written(run.environment.contexts_in(t - 1, t)[0]).tolist())
 
-    shown = problem.feature_names[: len(context(1))] if problem.contexts else ()
-    features = [f"context: {name}" for name in shown]
     count = len(history) if rounds is None else min(rounds, len(history))
 
     def rows() -> Iterator[Row]:

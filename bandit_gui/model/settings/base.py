@@ -34,9 +34,7 @@ class Setting(Record):
     fixed_means: ClassVar[bool] = False  # it refuses changes and drift
     for_any_rewards: ClassVar[str] = ""  # what to do when it refuses rewards outside [0, 1]
     imports_as: ClassVar[str] = ""  # its name after `import --as`, if data can make one
-    imports_from: ClassVar[Literal["arms", "rounds", "examples"]] = (
-        "arms"  # what the data's rows stand for
-    )
+    imports_from: ClassVar[Literal["arms", "rounds", "examples"]] = "arms"  # what its rows are
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls):
@@ -123,6 +121,11 @@ class Setting(Record):
     def slope(self, context: BoundContext) -> Slope | None:
         """How fast regret must grow in the limit, where the setting has such a theorem."""
         return None
+
+    @property
+    def context_names(self) -> tuple[str, ...]:
+        """Of the features that `as_written` gives."""
+        return ()
 
     def as_written(self, contexts: Floats) -> Floats:
         """Contexts in the units of the file, without any features that the setting added."""

@@ -147,7 +147,7 @@ class HandPulls:
         if problem.contexts is None:
             return ""
         values = setting.as_written(self._environment.contexts_in(t - 1, t)[0]).tolist()
-        named = zip(problem.feature_names, values, strict=False)
+        named = zip(setting.context_names, values, strict=True)
         return "Next: " + "; ".join(f"{name} = {brief(round(x, 2) or x)}" for name, x in named)
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bandit_gui.model import Bernoulli, Experiment, play, policy
+from bandit_gui.model import Bernoulli, Experiment, play, policy, setting
 from bandit_gui.model.debugging.evaluator import FUNCTIONS
 from bandit_gui.model.debugging.expressions import mistake, reveals_truth, watch
 from bandit_gui.model.debugging.values import NAMES
@@ -125,3 +125,34 @@ def test_whatever_is_typed_gives_a_value_or_its_mistake(text):
     shown, sound = watch(text, RUN, RUN.choice(2))
     assert shown
     assert mistake(text, RUN) == (None if sound else shown)
+
+
+def patients():
+    rows = [[61, 0.003], [35.7, 0.0007], [19, 0.011]]
+    rounds = setting("contextual", rows=rows, labels=[1, 2, 2], columns=["Age", "dose"])
+    return play(Experiment([], [policy("linucb")], setting=rounds, horizon=40))
+
+
+def test_a_feature_has_the_units_and_the_digits_of_the_file():
+    run = patients()
+    for t in range(1, 41):
+        label, choice = run.environment.means_at(t).argmax() + 1, run.choice(t)
+        first = watch('feature["age"] == 61 and feature[2] == 0.003', run, choice)[0]
+        other = watch('feature[1] in [35.7, 19] and feature["dose"] != 0.003', run, choice)[0]
+        assert (first, other) == (("true", "false") if label == 1 else ("false", "true"))
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("feature > 1", "pick a feature"),
+        ("feature[0]", "from 1 to 2"),
+        ("feature[3]", "from 1 to 2"),
+        ("feature[t]", "from 1 to 2"),
+        ('feature["agee"]', "Age"),
+        ("context[1]", "did you mean 'feature'"),
+    ],
+)
+def test_mistakes_about_features(text, advice):
+    assert advice in mistake(text, patients())
+    assert "only the contextual setting" in mistake("feature[1]", RUN)

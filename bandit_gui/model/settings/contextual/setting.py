@@ -116,12 +116,19 @@ class Contextual(WithFeatures):
 
     @cached_property
     def problem(self) -> Problem:
-        names = self.column_names(self.n_columns) + ("constant",) * bool(self.rows)
+        names = self.context_names + ("constant",) * bool(self.rows)
         return Problem(contexts=self.own_environment.source, feature_names=names)
 
+    @property
+    def context_names(self) -> tuple[str, ...]:
+        return self.column_names(self.n_columns)
+
     def as_written(self, contexts: Floats) -> Floats:
+        """To 12 digits, since standardising leaves its rounding in the others."""
         centres, spreads = self.scales
-        return contexts[..., : self.n_columns] * spreads + centres
+        scale = 10 ** (12 - np.ceil(np.log10(np.abs(centres) + spreads)))
+        values = contexts[..., : self.n_columns] * spreads + centres
+        return np.asarray(np.round(values * scale) / scale + 0.0)  # and no −0
 
     def sweepable(self) -> dict[str, Parameter]:
         return {"sd": NOISE} if self.thetas else {}

@@ -95,8 +95,7 @@ def run(options: argparse.Namespace) -> int:
 def _check(options: argparse.Namespace) -> None:
     if options.top is not None and not 2 <= options.top <= MAX_ARMS:
         raise InputError(f"--top must be from 2 to {MAX_ARMS:,}, not {options.top}")
-    rows_are = tables.Choices(as_setting=options.as_setting).rows_are
-    rounds, examples = rows_are == "rounds", rows_are == "examples"
+    rounds, examples = (tables.rows_are(options.as_setting) == k for k in ("rounds", "examples"))
     if (options.label or options.feature) and not examples:
         raise InputError("--label and --feature need --as contextual")
     if (options.rescale or options.complete) and not rounds:
@@ -147,7 +146,7 @@ def _choices(table: tables.DataTable, options: argparse.Namespace) -> tables.Cho
         with within(f"--{flag}"):
             return None if name is None else table.find(name)
 
-    if tables.Choices(as_setting=options.as_setting).rows_are == "examples":
+    if tables.rows_are(options.as_setting) == "examples":
         with within("--feature"):
             named = options.feature and tuple(dict.fromkeys(map(table.find, options.feature)))
         label, use = column("label"), options.as_setting

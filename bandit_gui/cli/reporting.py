@@ -58,8 +58,7 @@ def print_json(experiment: Experiment, **results: Any) -> None:
 
 
 def heading(experiment: Experiment) -> str:
-    runs, rounds = plural(experiment.runs, "run"), plural(experiment.horizon, "round")
-    rounds = "at most " * (experiment.setting.problem.goal == "confidence") + rounds
+    runs, rounds = plural(experiment.runs, "run"), experiment.length_in_words
     title = f"{printable(experiment.title)}: " if experiment.title else ""
     return f"{title}{runs} of {rounds}, seed {experiment.seed}"
 

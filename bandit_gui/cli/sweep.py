@@ -60,7 +60,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _entry(result: SweepResult) -> dict[str, Any]:
-    sweep, has_cap = result.sweep, result.experiment.setting.problem.goal == "confidence"
+    sweep, has_cap = result.sweep, result.experiment.setting.problem.has_cap
     return {
         "parameter": sweep.parameter,
         "policy": None if sweep.policy is None else sweep.policy + 1,

@@ -7,7 +7,7 @@ import numpy as np
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.comparison.batch import SAMPLED_RUNS, FinalResults, Report
 from bandit_gui.model.comparison.moments import Moments
-from bandit_gui.model.comparison.results import Estimate, Failure, PolicyResult
+from bandit_gui.model.comparison.results import UNMEASURED, Estimate, Failure, PolicyResult
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.settings.metrics import Metric
 from bandit_gui.model.simulation.experiment import Experiment
@@ -78,7 +78,7 @@ class ResultAccumulator:
     def final(self, metric: Metric) -> Estimate:
         """Over the finished runs; NaN after a failure, or if the setting has no such metric."""
         if self.failure or not self.runs or metric not in self._metrics:
-            return Estimate(np.nan, np.nan)
+            return UNMEASURED
         place, moments = self._metrics.index(metric), self._final_moments
         return Estimate(moments.mean[place], moments.stderr[place])
 

@@ -65,6 +65,9 @@ class Failure:
         return f"Run {self.run + 1}, {text[0].lower()}{text[1:]}"
 
 
+UNMEASURED = Estimate(math.nan, math.nan)
+
+
 @dataclass(frozen=True)
 class Curve(Tabular):
     """A metric against the round. While a job is under way, it may stop short of the horizon."""
@@ -125,23 +128,23 @@ class PolicyResult:
 
     @property
     def pseudo_regret(self) -> Estimate:
-        return self.estimates.get(PSEUDO_REGRET, Estimate(math.nan, math.nan))
+        return self.estimates.get(PSEUDO_REGRET, UNMEASURED)
 
     @property
     def realised_regret(self) -> Estimate:
-        return self.estimates.get(REALISED_REGRET, Estimate(math.nan, math.nan))
+        return self.estimates.get(REALISED_REGRET, UNMEASURED)
 
     @property
     def error_rate(self) -> Estimate:
-        return self.estimates.get(ERROR_RATE, Estimate(math.nan, math.nan))
+        return self.estimates.get(ERROR_RATE, UNMEASURED)
 
     @property
     def simple_regret(self) -> Estimate:
-        return self.estimates.get(SIMPLE_REGRET, Estimate(math.nan, math.nan))
+        return self.estimates.get(SIMPLE_REGRET, UNMEASURED)
 
     @property
     def stopping_time(self) -> Estimate:
-        return self.estimates.get(STOPPING_TIME, Estimate(math.nan, math.nan))
+        return self.estimates.get(STOPPING_TIME, UNMEASURED)
 
     @property
     def unfinished(self) -> int:

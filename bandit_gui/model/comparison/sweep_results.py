@@ -57,7 +57,7 @@ class SweepResult(Tabular):
         for line in self.lines:
             columns = {"value": self.values, setting.swept_metric.key: line.mean}
             columns["stderr"] = line.stderr
-            if setting.problem.goal == "confidence":
+            if setting.problem.has_cap:
                 columns[UNFINISHED.key] = line.unfinished.astype(int)
             for row in rows_of(columns | {"upper_bound": line.upper_bound}):
                 yield {"policy": line.label} | row

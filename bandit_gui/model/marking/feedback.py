@@ -136,7 +136,7 @@ def index_page(
 def _setting(experiment: Experiment) -> str:
     return (
         f"Checked by Bandit Explorer on {experiment.title or plural(experiment.n_arms, 'arm')}: "
-        f"{plural(experiment.runs, 'run')} of {plural(experiment.horizon, 'round')}, "
+        f"{plural(experiment.runs, 'run')} of {experiment.length_in_words}, "
         f"seed {experiment.seed}."
     )
 

@@ -45,6 +45,11 @@ class Problem:
         return self.goal != "regret"
 
     @property
+    def has_cap(self) -> bool:
+        """Whether the horizon is only a limit, which most runs do not reach."""
+        return self.goal == "confidence"
+
+    @property
     def horizon_name(self) -> str:
         return {"regret": "Horizon", "budget": "Budget", "confidence": "Cap"}[self.goal]
 

@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from bandit_gui.model.choice import plural
 from bandit_gui.model.errors import InputError, quote, within
 from bandit_gui.model.policies import Policy
 from bandit_gui.model.policies.feedback import NEEDS_OFFERED, needs_offered
@@ -215,6 +216,10 @@ class Experiment(Record):
     @property
     def n_arms(self) -> int:
         return len(self.environment.names)
+
+    @property
+    def length_in_words(self) -> str:
+        return "at most " * self.setting.problem.has_cap + plural(self.horizon, "round")
 
     @property
     def runs_differ(self) -> bool:

@@ -18,7 +18,8 @@ from bandit_gui.model.rng import Dice, Purpose, Streams
 from bandit_gui.model.settings.contexts import Contexts
 from bandit_gui.model.simulation.run_simulator import RunSpec
 from bandit_gui.model.user_code import failures
-from bandit_gui.model.user_code.adapters.adapter import Adapter, PullingAdapter
+from bandit_gui.model.user_code.adapters.adapter import Adapter
+from bandit_gui.model.user_code.adapters.pulling import PullingAdapter
 from bandit_gui.model.user_code.adapters.shape import Understanding, from_setting
 from bandit_gui.model.user_code.analysis.flow import Flow
 from bandit_gui.model.user_code.analysis.own_numbers import OwnNumbers

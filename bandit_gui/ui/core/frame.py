@@ -77,7 +77,7 @@ class Frame:
     def last_round(self) -> int:
         """Where a timeline ends. A cap is usually far off, and would squeeze the run."""
         run, horizon = self.run, self.run.experiment.horizon
-        if run.experiment.setting.problem.goal != "confidence":
+        if not run.experiment.setting.problem.has_cap:
             return horizon
         if run.history.verdict is not None:
             return run.history.verdict.round

@@ -15,6 +15,7 @@ from bandit_gui.model.debugging.check.judge import Judge
 from bandit_gui.model.debugging.check.matching import (
     FEWEST_ROUNDS_AN_ARM,
     best_match,
+    candidates_for,
     likeliest_reference,
 )
 from bandit_gui.model.debugging.check.repair import only_computes
@@ -280,20 +281,7 @@ def _check(plan: CheckPlan) -> Generator[CheckResult | None, None, None]:
         # The policy may yet hang or crash, so each finding is handed over at once.
         with suppress(PolicyError):
             yield from run.play(STUDIED_ROUNDS)
-        # Many parameters can give the same pulls, so its own scores come first.
-        keys = judge.rule.settings_behind(run.departure.own, run.departure.reference)
-        among = [result.reference.but(label="", **keys)] if keys else []
-        other = yield from best_match(
-            experiment, run.pulls, run.guard, result.reference, randomised=run.may_draw, among=among
-        )
-        differs = other is not None and other.kind != result.reference.kind
-        other = other if differs or keys != {} else None
-        yield (result := replace(result, matches=other))
-        if other is not None and keys:
-            yield (result := replace(result, diagnosis=Diagnosis(f"It is {other.name}.")))
-        else:  # no line is wrong in code that is meant as another built-in, and is one
-            meant = bool(other and differs and (yield from _likeliest(run)).kind == other.kind)
-            result = yield from _explained(result, spec, judge, run, in_code=not meant)
+        result = yield from _departure_explained(result, spec, judge, run)
     elif result.randomised:
         result = yield from _explained(result, spec, judge, run)
     if plan.with_regret and result.stopped_after is None:
@@ -302,6 +290,30 @@ def _check(plan: CheckPlan) -> Generator[CheckResult | None, None, None]:
                 yield from (run := _Watched(spec)).play(experiment.horizon)
                 regrets.append(run.regret)
             yield replace(result, regret=float(np.mean(regrets)))
+
+
+def _departure_explained(
+    result: CheckResult, spec: RunSpec, judge: Judge, run: _Watched
+) -> Generator[CheckResult | None, None, CheckResult]:
+    """What the run does fit, and then where its code goes wrong."""
+    assert run.departure is not None
+    reference, experiment, pulls = result.reference, run.experiment, run.pulls
+    # Many parameters can give the same pulls, so the policy's own scores come first.
+    settings = judge.rule.settings_behind(run.departure.own, run.departure.reference)
+    among = [reference.but(label="", **settings)] if settings else candidates_for(experiment, pulls)
+    if settings == {}:  # no parameters give those scores
+        among = (each for each in among if each.kind != reference.kind)
+    other = yield from best_match(
+        experiment, pulls, run.guard, among, reference, randomised=run.may_draw
+    )
+    yield (result := replace(result, matches=other))
+    if other is not None and settings:
+        yield (result := replace(result, diagnosis=Diagnosis(f"It is {other.name}.")))
+        return result
+    # No line is wrong in code that is meant as another built-in, and is one.
+    differs = other is not None and other.kind != reference.kind
+    meant = bool(other and differs and (yield from _likeliest(run)).kind == other.kind)
+    return (yield from _explained(result, spec, judge, run, in_code=not meant))
 
 
 def _explained(

@@ -1,15 +1,15 @@
 """Which built-in, with which parameters, a run's pulls fit."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from bandit_gui.model.debugging.check.judge import Judge
 from bandit_gui.model.errors import InputError, unknown
 from bandit_gui.model.jobs import Steps
 from bandit_gui.model.policies import POLICY_KINDS, Policy, policy_groups
+from bandit_gui.model.policies.linear import RidgeModels
 from bandit_gui.model.policies.reference_check import Pulls
-from bandit_gui.model.settings.problem import LEAST_REGRET
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.user_code.analysis.names import words_of
 
@@ -48,30 +48,30 @@ def _distinct(policies: Iterable[Policy]) -> list[Policy]:
     return found
 
 
+def candidates_for(experiment: Experiment, pulls: Pulls) -> Iterator[Policy]:
+    """The built-ins as they usually are, and with the parameters that these pulls suggest."""
+    yield from (usual := list(_usual(experiment)))
+    for policy in usual:
+        for values in experiment.informed(policy).fitted_settings(pulls):
+            yield policy.but(**values)
+
+
 def best_match(
     experiment: Experiment,
     pulls: Pulls,
     guard: float,
+    among: Iterable[Policy],
     like: Policy | None = None,
     *,
-    fitted: bool = True,
     randomised: bool = True,
-    among: Sequence[Policy] = (),
 ) -> Steps[Policy | None]:
-    """A deterministic built-in that fits, or else the `randomised` one that fits best.
+    """A deterministic policy that fits, or else the `randomised` one that fits best.
 
-    Policies of the kind of `like` come first, and `like` itself is left out. With `among`, only
-    those are tried.
+    Policies of the kind of `like` come first, and `like` itself is left out.
     """
     if len(pulls.arms) < FEWEST_ROUNDS_AN_ARM * experiment.n_arms:
         return None
-    usual = list(_usual(experiment))
-    guesses = [
-        each.but(**values)
-        for each in usual
-        for values in experiment.informed(each).fitted_settings(pulls)
-    ]
-    candidates = [*among] or _distinct([*usual, *(guesses if fitted else ())])
+    candidates = _distinct(among)
     candidates.sort(key=lambda each: like is None or each.kind != like.kind)
     best: tuple[float, Policy | None] = (-float("inf"), None)
     for policy in candidates:
@@ -80,7 +80,7 @@ def best_match(
         judge = Judge(experiment, policy, guard=guard)
         judge.start_run(pulls.dice.runs[0])
         # Seen without their contexts, the pulls of any contextual policy look like chance.
-        blind = experiment.setting.problem.contexts and not policy.refusal(LEAST_REGRET, 2, 2)
+        blind = experiment.setting.problem.contexts and not isinstance(policy, RidgeModels)
         if judge.rule.randomised and (blind or not randomised):
             continue
         for t, (arm, reward) in enumerate(
@@ -102,7 +102,7 @@ def likeliest_reference(
     experiment: Experiment, pulls: Pulls, guard: float, name: str, code: str
 ) -> Steps[Policy]:
     """What the policy is meant to be. Wrong code fits nothing, so its words count too."""
-    match = yield from best_match(experiment, pulls, guard, fitted=False)
+    match = yield from best_match(experiment, pulls, guard, _usual(experiment))
     in_name = set(words_of(name))
     in_code = {word for each in re.findall(r"\w+", code) for word in words_of(each)}
 

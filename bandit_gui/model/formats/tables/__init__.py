@@ -10,6 +10,7 @@ from bandit_gui.model.formats.tables.choices import (
     NO_TRIALS,
     Choices,
     importable_settings,
+    rows_are,
 )
 from bandit_gui.model.formats.tables.detection import Detection, detect
 from bandit_gui.model.formats.tables.preview import Preview
@@ -32,4 +33,5 @@ __all__ = [
     "importable_settings",
     "paste_table",
     "read_table",
+    "rows_are",
 ]

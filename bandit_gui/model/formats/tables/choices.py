@@ -13,6 +13,11 @@ def importable_settings() -> dict[str, type[Setting]]:
     return {kind.imports_as: kind for kind in setting_kinds() if kind.imports_as}
 
 
+def rows_are(as_setting: str | None) -> str:
+    """That setting's `imports_from`."""
+    return importable_settings()[as_setting].imports_from if as_setting else "arms"
+
+
 @dataclass(frozen=True)
 class Choices:
     """Columns are indices, and None leaves a choice to the table."""
@@ -31,5 +36,4 @@ class Choices:
 
     @property
     def rows_are(self) -> str:
-        """That setting's `imports_from`."""
-        return importable_settings()[self.as_setting].imports_from if self.as_setting else "arms"
+        return rows_are(self.as_setting)

@@ -1,15 +1,12 @@
 """Calling a plain class or function in its own shape, as `select(t)` and `update(arm, reward)`."""
 
-import collections
 import copy
 import inspect
-import sys
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from greenlet import getcurrent, greenlet
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.errors import PolicyError, quote
@@ -18,6 +15,7 @@ from bandit_gui.model.settings.contexts import Contexts
 from bandit_gui.model.settings.problem import Problem
 from bandit_gui.model.user_code.adapters.arguments import GIVEN
 from bandit_gui.model.user_code.adapters.bandit import HandedBandit
+from bandit_gui.model.user_code.adapters.endings import Ending, find_ending
 from bandit_gui.model.user_code.adapters.shape import (
     Argument,
     Shape,
@@ -25,7 +23,7 @@ from bandit_gui.model.user_code.adapters.shape import (
     Understanding,
     from_setting,
 )
-from bandit_gui.model.user_code.analysis.names import Role, means_parameter, names_for
+from bandit_gui.model.user_code.analysis.names import Role, means_parameter
 from bandit_gui.model.user_code.failures import PolicyMisuse
 
 
@@ -86,45 +84,27 @@ class Adapter:
 
     def _ending(self) -> str:
         usual = "the budget" if self.problem.delta is None else "the setting's evidence"
-        ends, names = (self._method_for(each) for each in ("stop", "recommend"))
-        answer = f"{names}()" if names else "the best sample mean"
-        return f"A run ends by {f'{ends}()' if ends else usual}, and its answer is {answer}."
-
-    def _method_for(self, ending: str) -> str:
-        """The name of its "stop" or its "recommend", a method or a property; else empty."""
-        for name in names_for(ending, dir(type(self.user))):
-            found = inspect.getattr_static(self.user, name)
-            if isinstance(found, property):
-                return name
-            if inspect.isfunction(found) and name != self.shape.select.name:
-                unknown = set(_required(found)[1:]) - self._known.keys()
-                if len(unknown) <= 1 or name == ending:
-                    return name
-        return ""
+        ends, names = (each and f"{each.name}()" for each in self._endings.values())
+        return (
+            f"A run ends by {ends or usual}, and its answer is {names or 'the best sample mean'}."
+        )
 
     @property
     def _known(self) -> dict[str, object]:
         return {"n_arms": self.n_arms, "horizon": self.horizon, "delta": self.problem.delta}
 
     @cached_property
-    def _stop_name(self) -> str:
-        return self._method_for("stop")
+    def _endings(self) -> dict[str, Ending | None]:
+        select = self.shape.select.name
+        return {k: find_ending(self.user, k, self._known, select) for k in ("stop", "recommend")}
 
-    def _ask(self, name: str) -> Any:
-        """An argument gets what it names. One other may stand for the round."""
-        if isinstance(inspect.getattr_static(self.user, name), property):
-            return getattr(self.user, name)
-        method, known = getattr(self.user, name), self._known
-        if len(unknown := [key for key in _required(method) if key not in known]) > 1:
-            raise PolicyMisuse(
-                f"{name} needs {' and '.join(unknown)}, but can be given only the round, "
-                f"{', '.join(known)}"
-            )
-        return method(*(known.get(key, self._round) for key in _required(method)))
+    def _ask(self, key: str) -> Any:
+        ending = self._endings[key]
+        return ending and ending.ask(self.user, self._known, self._round)
 
     @property
     def stops_itself(self) -> bool:
-        return self.problem.seeks_best_arm and bool(self._stop_name)
+        return self.problem.seeks_best_arm and self._endings["stop"] is not None
 
     @property
     def can_stop(self) -> bool:
@@ -137,10 +117,10 @@ class Adapter:
         return False
 
     def stop(self) -> Any:
-        return self._ask(self._stop_name)
+        return self._ask("stop")
 
     def recommend(self) -> Any:
-        return self._ask(name) if (name := self._method_for("recommend")) else None
+        return self._ask("recommend")
 
     def select(self, t: int) -> Any:
         self._round = t
@@ -304,134 +284,3 @@ class Adapter:
         raise PolicyMisuse(
             f"it pulled an arm itself, though {self.shape.select.name} should return one"
         )
-
-
-class PullingAdapter(Adapter):
-    """For code that pulls for itself. It runs as a coroutine, which pauses inside each pull."""
-
-    def _build(self) -> None:
-        self._coroutine = greenlet(self._play)  # even the constructor may pull
-        self._pulled = 0
-        self._in_step = False  # past the constructor and the set-up
-        self._early: list[Any] = []  # a pull that came before it was asked for
-        self._returned: Any = None
-
-    def select(self, t: int) -> Any:
-        self._round = t
-        arm = self._resume()
-        while arm is _ROUND_ENDED:
-            arm = self._resume()
-        if self._coroutine.dead:
-            raise self._ended()
-        return arm
-
-    @property
-    def chooses_early(self) -> bool:
-        """Only by going on can a loop show whether it returns, which is how it stops."""
-        return self.shape.loops and self.problem.seeks_best_arm
-
-    @property
-    def stops_itself(self) -> bool:
-        """A loop that is given the horizon and no δ is taken to be a regret policy."""
-        if not self.shape.loops:
-            return super().stops_itself
-        parts = filter(None, (self.shape.constructor, self.shape.setup, self.shape.select))
-        roles = {a.name: a.role for each in parts for a in each.arguments} | {**self.shape.globals}
-        return "delta" in roles or Role.HORIZON not in roles.values()
-
-    @property
-    def can_stop(self) -> bool:
-        return self.stops_itself or self._coroutine.dead
-
-    def _ending(self) -> str:
-        if not self.shape.loops:
-            return super()._ending()
-        early = not self.stops_itself and self.problem.delta is not None
-        return (
-            f"A run ends when the loop returns{', or by the evidence of the setting' * early}. "
-            "Its answer is the arm that is returned, or else the best sample mean."
-        )
-
-    def stop(self) -> Any:
-        return self._coroutine.dead if self.shape.loops else super().stop()
-
-    def recommend(self) -> Any:
-        """A loop may return its arm alone, in a list of one, in a record or first in a tuple."""
-        value = self._returned
-        fields = value if isinstance(value, dict) else getattr(value, "__dict__", {})
-        if named := names_for("recommend", map(str, fields)):
-            value = fields[named[0]]
-        if isinstance(value, tuple) and value:
-            value = value[0]
-        value = value.tolist() if isinstance(value, np.ndarray) else value
-        if isinstance(value, list | set) and len(value) == 1:
-            [value] = value
-        is_arm = isinstance(value, int | np.integer) and 0 <= value < self.n_arms
-        return value if is_arm and not isinstance(value, bool) else super().recommend()
-
-    @property
-    def _context_round(self) -> int:
-        return self._pulled + 1
-
-    def _learn(self) -> None:
-        # Code that plays a round a call learns at once. A loop learns on its way to the next pull.
-        at_once = self.chooses_early or (not self.shape.loops and self._in_step)
-        if at_once and (arm := self._resume()) is not _ROUND_ENDED:
-            self._early.append(arm)
-
-    def _resume(self) -> Any:
-        if self._early:
-            return self._early.pop()
-        if self._coroutine.dead:
-            raise self._ended()
-        self._coroutine.parent = getcurrent()
-        return self._coroutine.switch()
-
-    def _play(self) -> None:
-        super()._build()
-        self._in_step = True
-        while True:
-            before = self._pulled
-            if inspect.isgenerator(rounds := self._call(self.shape.select)):
-                collections.deque(rounds, maxlen=0)
-            if self.chooses_early:
-                self._returned = rounds
-                return
-            if self.shape.loops or self._pulled == before:
-                raise self._ended()
-            self._pause(_ROUND_ENDED)
-
-    def _ended(self) -> PolicyError:
-        name = self.shape.select.name or self.shape.name
-        return PolicyError(
-            f"{name} returned after {self._pulled:,} of {self.horizon:,} pulls; "
-            "let its loop run to the horizon, or shorten the horizon",
-            key="horizon",
-        )
-
-    def _pull(self, arm: Any) -> float:
-        self._pulled += 1
-        self._pause(arm)
-        return self._reward
-
-    def _pause(self, message: Any) -> None:
-        assert self._coroutine.parent is not None
-        self._coroutine.parent.switch(message)
-        tracer: Any = sys.gettrace()
-        if tracer is not None:  # a tracer sees only the calls that start under it
-            sys.settrace(tracer)
-            frames = [sys._getframe()]
-            while frames[-1].f_back is not None:
-                frames.append(frames[-1].f_back)
-            for frame in reversed(frames):
-                frame.f_trace, frame.f_trace_lines = tracer(frame, "call", None), True
-
-
-def _required(function: Any) -> list[str]:
-    parameters = inspect.signature(function).parameters.values()
-    return [
-        p.name for p in parameters if p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD
-    ]
-
-
-_ROUND_ENDED = object()

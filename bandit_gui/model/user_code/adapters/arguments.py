@@ -24,6 +24,7 @@ from bandit_gui.model.user_code.process.child import link
 STATISTICS = (Role.COUNTS, Role.MEANS, Role.SUMS, Role.FAILURES, Role.ALPHAS, Role.BETAS)
 GIVEN = (Role.CONTEXT, Role.CONTEXT_BY_ARM, Role.FEATURES, Role.PULLED_FEATURES, Role.DIMENSION)
 _PULLS = {"pull", "reward", "bandit", "step", "play"}
+_ARM_SETS = ("arms", "actions", "arm_set", "action_set", "decision_set")
 _EITHER_SIZE = ("n", "N", "d", "size", "dim")
 
 
@@ -113,9 +114,6 @@ def _give(slots: list[Slot], role: Role, test: Callable[[Slot], object]) -> None
     fitting = [slot for slot in slots if slot.role is None and test(slot)]
     if len(fitting) == 1 and all(slot.role is not role for slot in slots):
         fitting[0].role = role
-
-
-_ARM_SETS = ("arms", "actions", "arm_set", "action_set", "decision_set")
 
 
 def assign_features(slots: list[Slot], inputs: Role, *, sets_up: bool) -> None:

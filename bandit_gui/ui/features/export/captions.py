@@ -68,8 +68,7 @@ def _compare(view: CompareView, experiment: Experiment) -> Caption:
         runs = runs if least == experiment.runs else f"{least:,} of {runs} finished"
     result = view.sweep_runner.result() if panel.name in SWEEPS else None
     swept = result is not None and result.sweep.parameter == "horizon"
-    rounds = "" if swept else plural(experiment.horizon, "round")
-    rounds = "at most " * bool(rounds and experiment.setting.problem.goal == "confidence") + rounds
+    rounds = "" if swept else experiment.length_in_words
     hidden = panel.chart.annotations.hidden
     sources = sources_summary(experiment, panel.name, hidden) if panel.shows_theory else ""
     detail = _listed(experiment.title, rounds, runs, f"seed {experiment.seed}")

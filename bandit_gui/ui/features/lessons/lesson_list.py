@@ -77,8 +77,8 @@ class LessonList(QScrollArea):
             entry.clicked.connect(lambda _=False, index=index: self.picked.emit(index))
             line = row(entry, spacing=0)
             if index >= removable_from:
-                remove = IconButton("cross", "Remove", partial(self.removed.emit, index))
-                remove.setAccessibleName(f"Remove lesson {index + 1} from the list")
+                name = f"Remove lesson {index + 1} from the list"
+                remove = IconButton("cross", name, partial(self.removed.emit, index))
                 remove.setToolTip("Remove it from this list. Its file stays.")
                 line.addWidget(remove)
                 line.setStretch(0, 1)

@@ -109,7 +109,6 @@ class LessonPane(View):
         self.contents_button = button("Contents", self.show_contents, "flat")
         self.open_button = button("Open a file…", self.ask_for_file, "flat")
         self.close_button = IconButton("cross", "Close the lessons", self.toggle)
-        self.close_button.setAccessibleName("Close the lessons")
         self.back_button = button("◀ Back", self.back, "flat")
         self.next_button = button("Next ▶", self.forward, "link")
         self.reset_button = button("Set up again", lambda: self.go(self.place), "link")

@@ -189,8 +189,7 @@ class ChartPanel(Card):
         elif not allowed:
             runs = "No runs yet"
         elif name not in plots.CURVES:  # no axis shows the horizon
-            capped = experiment.setting.problem.goal == "confidence"
-            runs += f" of {'at most ' * capped}{plural(experiment.horizon, 'round')}"
+            runs += f" of {experiment.length_in_words}"
         self._explain(_WORDS[name][1], runs, sum(result.unfinished for result in results))
         failed = [(i, r.label, r.failure) for i, r in enumerate(results) if r.failure]
         self._report([(i, f.run, failure_text(name, f)) for i, name, f in failed])

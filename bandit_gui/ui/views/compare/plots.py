@@ -75,7 +75,7 @@ def curves_plot(comparison: Comparison, settings: CompareSettings, even_split: b
 def _last_stop(comparison: Comparison) -> float:
     """A round by which every run has ended. A cap is usually far beyond it."""
     experiment, results = comparison.experiment, comparison.results
-    if experiment.setting.problem.goal != "confidence":
+    if not experiment.setting.problem.has_cap:
         return experiment.horizon
     if all(result.runs == experiment.runs for result in results):
         last = max(int(result.finals[metrics.STOPPING_TIME].max()) for result in results)

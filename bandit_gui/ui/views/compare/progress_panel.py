@@ -46,10 +46,9 @@ class ProgressPanel(Card):
         experiment = self._document.experiment
         count = len(experiment.policies)
         self.runs.show_value(experiment.runs)
-        most = "at most " * (experiment.setting.problem.goal == "confidence")
+        most = "at most " * experiment.setting.problem.has_cap
         self.size_line.setText(
-            f"× {most}{plural(experiment.horizon, 'round')} "
-            f"× {count} polic{'y' if count == 1 else 'ies'}"
+            f"× {experiment.length_in_words} × {count} polic{'y' if count == 1 else 'ies'}"
             f" = {most}{plural(experiment.runs * experiment.horizon * count, 'pull')}"
         )
 

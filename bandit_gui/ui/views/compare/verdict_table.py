@@ -18,7 +18,7 @@ class VerdictTable(SummaryTable):
     runs = ("wrong", "median")
 
     def _show_headings(self, comparison: Comparison) -> Comparison:
-        has_cap = comparison.experiment.setting.problem.goal == "confidence"
+        has_cap = comparison.experiment.setting.problem.has_cap
         self._left_out = () if has_cap else ("met the cap",)
         if not self._revealed:
             self._left_out += ("wrong", "regret", *self.hiding_order)

@@ -90,7 +90,7 @@ class TransportBar(Card):
         if horizon != self._shown_horizon:
             self._shown_horizon = horizon
             self._fit_round_field()
-        capped = frame.run.experiment.setting.problem.goal == "confidence"
+        capped = frame.run.experiment.setting.problem.has_cap
         open_ended = capped and frame.run.history.verdict is None
         self.horizon.setText(f"cap {horizon:,}" if open_ended else f"of {frame.last_round:,}")
 

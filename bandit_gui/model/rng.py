@@ -118,8 +118,9 @@ class Noise:
 
     def below(self, arm: int, chance: float) -> Flags:
         """True with that chance, to within 2⁻³³."""
-        wins: Flags = self._words[:, arm] < round(chance * 2**32)
-        return wins
+        words, limit = self._words[:, arm], round(chance * 2**32)
+        # NumPy 2.0 crashes when it compares these with a number that their type cannot hold.
+        return words < limit if limit < 2**32 else np.ones(words.shape, dtype=bool)
 
     @cached_property
     def _words(self) -> Integers:

@@ -2,9 +2,11 @@
 
 import math
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
+from bandit_gui.model.arrays import Floats
 from bandit_gui.ui.charts.marks import draw_text, text_width
 from bandit_gui.ui.core.theme import theme
 
@@ -12,15 +14,20 @@ _TURNS = (0, 1, -1, 2, -2, 3, -3, 4)  # eighths of a circle, from the wanted sid
 
 
 class PlacedLabels:
-    """Each label takes the first side of its point that is inside the chart and free."""
+    """Each label takes the first side of its point that is inside the chart and most free."""
 
     def __init__(self, painter: QPainter, bounds: QRectF) -> None:
         self._painter, self._bounds = painter, bounds
         self._taken: list[QRectF] = []
+        self._marks: list[Floats] = [np.zeros((0, 2))]
         self._labels: list[tuple[QPointF, str, QColor, float, float, bool]] = []
 
     def avoid(self, box: QRectF) -> None:
         self._taken.append(box)
+
+    def avoid_marks(self, points: Floats) -> None:
+        """Small marks, or points along a line, in pixels. A label would rather cover those."""
+        self._marks.append(points)
 
     def add(
         self,
@@ -39,6 +46,7 @@ class PlacedLabels:
         self.avoid(QRectF(point - corner, point + corner))
 
     def draw(self) -> None:
+        marks = np.vstack(self._marks)
         for point, text, colour, angle, radius, bold in self._labels:
             if not self._bounds.contains(point):
                 continue
@@ -49,10 +57,15 @@ class PlacedLabels:
                 for gap in (radius + 0.25, radius + 1.15)
                 for turn in _TURNS
             ]
-            box = next((each for each in boxes if not self._overlap(each)), None)
-            box = min(boxes, key=self._overlap) if box is None else box
-            self.avoid(box)
-            draw_text(self._painter, box.center().x(), box.center().y(), text, colour)
+            centres = np.array([box.center().toTuple() for box in boxes])
+            across, down = (np.abs(marks[:, i] - centres[:, i, None]) for i in (0, 1))
+            covered = ((across < width / 2 + 2) & (down < 0.55 * theme.em)).sum(axis=1).tolist()
+            free = (i for i, box in enumerate(boxes) if not (covered[i] or self._overlap(box)))
+            if (best := next(free, None)) is None:
+                best = min(range(len(boxes)), key=lambda i: (self._overlap(boxes[i]), covered[i]))
+            self.avoid(boxes[best])
+            x, y = centres[best].tolist()
+            draw_text(self._painter, x, y, text, colour, backed=covered[best] > 0)
 
     def _box(self, point: QPointF, width: float, angle: float, gap: float) -> QRectF:
         em, bounds = theme.em, self._bounds

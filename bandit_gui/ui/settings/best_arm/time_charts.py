@@ -17,6 +17,7 @@ from bandit_gui.ui.charts.marks import (
     draw_curve,
     draw_marker,
     draw_text,
+    elided,
     text_width,
 )
 from bandit_gui.ui.core.theme import theme
@@ -126,6 +127,7 @@ class PhasesChart(Chart):
         self, phases: Sequence[tuple[int, int]], known: Choice, done: int, x: Axis
     ) -> None:
         self.phases, self._done = [phase for phase in phases if phase[1]], done
+        self._names = known.names
         sizes = np.array(self.phases, dtype=float)
         self.ends = sizes.prod(axis=1).cumsum()
         last = np.minimum(sizes[:, 1].cumsum().searchsorted(known.counts), len(sizes) - 1)
@@ -163,14 +165,22 @@ class PhasesChart(Chart):
         area = self.area
         height = area.height() / len(self._dropped_in)
         thick = min(0.6 * height, theme.px(1.4))
+        named = height - thick >= theme.px(1.2)
         for arm, dropped_in in enumerate(self._dropped_in):
-            y, end = area.top() + (arm + 0.5) * height, min(dropped_in, self.ends[-1])
+            y, end = (
+                area.top() + (arm + 0.5) * height + theme.px(0.5) * named,
+                min(dropped_in, self.ends[-1]),
+            )
             lane = QRectF(area.left() + 1, y - thick / 2, self.px(end) - area.left() - 1, thick)
             painter.fillRect(lane, theme.colour("window"))
             lane.setRight(max(min(now, lane.right()), lane.left()))
             painter.fillRect(lane, theme.tint(theme.series(arm), 0.7))
             radius = min(theme.em * 0.36, height * 0.35)
             draw_marker(painter, arm, QPointF(area.left() - theme.px(0.9), y), radius)
+            if named:
+                name = elided(painter, self._names[arm], area.width() / 3)
+                x, above = lane.left() + theme.px(0.3), lane.top() - theme.px(0.6)
+                draw_text(painter, x, above, name, theme.colour("ink"), anchor=0)
             if dropped_in < np.inf and height >= theme.px(0.9):
                 roomy = lane.right() + theme.px(5) < self.width()
                 x, text = lane.right() + theme.px(0.3), "dropped" if roomy else "out"

@@ -21,9 +21,7 @@ class ContextualEditor(VectorsEditor):
         assert isinstance(setting, Contextual)
         if setting.rows:
             rows, features = plural(len(setting.rows), "row"), plural(setting.n_columns, "feature")
-            note = (
-                f"Each round draws one of {rows} with {features}. Its label pays 1, the others 0."
-            )
+            note = f"Each round draws one of {rows} with {features}. Only its label pays."
             self.show_vectors((), None, note)
         elif self._workspace.is_on("true-means"):
             self.show_vectors(setting.thetas, setting.sd, "Each arm's θ. Contexts have length 1.")

@@ -77,8 +77,8 @@ class MapChart(Chart):
         draw_text(painter, left, 0.6 * em, title, theme.colour("muted"), anchor=0)
         if self.arms is not None:
             self._draw_regions(painter, self.arms, len(frame.names))
-        self._draw_pulls(painter, frame)
         labels = PlacedLabels(painter, self.area)
+        labels.avoid_marks(self._draw_pulls(painter, frame))
         if self.arms is not None and self.arms.size > 1:
             self._draw_names(painter, self.arms, frame, labels)
         rings = [(self.plane.through, "now", "ink"), (self.asked, "asked", "accent")]
@@ -111,8 +111,8 @@ class MapChart(Chart):
             y = area.top() + min(max(down * area.height(), 0.7 * em), area.height() - 0.7 * em)
             labels.avoid(draw_text(painter, x, y, name, theme.colour("ink")))
 
-    def _draw_pulls(self, painter: QPainter, frame: Frame) -> None:
-        """Among labelled rows, a cross is a pull that paid 0."""
+    def _draw_pulls(self, painter: QPainter, frame: Frame) -> Floats:
+        """Returns their places. Among labelled rows, a cross is a pull that paid 0."""
         assert self.plane is not None
         last = frame.round - (frame.phase is Phase.CHOOSE)
         first, history = max(0, last - MOST_PULLS), frame.run.history
@@ -125,6 +125,7 @@ class MapChart(Chart):
             for x, y in places[(arms == arm) & missed].tolist():
                 for way in (size, -size):
                     painter.drawLine(QLineF(x - size, y - way, x + size, y + way))
+        return places
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)

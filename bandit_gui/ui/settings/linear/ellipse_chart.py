@@ -34,6 +34,7 @@ ZOOM, WIDEST = 1.35, 3  # the view widens by this factor, up to so many times
 BELIEF_SDS = 2  # the contour that is drawn of a posterior
 _ANGLES = np.linspace(0, 2 * np.pi, 97)
 _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+_SHARES = np.linspace(0, 1, 16)[:, None]
 _EASE = QEasingCurve(QEasingCurve.Type.InOutCubic)
 
 
@@ -165,6 +166,7 @@ class EllipseChart(Chart):
             ellipse = self.before.towards(ellipse, self._blend)
         if ellipse is not None and ellipse.shape.any() and "intervals" not in hidden:
             self._draw_ellipse(painter, frame, ellipse)
+            labels.avoid_marks(self.pixels(ellipse.outline))
         self._draw_cross(painter, frame, labels)
         chosen = None if "choice" in hidden else frame.arm
         self._draw_arms(painter, frame, chosen, labels)
@@ -229,6 +231,7 @@ class EllipseChart(Chart):
             tip, colour = QPointF(*tips[arm].tolist()), theme.series(arm)
             painter.setPen(theme.pen(colour, 3.6 if arm == chosen else 1.4))
             painter.drawLine(QLineF(origin, tip))
+            labels.avoid_marks(_along(origin, tip))
             draw_marker(
                 painter, arm, tip, em * (0.45 if len(tips) <= MOST_NAMED else 0.33), rim=True
             )
@@ -254,6 +257,7 @@ class EllipseChart(Chart):
             painter.setPen(theme.pen(colour, 1.6, DOTTED))
             reach = QPointF(y, x) * 3.2 * em
             painter.drawLine(QLineF(exact - reach, exact + reach))
+            labels.avoid_marks(_along(exact - reach, exact + reach))
         if place != exact:
             painter.setPen(theme.pen(colour, 1.2, DASHED))
             painter.drawLine(QLineF(start, exact))
@@ -310,6 +314,10 @@ class EllipseChart(Chart):
 def _readable(colour: QColor) -> QColor:
     """An arm's colour has the contrast of a line, and text needs more."""
     return colour.darker(125) if theme.colours.name == "light" else colour
+
+
+def _along(start: QPointF, end: QPointF) -> Floats:
+    return np.asarray(_SHARES * (end - start).toTuple() + start.toTuple())
 
 
 def _within(start: QPointF, end: QPointF, box: QRectF) -> QPointF:

@@ -27,7 +27,7 @@ def paint_labels(arms: "ArmsPainter") -> None:
             half = text_width(painter.font(), text) / 2
             x = min(arms.centres[int(value) - 1], area.right() - half)
             draw_text(painter, x, y, text, muted)
-        arm = arms.frame.arm
+        arm = arms.frame.arm if arms.frame.verdict is None else arms.frame.verdict.arm
         caption = "Arm" if arm is None else f"{names[arm]}: {plural(choice.counts[arm], 'pull')}"
         draw_text(painter, area.center().x(), y + 1.3 * arms.em, caption, arms.ink)
         return

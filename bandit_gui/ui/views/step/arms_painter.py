@@ -225,12 +225,14 @@ class ArmsPainter:
     def _paint_value(self, arm: int, y: float, value: float) -> None:
         x, others = self.centres[arm], (self.marks.truth, self._ghost_tops)
         lines = [self._winning_y, *(self.y(each[arm]) for each in others if each is not None)]
-        for text in (self.marks.choice.show(value), fixed(value, 2)):
-            if self.fits(text):
-                y = self._inside(y)
-                crossed = any(abs(y - line) < 0.62 * self.em for line in lines)
-                draw_text(self.painter, x, y, text, self.ink, backed=crossed)
-                return
+        texts = self.marks.choice.show(value), fixed(value, 2), fixed(value, 2).replace("0.", ".")
+        if text := next(filter(self.fits, texts[: 2 + (abs(value) < 1)]), None):
+            y = self._inside(y)
+            crossed = any(abs(y - line) < 0.62 * self.em for line in lines)
+            if self.marks.interval is not None and self.marks.choice.density is None:
+                low, high = (self.y(ends[arm]) for ends in self.marks.interval)
+                crossed |= high < y < low and text_width(self.painter.font(), text) > self.bar - 4
+            draw_text(self.painter, x, y, text, self.ink, backed=crossed)
 
     def _inside(self, y: float) -> float:
         return min(max(y, self.area.top() + 0.6 * self.em), self.area.bottom() - 0.7 * self.em)

@@ -9,6 +9,7 @@ alive. Each distinct fault is printed once, with the actions before it; any make
 
 import argparse
 import gc
+import itertools
 import sys
 import tempfile
 import time
@@ -21,6 +22,8 @@ from PySide6.QtCore import qInstallMessageHandler
 
 from bandit_gui.qt_libraries import draw_off_screen
 
+VISIT = 50  # actions, before it starts from the next setting: by itself it would drift to the first
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
@@ -30,7 +33,7 @@ def main() -> int:
     draw_off_screen()
     sys.path.insert(0, str(Path(__file__).parents[1]))
     from bandit_gui.ui.app import application, build_window
-    from tests.ui.stress.user import User
+    from tests.ui.stress.user import BY_KIND, User
 
     # The offscreen plugin remarks on every dialog.
     qInstallMessageHandler(
@@ -40,11 +43,14 @@ def main() -> int:
     window.resize(1280, 720)
     window.show()
     app.processEvents()
+    starts = itertools.cycle(BY_KIND.values())
     faults: Counter[object] = Counter()
     print(f"{'actions':>8} {'CPU s':>7} {'MB':>6} {'widgets':>8} {'objects':>9}")
     with tempfile.TemporaryDirectory() as folder, User(window, Path(folder), options.seed) as user:
         for done in range(1, options.actions + 1):
             try:
+                if done % VISIT == 0:
+                    user.start_from(next(starts))
                 user.take_turn()
             except Exception as error:
                 last = traceback.extract_tb(error.__traceback__)[-1]

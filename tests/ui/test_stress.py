@@ -2,10 +2,7 @@
 
 import pytest
 
-from tests.setting_cases import CASES
-from tests.ui.stress.user import User
-
-BY_KIND = {each.setting.kind: each for each in reversed(CASES.values())}
+from tests.ui.stress.user import BY_KIND, User
 
 
 @pytest.mark.parametrize(("seed", "kind"), list(enumerate(BY_KIND)))

@@ -25,7 +25,7 @@ ACTIONS = {}
 LEFT = Qt.MouseButton.LeftButton
 NUMBERS = ["0", "1", "2", "3", "7", "40", "120", "0.5", "0.05", "0,9", "0.25", "1.5", "-1", "1e-9"]
 NONSENSE = ["", " ", "abc", "nan", "inf", "1e999", "1e300", "<b>&x[*]", "1, 0, 1", "9" * 25, "%s{}"]
-CONDITIONS = ["t == 9", "arm == 2", "reward > 0", "t % 7 == 0", "t >", "nothing"]
+CONDITIONS = ["t == 9", "arm == 2", "reward > 0", "t % 7 == 0", "t >", "nothing", "feature[1] > 0"]
 
 
 def action(weight):

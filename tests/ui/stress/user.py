@@ -16,10 +16,12 @@ from bandit_gui.model import load, preset
 from bandit_gui.model.formats.saving import Work, save_work
 from bandit_gui.ui.widgets.dialogs import MessageDialog
 from bandit_gui.ui.widgets.forms import FormDialog
+from tests.setting_cases import CASES
 from tests.ui.stress.actions import ACTIONS, LEFT, NUMBERS, stays_in_the_app
 from tests.ui.stress.checks import CHECKS
 
 MOST_ROUNDS, MOST_RUNS = 300, 4  # so that an action stays cheap
+BY_KIND = {each.setting.kind: each for each in reversed(CASES.values())}
 
 
 class User(ExitStack):
@@ -31,15 +33,11 @@ class User(ExitStack):
         super().__init__()
         self.window, self.document, self.folder = window, window.workspace.document, folder
         self.seed, self.rng = seed, random.Random(seed)
-        self.file = folder / "first.bandit"  # what it enters in a file dialog
         self.shrunk, self.settings = False, Counter()  # the turns taken in each
         self.recent, self.tally, self.errors = deque(maxlen=15), Counter(), []
-        save_work(
-            self.file, Work((experiment or preset()).but(horizon=MOST_ROUNDS, runs=MOST_RUNS))
-        )
         (folder / "damaged.bandit").write_text("horizon = [")
         (folder / "data.csv").write_text("arm,reward\nA,1\nB,0.5\nA,0\nB,2\n")
-        window.files.show(Work(load(self.file)), self.file)
+        self.start_from(experiment or preset())
         self.document.opened.connect(lambda: setattr(self, "shrunk", False))
         for form in (QSettings.Format.NativeFormat, QSettings.Format.IniFormat):
             QSettings.setPath(form, QSettings.Scope.UserScope, str(folder))  # Qt's file dialog's
@@ -53,6 +51,11 @@ class User(ExitStack):
         self._doorman.timeout.connect(self._answer_dialog)
         self._doorman.start()
         self.callback(self._doorman.stop)
+
+    def start_from(self, experiment):
+        self.file = self.folder / "first.bandit"  # what it enters in a file dialog
+        save_work(self.file, Work(experiment.but(horizon=MOST_ROUNDS, runs=MOST_RUNS)))
+        self.window.files.show(Work(load(self.file)), self.file)
 
     def take_turn(self):
         """One action, then every check."""

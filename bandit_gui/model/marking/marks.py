@@ -56,7 +56,8 @@ class Mark:
         """In the order of `COLUMNS`."""
         check = self.check
         found = self.round, self.line, self.diagnosis
-        return [self.submission, check.result, *found, check.p_value, check.regret]
+        regret = check.regret and float(f"{check.regret:.12g}")
+        return [self.submission, check.result, *found, check.p_value, regret]
 
 
 def marks_table(marks: Sequence[Mark], regret: Metric) -> ResultTable:

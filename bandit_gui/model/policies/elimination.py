@@ -22,6 +22,7 @@ _USUAL = {"sigma": Default(1.0), "delta": Default(0.05)}
 @dataclass
 class SuccessiveElimination(Policy):
     kind = "successive-elimination"
+    typical_words = ("elimination", "eliminate", "elim")
     title = "Successive elimination"
     group = "Elimination"
     idea = "Let the arms take turns, and stop playing one when another is clearly better."

@@ -4,7 +4,7 @@ import ast
 import math
 import time
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import CodeType, FrameType
 from typing import Any, NamedTuple, NoReturn
 
@@ -15,7 +15,7 @@ from bandit_gui.model.user_code.failures import PolicyMisuse, message_of
 from bandit_gui.model.user_code.global_state import GlobalState, freeze
 from bandit_gui.model.user_code.process.child import Call, link
 from bandit_gui.model.user_code.tracing import MAX_EVENTS, Place, Step, Tracer
-from bandit_gui.model.user_code.variables import describe, mangled
+from bandit_gui.model.user_code.variables import describe, has_run_axis, mangled
 
 TIME_LIMIT = 2.0  # seconds for one evaluation
 SPARE_SECONDS = 0.03  # spent on a round's other lines, so that stepping to them needs no replay
@@ -140,7 +140,10 @@ class Reader(_Evaluating):
         if self.step == self._wanted or self._spent < SPARE_SECONDS:
             began = time.perf_counter()
             self.answers[self.step] = {
-                code.text: self._evaluate(code, frame, describe) for code in self._codes
+                code.text: self._evaluate(
+                    code, frame, partial(describe, by_run=has_run_axis(frame))
+                )
+                for code in self._codes
             }
             self._spent += time.perf_counter() - began
 

@@ -14,7 +14,13 @@ from bandit_gui.model.policies.base import Policy
 from bandit_gui.model.user_code.failures import message_of
 from bandit_gui.model.user_code.loading.program import parts_of
 from bandit_gui.model.user_code.process.child import link
-from bandit_gui.model.user_code.variables import attributes_of, describe, globals_of, locals_of
+from bandit_gui.model.user_code.variables import (
+    attributes_of,
+    describe,
+    globals_of,
+    has_run_axis,
+    locals_of,
+)
 
 MAX_EVENTS = 1_000  # for select, and as many for update
 _BASE_FILE = Policy.select.__code__.co_filename
@@ -198,7 +204,8 @@ class Recorder(Tracer):
         code, view, before = frame.f_code, self._look(frame), self._last_in.get(frame, {})
         value = ""
         if kind != "line":
-            value = describe(argument) if kind == "return" else message_of(argument[1])
+            returns = kind == "return"
+            value = describe(argument, has_run_axis(frame)) if returns else message_of(argument[1])
         differences: dict[str, str | None] = dict.fromkeys(self._view.keys() - view.keys())
         differences |= {name: text for name, text in view.items() if self._view.get(name) != text}
         changed = frozenset(name for name, text in view.items() if before.get(name) != text)

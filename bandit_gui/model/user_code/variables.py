@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from bandit_gui.model.policies import Policy
 from bandit_gui.model.rng import Dice
 
 MAX_ITEMS = 20
@@ -19,15 +20,16 @@ _NOT_DATA = (ModuleType, FunctionType, BuiltinFunctionType, MethodType, type, Di
 
 
 class _Brief(reprlib.Repr):
-    def __init__(self) -> None:
+    def __init__(self, by_run: bool) -> None:
         super().__init__()
+        self._by_run = by_run
         self.maxlevel = 3
         self.maxlist = self.maxtuple = self.maxset = self.maxdeque = self.maxdict = MAX_ITEMS
         self.maxstring = self.maxother = 100
 
     def repr1(self, x: Any, level: int) -> str:
         if isinstance(x, np.ndarray):
-            if x.ndim > 1 and x.shape[-1] == 1:
+            if self._by_run and x.ndim > 1 and x.shape[-1] == 1:
                 x = x[..., 0]  # (arms, runs) with a single run reads as a per-arm list
             if x.ndim > 1:
                 return self.repr_list(list(x[: MAX_ITEMS + 1]), level)
@@ -46,12 +48,18 @@ class _Brief(reprlib.Repr):
         return super().repr1(x, level)
 
 
-_BRIEF = _Brief()
+_BRIEF = {by_run: _Brief(by_run) for by_run in (False, True)}
 
 
-def describe(value: object) -> str:
+def has_run_axis(frame: FrameType) -> bool:
+    """In a `Policy`, arrays have one. In other code, a column must not pass for a flat vector."""
+    ours = frame.f_globals.get("__name__", "").startswith("bandit_gui.")
+    return ours or isinstance(frame.f_locals.get("self"), Policy)
+
+
+def describe(value: object, by_run: bool = False) -> str:
     try:
-        text = _BRIEF.repr(value)
+        text = _BRIEF[by_run].repr(value)
     except Exception:  # a user's own __repr__, or an integer too long to print
         return f"<{type(value).__name__}>"
     return text if len(text) <= MAX_CHARACTERS else text[: MAX_CHARACTERS - 3] + "..."
@@ -59,7 +67,8 @@ def describe(value: object) -> str:
 
 def locals_of(frame: FrameType) -> dict[str, str]:
     hidden = (".", "__")  # ".0" is a comprehension's iterator
-    return _described({k: v for k, v in frame.f_locals.items() if k != "self"}, "", hidden)
+    values = {k: v for k, v in frame.f_locals.items() if k != "self"}
+    return _described(values, "", hidden, has_run_axis(frame))
 
 
 def globals_of(frame: FrameType) -> dict[str, str]:
@@ -80,7 +89,8 @@ def attributes_of(owner: object) -> dict[str, str]:
     """An object's attributes, under names like "self.counts"."""
     slots = (name for kind in type(owner).__mro__ for name in vars(kind).get("__slots__", ()))
     found = {name: getattr(owner, name) for name in slots if hasattr(owner, name)}
-    texts = _described(found | getattr(owner, "__dict__", {}), "self.", ("__", "_columns"))
+    found |= getattr(owner, "__dict__", {})
+    texts = _described(found, "self.", ("__", "_columns"), isinstance(owner, Policy))
     # Private names are shown as the code spells them, unless two classes use the same one.
     for kind in type(owner).__mro__:
         prefix = "self." + mangled("__", kind.__name__)
@@ -95,6 +105,8 @@ def mangled(private_name: str, class_name: str) -> str:
     return f"_{class_name.lstrip('_')}{private_name}"
 
 
-def _described(values: Mapping[str, Any], prefix: str, hidden: tuple[str, ...]) -> dict[str, str]:
+def _described(
+    values: Mapping[str, Any], prefix: str, hidden: tuple[str, ...], by_run: bool = False
+) -> dict[str, str]:
     names = [k for k, v in values.items() if not (k.startswith(hidden) or isinstance(v, _NOT_DATA))]
-    return {prefix + name: describe(values[name]) for name in names[:MAX_VARIABLES]}
+    return {prefix + name: describe(values[name], by_run) for name in names[:MAX_VARIABLES]}

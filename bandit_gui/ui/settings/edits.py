@@ -17,10 +17,9 @@ def change_setting(workspace: Workspace, setting: Setting, what: str) -> None:
     means = np.linspace(0.7, 0.3, old.n_arms).round(3)
     new = with_setting(old, setting, [Bernoulli(p=p) for p in means.tolist()])
     here = [policy.with_defaults_of(setting.problem) for policy in old.policies]
-    # A policy that came with the setting is the one to look at first.
-    places = [
-        i for i, each in enumerate(new.policies) if each not in here and setting.starting_policies
-    ]
+    # A policy that came with the setting is the one to look at first, unless it is about your own.
+    new_first = setting.starting_policies and not document.policy.is_user_code
+    places = [i for i, each in enumerate(new.policies) if new_first and each not in here]
     places += [i for i, each in enumerate(new.policies) if each == here[document.selection.policy]]
     document.edit(new, f"Change {what}", policy=(*places, 0)[0])
     lost = [policy.name for policy in here if policy not in new.policies]

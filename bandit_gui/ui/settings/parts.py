@@ -14,7 +14,7 @@ from bandit_gui.model.teaching.hand_play import PlaySettings
 from bandit_gui.ui.charts.chart import Chart
 from bandit_gui.ui.core.frame import Frame
 from bandit_gui.ui.core.workspace import Workspace
-from bandit_gui.ui.widgets.controls import Card
+from bandit_gui.ui.widgets.controls import Card, label, set_message
 from bandit_gui.ui.widgets.layouts import STRETCH, row
 from bandit_gui.ui.widgets.view import View
 
@@ -65,11 +65,24 @@ class SettingCharts(QWidget):
         """Finish any long work without the event loop."""
 
 
-class SettingPanel(Card):
+class LowerPanel(Card):
+    """Under the Step view's arms chart."""
+
+    def __init__(self) -> None:
+        super().__init__("")
+        self.policy = label("", "muted")
+        self.header.addWidget(self.policy)
+
+    def name_policy(self, name: str) -> None:
+        """Show the policy's name, for when a lesson shows this panel alone."""
+        set_message(self.policy, name if len(name) <= 30 else name[:29] + "…")
+
+
+class SettingPanel(LowerPanel):
     """What the Step view shows in place of regret."""
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__("")
+        super().__init__()
 
     @property
     def charts(self) -> dict[str, Chart]:

@@ -1,6 +1,6 @@
 """A chart of a plane of two features, which stands beside the arms chart."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import partial
 
 from PySide6.QtWidgets import QMenu, QWidget
@@ -34,10 +34,11 @@ class PlaneCharts(SettingCharts):
     def set_charts_only(self, charts_only: bool) -> None:
         self._charts_only = charts_only
 
-    def offer_features(self, names: Sequence[str]) -> None:
-        """With one feature, both axes are 0."""
+    def offer_features(self, names: Sequence[str], poor: Container[int] = ()) -> None:
+        """The first axes are not `poor`, if possible. With one feature, both are 0."""
         if names != self._features:
-            self._features, self.axes = names, (0, min(1, len(names) - 1))
+            best = sorted(sorted(range(len(names)), key=poor.__contains__)[:2])
+            self._features, self.axes = names, (best[0], best[-1])
         self.axes_button.setVisible(len(names) > 2)
         self._controls.setVisible((self._has_controls or len(names) > 2) and not self._charts_only)
 

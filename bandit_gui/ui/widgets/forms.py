@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
@@ -171,10 +172,17 @@ def error_label() -> QLabel:
 
 
 class Form(QWidget):
-    """A row for each parameter. `apply(key, value, dragging)` may raise `InputError`."""
+    """A row for each parameter. `apply(key, value, dragging)` may raise `InputError`.
+
+    With `compact`, several numbers share one row, and have no sliders.
+    """
 
     def __init__(
-        self, parameters: Mapping[str, Parameter], apply: Callable[[str, Any, bool], object]
+        self,
+        parameters: Mapping[str, Parameter],
+        apply: Callable[[str, Any, bool], object],
+        *,
+        compact: bool = False,
     ) -> None:
         super().__init__()
         self._apply = apply
@@ -186,8 +194,24 @@ class Form(QWidget):
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setVerticalSpacing(4)
         self._grid.setColumnStretch(1, 1)
-        for place, (key, about) in enumerate(parameters.items()):
-            self._add(2 * place, key, about)
+        numbers = {key: about for key, about in parameters.items() if about.type != "flag"}
+        shared = numbers if compact and len(numbers) > 1 else {}
+        if shared:
+            self._add_row(shared)
+        for place, key in enumerate([key for key in parameters if key not in shared], bool(shared)):
+            self._add(2 * place, key, parameters[key])
+
+    def _add_row(self, parameters: Mapping[str, Parameter]) -> None:
+        error_text, line = error_label(), row(spacing=4)
+        for key, about in parameters.items():
+            field = self.fields[key] = Field(about, partial(self._enter, key), error_text, 3.2)
+            line.addWidget(label(about.symbol))
+            line.addWidget(field, 1)
+        self._grid.addLayout(line, 0, 0, 1, 3)
+        self._grid.addWidget(error_text, 1, 0, 1, 3)
+
+    def _enter(self, key: str, value: Any) -> None:
+        self._apply(key, value, self._dragging)
 
     def _add(self, line: int, key: str, about: Parameter) -> None:
         if about.type == "flag":
@@ -197,8 +221,7 @@ class Form(QWidget):
             self._grid.addWidget(box, line, 0, 1, 3)
             return
         error_text = error_label()
-        field = Field(about, lambda value: self._apply(key, value, self._dragging), error_text)
-        self.fields[key] = field
+        field = self.fields[key] = Field(about, partial(self._enter, key), error_text)
         self._grid.addWidget(label(about.symbol), line, 0)
         self._grid.addWidget(error_text, line + 1, 0, 1, 3)
         if about.slider is None:

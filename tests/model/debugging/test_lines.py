@@ -97,7 +97,7 @@ def test_values_are_short_and_readable():
         def __repr__(self):
             raise RuntimeError
 
-    assert describe(np.array([[1 / 3], [2.0]])) == "[0.333333, 2.0]"
+    assert describe(np.array([[1 / 3], [2.0]]), by_run=True) == "[0.333333, 2.0]"
     assert describe({"a": np.int64(3)}) == "{'a': 3}"
     assert len(describe(np.zeros((1_000, 1_000)))) <= 400
     assert "Broken" in describe(Broken())

@@ -179,3 +179,15 @@ def test_a_check_judges_the_stop_and_the_answer_with_the_settings_values(written
     result = check(experiment.policies[0].file, experiment, reference, runs=1)
     assert words in result.verdict and result.passed == (not old)
     assert (result.reference.sigma, result.reference.delta) == (0.5, 0.25)
+
+
+def test_the_likeliest_reference_follows_the_name_or_says_why_it_cannot(written):
+    race = written(IN_TURN).but(setting=CONFIDENCE, horizon=100)
+
+    def checked(name):
+        text = IN_TURN.replace("InTurn", name).replace("self.pulls % self.n_arms", "self.pulls % 2")
+        return check(written(text).policies[0].file, race.but(arms=[Bernoulli(0.5)] * 3), runs=1)
+
+    assert checked("SuccessiveElimination").reference.kind == "successive-elimination"
+    found = checked("SequentialHalving").diagnosis
+    assert "Sequential halving, which needs a fixed budget" in found.text and found.line is None

@@ -143,3 +143,40 @@ def test_arms_that_are_used_as_vectors_are_the_features(saved):
         " for x in arms",
     )
     assert check(saved(text), PLANE, REFERENCE, runs=1).passed
+
+
+INLINE = CLASS.replace(
+    "        return int(np.argmax([score(A, b, context) for A, b in zip(self.A, self.b)]))",
+    """        scores, x, alpha = [], context, 1.0
+        for A, b in zip(self.A, self.b):
+            inverse = np.linalg.inv(A)
+            scores.append(x @ inverse @ b + alpha * np.sqrt(x @ inverse @ x))
+        return int(np.argmax(scores))""",
+).replace("class Mine", "class LinUCB")
+
+
+def test_the_likeliest_reference_has_the_codes_own_alpha(saved):
+    result = check(saved(INLINE.replace("1.0", "0.37")), DRUGS, runs=1)
+    assert result.passed and result.reference == policy("linucb", alpha=0.37)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "advice"),
+    [
+        ("alpha * np.sqrt(", "alpha * (", "to `(x @ inverse @ x) ** 0.5`"),
+        ("np.outer", "np.dot", "to `np.outer(context, context)`"),
+        (" for _ in range(n_arms)]", "] * n_arms", "for _ in range(n_arms)]`"),
+    ],
+)
+def test_common_slips_are_mended_at_their_line(saved, right, wrong, advice):
+    text = INLINE.replace(right, wrong)
+    result = check(saved(text), DRUGS, REFERENCE, runs=1)
+    assert wrong in text.splitlines()[result.diagnosis.line - 1] and advice in result.diagnosis.text
+    numbers = result.departure.columns()
+    total = numbers["reference estimate"] + numbers["reference bonus"]
+    assert total == pytest.approx(numbers["reference index"])
+
+
+def test_a_column_does_not_pass_for_a_flat_vector(saved):
+    text = CLASS.replace("(n_arms, dimension))", "(n_arms, dimension, 1))")
+    assert "[[[0.0], [0.0]]," in check(saved(text), DRUGS, REFERENCE).failure.variables["self.b"]

@@ -12,6 +12,7 @@ from bandit_gui.model.formats.saving import Work
 from bandit_gui.model.settings.evidence import evidence_test
 from bandit_gui.model.settings.metrics import STOPPING_TIME
 from bandit_gui.ui.core.theme import theme
+from bandit_gui.ui.features.debugger import use_policy_file
 from bandit_gui.ui.settings.best_arm.course import CourseReader
 from bandit_gui.ui.widgets.formula import typeset
 
@@ -190,3 +191,21 @@ def test_the_game_is_played_named_and_compared_on_the_same_rewards(window, docum
     assert (you.pulls, you.right, tracking.pulls, tracking.right) == (20, False, 286, True)
     press("PgUp", "PgUp", "1")
     assert len(game.pulls) == 30 and not view.results.isVisible()
+
+
+def test_the_panel_catches_up_when_the_debugger_closes(window, show, press):
+    show(DRUGS)
+    press("F12", "End", "F12")
+    assert window.step.own.title.text() == "Verdict: Drug C, after 286 pulls"
+
+
+def test_your_own_policy_stays_on_show_when_the_goal_changes(
+    window, show, document, tmp_path, ucb1
+):
+    show(DRUGS)
+    (tmp_path / "mine.py").write_text(ucb1)
+    use_policy_file(window, tmp_path / "mine.py")
+    editor = window.step.environment.editor
+    editor.goal.choose("budget")
+    editor.goal.activated.emit(1)
+    assert document.experiment.setting.delta is None and document.policy.is_user_code

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 from pytest import approx
 
-from bandit_gui.model import play, policy, preset
+from bandit_gui.model import play, policy, preset, setting
 from bandit_gui.ui.core.theme import theme
 from tests.model.user_code.test_with_features import CLASS
 
@@ -153,3 +153,17 @@ def test_the_keys_pass_over_the_headings_of_the_presets(window, show, document):
     QTest.keyClick(presets, Qt.Key.Key_Down)
     assert document.experiment.setting.kind in ("linear", "contextual")
     assert not presets.model().index(headings[-1], 0).flags() & Qt.ItemFlag.ItemIsEnabled
+
+
+def test_the_first_intervals_are_whole_and_the_plane_keeps_its_scale(window, show, press):
+    frame, arms = show(PLANE, 1), window.step.arms
+    assert arms.chart.y_axis.low <= frame.choice.lower.min()
+    tips = arms.own.plane.pixels(PLANE.setting.vectors)
+    press(*["Right"] * 7)
+    assert arms.own.plane.pixels(PLANE.setting.vectors) == approx(tips)
+
+
+def test_the_map_starts_with_features_that_are_not_just_0_or_1(window, show):
+    rows = setting("contextual", rows=[[0, 5, 1, 0.2], [1, 7, 0, 0.9]], labels=[1, 2])
+    show(DRUGS.with_only(policy("linucb")).but(setting=rows))
+    assert window.step.arms.own.axes == (1, 3)

@@ -20,6 +20,7 @@ _CONFUSED = (
     ("log", "log2", "log10", "log1p", "sqrt", "exp"),
     ("zeros", "ones", "empty"),
     ("sum", "mean"),
+    ("dot", "outer"),
     ("int", "float"),
 )
 
@@ -117,6 +118,9 @@ def _rearranged(node: ast.AST) -> Iterator[ast.AST]:
 
 def _rearranged_formula(node: ast.BinOp) -> Iterator[ast.AST]:
     left, op, right = node.left, node.op, node.right
+    if isinstance(left, ast.List) and isinstance(op, ast.Mult) and len(left.elts) == 1:
+        item, count = ast.unparse(left.elts[0]), ast.unparse(right)  # one object, shared by all
+        yield ast.parse(f"[{item} for _ in range({count})]", mode="eval").body
     yield from (left, right, _with(node, left=right, right=left))
     yield from (_with(node, op=other()) for other in _OPERATORS if not isinstance(op, other))
     if isinstance(left, ast.BinOp):  # brackets that are missing, or too many

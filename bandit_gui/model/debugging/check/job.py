@@ -17,6 +17,7 @@ from bandit_gui.model.debugging.check.matching import (
     best_match,
     candidates_for,
     likeliest_reference,
+    out_of_place,
 )
 from bandit_gui.model.debugging.check.repair import only_computes
 from bandit_gui.model.debugging.check.result import CheckResult, Departure, Diagnosis
@@ -149,6 +150,7 @@ class _Watched(Policy):
         )
         self.judge: Judge | None = None
         self.departure: Departure | None = None
+        self.first_choice: Choice | None = None  # with features, for proposing a reference
         self.arms: list[int] = []
         self.rewards: list[float] = []
         self._offered: list[Floats] = []
@@ -167,6 +169,8 @@ class _Watched(Policy):
     ) -> None:
         arm, reward = arms.item(), rewards.item()
         seen = None if offered is None else offered[:, 0]
+        if t == 1 and self.judge is None and self.experiment.setting.problem.dimension:
+            self.first_choice = self._own_choice(t, arm)
         judging = self.judge is not None and self.departure is None
         if (
             judging
@@ -216,6 +220,20 @@ class _Watched(Policy):
         )
 
     @property
+    def name(self) -> str:
+        own = self.own
+        return own.name_in_code if isinstance(own, UserPolicy) and own.flow else own.title
+
+    @property
+    def words(self) -> str:
+        """Every name in its code."""
+        flow = getattr(self.own, "flow", None)
+        return " ".join(
+            getattr(node, "id", "") or getattr(node, "attr", "") or getattr(node, "name", "") or ""
+            for node in (flow.nodes if flow else ())
+        )
+
+    @property
     def may_draw(self) -> bool:
         """False for code that plainly uses no random numbers."""
         flow = getattr(self.own, "flow", None)
@@ -241,8 +259,7 @@ def _check(plan: CheckPlan) -> Generator[CheckResult | None, None, None]:
     regrets: list[float] = []
     try:
         if plan.reference is None:
-            likeliest = yield from _proposed(first)
-            result = CheckResult(likeliest.with_defaults_of(experiment.setting.problem))
+            result = CheckResult((yield from _proposed(first)))
         for number, spec in enumerate(specs, 1):
             yield (result := replace(result, runs=number, run=spec.run))
             run = _Watched(spec)
@@ -281,7 +298,10 @@ def _check(plan: CheckPlan) -> Generator[CheckResult | None, None, None]:
         # The policy may yet hang or crash, so each finding is handed over at once.
         with suppress(PolicyError):
             yield from run.play(STUDIED_ROUNDS)
-        result = yield from _departure_explained(result, spec, judge, run)
+        if plan.reference is None and (cause := out_of_place(experiment, run.name)):
+            yield (result := replace(result, diagnosis=Diagnosis(cause)))
+        else:
+            result = yield from _departure_explained(result, spec, judge, run)
     elif result.randomised:
         result = yield from _explained(result, spec, judge, run)
     if plan.with_regret and result.stopped_after is None:
@@ -350,15 +370,14 @@ def _proposed(spec: RunSpec) -> Steps[Policy]:
     run = _Watched(spec)
     with suppress(PolicyError):  # the check itself will meet it again
         yield from run.play(STUDIED_ROUNDS // 2)
-    return (yield from _likeliest(run))
+    meant = (yield from _likeliest(run)).with_defaults_of(spec.experiment.setting.problem)
+    if run.first_choice is None or "log" in run.words:
+        return meant
+    # With no logarithm a radius cannot grow, so the first round shows it whole.
+    rule = spec.experiment.start(meant, spec.dice).reference_check()
+    first = rule.policy.explain(1, spec.experiment.names)
+    return meant.but(**rule.settings_behind(run.first_choice, first) or {})
 
 
 def _likeliest(run: _Watched) -> Steps[Policy]:
-    name, code = run.own.title, ""
-    if isinstance(run.own, UserPolicy) and run.own.flow is not None:
-        name = run.own.name_in_code
-        code = " ".join(
-            getattr(node, "id", "") or getattr(node, "attr", "") or getattr(node, "name", "") or ""
-            for node in run.own.flow.nodes
-        )
-    return (yield from likeliest_reference(run.experiment, run.pulls, run.guard, name, code))
+    return likeliest_reference(run.experiment, run.pulls, run.guard, run.name, run.words)

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 
 from bandit_gui.model.debugging.check.judge import Judge
 from bandit_gui.model.errors import InputError, unknown
 from bandit_gui.model.jobs import Steps
 from bandit_gui.model.policies import POLICY_KINDS, Policy, policy_groups
-from bandit_gui.model.policies.linear import RidgeModels
+from bandit_gui.model.policies.linear import LinearGreedy, RidgeModels
 from bandit_gui.model.policies.reference_check import Pulls
 from bandit_gui.model.simulation.experiment import Experiment
 from bandit_gui.model.user_code.analysis.names import words_of
@@ -98,18 +99,27 @@ def best_match(
     return best[1]
 
 
+def _resemblance(policy: Policy, name: str, code: str = "") -> int:
+    in_name = set(words_of(name))
+    in_code = {word for each in re.findall(r"\w+", code) for word in words_of(each)}
+    phrases = [set(phrase.split()) for phrase in policy.typical_words]
+    return sum(len(words) * (3 * (words <= in_name) + (words <= in_code)) for words in phrases)
+
+
+def out_of_place(experiment: Experiment, name: str) -> str | None:
+    """If its name is that of a built-in which cannot play in this setting, words that say so."""
+    kinds = (POLICY_KINDS[kind]() for kind in reference_kinds())
+    meant = max(kinds, key=lambda each: _resemblance(each, name))
+    refusal = meant.refusal(experiment.setting.problem, experiment.n_arms, experiment.horizon)
+    return refusal and f"By its name it is {meant.title}, which {refusal}."
+
+
 def likeliest_reference(
     experiment: Experiment, pulls: Pulls, guard: float, name: str, code: str
 ) -> Steps[Policy]:
     """What the policy is meant to be. Wrong code fits nothing, so its words count too."""
     match = yield from best_match(experiment, pulls, guard, _usual(experiment))
-    in_name = set(words_of(name))
-    in_code = {word for each in re.findall(r"\w+", code) for word in words_of(each)}
-
-    def resemblance(policy: Policy) -> float:
-        phrases = [set(phrase.split()) for phrase in policy.typical_words]
-        return sum(len(words) * (3 * (words <= in_name) + (words <= in_code)) for words in phrases)
-
+    resemblance = partial(_resemblance, name=name, code=code)
     meant = max(_usual(experiment), key=resemblance)
     if match is not None and (
         resemblance(meant) == 0 or match.kind == meant.kind or not meant.typical_words
@@ -119,6 +129,7 @@ def likeliest_reference(
     if (
         match is not None
         and match.parameters()
+        and not isinstance(match, LinearGreedy)
         and not experiment.start(match, pulls.dice).reference_check().randomised
     ):
         return match

@@ -72,6 +72,8 @@ class RepairSearch:
                 return []
             for group, size in product(groups, Size):
                 edited = [node for node in group if size is not Size.ADDS or node not in sound]
+                if size is Size.ADDS:  # small parts first, or a root would take in a factor of 1
+                    edited.sort(key=lambda node: len(ast.unparse(node)))
                 if found := (yield from self._repairs(edited, size)):
                     return found
         return []

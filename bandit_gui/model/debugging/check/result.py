@@ -32,8 +32,10 @@ class Departure:
         yours |= {"chance": own.probabilities}
         if own.upper is not own.index:
             yours |= {"lower": own.lower, "upper": own.upper}
+        # With features, the scores start from a model's estimate and not from the mean.
+        start = "mean" if reference.models is None else "reference estimate"
         return {
-            "mean": reference.means,
+            start: reference.means if reference.models is None else reference.beliefs,
             **{f"reference {term}": values for term, values in reference.terms.items()},
             **{f"your {term}": values for term, values in yours.items() if values is not None},
         }

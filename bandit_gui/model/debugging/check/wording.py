@@ -66,6 +66,8 @@ def describe_fault(fault: Fault, samples: Samples, arm_names: list[str]) -> tupl
     text = text or _STOPS_BEING.get(name, f"its {name} is wrong")
     whose = "" if name == "time" else f" for {arm_names[arm]} (index {arm})"
     shown = [brief(x) if brief(own) != brief(right) else f"{x:.8g}" for x in (own, right)]
+    if math.isclose(own, right, rel_tol=0.01) and len(shown[0]) != len(shown[1]):
+        shown = [f"{x:#.7g}" for x in (own, right)]  # or one would read as the other, rounded
     example = f"in round {t:,} it has {shown[0]}{whose}, not {shown[1]}"
     return f"{text}{fault.reason and f', because {fault.reason}'}: {example}", t
 

@@ -95,12 +95,18 @@ class Contextual(WithFeatures):
         return len((self.thetas or self.rows)[0])
 
     @cached_property
+    def flag_columns(self) -> list[int]:
+        """Those of labelled rows that hold only 0 and 1."""
+        rows = np.array(self.rows, ndmin=2)
+        return list(np.flatnonzero(np.isin(rows, (0, 1)).all(axis=0)).tolist())
+
+    @cached_property
     def scales(self) -> tuple[Floats, Floats]:
         """What is taken off each column, and what it is then divided by. A 0/1 column stays."""
         if not self.rows:
             return np.zeros(self.n_columns), np.ones(self.n_columns)
         rows = np.array(self.rows)
-        varies, flags = np.ptp(rows, axis=0) > 0, np.isin(rows, (0, 1)).all(axis=0)
+        varies, flags = np.ptp(rows, axis=0) > 0, np.isin(range(self.n_columns), self.flag_columns)
         centres = np.where(flags, 0, np.where(varies, rows.mean(axis=0), rows[0]))
         spreads = rows.std(axis=0)
         return centres, np.where(varies & ~flags & (spreads > 0), spreads, 1)

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QDialog, QProgressBar
 from bandit_gui.model.choice import brief, plural
 from bandit_gui.model.errors import InputError
 from bandit_gui.model.formats import tables
-from bandit_gui.model.simulation.experiment import Experiment
+from bandit_gui.model.simulation.experiment import MAX_POLICIES, Experiment
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.thread_worker import ThreadWorker
 from bandit_gui.ui.core.timer import Timer
@@ -230,8 +230,12 @@ class DataDialog(QDialog):
             return
         experiment = self._experiment.but(reward_name=self.form.reward_name.text().strip())
         workspace = self._window.workspace
+        document, usual = workspace.document, experiment.policies
+        own = [each for each in document.experiment.policies if each.is_user_code]
+        experiment = experiment.but(policies=[*usual[: MAX_POLICIES - len(own)], *own])
+        shown = experiment.policies.index(document.policy) if document.policy in own else 0
         workspace.playback.restart()
-        workspace.document.edit(experiment, "Take arms from data", policy=0, run=0)
+        document.edit(experiment, "Take arms from data", policy=shown, run=0)
         if self._window.view_name != "compare":
             self._window.show_view("step")
         super().accept()

@@ -65,7 +65,7 @@ class CheckTab(ToolTab):
         controls.setStretch(2, 3)
         words = self.formula, self.heading, self.hint, self.verdict
         links = row(self.back, self.offer, STRETCH, spacing=14)
-        result = scroll_area(column(*words, self.table, self.note, links, STRETCH, spacing=3))
+        result = scroll_area(column(*words, links, self.table, self.note, STRETCH, spacing=3))
         self.setLayout(column(controls, self.error_text, result, spacing=4))
         self._recheck_timer = Timer(self, once=True)
         self._recheck_timer.timeout.connect(self._check_again)
@@ -82,9 +82,8 @@ class CheckTab(ToolTab):
         self.picker.choose(LIKELIEST if reference is None else reference.kind)
         clear(self._form_place)
         sigma = self.document.experiment.environment.sigma
-        self.form = Form(
-            {} if reference is None else fitted_parameters(reference, sigma), self._set
-        )
+        parameters = {} if reference is None else fitted_parameters(reference, sigma)
+        self.form = Form(parameters, self._set, compact=True)
         self._form_place.addWidget(self.form)
         self._use(reference and reference.but(label=""))
 

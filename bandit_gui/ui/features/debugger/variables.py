@@ -119,6 +119,7 @@ class VariablesPane(Card):
         if text and place and trace:
             text = in_its_comprehension(text, trace.sources.get(place[0], ""), place[1])
         self._values.ask(text)
+        self.listing.verticalScrollBar().setValue(0)
 
     def watch(self) -> None:
         self.evaluate()

@@ -79,6 +79,7 @@ class LessonPane(View):
         self._own = OwnLessons(window.workspace.remembered)
         self.place, self.reading = LessonPosition(), False
         self._ended_at: LessonPosition | None = None  # the last page, just after leaving it
+        self._hurried = False  # a click came while the chart was not ready
         self._build()
         self._list_lessons()
         workspace = window.workspace
@@ -137,6 +138,12 @@ class LessonPane(View):
     @property
     def scene(self) -> Scene:
         return self.page.scenes[self.place.scene]
+
+    @property
+    def _told(self) -> Scene:
+        """The text about an outcome appears once the chart shows it."""
+        waiting = self.scene_loader.arriving and not self._hurried
+        return self.page.scenes[max(self.place.scene - waiting, 0)]
 
     # Opening and closing
 
@@ -214,12 +221,15 @@ class LessonPane(View):
         if place.lesson != self.place.lesson:
             self.scene_loader.forget()
         if self.scene_loader.show(scene, onward=onward):
-            self.place, self.reading, self._ended_at = place, True, None
+            self.place, self.reading, self._ended_at, self._hurried = place, True, None, False
             self._refresh()
 
     def show_contents(self) -> None:
+        secret = self.reading and not self._window.workspace.is_on("true-means")
         self.reading = False
         self.scene_loader.restore_switches()
+        if secret:  # one click too far back must not give a lesson's means away
+            self.scene_loader.apply_switches(COVER_SCENE)
         self._refresh()
 
     def _pick(self, lesson: int) -> None:
@@ -231,6 +241,9 @@ class LessonPane(View):
             self.go(place)
         elif self.scene_loader.fast_forwarding:
             self.scene_loader.finish_pending()
+        elif self._told.shown < self.scene.shown:  # a long comparison must not swallow an answer
+            self._hurried = True
+            self._refresh()
         elif place.scene + 1 < len(self.page.scenes):
             # A click shows the answer to a guess before the run moves on.
             following = self.page.scenes[place.scene + 1]
@@ -303,9 +316,7 @@ class LessonPane(View):
         bar = self.scroller.verticalScrollBar()
         width = self.scroller.width() - bar.sizeHint().width()
         self.page_text.lay_out(self.page, width, self.scroller.height())
-        # The text about an outcome appears once the chart shows it.
-        told = self.page.scenes[max(place.scene - self.scene_loader.arriving, 0)]
-        newest = self.page_text.reveal(self.page, told.shown)
+        newest = self.page_text.reveal(self.page, self._told.shown)
         bar.setValue(round(newest.bottom()) + 2 - self.scroller.height() if place.scene else 0)
 
     def _update_reset_button(self) -> None:

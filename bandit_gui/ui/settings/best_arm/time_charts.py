@@ -26,7 +26,7 @@ from bandit_gui.ui.settings.best_arm.course import Course
 MOST_CURVES = 8
 MOST_BANDS = 4  # with more arms, only the two that are ahead have one
 MOST_LANES = 12
-END_EMS = 1.6  # beside the plot, so that stacked charts end together
+END_EMS = 2.2  # beside the plot, so that stacked charts end together
 
 
 class EvidenceChart(Chart):
@@ -142,8 +142,6 @@ class PhasesChart(Chart):
         area, n_arms = self.area, len(self._dropped_in)
         edges, now = self.px(np.append(0, self.ends)), float(self.px(float(self._done)))
         has_lanes = n_arms <= MOST_LANES and area.height() / n_arms >= theme.px(0.6)
-        if has_lanes:
-            self._draw_lanes(painter, now)
         for (live, each), left, right in zip(self.phases, edges, edges[1:], strict=False):
             if not has_lanes:
                 height = max(2, area.height() * live / n_arms)
@@ -160,6 +158,9 @@ class PhasesChart(Chart):
             text = next((t for t in texts if text_width(painter.font(), t) < right - left - 4), "")
             colour = theme.colour("ink" if current else "muted")
             draw_text(painter, (left + right) / 2, area.top() - theme.px(0.7), text, colour)
+        if has_lanes:
+            painter.setFont(theme.font())
+            self._draw_lanes(painter, now)
 
     def _draw_lanes(self, painter: QPainter, now: float) -> None:
         area = self.area
@@ -182,9 +183,10 @@ class PhasesChart(Chart):
                 x, above = lane.left() + theme.px(0.3), lane.top() - theme.px(0.6)
                 draw_text(painter, x, above, name, theme.colour("ink"), anchor=0)
             if dropped_in < np.inf and height >= theme.px(0.9):
-                roomy = lane.right() + theme.px(5) < self.width()
-                x, text = lane.right() + theme.px(0.3), "dropped" if roomy else "out"
-                draw_text(painter, x, y, text, theme.colour("muted"), anchor=0)
+                x, muted = lane.right() + theme.px(0.4), theme.colour("muted")
+                words = ("dropped", "out", "×")
+                fit = (w for w in words if x + text_width(painter.font(), w) < self.width())
+                draw_text(painter, x, y, next(fit, ""), muted, anchor=0, backed=True)
 
 
 def most_pulled(counts: Floats, most: int) -> list[int]:

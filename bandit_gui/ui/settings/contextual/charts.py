@@ -60,7 +60,7 @@ class ContextualCharts(PlaneCharts):
     def show_frame(self, frame: Frame, revealed: bool) -> None:
         setting = frame.run.experiment.setting
         assert isinstance(setting, Contextual)
-        self.offer_features(setting.context_names)
+        self.offer_features(setting.context_names, setting.flag_columns)
         self.best.setEnabled(revealed)
         if self._asked is not None and (self._asked[0] != _moment(frame) or frame.choice_hidden):
             self._asked = None

@@ -31,6 +31,7 @@ THETA = -1  # in place of an arm: the true θ
 MOST_NAMED = 8
 MOST_SPOKES = 24
 ZOOM, WIDEST = 1.35, 3  # the view widens by this factor, up to so many times
+STEADY_ROUNDS = 12  # in which it does not narrow again, since the ellipse would seem to grow
 BELIEF_SDS = 2  # the contour that is drawn of a posterior
 _ANGLES = np.linspace(0, 2 * np.pi, 97)
 _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
@@ -86,7 +87,7 @@ class EllipseChart(Chart):
             self._ellipse(frame.known.models),
         )
         if not self._dragging:
-            self._fit_view((frame.run, revealed, axes))
+            self._fit_view((frame.run, revealed, axes), steady=frame.round <= STEADY_ROUNDS)
         self.redraw()
 
     def set_blend(self, blend: float) -> None:
@@ -106,7 +107,7 @@ class EllipseChart(Chart):
             shape = np.diag([np.hypot(*shape[0]), 0])
         return Ellipse(self._flat(models.thetas[0]), shape)
 
-    def _fit_view(self, subject: object) -> None:
+    def _fit_view(self, subject: object, *, steady: bool) -> None:
         """It widens in a few steps to hold the ellipse: a view that followed it smoothly would
         hide that it shrinks."""
         if subject != self._base_of:
@@ -124,7 +125,7 @@ class EllipseChart(Chart):
         if subject != self._base_of:
             self._zoom = self._last_zoom = math.ceil(needed)
         elif not self._zoom - 1.3 < needed <= self._zoom or needed == 0:  # slack, against flicker
-            self._zoom = math.ceil(needed)
+            self._zoom = max(math.ceil(needed), self._zoom * steady)
         self._base_of = subject
 
     def _zoom_for(self, points: Floats) -> float:

@@ -81,9 +81,7 @@ class ComparisonRunner(JobRunner[ComparisonJob]):
 
     def follow(self) -> None:
         """Start on the results that are missing. Cancelled work stays cancelled."""
-        if self.finished:
-            self._cache = self._known()
-            self.clear()
+        self._keep_finished()
         self._experiment, allowed = self._document.experiment, _allowed(self._document)
         entries = _result_keys(self._experiment)
         self._wanted = [entry if i in allowed else None for i, entry in enumerate(entries)]
@@ -99,8 +97,14 @@ class ComparisonRunner(JobRunner[ComparisonJob]):
             _start(self, ComparisonJob(_with_policies(self._experiment, missing)))
         self.resume()
 
+    def _keep_finished(self) -> None:
+        if self.finished:
+            self._cache = self._known()
+            self.clear()
+
     def forget_code(self) -> None:
         """Forget the results of users' code, whose files may have changed."""
+        self._keep_finished()
         self._cache = [pair for pair in self._cache if not pair[0].is_user_code]
         if any(entry.is_user_code for entry in self._playing):
             self.clear()

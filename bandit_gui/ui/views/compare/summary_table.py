@@ -110,7 +110,9 @@ class SummaryTable(Card):
         """Returns the comparison that the rows are to show."""
         experiment, revealed = comparison.experiment, self._revealed
         self._left_out = self.hiding_order if not revealed else ()
-        self._left_out += ("realised",) * (experiment.setting.judged_by == REALISED_REGRET)
+        # With contexts, the best fixed arm is so poor that regret against it would only puzzle.
+        if experiment.setting.judged_by == REALISED_REGRET or experiment.setting.context_names:
+            self._left_out += ("realised",)
         total = f"Total {experiment.reward_name or 'reward'}"
         self.heading.setText(regret_name(experiment, "Final {}") if revealed else total)
         self.headings["mean ± error"].setText("mean ± error" if revealed else "mean")

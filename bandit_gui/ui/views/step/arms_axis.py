@@ -18,7 +18,7 @@ def _data_range(
     if truth:
         parts.append(frame.true_means)
     if interval is not None:
-        parts.append(interval[1])
+        parts += interval if choice.models is not None else interval[1:]  # both ends move there
     elif choice.index is not None:
         parts.append(choice.index)
     values = np.concatenate(parts)
@@ -69,7 +69,9 @@ def arms_range(
         if interval is not None:  # lower ends matter less: show them where that costs little
             lowest = interval[0][np.isfinite(interval[0])].min(initial=low)
             low = max(float(lowest), low - 0.5 * (high - low))
-        if frame.run.environment.arm_outside_unit_range is None and high > 0.25:
+        if frame.run.experiment.setting.problem.seeks_best_arm:  # the differences matter
+            low, high = low - (high - low) / 2, high + (high - low) / 4
+        elif frame.run.environment.arm_outside_unit_range is None and high > 0.25:
             low, high = min(low, 0.0), max(high, 1.0)  # where rewards land
         if reach := frame.run.environment.mean_reach * truth:  # where contexts take the means
             low, high = min(low, -reach), max(high, reach)

@@ -14,15 +14,16 @@ from bandit_gui.ui.charts.regret_chart import (
 from bandit_gui.ui.core.frame import Frame
 from bandit_gui.ui.core.theme import theme
 from bandit_gui.ui.core.workspace import Workspace
-from bandit_gui.ui.widgets.controls import Card, ElidedLabel, label, set_message, switch
+from bandit_gui.ui.settings.parts import LowerPanel
+from bandit_gui.ui.widgets.controls import ElidedLabel, label, set_message, switch
 from bandit_gui.ui.widgets.layouts import as_widget, row
 
 _SWITCHES = {"by-arm": "By arm", "realised": "Realised", "per-round": "Per round", "bound": "Bound"}
 
 
-class RegretPanel(Card):
+class RegretPanel(LowerPanel):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__("Pseudo-regret")
+        super().__init__()
         self._workspace = workspace
         self.chart, self.sum, self.remark = (
             RegretChart(),
@@ -32,17 +33,11 @@ class RegretPanel(Card):
         commands = workspace.commands
         self._boxes = {name: switch(text, commands[name]) for name, text in _SWITCHES.items()}
         self.switches = as_widget(row(*self._boxes.values(), spacing=10))
-        self.policy = label("", "muted")
-        self.header.addWidget(self.policy)
         self.header.addWidget(self.switches)
         self.body.setSpacing(1)
         for widget in (self.sum, self.remark):
             self.body.addWidget(widget)
         self.body.addWidget(self.chart, 1)
-
-    def name_policy(self, name: str) -> None:
-        """Show the policy's name, for when a lesson shows this panel alone."""
-        set_message(self.policy, name if len(name) <= 30 else name[:29] + "…")
 
     def show_frame(self, frame: Frame) -> None:
         on, reward_name = self._workspace.is_on, frame.run.experiment.reward_name

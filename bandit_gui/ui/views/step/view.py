@@ -170,6 +170,7 @@ class StepView(View):
         if changed:
             self._size_slots()
             self.arrangement_changed.emit()
+            self.show_frame()  # a panel that was out of sight has missed frames
 
     def _size_slots(self) -> None:
         sizes, suffix = self._usual_sizes, ""
@@ -220,14 +221,16 @@ class StepView(View):
         if (own_panel := self._own_panel(frame.run.experiment.setting)) is not self.own:
             self.own = own_panel
             self._fill_lower()
+        name = frame.run.policy.name if "upper" in self._hidden else ""
         if panel := self._run_panels.get(self.settings.chart):
             panel.show_frame(frame, self.settings)
         elif self.own is not None:
             if regret and self.own.isVisible():
+                self.own.name_policy(name)
                 self.own.show_frame(frame, self.workspace.is_on("true-means"))
         elif regret:
             self.regret.show_frame(frame)
-            self.regret.name_policy(frame.run.policy.name if "upper" in self._hidden else "")
+            self.regret.name_policy(name)
         if why and not self.arms.charts_only:
             self.why.show_frame(frame, verdict)
         if history and not self.arms.charts_only:

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFileDialog, QPushButton
 
 from bandit_gui.model.formats.tables import EACH_COLUMN, NO_TRIALS
 from bandit_gui.ui.features.data_import.dialog import DataDialog
+from bandit_gui.ui.features.debugger import use_policy_file
 
 SPEND = "visitor,variant,spend\n1,Blue,0\n2,Green,12.5\n3,Blue,8\n4,Green,\n"
 
@@ -239,3 +240,11 @@ def test_reading_can_be_stopped_and_the_dialog_closed_meanwhile(window, opened):
 def test_hidden_means_stay_hidden(window, opened):
     window.commands["true-means"].setChecked(False)
     assert [arm[2] for arm in arms(opened(SPEND))] == ["hidden"] * 2
+
+
+def test_your_own_policy_comes_along_to_the_data(window, document, opened, tmp_path, ucb1):
+    (tmp_path / "mine.py").write_text(ucb1)
+    use_policy_file(window, tmp_path / "mine.py")
+    click(opened(SPEND).use_button)
+    assert document.experiment.names == ["Blue", "Green"]
+    assert document.policy.is_user_code and document.may_run(document.policy)

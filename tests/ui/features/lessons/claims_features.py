@@ -89,6 +89,7 @@ def _(s, _):
 @page("When greedy fails again")
 def _(s):
     assert straight(s.results[2]) and s.losses[2] == max(s.losses)
+    assert s.losses[3] <= s.losses[0]  # plain UCB, and LinUCB
     return ()
 
 

@@ -288,3 +288,48 @@ def test_color_paints_a_part_of_a_formula_in_an_arms_colour(own, window, pixels,
     image = pixels(own(HEAD + r"text = '$$a + \textcolor{orange}{\frac{M}{2}} + b$$'").page_text)
     (columns,) = (image == theme.series(1).getRgb()[:3]).all(axis=2).any(axis=0).nonzero()
     assert len(columns) > 3 and abs(columns - image.shape[1] / 2).max() < 2 * theme.em
+
+
+def test_a_click_too_far_back_gives_no_means_away(window, press):
+    press("Ctrl+5", "PgDown", "PgUp")
+    assert not window.sidebar.reading and window.step.arms.chart.marks.truth is None
+    press("Ctrl+5")
+    assert window.workspace.is_on("true-means")
+
+
+COMPARING = """
+title = "Mine"
+[experiment.many]
+based_on = "four-treatments"
+runs = {}
+[[page]]
+title = "One"
+view = "compare"
+text = "Asked"
+[[page.click]]
+text = "Answered"
+[[page]]
+title = "Two"
+view = "step"
+[[page]]
+title = "Three"
+view = "compare"
+"""
+
+
+def test_a_click_during_a_long_comparison_shows_the_answer_before_it_moves_on(own, window):
+    pane = own(COMPARING.format(100_000))
+    pane.forward()
+    assert window.view.incomplete and "Answered" not in pane.page_text.accessibleDescription()
+    pane.forward()
+    assert "Answered" in pane.page_text.accessibleDescription()
+    pane.forward()
+    assert pane.place.page == 1
+
+
+def test_a_later_page_does_not_play_a_finished_comparison_again(own, window, qapp):
+    pane = own(COMPARING.format(600))
+    window.view.finish_pending()
+    pane.go(LessonPosition(pane.place.lesson, 1))
+    pane.forward()
+    assert window.view_name == "compare" and window.view.comparison_runner.job is None

@@ -1,6 +1,7 @@
 """Labels beside points that can lie anywhere, and close together."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
@@ -10,20 +11,32 @@ from bandit_gui.model.arrays import Floats
 from bandit_gui.ui.charts.marks import draw_text, text_width
 from bandit_gui.ui.core.theme import theme
 
-_TURNS = (0, 1, -1, 2, -2, 3, -3, 4)  # eighths of a circle, from the wanted side
+# The places that a label may take: eighths of a circle from the wanted side, and ems from its mark.
+_TURNS = np.tile([0, 1, -1, 2, -2, 3, -3, 4], 2)
+_GAPS = np.repeat([0.25, 1.15], 8)
+
+
+class _Label(NamedTuple):
+    point: QPointF
+    text: str
+    colour: QColor
+    angle: float | None  # of the side that it belongs on
+    radius: float
+    bold: bool
 
 
 class PlacedLabels:
-    """Each label takes the first side of its point that is inside the chart and most free."""
+    """Each label takes the side of its point that is inside the chart, near and most free."""
 
     def __init__(self, painter: QPainter, bounds: QRectF) -> None:
         self._painter, self._bounds = painter, bounds
-        self._taken: list[QRectF] = []
+        self._taken: list[tuple[float, float, float, float]] = []  # centre and half sizes
         self._marks: list[Floats] = [np.zeros((0, 2))]
-        self._labels: list[tuple[QPointF, str, QColor, float, float, bool]] = []
+        self._labels: list[_Label] = []
 
     def avoid(self, box: QRectF) -> None:
-        self._taken.append(box)
+        centre = box.center()
+        self._taken.append((centre.x(), centre.y(), box.width() / 2, box.height() / 2))
 
     def avoid_marks(self, points: Floats) -> None:
         """Small marks, or points along a line, in pixels. A label would rather cover those."""
@@ -40,44 +53,34 @@ class PlacedLabels:
         radius: float = 0.45,
     ) -> None:
         """`radius` is that of the point's mark, in ems."""
-        way = QPointF(1, 0) if away_from is None else point - away_from
-        self._labels.append((point, text, colour, math.atan2(way.y(), way.x()), radius, bold))
-        corner = QPointF(radius, radius) * theme.em
-        self.avoid(QRectF(point - corner, point + corner))
+        way = None if away_from is None else point - away_from
+        angle = None if way is None else math.atan2(way.y(), way.x())
+        self._labels.append(_Label(point, text, colour, angle, radius, bold))
+        self._taken.append((point.x(), point.y(), radius * theme.em, radius * theme.em))
 
     def draw(self) -> None:
         marks = np.vstack(self._marks)
-        for point, text, colour, angle, radius, bold in self._labels:
-            if not self._bounds.contains(point):
+        for label in self._labels:
+            if not self._bounds.contains(label.point):
                 continue
-            self._painter.setFont(theme.font(bold=bold))
-            width = text_width(self._painter.font(), text)
-            boxes = [
-                self._box(point, width, angle + turn * math.pi / 4, gap)
-                for gap in (radius + 0.25, radius + 1.15)
-                for turn in _TURNS
-            ]
-            centres = np.array([box.center().toTuple() for box in boxes])
-            across, down = (np.abs(marks[:, i] - centres[:, i, None]) for i in (0, 1))
-            covered = ((across < width / 2 + 2) & (down < 0.55 * theme.em)).sum(axis=1).tolist()
-            free = (i for i, box in enumerate(boxes) if not (covered[i] or self._overlap(box)))
-            if (best := next(free, None)) is None:
-                best = min(range(len(boxes)), key=lambda i: (self._overlap(boxes[i]), covered[i]))
-            self.avoid(boxes[best])
+            self._painter.setFont(theme.font(bold=label.bold))
+            half = text_width(self._painter.font(), label.text) / 2, 0.55 * theme.em
+            centres, taken = self._centres(label, half), np.array(self._taken)
+            shared = taken[:, 2:] + half - np.abs(centres[:, None] - taken[:, :2])
+            overlap = np.maximum(shared, 0).prod(axis=2).sum(axis=1)
+            covered = (np.abs(centres[:, None] - marks) < np.add(half, 1)).all(axis=2).sum(axis=1)
+            # Far off or on the wrong side, it could pass for the label of another point.
+            astray = 3.5 * (_GAPS > 1) + np.abs(_TURNS) * (0.01 if label.angle is None else 0.9)
+            best = int(np.argmin(overlap + np.minimum(4 * covered, 3 + covered / 9) + astray))
             x, y = centres[best].tolist()
-            draw_text(self._painter, x, y, text, colour, backed=covered[best] > 0)
+            self._taken.append((x, y, *half))
+            draw_text(self._painter, x, y, label.text, label.colour, backed=bool(covered[best]))
 
-    def _box(self, point: QPointF, width: float, angle: float, gap: float) -> QRectF:
-        em, bounds = theme.em, self._bounds
-        x, y = math.cos(angle), math.sin(angle)
-        x, y = (each / max(abs(x), abs(y)) for each in (x, y))
-        left = point.x() + x * (gap * em + width / 2) - width / 2
-        top = point.y() + y * (gap + 0.4) * em - 0.55 * em
-        left = min(max(left, bounds.left()), bounds.right() - width)
-        return QRectF(
-            left, min(max(top, bounds.top()), bounds.bottom() - 1.1 * em), width, 1.1 * em
-        )
-
-    def _overlap(self, box: QRectF) -> float:
-        shared = (box.intersected(other) for other in self._taken if box.intersects(other))
-        return sum(each.width() * each.height() for each in shared)
+    def _centres(self, label: _Label, half: tuple[float, float]) -> Floats:
+        angles, bounds = (label.angle or 0) + _TURNS * math.pi / 4, self._bounds
+        ways = np.column_stack([np.cos(angles), np.sin(angles)])
+        ways /= np.abs(ways).max(axis=1, keepdims=True)
+        reach = (label.radius + _GAPS[:, None]) * theme.em + (half[0], 0.4 * theme.em)
+        low = bounds.left() + half[0], bounds.top() + half[1]
+        high = bounds.right() - half[0], bounds.bottom() - half[1]
+        return np.asarray(np.clip(ways * reach + (label.point.x(), label.point.y()), low, high))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QEasingCurve, QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QResizeEvent
 
 from bandit_gui.model.arrays import Floats
 from bandit_gui.model.display.scales import round_up
@@ -30,7 +30,7 @@ from bandit_gui.ui.core.theme import theme
 THETA = -1  # in place of an arm: the true θ
 MOST_NAMED = 8
 MOST_SPOKES = 24
-ZOOM, WIDEST = 1.35, 3  # the view widens by this factor, up to so many times
+ZOOM, WIDEST = 1.13, 7  # the view widens by this factor, up to so many times
 STEADY_ROUNDS = 12  # in which it does not narrow again, since the ellipse would seem to grow
 BELIEF_SDS = 2  # the contour that is drawn of a posterior
 _ANGLES = np.linspace(0, 2 * np.pi, 97)
@@ -87,8 +87,14 @@ class EllipseChart(Chart):
             self._ellipse(frame.known.models),
         )
         if not self._dragging:
-            self._fit_view((frame.run, revealed, axes), steady=frame.round <= STEADY_ROUNDS)
+            subject = frame.run, revealed, axes, self.size()
+            self._fit_view(subject, steady=frame.round <= STEADY_ROUNDS)
         self.redraw()
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        if (frame := vars(self).get("frame")) is not None:  # pyqtgraph resizes while it is built
+            self.show_frame(frame, self.theta is not None, self._axes)
 
     def set_blend(self, blend: float) -> None:
         self._blend = _EASE.valueForProgress(blend)
@@ -124,7 +130,7 @@ class EllipseChart(Chart):
         self._last_zoom = self._zoom
         if subject != self._base_of:
             self._zoom = self._last_zoom = math.ceil(needed)
-        elif not self._zoom - 1.3 < needed <= self._zoom or needed == 0:  # slack, against flicker
+        elif not self._zoom - 3.3 < needed <= self._zoom or needed == 0:  # slack, against flicker
             self._zoom = max(math.ceil(needed), self._zoom * steady)
         self._base_of = subject
 

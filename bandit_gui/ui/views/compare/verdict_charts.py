@@ -102,7 +102,7 @@ class ErrorsChart(RowsChart):
             most = max((mean for mean in means if mean > 0), default=1)
             painter.setFont(theme.font())
             text = f"Mean {name.lower()}" if width > theme.px(6.5) else name
-            y = self.area.top() + theme.px(0.5)
+            y = self.height() - theme.px(0.85)  # level with the title of the axis
             draw_text(painter, left, y, text, theme.colour("muted"), anchor=0)
             for index, mean in enumerate(means):
                 box = self.row(index)

@@ -40,10 +40,7 @@ def paint_labels(arms: "ArmsPainter") -> None:
             name = str(arm + 1) if narrow else elided(painter, name, arms.slot - 6, middle=True)
         draw_text(painter, x, y, name, arms.ink)
         painter.setFont(theme.font())
-        # Words that nearly fill their slot would run into the next arm's.
-        text = next(
-            (t for t in _pulls(choice, arm, spelled) if arms.fits(t + " " * ("," in t))), ""
-        )
+        text = next(filter(arms.fits, _pulls(choice, arm, spelled)), "")
         draw_text(painter, x, y + 1.3 * arms.em, text, muted)
 
 
@@ -84,7 +81,7 @@ def _pulls(choice: Choice, arm: int, spelled: bool) -> list[str]:
     if count == 0:
         options = ["not tried", "0 pulls", "0"]
     elif choice.dropped is not None and choice.dropped[arm]:
-        return [f"dropped after {pulls}", f"{count:,}, dropped", f"{count:,}, out", "out"]
+        return [f"dropped after {pulls}", f"{count:,}, out", "out"]
     elif choice.remembered is not None:
         recent = brief(choice.remembered[arm])
         return [f"remembers {recent} of {pulls}", f"{recent} of {pulls}", f"{recent}/{count:,}"]

@@ -27,6 +27,7 @@ BrandingText "${NAME} ${VERSION}"
 !define MUI_FINISHPAGE_SHOWREADME_TEXT "Put a shortcut on the desktop"
 !define MUI_FINISHPAGE_SHOWREADME_NOTCHECKED
 !define MUI_FINISHPAGE_SHOWREADME_FUNCTION DesktopShortcut
+!define MUI_PAGE_CUSTOMFUNCTION_LEAVE RequireWritable
 !insertmacro MUI_PAGE_DIRECTORY
 !insertmacro MUI_PAGE_INSTFILES
 !insertmacro MUI_PAGE_FINISH
@@ -89,11 +90,24 @@ Function .onInit
   ${EndIf}
 FunctionEnd
 
+; Or there would be an error for each of a thousand files.
+Function RequireWritable
+  ClearErrors
+  CreateDirectory "$INSTDIR"
+  GetTempFileName $0 "$INSTDIR"
+  ${If} ${Errors}
+    MessageBox MB_ICONEXCLAMATION "You have no right to write in $INSTDIR. Choose a folder of your own." /SD IDOK
+    Abort
+  ${EndIf}
+  Delete $0
+FunctionEnd
+
 Function DesktopShortcut
   CreateShortcut /NoWorkingDir "$DESKTOP\${NAME}.lnk" "${PROGRAM}"
 FunctionEnd
 
 Section
+  Call RequireWritable  ; a silent run has no pages
   !insertmacro RemoveProgram
   SetOutPath "$INSTDIR"
   File /r "${APP}\*"

@@ -22,7 +22,8 @@ def arm_table() -> str:
     return "\n".join(rows)
 
 
-def policy_row(policy: type[Policy]) -> str:
+def policy_row(policy: type[Policy], explained: set[tuple[str, str]]) -> str:
+    """A parameter's meaning is given only where it first appears."""
     notes = ["no opening"] * (not policy.opens) + ["rewards in [0, 1]"] * policy.unit_rewards
     notes += ["full feedback"] * needs_offered(policy())
     name = "<br>".join([f"**{policy.title}**", f"`{policy.kind}`", *notes])
@@ -32,14 +33,17 @@ def policy_row(policy: type[Policy]) -> str:
     for key, about in policy.parameters().items():
         default = about.automatic or str(getattr(policy, key)).lower().removesuffix(".0")
         symbol = "" if about.symbol == key else f" ({about.symbol})"
-        parameters.append(f"`{key}`{symbol} = {default}: {about.meaning}")
+        meaning = "" if (key, about.meaning) in explained else f": {about.meaning}"
+        explained.add((key, about.meaning))
+        parameters.append(f"`{key}`{symbol} = {default}{meaning}")
     return f"| {name} | {rule} | {'<br>'.join(parameters)} |"
 
 
 def policy_tables() -> str:
     head = "| Policy | Rule | Parameters and defaults |\n|---|---|---|\n"
+    explained: set[tuple[str, str]] = set()
     return "\n\n".join(
-        f"### {group}\n\n{head}" + "\n".join(map(policy_row, policies))
+        f"### {group}\n\n{head}" + "\n".join(policy_row(each, explained) for each in policies)
         for group, policies in policy_groups().items()
     )
 
